@@ -1,0 +1,135 @@
+"""The commands and their arguments."""
+
+from __future__ import annotations
+
+import argparse
+
+from forge.config.errors import ForgeError
+from forge.config.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    Argument = tuple[str, str, dict[str, Any]]
+
+
+class UsageError(ForgeError):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # A fixed width spares argparse loading shutil to measure the terminal.
+        formatter = lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100)  # noqa: E731
+        super().__init__(formatter_class=formatter, allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError("usage", message, f"See `{self.prog} --help`.")
+
+
+def _number(least: int) -> Any:
+    def number(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= 2**40:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least}, not {text!r}")
+        return int(text)
+
+    return number
+
+
+_FLAG = {"action": "store_true"}
+_POSITIVE = {"type": _number(1), "metavar": "N"}
+_SESSION: Argument = ("--session", "a session's id, or a unique prefix of it", {"metavar": "ID"})
+
+# name: (module in commands/ and display/, summary, arguments)
+COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
+    "import": ("recording", "read the hosts' transcripts, or the given files and folders", [
+        ("paths", "transcripts, exports, or folders of them", {"nargs": "*", "metavar": "PATH"}),
+        ("--again", "read them anew from the start; the views then use the new reading", _FLAG),
+    ]),
+    "sessions": ("queries", "list this project's sessions, newest first", [
+        ("--all", "list those of every project", _FLAG),
+        ("--limit", "list at most N (without --json: 20)", _POSITIVE),
+    ]),
+    "signals": ("queries", "show a session's turns, newest first", [
+        _SESSION,
+        ("--limit", "show at most N turns (default: 20)", _POSITIVE),
+    ]),
+    "marks": ("queries", "show the turns worth keeping at the latest compaction", [
+        _SESSION,
+        ("--history", "show every compaction's mark, oldest first", _FLAG),
+    ]),
+    "extract": ("queries", "print some turns: the prompts, then what was done", [
+        ("start", "the first turn", _POSITIVE | {"metavar": "START"}),
+        ("end", "the last turn (default: the first)", _POSITIVE | {"metavar": "END", "nargs": "?"}),
+        _SESSION,
+        ("--max-chars", "the size of a page (default: 20000)", _POSITIVE),
+        ("--page", "the page to print (default: 1)", _POSITIVE),
+        ("--no-link-context", "leave the prompts out", _FLAG),
+    ]),
+    "tasks": ("queries", "show a session's todo list", [
+        _SESSION,
+        ("--at-turn", "as it stood at the end of turn N", {"type": _number(0), "metavar": "N"}),
+    ]),
+    "events": ("log", "print the log's events", [
+        _SESSION,
+        ("--after", "start after this position", {"type": _number(0), "metavar": "POSITION", "default": 0}),
+        ("--type", "only this type or pattern, such as 'tool/*'; may be repeated", {"action": "append"}),
+        ("--limit", "stop after N events", _POSITIVE),
+        ("--follow", "go on with each new event; with --json, one object a line", _FLAG),
+    ]),
+    "emit": ("recording", "append events from stdin, one JSON object a line", [
+        ("--session", "the session to append to", {"metavar": "ID", "required": True}),
+    ]),
+    "mark": ("recording", "record a compaction, from any host's hook", [
+        _SESSION,
+        ("--trigger", "what caused it (default: manual)", {"metavar": "T"}),
+    ]),
+    "pause": ("recording", "stop recording until `resume`", []),
+    "resume": ("recording", "record again; what happened during the pause stays out", [
+        ("--catch-up", "also read what the hosts wrote during the pause", _FLAG),
+    ]),
+    "export": ("log", "write the log to stdout, as lines that `import` reads back", []),
+    "backup": ("log", "copy the database to a new file", [("file", "where to write it", {"metavar": "FILE"})]),
+    "rebuild": ("log", "drop the views and derive them again from the log", []),
+    "forget": ("log", "delete sessions for good, with their subagents and their copies in forks", [
+        _SESSION,
+        ("--project", "every session of this folder's project", {"metavar": "DIR"}),
+        ("--before", "every session last active before this ISO date or time", {"metavar": "DATE"}),
+        ("--yes", "do it; without this, only say what would go", _FLAG),
+    ]),
+    "status": ("service", "show the daemon's state and what each source has given", []),
+    "doctor": ("service", "check the settings, the daemon, the database and the sources", []),
+    "daemon": ("service", "start or stop the daemon, or run it in the foreground", [
+        ("action", "what to do", {"choices": ("start", "stop", "run")}),
+    ]),
+}  # fmt: skip
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    command = next((word for word in words if word != "--json"), "--help")
+    if command not in COMMANDS:
+        _without_command(command)
+    _, summary, arguments = COMMANDS[command]
+    parser = _Parser(prog=f"forge-cli {command}", description=f"{summary[0].upper()}{summary[1:]}.")
+    for name, meaning, options in arguments:
+        parser.add_argument(name, help=meaning, **options)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    rest = list(words)
+    rest.remove(command)
+    return parser.parse_intermixed_args(rest, argparse.Namespace(command=command))
+
+
+def _without_command(word: str) -> NoReturn:
+    if word in ("-h", "--help", "help"):
+        listed = "\n".join(f"  {name:10}{summary}" for name, (_, summary, _) in COMMANDS.items())
+        print(f"usage: forge-cli COMMAND [--json] ...\n\n{listed}\n\nSee `forge-cli COMMAND --help` for its options.")
+    elif word == "--version":
+        print(f"forge-cli {VERSION}")
+    else:
+        import difflib
+
+        close = difflib.get_close_matches(word.lower(), COMMANDS, 1)
+        advice = f"Did you mean `forge-cli {close[0]}`?" if close else "See `forge-cli --help`."
+        raise UsageError("usage", f"unknown command {word!r}", advice)
+    raise SystemExit(0)

@@ -1,0 +1,45 @@
+"""Gets a query answered: by the daemon, or from the database where no daemon can be had."""
+
+from __future__ import annotations
+
+import os
+
+from forge.config.errors import ForgeError
+from forge.events.client import Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from forge.events.client.shapes import Json
+
+_NO_DAEMON = ("daemon_unavailable", "daemon_busy", "storage_failed", "disk_full", "forbidden")
+
+
+def caller() -> Json:
+    """What the daemon cannot know about this command."""
+    try:
+        cwd = os.getcwd()
+    except FileNotFoundError:
+        cwd = os.environ.get("PWD", "/")
+    return {"cwd": cwd, "variables": {name: value for name, value in os.environ.items() if name.startswith("FORGE_")}}
+
+
+class Asker:
+    def __init__(self) -> None:
+        self._client = Client()
+        self._daemon_failed = False
+
+    def ask(self, query: str, **params: Any) -> Json:
+        params |= caller()
+        if not self._daemon_failed:
+            try:
+                answer: Json = self._client.call(query, **params)
+                return answer
+            except ForgeError as error:
+                if error.code not in _NO_DAEMON or not os.path.exists(self._client.home.database):
+                    raise
+                self._daemon_failed = True
+        from forge.cli import offline
+
+        return offline.answer(self._client.home, query, params)

@@ -1,0 +1,91 @@
+"""What `doctor` checks."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+
+from forge.cli.offline import snapshot
+from forge.config.errors import ForgeError
+from forge.config.paths import Home, transcript_folders
+from forge.config.settings import SettingsFile
+from forge.events.client import Client
+from forge.events.log.blocks import unpack
+from forge.events.log.database import damaged, scalar
+from forge.events.model import Data
+
+_LOW_DISK_BYTES = 200 * 1024 * 1024
+
+
+def run_checks(home: Home) -> list[Data]:
+    checks: dict[str, Callable[[Home], Iterator[Data]]] = {
+        "settings": _settings,
+        "daemon": _daemon,
+        "folder": _folder,
+        "database": _database,
+    }
+    results: list[Data] = []
+    for name, check in checks.items():
+        try:
+            results.extend(check(home))
+        except ForgeError as error:
+            results.append(_result(name, "fail", error.message, error.next_action))
+        except OSError as error:
+            results.append(_result(name, "fail", str(error), "Check FORGE_HOME."))
+    return results
+
+
+def _result(name: str, level: str, detail: str, next_action: str = "") -> Data:
+    return {"name": name, "level": level, "detail": detail, "nextAction": next_action}
+
+
+def _settings(home: Home) -> Iterator[Data]:
+    SettingsFile(home.settings).current()
+    yield _result("settings", "ok", home.settings if os.path.exists(home.settings) else f"defaults; no {home.settings}")
+
+
+def _daemon(_: Home) -> Iterator[Data]:
+    with Client() as client:
+        client.call("sessions", limit=1)  # A query waits for a new daemon's first look at the transcripts.
+        status = client.call("status")
+    yield _result("daemon", "ok", f"version {status['version']}, pid {status['pid']}")
+    if status["paused"]:
+        yield _result("recording", "warn", "paused", "Run `forge-cli resume`.")
+    for problem in status["problems"]:
+        yield _result("recording", "fail", problem)
+    watched = {folder for source in status["sources"] for folder in source["folders"]}
+    for folder, host in transcript_folders().items():
+        if folder not in watched and os.path.isdir(folder):
+            yield _result(host, "warn", f"{folder} is not watched", "Restart the daemon from this shell.")
+    for source in status["sources"]:
+        yield from _source(source)
+
+
+def _source(source: Data) -> Iterator[Data]:
+    host = source["host"]
+    if source["files"]:
+        yield _result(host, "ok", f"files: {source['files']}, last event: {source['lastEventAt'] or 'none'}")
+    else:
+        yield _result(host, "ok", f"no transcripts in {', '.join(source['folders'])}")
+    if source["badLines"]:
+        yield _result(host, "warn", f"unreadable lines: {source['badLines']}, as in {source['badLineExamples'][0]}")
+    if source["unknownRecords"]:
+        kinds = ", ".join(f"{kind} ({count})" for kind, count in source["unknownRecords"].items())
+        yield _result(
+            host, "warn", f"unknown records: {kinds}", "After upgrading forge, run `forge-cli import --again`."
+        )
+
+
+def _folder(home: Home) -> Iterator[Data]:
+    free = shutil.disk_usage(home.root).free
+    if os.stat(home.root).st_mode & 0o077:
+        yield _result("folder", "fail", f"other users can enter {home.root}", "Run `chmod 700` on it.")
+    else:
+        yield _result("folder", "ok" if free > _LOW_DISK_BYTES else "warn", f"{home.root}, {free >> 20:,} MiB free")
+
+
+def _database(home: Home) -> Iterator[Data]:
+    with snapshot(home) as db:
+        if (verdict := scalar(db, "PRAGMA quick_check")) != "ok":
+            raise damaged(verdict)
+        events = sum(len(unpack(body)) for (body,) in db.execute("SELECT body FROM blocks"))
+    yield _result("database", "ok", f"all {events:,} events can be read")

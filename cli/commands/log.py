@@ -1,0 +1,103 @@
+import json
+import os
+import sqlite3
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from forge.cli.arguments import UsageError
+from forge.cli.asking import Asker
+from forge.cli.display.escape import event_line
+from forge.config.errors import ForgeError
+from forge.config.paths import Home
+from forge.events.client import Client
+from forge.events.client.shapes import Json
+
+
+def events(args: Namespace) -> None:
+    found = islice(_followed(args) if args.follow else _stored(args.after, args.session, args.type), args.limit)
+    if args.json and not args.follow:
+        # The first is fetched before anything is printed, so that an error is the only document.
+        first = next(found, None)
+        sys.stdout.write('{"events": [' + (json.dumps(first) if first else ""))
+        sys.stdout.writelines(", " + json.dumps(event) for event in found)
+        print("]}")
+    else:
+        for event in found:
+            print(json.dumps(event) if args.json else event_line(event), flush=args.follow)
+
+
+def _stored(after: int, session: str | None, types: list[str] | None) -> Iterator[Any]:
+    asker, more = Asker(), True
+    while more:
+        page = asker.ask("events", after=after, session=session, types=types)
+        yield from page["events"]
+        after, more = page["position"], page["more"]
+
+
+def _followed(args: Namespace) -> Iterator[Any]:
+    client, session = Client(), args.session
+    if session:
+        try:
+            session = client.call("signals", session=session, limit=1)["session"]
+        except ForgeError as error:
+            # A session may be followed before its first event.
+            if error.code != "session_not_found":
+                raise
+    return client.subscribe(args.after, session, args.type)
+
+
+def export(_: Namespace) -> None:
+    sys.stdout.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in _stored(0, None, None))
+
+
+def backup(args: Namespace) -> Json:
+    """Runs here and not in the daemon, which must not write where a sandboxed caller could not."""
+    import tempfile
+
+    from forge.cli.offline import snapshot
+    from forge.events.log.read import head
+
+    target = os.path.abspath(args.file)
+    if os.path.lexists(target):
+        raise ForgeError("file_exists", f"{target} already exists", "Choose a new file.")
+    try:
+        with snapshot(Home()) as db, tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+            position, partial = head(db), os.path.join(folder, "backup")
+            with closing(sqlite3.connect(partial)) as copy:
+                db.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+            os.chmod(partial, 0o600)
+            os.rename(partial, target)
+    except OSError as error:
+        raise ForgeError("io_error", f"cannot write {target}: {error.strerror}", "Choose another folder.") from None
+    return {"path": target, "position": position, "bytes": os.path.getsize(target)}
+
+
+def rebuild(_: Namespace) -> Any:
+    return Client().call("rebuild")
+
+
+def forget(args: Namespace) -> Any:
+    given = [choice for choice in (args.session, args.project, args.before) if choice is not None]
+    if len(given) != 1 or not given[0]:
+        raise UsageError("usage", "give one of --session, --project and --before", "See `forge-cli forget --help`.")
+    project = args.project and os.path.abspath(args.project)
+    before = args.before and _millis(args.before)
+    result = Client().call("forget", session=args.session, project=project, before=before, yes=args.yes)
+    if (names := result["sessions"]) and not args.yes:
+        listed = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
+        message = f"this would delete {len(names)} session{'s' * (len(names) > 1)} for good: {listed}"
+        raise ForgeError("confirmation_required", message, "Add --yes to do it.")
+    return result
+
+
+def _millis(date: str) -> int:
+    try:
+        return max(round(datetime.fromisoformat(date).timestamp() * 1000), 0)
+    except (ValueError, OverflowError):
+        raise UsageError("usage", f"--before takes a date such as 2026-12-31, not {date!r}") from None

@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+from forge.cli.asking import Asker
+from forge.config.paths import host_session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from typing import Any
+
+    from forge.events.client.shapes import Json
+
+
+def chosen_session(args: Namespace) -> str | None:
+    return host_session() if args.session is None else str(args.session)
+
+
+def _about_session(args: Namespace, **params: Any) -> Json:
+    return Asker().ask(args.command, session=chosen_session(args), **params)
+
+
+def sessions(args: Namespace) -> Json:
+    return Asker().ask("sessions", all=args.all, limit=args.limit or (None if args.json else 20))
+
+
+def signals(args: Namespace) -> Json:
+    return _about_session(args, limit=args.limit)
+
+
+def marks(args: Namespace) -> Json:
+    return _about_session(args, history=args.history)
+
+
+def tasks(args: Namespace) -> Json:
+    return _about_session(args, atTurn=args.at_turn)
+
+
+def extract(args: Namespace) -> Json:
+    paging = {"maxChars": args.max_chars, "page": args.page}
+    return _about_session(args, start=args.start, end=args.end, linkContext=not args.no_link_context, **paging)

@@ -1,0 +1,111 @@
+from __future__ import annotations
+
+import json
+import os
+import re
+import select
+import sys
+
+from forge.cli.asking import caller
+from forge.cli.commands.queries import chosen_session
+from forge.config.errors import ForgeError
+from forge.config.paths import transcript_folders
+from forge.events.client import Client, wire
+from forge.events.jsonline import LineSplitter
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+    from collections.abc import Iterator
+    from typing import Any
+
+    from forge.events.client.shapes import Json
+
+_BATCH_BYTES = 4 * 1024 * 1024
+_BATCH_EVENTS = 20_000
+_IDLE_SECONDS = 0.05
+
+
+def import_(args: Namespace) -> Any:
+    params: Json = {"paths": [os.path.abspath(path) for path in args.paths], "folders": transcript_folders()}
+    if args.json:
+        return Client().call("import", again=args.again, progress=True, **params)
+    from forge.cli.display.progress import import_progress
+
+    with import_progress() as show:
+        return Client().call("import", show, again=args.again, progress=True, **params)
+
+
+def mark(args: Namespace) -> Any:
+    return Client().call("mark", session=chosen_session(args), trigger=args.trigger, **caller())
+
+
+def pause(_: Namespace) -> Any:
+    return Client().call("pause")
+
+
+def resume(args: Namespace) -> Any:
+    return Client().call("resume", catchUp=args.catch_up)
+
+
+def emit(args: Namespace) -> Json:
+    client = Client()
+    total: Json = {"position": 0, "appended": 0, "duplicates": 0}
+    try:
+        for lines in _batches():
+            result = _append(client, args.session, lines)
+            total |= {**result, **{key: total[key] + result[key] for key in ("appended", "duplicates")}}
+    except ForgeError as error:
+        if total["appended"]:
+            error.next_action = f"The {total['appended']} events of earlier batches were stored; this batch was not."
+        raise
+    return total
+
+
+def _append(client: Client, session: str, lines: dict[int, bytes]) -> Json:
+    events = [_event(number, line) for number, line in lines.items()]
+    try:
+        return dict(client.append(session, events))
+    except ForgeError as error:
+        if index := re.search(r"events\[(\d+)\]", error.message):
+            cause = re.sub(r"^events\[\d+\] |events\[\d+\]\.| - at `events\[\d+\]`", "", error.message)
+            error.message = f"line {list(lines)[int(index[1])]}: {cause}"
+        raise
+
+
+def _event(number: int, line: bytes) -> Any:
+    try:
+        event = json.loads(line.decode("utf-8-sig"), parse_constant=_no_constant)
+    except (ValueError, RecursionError) as error:
+        cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+        raise ForgeError("parse_error", f"line {number}: not JSON in UTF-8: {cause}", "Nothing was stored.") from None
+    if not isinstance(event, dict):
+        raise ForgeError("invalid_event", f"line {number}: an event is a JSON object", "Nothing was stored.")
+    return event
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number")
+
+
+def _batches() -> Iterator[dict[int, bytes]]:
+    """Lines by number. A batch ends when it is large or stdin falls silent, so that a live pipe is not held up."""
+    splitter, stdin = LineSplitter(wire.MAX_REQUEST_BYTES), sys.stdin.fileno()
+    batch: dict[int, bytes] = {}
+    number = size = 0
+    while True:
+        received = os.read(stdin, 65536)
+        for line in splitter.feed(received or b"\n"):
+            number += 1
+            if line is None:
+                raise ForgeError("request_too_large", f"line {number}: {wire.too_large().message}", "Shorten it.")
+            if line.strip(b" \t\r\xef\xbb\xbf"):
+                batch[number] = line
+                size += len(line)
+        if not received:
+            yield batch
+            return
+        full = size >= _BATCH_BYTES or len(batch) >= _BATCH_EVENTS
+        if batch and (full or not select.select([stdin], [], [], _IDLE_SECONDS)[0]):
+            yield batch
+            batch, size = {}, 0

@@ -1,0 +1,65 @@
+import sys
+
+from forge.cli.display.layout import counted, local_time, say, table
+from forge.events.client.shapes import Json
+
+_BOXES = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]", "cancelled": "[-]"}
+
+
+def sessions(result: Json) -> None:
+    if not result["sessions"]:
+        say("No sessions here. `forge-cli sessions --all` covers every project; `forge-cli import` reads your history.")
+        return
+    rows = [
+        (each["id"], each["host"], each["turns"], local_time(each["lastAt"]), _title(each))
+        for each in result["sessions"]
+    ]
+    table(("session", "host", "turns", "last active", "title"), rows)
+
+
+def _title(session: Json) -> str:
+    return ("(subagent) " if session["parent"] else "(fork) " if session["forkOf"] else "") + (session["title"] or "")
+
+
+def signals(result: Json) -> None:
+    stats = result["stats"]
+    totals = f"{counted(stats['totalTurns'], 'turn')}, {stats['turnsWithErrors']} with errors"
+    say(f"Session {result['session']}: {totals}, {counted(stats['totalTokens'], 'token')}")
+    _turns(result["turns"])
+    if any(turn["candidate"] for turn in result["turns"]):
+        say("* worth distilling; read one with `forge-cli extract TURN`")
+
+
+def _turns(turns: list[Json]) -> None:
+    counts = ("steps", "toolCalls", "errors", "contextTokens")
+    rows = [
+        (turn["turn"], "*" * turn["candidate"], local_time(turn["startAt"]), *map(turn.get, counts), turn["prompt"])
+        for turn in turns
+    ]
+    if rows:
+        table(("turn", "", "started", "steps", "calls", "errors", "context", "prompt"), rows)
+
+
+def marks(result: Json) -> None:
+    if not result["marks"]:
+        say(f"Session {result['session']} has had no compaction.")
+    for mark in result["marks"]:
+        notes = "".join(f", {note}" for note in (mark["trigger"], "pending" * mark["pending"]) if note)
+        found = counted(len(mark["candidates"]), "candidate")
+        say(f"Compaction at turn {mark['turn']} ({local_time(mark['at'])}{notes}): {found}")
+        _turns(mark["candidates"])
+
+
+def tasks(result: Json) -> None:
+    if not result["todos"]:
+        say(f"Session {result['session']} has no todo list at turn {result['turn']}.")
+        return
+    say(f"Tasks at turn {result['turn']}: {result['progress']['completed']} of {result['progress']['total']} completed")
+    for todo in result["todos"]:
+        say(f"{_BOXES.get(todo['status']) or '[' + todo['status'] + ']'} {' '.join(todo['content'].split())}")
+
+
+def extract(result: Json) -> None:
+    say(result["text"])
+    if result["page"] < result["pages"]:
+        print(f"Page {result['page']} of {result['pages']}; go on with --page {result['page'] + 1}.", file=sys.stderr)

@@ -1,0 +1,32 @@
+from forge.cli.display.layout import counted, say
+from forge.cli.display.queries import marks
+from forge.cli.display.service import troubles
+from forge.events.client.shapes import Json
+
+mark = marks
+
+
+def import_(result: Json) -> None:
+    if not result["files"]:
+        say("Found no transcripts. `forge-cli doctor` shows where forge looks.")
+    held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
+    say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
+    if result["skipped"]:
+        say(f"Skipped {counted(len(result['skipped']), 'file')} in no known format, such as {result['skipped'][0]}")
+    troubles(result["sources"])
+
+
+def emit(result: Json) -> None:
+    if result.get("excluded"):
+        say("Nothing was stored: the session's folder is excluded.")
+    else:
+        repeats = f", skipped {counted(result['duplicates'], 'duplicate')}" if result["duplicates"] else ""
+        say(f"Appended {counted(result['appended'], 'event')}{repeats}. The log is at position {result['position']}.")
+
+
+def pause(_: Json) -> None:
+    say("Paused. Nothing that happens before `forge-cli resume` will be recorded.")
+
+
+def resume(_: Json) -> None:
+    say("Recording.")

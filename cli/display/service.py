@@ -1,0 +1,55 @@
+from forge.cli.display.layout import counted, local_time, say, table
+from forge.events.client.shapes import Json
+
+
+def daemon(result: Json) -> None:
+    say(
+        f"The daemon is running (pid {result['pid']}) on {result['socket']}"
+        if result["running"]
+        else "The daemon is not running."
+    )
+
+
+def status(result: Json) -> None:
+    daemon(result)
+    if result.get("paused"):
+        say("Recording is paused; `forge-cli resume` goes on.")
+    if not result["position"]:
+        say("Nothing is recorded yet; `forge-cli import` reads your history.")
+    else:
+        held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
+        say(f"The log is at position {result['position']:,}, with {held}.")
+        rows = [
+            (each["host"], each["files"], each["sessions"], local_time(each["lastEventAt"]))
+            for each in result["sources"]
+        ]
+        table(("source", "files", "sessions", "last event"), rows)
+    troubles(result["sources"])
+    if result.get("unknownEventTypes"):
+        say(f"Stored events of unknown types: {_listed(result['unknownEventTypes'])}")
+    for problem in result["problems"]:
+        say(f"Problem: {problem}")
+
+
+def troubles(sources: list[Json]) -> None:
+    for source in sources:
+        host = source["host"]
+        if source["badLines"]:
+            say(f"{host}: skipped {counted(source['badLines'], 'unreadable line')}; see {source['badLineExamples'][0]}")
+        if source["unknownRecords"]:
+            say(f"{host}: skipped records of unknown types: {_listed(source['unknownRecords'])}")
+        if source["unfinishedFiles"]:
+            say(
+                f"{host}: waiting for the rest of a half-written record in {counted(source['unfinishedFiles'], 'file')}"
+            )
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{kind} ({count})" for kind, count in counts.items())
+
+
+def doctor(result: Json) -> None:
+    for check in result["checks"]:
+        say(f"{check['level']:5} {check['name']:10} {check['detail']}")
+        if check["nextAction"]:
+            say(f"{'':17}{check['nextAction']}")

@@ -1,0 +1,55 @@
+"""Runs one command. Modules load only when needed, because start-up is most of what a query costs."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from importlib import import_module
+
+from forge.cli.arguments import COMMANDS, UsageError, parse
+from forge.config.errors import ForgeError
+
+
+def main() -> int:
+    words = sys.argv[1:]
+    try:
+        try:
+            return _run(words)
+        except ForgeError as error:
+            _explain(error, "--json" in words)
+            return 2 if isinstance(error, UsageError) else 1
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has what it wanted, as with `| head`. Python would complain again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        _explain(ForgeError("io_error", str(error)), False)
+        os._exit(1)
+
+
+def _run(words: list[str]) -> int:
+    args = parse(words)
+    module = COMMANDS[args.command][0]
+    function = f"{args.command}_" if args.command == "import" else args.command
+    result = getattr(import_module(f"forge.cli.commands.{module}"), function)(args)
+    if result is None:
+        return 0
+    if args.json:
+        print(json.dumps(result))
+    else:
+        getattr(import_module(f"forge.cli.display.{module}"), function)(result)
+    return 0 if result.get("ok", True) else 1
+
+
+def _explain(error: ForgeError, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps({"error": error.to_json()}))
+    else:
+        from forge.cli.display.escape import inert
+
+        print(inert(f"forge-cli: {error.message}\n{error.next_action}".rstrip()), file=sys.stderr)

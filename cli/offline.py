@@ -1,0 +1,31 @@
+"""Reads the database directly and read-only, with the code that the daemon uses."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import msgspec
+
+from forge.config.paths import Home
+from forge.config.settings import SettingsFile
+from forge.events import protocol
+from forge.events.client import wire
+from forge.events.log.database import open_for_reading, transaction
+from forge.events.model import Data
+from forge.projections import catalog
+
+
+@contextmanager
+def snapshot(home: Home) -> Iterator[sqlite3.Connection]:
+    with closing(open_for_reading(home.database)) as db, transaction(db, write=False):
+        yield db
+
+
+def answer(home: Home, name: str, params: Data) -> Data:
+    query = catalog.QUERIES[name]
+    given = protocol.decode_params(protocol.decode_request(wire.request(name, params)), query.params)
+    with snapshot(home) as db:
+        if name != "events":
+            catalog.require_current_views(db)
+        result: Data = msgspec.to_builtins(catalog.answer(db, SettingsFile(home.settings).current(), query, given))
+    return result

@@ -1,0 +1,58 @@
+"""Where forge and the hosts keep their files.
+
+Every command imports this, so it uses os.path: pathlib and platformdirs take longer to load than a query takes.
+"""
+
+import os
+import sys
+
+
+def _folder(variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+
+
+def _platform_folder(xdg_variable: str, xdg_default: str) -> str:
+    default = "~/Library/Application Support" if sys.platform == "darwin" else xdg_default
+    return os.path.join(_folder(xdg_variable, default), "forge")
+
+
+class Home:
+    """The files of one forge installation."""
+
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        chosen = os.fspath(root) if root else os.environ.get("FORGE_HOME")
+        self.chosen = bool(chosen)
+        if chosen:
+            self.root = settings_folder = os.path.abspath(os.path.expanduser(chosen))
+        else:
+            self.root = _platform_folder("XDG_DATA_HOME", "~/.local/share")
+            settings_folder = _platform_folder("XDG_CONFIG_HOME", "~/.config")
+        self.settings = os.path.join(settings_folder, "config.toml")
+        self.database = os.path.join(self.root, "forge.db")
+        self.socket = os.path.join(self.root, "forge.sock")
+        self.log = os.path.join(self.root, "forge.log")
+        self.daemon_lock = os.path.join(self.root, "daemon.lock")
+        self.start_lock = os.path.join(self.root, "start.lock")
+
+    def create(self) -> None:
+        os.makedirs(self.root, mode=0o700, exist_ok=True)
+        if os.stat(self.root).st_mode & 0o077:
+            os.chmod(self.root, 0o700)
+
+
+def transcript_folders() -> dict[str, str]:
+    """Each folder that a host writes transcripts to, with that host's name."""
+    codex = _folder("CODEX_HOME", "~/.codex")
+    return {
+        os.path.join(_folder("CLAUDE_CONFIG_DIR", "~/.claude"), "projects"): "claude",
+        os.path.join(codex, "sessions"): "codex",
+        os.path.join(codex, "archived_sessions"): "codex",
+        os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".gemini", "tmp"): "gemini",
+        os.path.join(_folder("DSH_HOME", "~/.dsh"), "sessions"): "dsh",
+    }
+
+
+def host_session() -> str | None:
+    """The session of the agent that runs this process, where its host says."""
+    variables = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
+    return next(filter(None, map(os.environ.get, variables)), None)

@@ -1,0 +1,94 @@
+"""Settings: default.toml, then the user's config.toml, then FORGE_* variables."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from forge.config.errors import ForgeError
+
+
+class Settings(msgspec.Struct, frozen=True):
+    exclude: tuple[str, ...]
+    tail: bool
+    max_text_chars: Annotated[int, msgspec.Meta(ge=1000)]
+    candidate_tool_calls: Annotated[int, msgspec.Meta(ge=1)]
+    candidate_errors: Annotated[int, msgspec.Meta(ge=1)]
+    ctx_signal_chars: Annotated[int, msgspec.Meta(ge=100)]
+
+    def excludes(self, folder: str) -> bool:
+        if not self.exclude:
+            return False
+        real = Path(os.path.realpath(folder.replace("\0", "")))
+        return any(real.is_relative_to(excluded) for excluded in self.exclude)
+
+
+_KEYS = Settings.__struct_fields__
+
+
+class SettingsFile:
+    """The current settings, read again whenever the user's file changes."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._cached: tuple[object, Settings] | None = None
+
+    def current(self) -> Settings:
+        try:
+            stat = os.stat(self._path)
+            stamp: object = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
+        except (FileNotFoundError, NotADirectoryError):
+            stamp = None
+        if self._cached is None or self._cached[0] != stamp:
+            values = _read(Path(__file__).with_name("default.toml"))
+            if stamp:
+                values |= _read(Path(self._path))
+            self._cached = stamp, with_variables(_validated(values, self._path), os.environ)
+        return self._cached[1]
+
+
+def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settings:
+    for name, value in environment.items():
+        if not name.startswith("FORGE_"):
+            continue
+        key = name.removeprefix("FORGE_").lower()
+        if key in _KEYS:
+            parsed = [folder for folder in value.split(os.pathsep) if folder] if key == "exclude" else value
+            settings = _validated(msgspec.structs.asdict(settings) | {key: parsed}, name)
+        # Other programs use the prefix too, so only a near miss counts as a typo.
+        elif close := difflib.get_close_matches(key, _KEYS, 1, cutoff=0.8):
+            raise _invalid(name, f"unknown setting; did you mean FORGE_{close[0].upper()}?")
+    return settings
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise _invalid(str(path), str(error)) from None
+    for key in values:
+        if key not in _KEYS:
+            close = difflib.get_close_matches(key.lower(), _KEYS, 1)
+            hint = f"did you mean `{close[0]}`?" if close else f"the settings are {', '.join(_KEYS)}"
+            raise _invalid(str(path), f"unknown setting `{key}`; {hint}")
+    return values
+
+
+def _validated(values: dict[str, Any], source: str) -> Settings:
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise _invalid(source, str(error).replace("$.", "")) from None
+    folders = [os.path.expanduser(folder) for folder in settings.exclude]
+    for folder in folders:
+        if not os.path.isabs(folder) or "*" in folder:
+            raise _invalid(source, f"`exclude` takes absolute folders without wildcards, not {folder!r}")
+    return msgspec.structs.replace(settings, exclude=tuple(map(os.path.realpath, folders)))
+
+
+def _invalid(source: str, problem: str) -> ForgeError:
+    return ForgeError("bad_settings", f"{source}: {problem}", "Correct the setting. Nothing is recorded until then.")

@@ -1,0 +1,98 @@
+"""The daemon's life: take the lock, open the log, serve, drain."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+
+import anyio
+import anyio.abc
+import structlog
+
+from forge.config.errors import ForgeError
+from forge.config.paths import Home
+from forge.config.settings import SettingsFile
+from forge.config.version import VERSION
+from forge.daemon import logs
+from forge.daemon.methods import Methods
+from forge.daemon.server import Server, listen
+from forge.daemon.sources.tailer import Tailer
+from forge.daemon.sources.watcher import Watcher
+from forge.daemon.store.store import Store
+from forge.events.client.lifecycle import locked
+
+_DRAIN_SECONDS = 5
+log = structlog.get_logger()
+
+
+def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foreground: bool = False) -> None:
+    """Serve until told to stop. `wait_seconds` is how long an earlier daemon may take to finish draining."""
+    os.umask(0o077)
+    # The writer's thread gives up the interpreter at each SQL statement; by default it waits 5 ms to get it back.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    settings = SettingsFile(home.settings)
+    settings.current()
+    with ExitStack() as held:
+        try:
+            home.create()
+            held.enter_context(locked(home.daemon_lock, wait_seconds))
+            logs.configure(home.log, foreground)
+        except OSError as error:
+            raise ForgeError("daemon_unavailable", f"cannot use {home.root}: {error}", "Check FORGE_HOME.") from None
+        try:
+            anyio.run(_serve, home, settings, on_ready, backend_options={"use_uvloop": True})
+        except ForgeError as error:
+            log.error("cannot start", code=error.code, reason=error.message)
+            raise
+        except Exception:
+            log.exception("crashed")
+            raise
+
+
+async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None]) -> None:
+    stopping = anyio.Event()
+    async with await Store.open(home, settings) as store:
+        listener = await listen(home.socket)
+        tailer = Tailer(store)
+        watcher = Watcher(tailer, store)
+        server = Server(listener, Methods(store, tailer, watcher, stopping))
+        async with anyio.create_task_group() as lasting:
+            lasting.start_soon(store.writer.run)
+            await lasting.start(_stop_on_signal, stopping)
+            lasting.start_soon(_stop_when_unreachable, home, os.stat(home.socket).st_ino, stopping)
+            async with anyio.create_task_group() as serving:
+                serving.start_soon(server.run)
+                async with anyio.create_task_group() as background:
+                    background.start_soon(store.fold_unfolded)
+                    background.start_soon(watcher.run)
+                    log.info("started", version=VERSION, pid=os.getpid())
+                    on_ready()
+                    await stopping.wait()
+                    server.drain()
+                    background.cancel_scope.cancel()
+                serving.cancel_scope.deadline = anyio.current_time() + _DRAIN_SECONDS
+            await store.writer.drain()
+            lasting.cancel_scope.cancel()
+    log.info("stopped")
+
+
+async def _stop_on_signal(stopping: anyio.Event, task_status: anyio.abc.TaskStatus[None]) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        task_status.started()
+        async for _ in signals:
+            stopping.set()
+
+
+async def _stop_when_unreachable(home: Home, socket_inode: int, stopping: anyio.Event) -> None:
+    """Without its socket nobody could reach or stop the daemon, and it would keep a new one from starting."""
+    while True:
+        await anyio.sleep(1)
+        try:
+            if os.stat(home.socket).st_ino != socket_inode:
+                stopping.set()
+        except OSError:
+            stopping.set()

@@ -1,0 +1,90 @@
+"""Events that clients send: `append`, and `mark`, which appends one for a hook."""
+
+import os
+from functools import partial
+
+import anyio
+
+from forge.config.errors import ForgeError
+from forge.daemon.store.recorder import Recorder, Refused, now
+from forge.daemon.store.store import Store
+from forge.daemon.store.writer import Job
+from forge.events import door, protocol
+from forge.events.log.database import as_list, column
+from forge.events.log.read import head
+from forge.events.log.streams import current_readings, find_session
+from forge.events.model import Batch, Data, Event, Name
+from forge.events.protocol import AppendParams, Request
+from forge.projections import scope
+from forge.projections.query import SessionParams
+
+_INLINE_BYTES = 1024 * 1024  # A larger request is prepared in a thread, so that other clients do not wait for it.
+_LIVE_MILLIS = 30 * 60 * 1000
+
+
+async def submit(store: Store, request: Request) -> Job[Data]:
+    size, max_chars = len(request.params), store.settings.current().max_text_chars
+    if size <= _INLINE_BYTES:
+        batch = _prepared(request, max_chars)
+    else:
+        batch = await anyio.to_thread.run_sync(_prepared, request, max_chars)
+    return await store.writer.submit(partial(_record, batch), size)
+
+
+def _prepared(request: Request, max_chars: int) -> Batch:
+    batch = protocol.batch_of(protocol.decode_params(request, AppendParams), now())
+    door.prepare(batch, max_chars)
+    return batch
+
+
+def _record(batch: Batch, recorder: Recorder) -> Data:
+    recorder.require_recording()
+    _require_superseded(batch, recorder)
+    stored = recorder.record(batch) if batch.events else None
+    if stored is Refused.FORGOTTEN:
+        raise ForgeError("session_forgotten", f"session {batch.session} or its parent was forgotten", "Use a new id.")
+    if stored is None or stored is Refused.EXCLUDED:
+        return {"position": head(recorder.db), "appended": 0, "duplicates": 0} | ({"excluded": True} if stored else {})
+    appended = len(stored.events)
+    return {"position": stored.position, "appended": appended, "duplicates": len(batch.events) - appended}
+
+
+def _require_superseded(batch: Batch, recorder: Recorder) -> None:
+    targets = [event.supersedes for event in batch.events if event.supersedes]
+    if not targets:
+        return
+    session = find_session(recorder.db, batch, recorder.origin)
+    sql = """SELECT id FROM streams JOIN ids ON stream = key
+             WHERE session = ? AND id IN (SELECT value FROM json_each(?))"""
+    earlier = set(column(recorder.db, sql, session and session.key, as_list(targets)))
+    for index, event in enumerate(batch.events):
+        if event.supersedes and event.supersedes not in earlier:
+            message = f"events[{index}] supersedes {event.supersedes!r}, which is not an earlier event of the session"
+            raise ForgeError("invalid_event", message, "Send that event first. Nothing was stored.")
+        earlier.add(event.id)
+
+
+class MarkParams(SessionParams, kw_only=True):
+    trigger: Name = "manual"
+
+
+def mark(params: MarkParams, recorder: Recorder) -> str:
+    """Open a mark, and return the name of its session."""
+    db = recorder.db
+    if params.session is None:
+        newest = scope.newest(db, params.cwd)
+        live = [session.id for session, last_at in newest if last_at > now() - _LIVE_MILLIS]
+        if len(live) > 1:
+            raise ForgeError("ambiguous_session", f"several sessions are live: {', '.join(live)}", "Give --session.")
+        session = newest[0][0]
+    else:
+        session = scope.named(db, params.session)
+    data: Data = {"trigger": params.trigger, "hook": True}
+    if not current_readings(db, session.key):
+        data["unconfirmable"] = True
+    batch = Batch(session.id, [Event(f"mark-{os.urandom(8).hex()}", "compaction/start", now(), data)])
+    if (found := find_session(db, batch, recorder.origin)) is None or found.key != session.key:
+        raise ForgeError("foreign_session", f"session {session.id} belongs to another machine", "Mark it there.")
+    door.prepare(batch, recorder.settings.max_text_chars)
+    _record(batch, recorder)
+    return session.id

@@ -1,0 +1,154 @@
+"""What each socket method does."""
+
+import os
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from typing import Any, NamedTuple
+
+import anyio
+
+from forge.config.errors import ForgeError
+from forge.config.version import VERSION
+from forge.daemon import appending, forgetting, subscriptions
+from forge.daemon.sources import discovery
+from forge.daemon.sources.tailer import Tailer
+from forge.daemon.sources.watcher import Watcher
+from forge.daemon.store.recorder import now
+from forge.daemon.store.store import Store
+from forge.daemon.store.writer import Job
+from forge.events import protocol
+from forge.events.log import pauses, read
+from forge.events.model import Data
+from forge.events.protocol import Params, Request
+from forge.projections import catalog
+from forge.projections.health import health
+from forge.projections.views.marks import MarksParams
+
+Work = Callable[[], Coroutine[Any, Any, None]]
+_PROGRESS_SECONDS = 0.1
+
+
+class Peer(NamedTuple):
+    """What a method can do for its client besides replying."""
+
+    notify: Callable[[bytes], Awaitable[None]]
+    after_reply: Callable[[Work], None]
+
+
+class ImportParams(Params):
+    paths: list[str] = []
+    folders: dict[str, str] | None = None  # the caller's host folders, if they may differ from the daemon's
+    again: bool = False
+    progress: bool = False
+
+
+class ResumeParams(Params):
+    catch_up: bool = False
+
+
+class Methods:
+    def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, stopping: anyio.Event) -> None:
+        self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
+        self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
+            "hello": (Params, self._hello),
+            "status": (Params, self._status),
+            "shutdown": (Params, self._shutdown),
+            "subscribe": (subscriptions.SubscribeParams, self._subscribe),
+            "import": (ImportParams, self._import),
+            "mark": (appending.MarkParams, self._mark),
+            "pause": (Params, self._pause),
+            "resume": (ResumeParams, self._resume),
+            "rebuild": (Params, self._rebuild),
+            "forget": (forgetting.ForgetParams, self._forget),
+        }
+
+    async def append(self, request: Request) -> Job[Data]:
+        return await appending.submit(self.store, request)
+
+    async def call(self, request: Request, peer: Peer) -> Data:
+        if query := catalog.QUERIES.get(request.method):
+            params = protocol.decode_params(request, query.params)
+            await self._watcher.caught_up()
+            return await self.store.answer(query, params)
+        if request.method not in self._commands:
+            known = ", ".join(sorted(["append", *self._commands, *catalog.QUERIES]))
+            raise ForgeError("unknown_method", f"unknown method {request.method[:80]!r}", f"Use one of: {known}.")
+        shape, command = self._commands[request.method]
+        return await command(protocol.decode_params(request, shape), peer)
+
+    async def _hello(self, *_: object) -> Data:
+        return {"version": VERSION, "pid": os.getpid()}
+
+    async def _status(self, *_: object) -> Data:
+        self.store.settings.current()
+        found = await self.store.read(partial(health, folders=self._watcher.folders))
+        found["problems"] += filter(None, [self.store.writer.failure, self._watcher.problem, *self._tailer.problems()])
+        return {"running": True, **await self._hello(), "socket": self.store.home.socket, **found}
+
+    async def _shutdown(self, _: Params, peer: Peer) -> Data:
+        async def stop() -> None:
+            self._stopping.set()
+
+        peer.after_reply(stop)
+        return await self._hello()
+
+    async def _subscribe(self, params: subscriptions.SubscribeParams, peer: Peer) -> Data:
+        peer.after_reply(partial(subscriptions.follow, self.store, params, peer.notify))
+        return {"position": await self.store.read(read.head)}
+
+    async def _import(self, params: ImportParams, peer: Peer) -> Data:
+        self.store.settings.current()
+        await self.store.writer.write(lambda recorder: recorder.require_recording())
+        if params.paths:
+            sources, skipped = await anyio.to_thread.run_sync(discovery.named, params.paths)
+        else:
+            folders = self._watcher.folders if params.folders is None else params.folders
+            sources, skipped = await anyio.to_thread.run_sync(discovery.in_host_folders, folders), []
+        async with anyio.create_task_group() as tasks:
+            if params.progress:
+                tasks.start_soon(self._report_progress, peer)
+            failures = await self._tailer.read(sources, params.again, retry=True)
+            tasks.cancel_scope.cancel()
+        await self.store.views_ready()
+        if failures:
+            first = failures[0]
+            others = (
+                f" ({len(failures)} of {len(sources)} files failed; the rest were read)" if len(sources) > 1 else ""
+            )
+            raise ForgeError(first.code, first.message + others, first.next_action)
+        status = await self._status()
+        return {"files": len(sources), "skipped": skipped, **{key: status[key] for key in _IMPORT_TOTALS}}
+
+    async def _report_progress(self, peer: Peer) -> None:
+        while True:
+            await anyio.sleep(_PROGRESS_SECONDS)
+            await peer.notify(protocol.notification("progress", self._tailer.progress))
+
+    async def _mark(self, params: appending.MarkParams, _: Peer) -> Data:
+        await self._watcher.read_now(params.session)
+        await self.store.views_ready()
+        session = await self.store.writer.write(partial(appending.mark, params))
+        return await self.store.answer(
+            catalog.QUERIES["marks"], MarksParams(session=session, variables=params.variables)
+        )
+
+    async def _pause(self, *_: object) -> Data:
+        await self.store.writer.write(lambda recorder: pauses.pause(recorder.db, now()))
+        return {"paused": True}
+
+    async def _resume(self, params: ResumeParams, _: Peer) -> Data:
+        await self.store.writer.write(lambda recorder: pauses.resume(recorder.db, now(), params.catch_up))
+        await self._watcher.read_now()
+        return {"paused": False}
+
+    async def _rebuild(self, *_: object) -> Data:
+        await self.store.rebuild()
+        status = await self._status()
+        return {key: status[key] for key in ("position", "sessions", "turns", "problems")}
+
+    async def _forget(self, params: forgetting.ForgetParams, _: Peer) -> Data:
+        await self._watcher.read_now()
+        return await forgetting.forget(self.store, params)
+
+
+_IMPORT_TOTALS = ("position", "sessions", "turns", "sources")

@@ -1,0 +1,103 @@
+"""Finds transcripts: by their place in a host's folder, or by their content where the user names a path."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.daemon.sources import pieces
+from forge.events.hosts import TRANSLATORS
+from forge.events.jsonline import mend
+
+_JSON_LINES = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
+_SNIFFED_LINES = 200
+
+
+class Source(NamedTuple):
+    path: str
+    host: str
+
+
+def is_transcript(path: str, host: str) -> bool:
+    return _has_transcript_name(path) and TRANSLATORS[host].is_transcript(PurePath(path))
+
+
+def _has_transcript_name(path: str) -> bool:
+    return path.endswith(_JSON_LINES) or pieces.is_document(path)
+
+
+def in_host_folders(folders: dict[str, str]) -> list[Source]:
+    return [
+        Source(path, host)
+        for folder, host in folders.items()
+        if host in TRANSLATORS
+        for path in _files(os.path.realpath(folder))
+        if is_transcript(path, host)
+    ]
+
+
+def named(paths: list[str]) -> tuple[list[Source], list[str]]:
+    """The transcripts and exports at these paths, and the JSON Lines files in their folders that are neither."""
+    sources, skipped = [], []
+    for given in paths:
+        path = os.path.realpath(given)
+        if os.path.isdir(path):
+            for found in filter(_has_transcript_name, _files(path)):
+                if host := _host_of(found):
+                    sources.append(Source(found, host))
+                else:
+                    skipped.append(os.fsencode(found).decode(errors="replace"))
+        elif not os.path.isfile(path):
+            raise ForgeError("not_found", f"{given} is not a file or a folder", "Check the path.")
+        elif host := _host_of(path):
+            sources.append(Source(path, host))
+        elif os.path.getsize(path):
+            next_action = "Give a UTF-8 transcript of Claude Code, Codex, Gemini CLI or DSH, or a forge export."
+            raise ForgeError("unknown_format", f"{given} is not in a format that forge reads", next_action)
+    return sources, skipped
+
+
+def _files(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        # In reverse, so that a newer format of a DSH log comes before the file that it replaces.
+        for name in sorted(names, reverse=names[0].startswith("session.") if names else False):
+            yield os.path.join(parent, name)
+
+
+def _host_of(path: str) -> str | None:
+    try:
+        with open(path, "rb") as file:
+            lines = (line for piece in pieces.read(file, path, 0) for line in piece.lines)
+            for line in islice(lines, _SNIFFED_LINES):
+                try:
+                    record = msgspec.json.decode(mend(line) if isinstance(line, bytes) else b"", type=dict)
+                except (ValueError, msgspec.DecodeError, RecursionError):
+                    continue
+                if host := next((host for host, each in TRANSLATORS.items() if each.recognises(record)), None):
+                    return host
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return None
+
+
+def unreadable(path: str, error: OSError) -> ForgeError:
+    return ForgeError("unreadable", f"cannot read {path}: {error.strerror}", "Check the file's permissions.")
+
+
+def gemini_folder(path: str) -> str | None:
+    """Gemini's transcripts do not name their folder; a file beside `chats/` does, or else `projects.json`."""
+    project = next((parent.parent for parent in Path(path).parents if parent.name == "chats"), None)
+    if project is None:
+        return None
+    try:
+        if (marker := project / ".project_root").exists():
+            return marker.read_text(encoding="utf-8-sig").strip()
+        listed = msgspec.json.decode((project.parent.parent / "projects.json").read_bytes())["projects"]
+        return next((str(folder) for folder, slug in listed.items() if slug == project.name), None)
+    except (OSError, ValueError, msgspec.DecodeError, LookupError, TypeError, AttributeError):
+        return None

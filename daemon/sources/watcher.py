@@ -1,0 +1,134 @@
+"""Notices that the hosts' folders changed, and has the tailer read them."""
+
+import os
+from contextlib import suppress
+
+import anyio
+import structlog
+import watchfiles
+from anyio.abc import TaskGroup
+
+from forge.config.errors import ForgeError
+from forge.config.paths import transcript_folders
+from forge.config.settings import Settings
+from forge.daemon.sources import discovery
+from forge.daemon.sources.discovery import Source
+from forge.daemon.sources.tailer import Tailer
+from forge.daemon.store.store import Store
+
+_TICK_SECONDS = 0.5
+_RETRY_SECONDS = 2
+_RESCAN_SECONDS = 120  # for changes that the system does not report, as on a network file system
+_FIRST_SCAN_PATIENCE_SECONDS = 5
+_Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
+log = structlog.get_logger()
+
+
+class Watcher:
+    def __init__(self, tailer: Tailer, store: Store) -> None:
+        self._tailer, self._store = tailer, store
+        self.folders = transcript_folders()
+        self.problem: str | None = None
+        self._first_scan = anyio.Event()
+        self._scanning = anyio.Lock()
+        self._scan_waiting = False
+        self._scanned_at = 0.0
+        self._tasks: TaskGroup
+
+    async def caught_up(self) -> None:
+        """A query that started the daemon waits a little for what the hosts wrote while it was down."""
+        if not self._first_scan.is_set():
+            with anyio.move_on_after(_FIRST_SCAN_PATIENCE_SECONDS):
+                await self._first_scan.wait()
+
+    async def read_now(self, session: str | None = None) -> None:
+        """Read one session's transcripts, or all of them, without waiting for the system's report."""
+        if not self._store.settings.current().tail:
+            return
+        sql = "SELECT path, host FROM sources WHERE session = ?"
+        sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
+        await self._tailer.read(sources or await anyio.to_thread.run_sync(discovery.in_host_folders, self.folders))
+
+    async def run(self) -> None:
+        async with anyio.create_task_group() as self._tasks:
+            while True:
+                situation = self._situation()
+                self._request_scan()
+                try:
+                    await self._watch(situation)
+                except (OSError, RuntimeError) as error:
+                    problem = f"cannot watch the hosts' folders ({error}); they are checked every {_RETRY_SECONDS} s"
+                    if self.problem != problem:
+                        self.problem = problem
+                        log.warning("cannot watch", reason=str(error))
+                    await anyio.sleep(_RETRY_SECONDS)
+
+    def _situation(self) -> _Situation:
+        """The settings and the folders that exist. A watch goes silent when its folder is made anew."""
+        try:
+            settings = self._store.settings.current()
+        except ForgeError:
+            return None, {}
+        roots = {}
+        for folder, host in self.folders.items() if settings.tail else ():
+            with suppress(OSError):
+                roots[os.path.realpath(folder)] = (host, os.stat(folder).st_ino)
+        return settings, roots
+
+    async def _watch(self, situation: _Situation) -> None:
+        """Returns when the situation has changed."""
+        roots = situation[1]
+        while not roots:
+            await anyio.sleep(_TICK_SECONDS)
+            if self._situation() != situation:
+                return
+        established = False
+        async for changes in watchfiles.awatch(
+            *roots,
+            watch_filter=None,
+            debounce=30,
+            step=15,
+            rust_timeout=int(_TICK_SECONDS * 1000),
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            self.problem = None
+            paths = {path for _, path in changes}
+            if any(change == watchfiles.Change.deleted and path in roots for change, path in changes):
+                return
+            if self._situation() != situation:
+                return
+            for root, (host, _) in roots.items():
+                self._note({path for path in paths if path.startswith(root + os.sep)}, host)
+            patience = _RETRY_SECONDS if self._tailer.behind else _RESCAN_SECONDS
+            # The first scan may have passed a file just before the watch on it began.
+            if not established or anyio.current_time() - self._scanned_at > patience:
+                established = True
+                self._request_scan()
+
+    def _note(self, paths: set[str], host: str) -> None:
+        folders = {path: host for path in paths if os.path.isdir(path)}
+        files = [Source(path, host) for path in paths - folders.keys() if discovery.is_transcript(path, host)]
+        if files:
+            self._tasks.start_soon(self._tailer.read, files)
+        if folders:
+            self._tasks.start_soon(self._read_new_folders, folders)
+
+    async def _read_new_folders(self, folders: dict[str, str]) -> None:
+        """Files made in a new folder before the watch reached it are not reported."""
+        for pause in (0, _TICK_SECONDS):
+            await anyio.sleep(pause)
+            await self._tailer.read(await anyio.to_thread.run_sync(discovery.in_host_folders, folders))
+
+    def _request_scan(self) -> None:
+        self._scanned_at = anyio.current_time()
+        if not self._scan_waiting:
+            self._scan_waiting = True
+            self._tasks.start_soon(self._scan)
+
+    async def _scan(self) -> None:
+        async with self._scanning:
+            self._scan_waiting = False
+            with suppress(ForgeError):  # `status` reports bad settings and a failing disk.
+                await self.read_now()
+            self._first_scan.set()

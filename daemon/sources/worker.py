@@ -1,0 +1,42 @@
+"""A process that reads files for the daemon during a large import. It ends when its stdin does."""
+
+import gc
+import sys
+from typing import BinaryIO
+
+import msgspec
+
+from forge.daemon.sources.reader import Chunk, Task, read
+
+SIZE_BYTES = 4
+
+
+class Message(msgspec.Struct):
+    """A chunk; or the end of a file, with the error that ended it if there was one."""
+
+    chunk: Chunk | None = None
+    errno: int | None = None
+
+
+def framed(message: msgspec.Struct) -> bytes:
+    encoded = msgspec.msgpack.encode(message)
+    return len(encoded).to_bytes(SIZE_BYTES) + encoded
+
+
+def serve(tasks: BinaryIO, answers: BinaryIO) -> None:
+    while size := tasks.read(SIZE_BYTES):
+        end = Message()
+        try:
+            for chunk in read(msgspec.msgpack.decode(tasks.read(int.from_bytes(size)), type=Task)):
+                for batch in chunk.batches:
+                    batch.events = []  # They travel compressed, in `packed`.
+                answers.write(framed(Message(chunk)))
+        except OSError as error:
+            end.errno = error.errno
+        answers.write(framed(end))
+        answers.flush()
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)
+    serve(sys.stdin.buffer, sys.stdout.buffer)

@@ -1,0 +1,25 @@
+import sqlite3
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import aiosqlite
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Connection(aiosqlite.Connection):
+    """Runs a whole function on aiosqlite's thread: one hop for a transaction, not one for each statement."""
+
+    def __init__(self, connector: Callable[[], sqlite3.Connection]) -> None:
+        super().__init__(connector, iter_chunk_size=64)
+
+    async def run(
+        self,
+        work: Callable[Concatenate[sqlite3.Connection, Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        execute: Any = self._execute
+        result: Result = await execute(work, self._conn, *args, **kwargs)
+        return result

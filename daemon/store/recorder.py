@@ -1,0 +1,99 @@
+"""What one transaction records, and what it turns away."""
+
+import sqlite3
+import time
+from enum import Enum, auto
+from functools import cached_property
+
+from forge.config.errors import ForgeError
+from forge.config.settings import Settings, SettingsFile
+from forge.events.log import pauses
+from forge.events.log.append import Stored, append
+from forge.events.log.database import scalar
+from forge.events.log.streams import SessionRow, find_session
+from forge.events.model import TOMBSTONE, Batch, digest
+from forge.projections.catalog import VIEWS
+from forge.projections.engine.projector import Projector
+
+
+class Refused(Enum):
+    FORGOTTEN = auto()
+    EXCLUDED = auto()
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def exclusions(settings: Settings) -> str:
+    """Refusals are remembered under this digest, so that they lapse when the setting changes."""
+    return digest(repr(sorted(settings.exclude)))
+
+
+class Recorder:
+    def __init__(self, db: sqlite3.Connection, origin: str, settings: SettingsFile) -> None:
+        self.db, self.origin, self._settings = db, origin, settings
+        self.projector = Projector(db, VIEWS)
+        self._unfolded: list[Stored] = []
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self._settings.current()
+
+    @cached_property
+    def _pauses(self) -> list[tuple[int, int]]:
+        return pauses.ended(self.db)
+
+    def require_recording(self) -> None:
+        if pauses.paused_since(self.db) is not None:
+            raise ForgeError("paused", "recording is paused; nothing was stored", "Run `forge-cli resume`.")
+
+    def record(self, batch: Batch) -> Stored | Refused:
+        session = find_session(self.db, batch, self.origin)
+        if refused := self._refusal(batch, session):
+            return refused
+        if batch.reading and not batch.origin and self._pauses:
+            self._drop_paused(batch)
+        stored = append(self.db, self.origin, session and session.key, batch)
+        self._unfolded.append(stored)
+        return stored
+
+    def fold(self) -> None:
+        """Folding waits until the end of the transaction, so that appends to one session share the work."""
+        unfolded, self._unfolded = self._unfolded, []
+        self.projector.advance(unfolded)
+
+    def _refusal(self, batch: Batch, session: SessionRow | None) -> Refused | None:
+        db = self.db
+        starts = [event.data for event in batch.events if event.type == "session/start"]
+        parents = [start["parent"] for start in starts if start.get("parent")]
+        if session and session.forgotten:
+            return Refused.FORGOTTEN
+        if not session and any(
+            scalar(db, "SELECT 1 FROM sessions WHERE id = ? AND forgotten", name) for name in parents
+        ):
+            return Refused.FORGOTTEN
+        if session and any(event.type == TOMBSTONE for event in batch.events):
+            # An exported tombstone deletes nothing here: only `forget` does.
+            return Refused.FORGOTTEN
+        if not self.settings.exclude:
+            return None
+        if cwd := (session and session.cwd) or next(filter(None, (start.get("cwd") for start in starts)), None):
+            excluded = self.settings.excludes(cwd)
+        else:
+            # Later batches do not repeat the folder, so the verdict on the first is kept, under a digest of the id.
+            sql = "SELECT 1 FROM excluded_sessions WHERE digest = ?"
+            excluded = any(scalar(db, sql, digest(name)) for name in (batch.session, *parents))
+        if not excluded:
+            return None
+        db.execute("INSERT OR REPLACE INTO excluded_sessions VALUES (?)", (digest(batch.session),))
+        return Refused.EXCLUDED
+
+    def _drop_paused(self, batch: Batch) -> None:
+        kept = [
+            event
+            for event in batch.events
+            if event.type == "session/start" or not any(since <= event.time < until for since, until in self._pauses)
+        ]
+        if len(kept) < len(batch.events):
+            batch.events, batch.packed = kept, None

@@ -1,0 +1,125 @@
+"""The database as the rest of the daemon sees it."""
+
+import sqlite3
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import anyio
+import structlog
+
+from forge.config.errors import ForgeError
+from forge.config.paths import Home
+from forge.config.settings import SettingsFile
+from forge.daemon.store.connection import Connection
+from forge.daemon.store.recorder import Recorder, now
+from forge.daemon.store.writer import Writer
+from forge.events.log import erase
+from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
+from forge.events.model import Data
+from forge.projections import catalog
+from forge.projections.engine import forks
+from forge.projections.engine.projector import Projector, unfolded
+from forge.projections.query import Caller, Query
+
+Result = TypeVar("Result")
+_SESSIONS_PER_COMMIT = 16
+log = structlog.get_logger()
+
+
+class Store:
+    def __init__(self, home: Home, settings: SettingsFile, writing: Connection, origin: str) -> None:
+        self.home, self.settings, self._writing = home, settings, writing
+        self.writer = Writer(writing, lambda db: Recorder(db, origin, settings))
+        # Scans of the log have a connection of their own, so that they never hold up a quick query.
+        self._quick, self._scanning = (Connection(partial(open_for_reading, home.database)) for _ in range(2))
+        self._folding = anyio.Lock()
+        self._unfolded = True
+
+    @classmethod
+    async def open(cls, home: Home, settings: SettingsFile) -> Self:
+        writing = Connection(partial(open_for_writing, home.database))
+        await writing
+        try:
+            return cls(home, settings, writing, await writing.run(_install))
+        except BaseException:
+            await writing.close()
+            raise
+
+    async def __aenter__(self) -> Self:
+        await self._quick
+        await self._scanning
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        with anyio.CancelScope(shield=True):
+            await self._writing.run(erase.tidy_wal)
+            # A reader closes last. That keeps the WAL files, without which a sandboxed command could not read.
+            for connection in (self._writing, self._scanning, self._quick):
+                await connection.close()
+
+    async def read(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
+        def in_snapshot(db: sqlite3.Connection) -> Result:
+            with transaction(db, write=False):
+                return work(db)
+
+        return await (self._scanning if scans else self._quick).run(in_snapshot)
+
+    async def answer(self, query: Query[Any], params: Caller) -> Data:
+        settings = self.settings.current()
+        await self.views_ready()
+        return await self.read(lambda db: catalog.answer(db, settings, query, params), query.scans)
+
+    async def views_ready(self) -> None:
+        """Fold the sessions that have no checkpoint, a few at a time so that appends go on meanwhile."""
+        if not self._unfolded:
+            return
+        async with self._folding:
+            sessions = await self.read(unfolded)
+            for start in range(0, len(sessions), _SESSIONS_PER_COMMIT):
+                await self.writer.write(partial(_refold, sessions[start : start + _SESSIONS_PER_COMMIT]))
+            self._unfolded = False
+
+    async def fold_unfolded(self) -> None:
+        try:
+            await self.views_ready()
+        except ForgeError as error:
+            log.error("cannot rebuild the views", reason=error.message)
+
+    async def rebuild(self) -> None:
+        async with self._folding:
+            self._unfolded = True
+            await self.writer.write(_reset)
+        await self.views_ready()
+
+    async def forget(self, sessions: list[int]) -> None:
+        await self.writer.write(partial(_forget, sessions))
+        await self._writing.run(erase.remove_traces)
+
+
+def _install(db: sqlite3.Connection) -> str:
+    with transaction(db):
+        Projector(db, catalog.VIEWS).install(catalog.fingerprint())
+    erase.tidy_wal(db)  # in case the last daemon died in the middle of a `forget`
+    origin: str = get_meta(db, "origin")
+    return origin
+
+
+def _reset(recorder: Recorder) -> None:
+    recorder.fold()
+    recorder.projector.reset()
+
+
+def _refold(sessions: list[int], recorder: Recorder) -> None:
+    recorder.fold()
+    for session in sessions:
+        recorder.projector.refold(session)
+
+
+def _forget(sessions: list[int], recorder: Recorder) -> None:
+    db, changed = recorder.db, set(sessions)
+    recorder.fold()
+    for session in sessions:
+        erase.erase(db, recorder.origin, session, forks.originals(db, session), now())
+        changed.update(forks.kin_sessions(db, session))
+    _refold(sorted(changed), recorder)

@@ -1,0 +1,158 @@
+from __future__ import annotations
+
+import socket
+
+from forge.config.errors import ForgeError
+from forge.config.paths import Home
+from forge.config.version import VERSION, is_newer
+from forge.events.client import wire
+from forge.events.client.address import with_short_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import os
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any, BinaryIO, Self
+
+    from forge.events.client.shapes import Appended, Json, LoggedEvent, NewEvent
+
+_GREETING_SECONDS = 10
+
+
+class Connection:
+    """One conversation with a running daemon. Raises OSError when there is none."""
+
+    def __init__(self, home: Home) -> None:
+        self.socket = socket.socket(socket.AF_UNIX)
+        self._lines: BinaryIO = self.socket.makefile("rb")
+        try:
+            with_short_path(home.socket, self.socket.connect)
+            self.socket.settimeout(_GREETING_SECONDS)
+            self.version: str = self.ask(wire.request("hello", {}))["version"]
+            self.socket.settimeout(None)
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, request: bytes, on_progress: Callable[[Json], None] | None = None) -> Any:
+        self.socket.sendall(request)
+        while True:
+            is_reply, content = self.receive()
+            if is_reply:
+                return content
+            if on_progress:
+                on_progress(content)
+
+    def receive(self) -> tuple[bool, Any]:
+        return wire.message(self._lines.readline())
+
+    def close(self) -> None:
+        self._lines.close()
+        self.socket.close()
+
+
+def connect(home: Home, start: bool = True) -> Connection:
+    """Connect, starting a daemon if none runs and replacing one that is older than this client."""
+    try:
+        connection = running(home)
+        if connection and not (start and is_newer(VERSION, connection.version)):
+            return connection
+        if connection:
+            connection.close()
+        if not start:
+            raise ForgeError("not_running", "the daemon is not running", "Run `forge-cli daemon start`.")
+        return _start(home)
+    except OSError as error:
+        from forge.events.client.lifecycle import unavailable
+
+        raise unavailable("it does not answer" if isinstance(error, TimeoutError) else error) from None
+
+
+def running(home: Home) -> Connection | None:
+    try:
+        return Connection(home)
+    except (FileNotFoundError, ConnectionError):
+        return None
+
+
+def _start(home: Home) -> Connection:
+    from forge.events.client import lifecycle
+
+    home.create()
+    # Of many clients that get here at once, the first starts the daemon and the rest find it running.
+    with lifecycle.locked(home.start_lock):
+        if connection := running(home):
+            if not is_newer(VERSION, connection.version):
+                return connection
+            stop(home, connection)
+        lifecycle.spawn(home)
+        return Connection(home)
+
+
+def stop(home: Home, connection: Connection) -> None:
+    """Ask the daemon to drain, and wait until it has gone."""
+    from forge.events.client import lifecycle
+
+    try:
+        connection.ask(wire.request("shutdown", {}))
+    except ConnectionError:
+        pass  # It was stopping already.
+    finally:
+        connection.close()
+    with lifecycle.locked(home.daemon_lock):
+        pass
+
+
+class Client:
+    """A blocking client for one thread. It connects on first use and starts the daemon unless `start` is false."""
+
+    def __init__(self, home: str | os.PathLike[str] | None = None, *, start: bool = True) -> None:
+        self.home = Home(home)
+        self._start = start
+        self._connection: Connection | None = None
+
+    def append(self, session: str, events: Iterable[NewEvent]) -> Appended:
+        """Store the events, all or none. When this returns they are on disk."""
+        appended: Appended = self.call("append", session=session, events=wire.identified(events))
+        return appended
+
+    def call(self, method: str, /, on_progress: Callable[[Json], None] | None = None, **params: Any) -> Any:
+        """Call any socket method, such as `signals`. It is sent once more if the daemon went away meanwhile."""
+        request = wire.request(method, params)
+        for _ in range(2):
+            self._connection = self._connection or connect(self.home, self._start)
+            try:
+                return self._connection.ask(request, on_progress)
+            except ForgeError:
+                raise
+            except BaseException as error:
+                # After an interrupted call, the next reply on this connection would be the wrong one.
+                self.close()
+                if not isinstance(error, OSError):
+                    raise
+        raise wire.connection_lost()
+
+    def subscribe(
+        self, after: int = 0, session: str | None = None, types: list[str] | None = None
+    ) -> Iterator[LoggedEvent]:
+        """The events after a position, then each new one as it is stored."""
+        connection = connect(self.home, self._start)
+        try:
+            connection.ask(wire.request("subscribe", {"after": after, "session": session, "types": types}))
+            while True:
+                yield connection.receive()[1]
+        except OSError:
+            raise wire.connection_lost() from None
+        finally:
+            connection.close()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,158 @@
+"""What the translators share."""
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Reading, digest
+
+Tokens = Count | None
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+
+class Place(NamedTuple):
+    """What a transcript's location says about it."""
+
+    path: PurePath
+    cwd: str | None = None
+    attempt: int = 0
+
+
+class State(msgspec.Struct, omit_defaults=True):
+    """All that a translator remembers between lines. It is saved with the cursor, so it must stay small."""
+
+    session: str = ""
+    reading: Reading = Reading()
+    time: int = 0
+
+
+StateT = TypeVar("StateT", bound=State)
+
+
+class Translator(ABC, Generic[StateT]):
+    """Turns lines into events. The events depend on the lines alone, never on how they were split between reads."""
+
+    host: ClassVar[str]
+    state_type: type[StateT]
+
+    def __init__(self, place: Place, saved: bytes | None = None) -> None:
+        self.place = place
+        self.state = msgspec.msgpack.decode(saved, type=self.state_type) if saved else self.state_type()
+        self.unknown: dict[str, int] = {}
+        self._batches: dict[str, Batch] = {}
+        self._events: list[Event] = []
+        if self.state.session:
+            self.write_to(self.state.session, self.state.reading)
+
+    @staticmethod
+    @abstractmethod
+    def recognises(record: Data) -> bool:
+        """Whether a record shows that a file is in this format."""
+
+    @staticmethod
+    def is_transcript(path: PurePath) -> bool:
+        """Whether a JSON Lines file in this host's folder is a transcript."""
+        return True
+
+    @abstractmethod
+    def feed(self, line: bytes) -> None:
+        """Translate one line. A line that raises has changed nothing, or only added events."""
+
+    def can_resume(self) -> bool:
+        """Whether `state` holds all that the lines so far have said."""
+        return bool(self.state.session)
+
+    def take(self) -> list[Batch]:
+        """The events since the last call."""
+        batches = [batch for batch in self._batches.values() if batch.events]
+        self._batches = {}
+        if self.state.session:
+            self.write_to(self.state.session, self.state.reading)
+        return batches
+
+    def begin(self, session: str, part: str = "", rank: int = 0, **start: Any) -> None:
+        self.state.session, self.state.reading = session, Reading(part, rank, self.place.attempt)
+        self.write_to(session, self.state.reading)
+        self.describe(host=self.host, **start)
+
+    def write_to(self, session: str, reading: Reading) -> None:
+        if session not in self._batches:
+            self._batches[session] = Batch(session, [], reading)
+        self._events = self._batches[session].events
+
+    def emit(self, event_id: str, kind: str, data: Data, supersedes: str | None = None) -> None:
+        self._events.append(Event(event_id, kind, self.state.time, data, supersedes))
+
+    def describe(self, **facts: Any) -> None:
+        """Say something about the session. The same facts give the same id, so repeats are stored once."""
+        if known := {name: value for name, value in facts.items() if value}:
+            self.emit(ABOUT_SESSION + digest(repr(known)), "session/start", known)
+
+    def entitle(self, title: str | None, by: str = "host") -> None:
+        if title:
+            self.emit(TITLE + digest(by + title), "session/title", {"title": title, "by": by})
+
+    def call(self, event_id: str, call: str, name: str, arguments: Any, **more: Any) -> None:
+        self.emit(event_id, "tool/call", {"call": call, "name": name, "input": tool_input(arguments), **more})
+
+    def result(self, event_id: str, call: str, output: str, error: Any, exit_code: int | None, **more: Any) -> None:
+        data: Data = {"call": call, "output": output, **more}
+        if error or exit_code:
+            data["error"] = True
+        if exit_code is not None:
+            data["exitCode"] = exit_code
+        self.emit(event_id, "tool/result", data)
+
+    def step(self, event_id: str, inputs: int, outputs: int, supersedes: str | None = None) -> None:
+        self.emit(event_id, "step/end", {"inputTokens": inputs, "outputTokens": outputs}, supersedes)
+
+    def set_time(self, timestamp: str | None) -> None:
+        """A record without a usable time takes that of the record before it."""
+        if timestamp:
+            try:
+                moment = datetime.fromisoformat(timestamp)
+                moment = moment if moment.tzinfo else datetime.fromisoformat(timestamp + "Z")
+            except ValueError:
+                return
+            if 1970 < moment.year < 9999:
+                self.state.time = round(moment.timestamp() * 1000)
+
+    def count_unknown(self, kind: str) -> None:
+        self.unknown[kind] = self.unknown.get(kind, 0) + 1
+
+
+def tool_input(arguments: Any) -> Data:
+    """A call's arguments as an object, with `command` for a shell call and `path` for a file call."""
+    if isinstance(arguments, str):
+        try:
+            arguments = msgspec.json.decode(arguments, type=Data)
+        except (msgspec.DecodeError, RecursionError):
+            return {"text": arguments}
+    if not isinstance(arguments, dict):
+        return {} if arguments is None else {"value": arguments}
+    for theirs, ours in (
+        ("file_path", "path"),
+        ("cmd", "command"),
+        ("notebook_path", "path"),
+        ("absolute_path", "path"),
+    ):
+        if theirs in arguments and ours not in arguments:
+            arguments[ours] = arguments.pop(theirs)
+    return arguments
+
+
+def todo_list(items: Any, text_key: str) -> Data:
+    """The data of a `todo/write`, from a list that a model wrote and so may be of any shape."""
+    usable = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    todos = [{"content": str(item.get(text_key, "")), "status": str(item.get("status", "pending"))} for item in usable]
+    return {"todos": todos}
+
+
+def remember(recent: dict[Key, Value], key: Key, value: Value, most: int = 64) -> None:
+    recent[key] = value
+    if len(recent) > most:
+        del recent[next(iter(recent))]

@@ -1,0 +1,42 @@
+"""Reads back what `forge-cli export` wrote."""
+
+import msgspec
+
+from forge.events import types
+from forge.events.hosts.base import Place, State, Translator
+from forge.events.model import Batch, Data, Event, Logged
+
+_DECODER = msgspec.json.Decoder(Logged)
+
+
+class Export(Translator[State]):
+    host = "export"
+    state_type = State
+
+    def __init__(self, place: Place, saved: bytes | None = None) -> None:
+        super().__init__(place, saved)
+        self._runs: list[Batch] = []
+
+    @staticmethod
+    def recognises(record: Data) -> bool:
+        return record.keys() >= {"origin", "seq", "session", "type"}
+
+    def feed(self, line: bytes) -> None:
+        logged = _DECODER.decode(line)
+        types.validate(logged.type, logged.data)
+        run = self._runs[-1] if self._runs else None
+        if not (
+            run
+            and (run.session, run.reading, run.origin) == (logged.session, logged.reading, logged.origin)
+            and run.seq == logged.seq - len(run.events)
+        ):
+            run = Batch(logged.session, [], logged.reading, logged.origin, logged.seq)
+            self._runs.append(run)
+        run.events.append(Event(logged.id, logged.type, logged.time, logged.data, logged.supersedes))
+
+    def can_resume(self) -> bool:
+        return True
+
+    def take(self) -> list[Batch]:
+        runs, self._runs = self._runs, []
+        return runs

@@ -1,0 +1,44 @@
+"""JSON Lines as real programs write them."""
+
+import codecs
+import re
+
+_ESCAPES = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
+
+
+def mend(line: bytes) -> bytes:
+    """Drop a BOM, and turn lone surrogate escapes (from text cut inside an emoji) into U+FFFD."""
+    return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], line.removeprefix(codecs.BOM_UTF8))
+
+
+class LineSplitter:
+    """Splits a byte stream into lines. A line over the limit comes out at once as None, and its rest is dropped."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._pieces: list[bytes] = []
+        self._dropping = False
+        self.pending = 0
+
+    def feed(self, received: bytes) -> list[bytes | None]:
+        lines: list[bytes | None] = []
+        start = 0
+        while start < len(received):
+            end = received.find(b"\n", start)
+            piece = received[start:end] if end >= 0 else received[start:]
+            self.pending += len(piece)
+            if not self._dropping:
+                self._pieces.append(piece)
+                if self.pending > self._limit:
+                    self._dropping, self._pieces = True, []
+                    lines.append(None)
+            if end < 0:
+                break
+            if not self._dropping:
+                lines.append(b"".join(self._pieces))
+            self._pieces, self._dropping, self.pending, start = [], False, 0, end + 1
+        return lines
+
+    def rest(self) -> bytes:
+        """The unfinished last line."""
+        return b"".join(self._pieces)

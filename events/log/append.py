@@ -1,0 +1,84 @@
+"""The one function that adds events to the log."""
+
+import sqlite3
+from itertools import groupby
+from typing import NamedTuple
+
+from forge.events.log import kin
+from forge.events.log.blocks import pack
+from forge.events.log.database import as_list
+from forge.events.log.read import head
+from forge.events.log.streams import create_session, stream_for
+from forge.events.model import ERASED, TOMBSTONE, Batch, Event
+
+
+class Stored(NamedTuple):
+    """What one append added."""
+
+    session: int
+    stream: int | None
+    events: list[Event]
+    position: int
+    created: bool
+    transcript: bool
+
+
+def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batch) -> Stored:
+    """Store the events whose ids their stream does not have yet. `session` is None for a new one."""
+    created = session is None
+    if session is None:
+        session = create_session(db, batch.session, batch.origin or origin)
+    position = head(db)
+    stream = stream_for(db, session, batch.reading)
+    if stream is None:
+        return Stored(session, None, [], position, created, batch.reading is not None)
+
+    events, packed = batch.events, batch.packed
+    if batch.reading:
+        kin.link(db, session, stream, batch)
+        if forgotten := kin.forgotten_ids(db, stream, batch):
+            events, packed = [erased(event) if event.id in forgotten else event for event in events], None
+
+    ids = [event.id for event in events]
+    seen = kin.shared_ids(db, [stream], ids)
+    runs = [(0, events)] if events else []
+    if seen or len(set(ids)) < len(ids):
+        runs, packed = _unseen_runs(events, seen), None
+    for offset, run in runs:
+        first, position = position + 1, position + len(run)
+        seq = first if batch.seq is None else batch.seq + offset
+        corrects = any(event.supersedes for event in run)
+        row = (position, first, stream, batch.origin or origin, seq, run[-1].time, corrects, packed or pack(run))
+        db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        listed = as_list([event.id for event in run])
+        db.execute("INSERT INTO ids SELECT ?, value, ? + key FROM json_each(?)", (stream, first, listed))
+
+    stored = [event for _, run in runs for event in run]
+    for event in stored:
+        if event.type == "session/start":
+            _describe(db, session, event)
+        elif event.type == TOMBSTONE:
+            db.execute("UPDATE sessions SET forgotten = 1, cwd = NULL WHERE key = ?", (session,))
+    return Stored(session, stream, stored, position, created, batch.reading is not None)
+
+
+def erased(event: Event) -> Event:
+    return Event(event.id, ERASED, event.time, {})
+
+
+def _unseen_runs(events: list[Event], seen: set[str]) -> list[tuple[int, list[Event]]]:
+    """The new events as unbroken runs, each with its offset, so that sequence numbers stay true."""
+    indexes = []
+    for index, event in enumerate(events):
+        if event.id not in seen:
+            seen.add(event.id)
+            indexes.append(index)
+    runs = [[index for _, index in run] for _, run in groupby(enumerate(indexes), lambda pair: pair[1] - pair[0])]
+    return [(run[0], events[run[0] : run[-1] + 1]) for run in runs]
+
+
+def _describe(db: sqlite3.Connection, session: int, start: Event) -> None:
+    if cwd := start.data.get("cwd"):
+        db.execute("UPDATE sessions SET cwd = ? WHERE key = ? AND cwd IS NULL", (cwd, session))
+    if parent := start.data.get("parent"):
+        db.execute("INSERT OR IGNORE INTO subagents VALUES (?, ?)", (parent, session))

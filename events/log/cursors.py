@@ -1,0 +1,59 @@
+"""How far each transcript was read. A cursor is saved in the transaction that stores what it passed."""
+
+import os
+import sqlite3
+
+import msgspec
+
+from forge.events.model import digest
+
+Stamp = tuple[int, int, int]
+
+
+class Trouble(msgspec.Struct, omit_defaults=True):
+    """What could not be understood in a file."""
+
+    bad_lines: int = 0
+    first_bad: str | None = None
+    unknown: dict[str, int] = {}
+
+
+class Cursor(msgspec.Struct, omit_defaults=True):
+    stamp: Stamp | None = None  # the file when it was last read to its end
+    inode: int = 0
+    offset: int = 0
+    lines: int = 0
+    check: str = ""  # a digest of the first and last bytes read, to notice a replaced file
+    state: bytes | None = None  # the translator's
+    attempt: int = 0
+    trouble: Trouble = msgspec.field(default_factory=Trouble)
+    refused_under: str | None = None  # for a file that is not recorded, a digest of the `exclude` setting
+
+
+_DECODER = msgspec.msgpack.Decoder(Cursor)
+
+
+def stamp_of(stat: os.stat_result) -> Stamp:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ino
+
+
+def load(db: sqlite3.Connection, paths: list[str]) -> list[Cursor]:
+    rows = (db.execute("SELECT cursor FROM sources WHERE key = ?", (digest(path),)).fetchone() for path in paths)
+    return [_DECODER.decode(row[0]) if row else Cursor() for row in rows]
+
+
+def save(db: sqlite3.Connection, path: str, host: str, session: str | None, cursor: Cursor) -> None:
+    shown = os.fsencode(path).decode(errors="replace")
+    described = (None, None, None) if cursor.refused_under else (shown, host, session)
+    row = (digest(path), *described, msgspec.msgpack.encode(cursor))
+    db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", row)
+
+
+def restart(db: sqlite3.Connection, path: str, attempt: int) -> None:
+    sql = "INSERT INTO sources (key, cursor) VALUES (?, ?) ON CONFLICT DO UPDATE SET cursor = excluded.cursor"
+    db.execute(sql, (digest(path), msgspec.msgpack.encode(Cursor(attempt=attempt))))
+
+
+def recorded(db: sqlite3.Connection) -> list[tuple[str, str, Cursor]]:
+    rows = db.execute("SELECT path, host, cursor FROM sources WHERE path IS NOT NULL ORDER BY path")
+    return [(path, host, _DECODER.decode(cursor)) for path, host, cursor in rows]

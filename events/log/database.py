@@ -1,0 +1,113 @@
+"""Opening the database, its schema version, and transactions."""
+
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from forge.config.errors import ForgeError
+
+SCHEMA_VERSION = 1
+_BUSY_SECONDS = 10
+
+
+def open_for_writing(path: str) -> sqlite3.Connection:
+    if os.path.exists(path):
+        # Checked read-only first: closing a writable connection would checkpoint a file that we refuse.
+        with closing(_connect(path, "ro")) as probe:
+            _version(probe, path)
+    with storage_errors():
+        db = _connect(path, "rwc")
+        db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")
+        db.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;")
+        if not _version(db, path):
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            db.executescript(f"BEGIN; {schema} PRAGMA user_version = {SCHEMA_VERSION};")
+            set_meta(db, "origin", os.urandom(8).hex())
+            db.execute("COMMIT")
+    return db
+
+
+def open_for_reading(path: str) -> sqlite3.Connection:
+    if os.path.exists(path):
+        db = _connect(path, "ro")
+        if _version(db, path):
+            return db
+    raise ForgeError("no_database", f"nothing is recorded yet in {path}", "Run `forge-cli import`.")
+
+
+def _connect(path: str, mode: str) -> sqlite3.Connection:
+    with storage_errors():
+        uri = f"{Path(path).as_uri()}?mode={mode}"
+        return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+
+
+def _version(db: sqlite3.Connection, path: str) -> int:
+    with storage_errors():
+        version: int = scalar(db, "PRAGMA user_version")
+        if not version and scalar(db, "SELECT count(*) FROM sqlite_master"):
+            raise ForgeError("database_damaged", f"{path} is not a forge database", "Choose another FORGE_HOME.")
+    if version > SCHEMA_VERSION:
+        message = f"{path} was written by a newer forge (schema {version}; this version reads {SCHEMA_VERSION})"
+        raise ForgeError("database_too_new", message, "Upgrade forge. The file was not changed.")
+    return version
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, write: bool = True) -> Iterator[None]:
+    with storage_errors():
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        try:
+            yield
+            db.execute("COMMIT")
+        finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """Turn the failures of the disk or the file into errors that name the cause."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        match getattr(error, "sqlite_errorcode", 0) & 0xFF:
+            case sqlite3.SQLITE_FULL:
+                raise ForgeError("disk_full", "the disk is full; nothing was stored", "Free space and retry.") from None
+            case sqlite3.SQLITE_CORRUPT | sqlite3.SQLITE_NOTADB:
+                raise damaged(str(error)) from None
+            case sqlite3.SQLITE_IOERR | sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_BUSY:
+                next_action = "Check the free space, the permissions and other programs that have forge.db open."
+                raise ForgeError("storage_failed", f"cannot use the database: {error}", next_action) from None
+        raise
+
+
+def damaged(detail: str) -> ForgeError:
+    next_action = "Stop the daemon, move forge.db* aside, then restore a backup or run `forge-cli import`."
+    return ForgeError("database_damaged", f"the database is damaged: {detail}", next_action)
+
+
+def scalar(db: sqlite3.Connection, sql: str, *values: Any) -> Any:
+    row = db.execute(sql, values).fetchone()
+    return row[0] if row else None
+
+
+def column(db: sqlite3.Connection, sql: str, *values: Any) -> list[Any]:
+    return [row[0] for row in db.execute(sql, values).fetchall()]
+
+
+def as_list(values: Iterable[str | int]) -> str:
+    """A parameter for `json_each(?)`: one statement then does what would take one per value."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def get_meta(db: sqlite3.Connection, key: str) -> Any:
+    return scalar(db, "SELECT value FROM meta WHERE key = ?", key)
+
+
+def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

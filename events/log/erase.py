@@ -1,0 +1,85 @@
+"""The only deletion."""
+
+import sqlite3
+from contextlib import suppress
+
+from forge.config.errors import ForgeError
+from forge.events.log.append import append, erased
+from forge.events.log.blocks import pack
+from forge.events.log.database import as_list, column, scalar, set_meta, storage_errors
+from forge.events.log.read import block, head
+from forge.events.model import ABOUT_SESSION, TITLE, TOMBSTONE, Batch, Event
+
+_STREAMS = "SELECT key FROM streams WHERE session = :session"
+
+
+def erase(db: sqlite3.Connection, origin: str, session: int, originals: list[int], now: int) -> None:
+    """Replace a session by a tombstone and blank its records in its forks.
+
+    `originals` are the streams that the session itself copied from. The ids of its own records stay, so that
+    copies which arrive later are recognised.
+    """
+    name = scalar(db, "SELECT id FROM sessions WHERE key = ?", session)
+    values = {"session": session, "kept": head(db), "originals": as_list(originals)}
+    # The tombstone comes first, so that the highest position is never deleted and used again.
+    append(db, origin, session, Batch(name, [Event(f"{ABOUT_SESSION}forgotten:{now}", TOMBSTONE, now, {})]))
+    set_meta(db, "forgetting", "1")
+    db.execute(
+        f"""DELETE FROM ids WHERE stream IN ({_STREAMS}) AND position <= :kept
+            AND (id GLOB '{ABOUT_SESSION}*' AND id NOT GLOB '{TITLE}*'
+                 OR id IN (SELECT id FROM ids WHERE stream IN (SELECT value FROM json_each(:originals))))""",
+        values,
+    )
+    _blank_copies(db, session)
+    db.execute(f"DELETE FROM blocks WHERE stream IN ({_STREAMS}) AND last <= :kept", values)
+    db.execute("DELETE FROM meta WHERE key = 'forgetting'")
+    db.execute("UPDATE streams SET current = 0 WHERE session = ? AND part IS NOT NULL", (session,))
+    db.execute("DELETE FROM sources WHERE session = ?", (name,))
+
+
+def _blank_copies(db: sqlite3.Connection, session: int) -> None:
+    copies = db.execute(
+        f"""SELECT theirs.position FROM kin
+            JOIN streams ON streams.key = kin.other JOIN sessions ON sessions.key = streams.session
+            JOIN ids AS ours ON ours.stream = kin.stream
+            JOIN ids AS theirs ON theirs.stream = kin.other AND theirs.id = ours.id
+            WHERE kin.stream IN ({_STREAMS}) AND NOT forgotten""",
+        {"session": session},
+    ).fetchall()
+    positions = {position for (position,) in copies}
+    sql = "SELECT DISTINCT (SELECT min(last) FROM blocks WHERE last >= value) FROM json_each(?)"
+    for last in column(db, sql, as_list(positions)):
+        events = block(db, last)
+        placed = enumerate(events, last - len(events) + 1)
+        blanked = [erased(event) if position in positions else event for position, event in placed]
+        db.execute("UPDATE blocks SET body = ? WHERE last = ?", (pack(blanked), last))
+
+
+def with_subagents(db: sqlite3.Connection, sessions: list[int]) -> list[int]:
+    return column(
+        db,
+        """WITH RECURSIVE family(key) AS (
+               SELECT value FROM json_each(?) UNION
+               SELECT session FROM family JOIN sessions USING (key) JOIN subagents ON parent = sessions.id)
+           SELECT key FROM family JOIN sessions USING (key) WHERE NOT forgotten""",
+        as_list(sessions),
+    )
+
+
+def remove_traces(db: sqlite3.Connection) -> None:
+    """Outside a transaction: leave no deleted byte in the file or its WAL."""
+    # secure_delete has zeroed what was deleted; this also drops what page splits left behind, if there is room.
+    with suppress(ForgeError), storage_errors():
+        db.execute("VACUUM")
+    if not tidy_wal(db):
+        message = "the sessions are forgotten, but their text may remain in the database files"
+        raise ForgeError(
+            "storage_failed", message, "Free some space, close other readers of forge.db, and restart the daemon."
+        )
+
+
+def tidy_wal(db: sqlite3.Connection) -> bool:
+    """Move the WAL's pages into the file and empty it. False if a reader or a full disk prevents that."""
+    with suppress(ForgeError), storage_errors():
+        return not scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+    return False

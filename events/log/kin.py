@@ -1,0 +1,54 @@
+"""Notices which transcripts hold copies of each other's records, in whichever order they are read."""
+
+import sqlite3
+
+from forge.events.log.database import as_list, column
+from forge.events.model import Batch, digest
+
+# A copy starts at a prompt or a compaction, so only those need an index across sessions.
+_LANDMARKS = ("user/message", "compaction/end")
+
+
+def link(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> None:
+    others: list[int] = []
+    landmarks = []
+    for event in batch.events:
+        if event.type in _LANDMARKS:
+            landmarks.append(digest(event.id + event.data.get("text", "")[:200]))
+        elif event.type == "session/start":
+            others += _declared(db, stream, batch.session, event.data.get("forkOf"), event.data.get("copy"))
+    if landmarks:
+        listed = as_list(landmarks)
+        others += column(db, "SELECT stream FROM landmarks WHERE digest IN (SELECT value FROM json_each(?))", listed)
+        db.execute("INSERT OR IGNORE INTO landmarks SELECT value, ? FROM json_each(?)", (stream, listed))
+    if others:
+        sql = "SELECT key FROM streams WHERE key IN (SELECT value FROM json_each(?)) AND session != ?"
+        for other in column(db, sql, as_list(others), session):
+            db.execute("INSERT OR IGNORE INTO kin VALUES (?1, ?2), (?2, ?1)", (stream, other))
+
+
+def _declared(db: sqlite3.Connection, stream: int, session: str, original: str | None, copy: bool | None) -> list[int]:
+    if original or copy:
+        db.execute("UPDATE streams SET copy_of = coalesce(?, copy_of, '') WHERE key = ?", (original, stream))
+    sql = """SELECT key FROM streams WHERE copy_of = ? UNION
+             SELECT streams.key FROM sessions JOIN streams ON session = sessions.key
+             WHERE id = ? AND part IS NOT NULL"""
+    return column(db, sql, session, original)
+
+
+def forgotten_ids(db: sqlite3.Connection, stream: int, batch: Batch) -> set[str]:
+    """The ids in the batch that are copies of a forgotten session's records."""
+    forgotten = column(
+        db,
+        """SELECT other FROM kin JOIN streams ON streams.key = other JOIN sessions ON sessions.key = session
+           WHERE stream = ? AND forgotten AND copy_of IS NOT ?""",
+        stream,
+        batch.session,
+    )
+    return shared_ids(db, forgotten, [event.id for event in batch.events]) if forgotten else set()
+
+
+def shared_ids(db: sqlite3.Connection, streams: list[int], ids: list[str]) -> set[str]:
+    sql = """SELECT id FROM ids WHERE stream IN (SELECT value FROM json_each(?))
+             AND id IN (SELECT value FROM json_each(?))"""
+    return set(column(db, sql, as_list(streams), as_list(ids)))

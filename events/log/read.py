@@ -1,0 +1,57 @@
+"""Reads the log in position order."""
+
+import sqlite3
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from forge.events.log.blocks import unpack
+from forge.events.log.database import scalar
+from forge.events.model import Event, Logged, Reading
+
+_PAGE_BYTES = 256 * 1024
+
+
+class Page(NamedTuple):
+    events: list[Logged]
+    position: int  # where the next page starts
+    more: bool
+
+
+def head(db: sqlite3.Connection) -> int:
+    return scalar(db, "SELECT max(last) FROM blocks") or 0
+
+
+def block(db: sqlite3.Connection, last: int) -> list[Event]:
+    return unpack(scalar(db, "SELECT body FROM blocks WHERE last = ?", last))
+
+
+def event_at(db: sqlite3.Connection, position: int) -> Event:
+    first, body = db.execute("SELECT first, body FROM blocks WHERE last >= ? LIMIT 1", (position,)).fetchone()
+    return unpack(body)[int(position - first)]
+
+
+def page(db: sqlite3.Connection, after: int, session: str | None, types: list[str] | None, limit: int) -> Page:
+    """Up to `limit` events after a position. `types` may hold patterns such as `tool/*`."""
+    rows = db.execute(
+        f"""SELECT first, blocks.origin, seq, sessions.id, part, rank, attempt, body
+            FROM blocks CROSS JOIN streams ON streams.key = stream CROSS JOIN sessions ON sessions.key = session
+            WHERE last > :after {"AND sessions.id = :session" if session else ""} ORDER BY last""",
+        {"after": after, "session": session},
+    )
+    found: list[Logged] = []
+    budget = _PAGE_BYTES
+    for first, origin, seq, name, part, rank, attempt, body in rows:
+        reading = None if part is None else Reading(part, rank, attempt)
+        for offset, event in enumerate(unpack(body)):
+            if first + offset <= after:
+                continue
+            if len(found) == limit:
+                return Page(found, after, True)
+            after = first + offset
+            if not types or any(fnmatchcase(event.type, wanted) for wanted in types):
+                fields = (event.id, event.type, event.time, event.data, event.supersedes, reading)
+                found.append(Logged(after, origin, seq + offset, name, *fields))
+        budget -= len(body)
+        if budget <= 0:
+            return Page(found, after, True)
+    return Page(found, max(after, head(db)), False)

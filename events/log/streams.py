@@ -1,0 +1,54 @@
+"""Finds or creates the session and the stream that a batch belongs to."""
+
+import sqlite3
+from typing import NamedTuple
+
+from forge.events.log.database import column, scalar
+from forge.events.model import Batch, Reading
+
+
+class SessionRow(NamedTuple):
+    key: int
+    cwd: str | None
+    forgotten: bool
+
+
+def find_session(db: sqlite3.Connection, batch: Batch, origin: str) -> SessionRow | None:
+    """The session with this id from the batch's origin.
+
+    A host's transcript is the same session wherever it is read, so one restored from an export is continued.
+    """
+    row = db.execute(
+        """SELECT key, cwd, forgotten FROM sessions WHERE id = ?1
+           AND (origin = ?2 OR EXISTS (SELECT 1 FROM streams WHERE session = sessions.key AND part IS NOT NULL)
+                OR forgotten AND ?3)
+           ORDER BY origin != ?2 LIMIT 1""",
+        (batch.session, batch.origin or origin, batch.reading is not None),
+    ).fetchone()
+    return SessionRow(*row) if row else None
+
+
+def create_session(db: sqlite3.Connection, session: str, origin: str) -> int:
+    key: int = scalar(db, "INSERT INTO sessions (origin, id) VALUES (?, ?) RETURNING key", origin, session)
+    return key
+
+
+def stream_for(db: sqlite3.Connection, session: int, reading: Reading | None) -> int | None:
+    """The stream to append to, or None when a better source for that part is already in the log."""
+    part, rank, attempt = (reading.part, reading.rank, reading.attempt) if reading else (None, 0, 0)
+    sql = "SELECT key, rank, attempt FROM streams WHERE session = ? AND part IS ? AND current"
+    if row := db.execute(sql, (session, part)).fetchone():
+        if rank < row[1]:
+            return None
+        if (rank, attempt) <= row[1:]:
+            return int(row[0])
+        db.execute("UPDATE streams SET current = 0 WHERE key = ?", (row[0],))
+    sql = "INSERT INTO streams (session, part, rank, attempt) VALUES (?, ?, ?, ?) RETURNING key"
+    return int(scalar(db, sql, session, part, rank, attempt))
+
+
+def current_readings(db: sqlite3.Connection, session: int) -> list[int]:
+    """The transcript streams that folds use, in order."""
+    return column(
+        db, "SELECT key FROM streams WHERE session = ? AND part IS NOT NULL AND current ORDER BY part", session
+    )

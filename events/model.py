@@ -1,0 +1,75 @@
+"""What the log holds."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+import msgspec
+
+Data = dict[str, Any]
+Name = Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+Millis = Annotated[int, msgspec.Meta(ge=0, lt=253_402_300_800_000)]
+
+# A forgotten session's only event, and what stands in a fork in place of a forgotten record.
+TOMBSTONE = "session/forgotten"
+ERASED = "event/forgotten"
+# Ids with this prefix describe a session; they are not activity that a fork could copy.
+ABOUT_SESSION = "session:"
+TITLE = "session:title:"
+
+
+class Event(msgspec.Struct, array_like=True, gc=False):
+    id: str
+    type: str
+    time: int
+    data: Data
+    supersedes: str | None = None
+
+
+class Reading(msgspec.Struct, frozen=True):
+    """One pass over one transcript of a session. Of each part, folds use the highest (rank, attempt).
+
+    `part` orders the files of a session that spans several. `rank` puts a better source above a worse one, such as
+    a migrated log above the original. `attempt` grows with `import --again`.
+    """
+
+    part: str = ""
+    rank: Count = 0
+    attempt: Position = 0
+
+
+class Batch(msgspec.Struct, array_like=True):
+    """Consecutive events of one session, on their way into the log."""
+
+    session: str
+    events: list[Event]
+    reading: Reading | None = None  # None for events that were sent rather than read from a transcript
+    origin: str | None = None  # with `seq`, set for events first logged elsewhere
+    seq: int | None = None
+    packed: bytes | None = None  # `events` as a block, when that work was done ahead
+
+
+class Logged(msgspec.Struct, omit_defaults=True):
+    """An event as subscribers, `events` and `export` show it."""
+
+    position: Position
+    origin: Name
+    seq: Position
+    session: Name
+    id: str
+    type: Name
+    time: Millis
+    data: Data
+    supersedes: str | None = None
+    reading: Reading | None = None
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="surrogateescape"), digest_size=8).hexdigest()
+
+
+def iso(millis: int) -> str:
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=millis)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

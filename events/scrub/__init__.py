@@ -1,0 +1,1 @@
+"""What happens to text at the door: secrets and images go, and very large texts are cut."""

@@ -1,0 +1,130 @@
+"""Recognises secrets by their shape or by the label before them."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from typing import Any
+
+import re2
+
+REDACTED = "[REDACTED]"
+
+# A word starts here, also after an escaped newline or a colour code inside quoted text.
+_START = r"(?:\b|_|\\[nrt]|\[[0-9;]*m)"
+_KEY_ARMOUR = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+_SHAPES = (
+    rf"-----BEGIN {_KEY_ARMOUR}(?s:.*?-----END {_KEY_ARMOUR}|[\w\s+/=\\:,-]*)",
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
+    r"gh[pousr]_[A-Za-z0-9]{20,}",
+    r"github_pat_\w{20,}",
+    r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}",
+    r"xox[abeoprs]-[\w-]{10,}",
+    r"xapp-\d-[\w-]{10,}",
+    r"hooks\.slack\.com/services/[\w/]{20,}",
+    r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{20,}",
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}",
+    r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    r"whsec_[A-Za-z0-9]{24,}",
+    r"AIza[\w-]{30,}",
+    r"ya29\.[\w-]{20,}",
+    r"GOCSPX-[\w-]{20,}",
+    r"(?:npm|hf|gsk)_[A-Za-z0-9]{30,}",
+    r"pypi-Ag[\w-]{30,}",
+    r"xai-[A-Za-z0-9]{40,}",
+    r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    r"(?:shp(?:at|ss|ca|pa)|do[opr]_v1)_[a-f0-9]{32,}",
+    r"(?:dckr_pat_|hv[sb]\.|lin_api_)[\w-]{24,}",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+    r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",
+)
+_LABEL = (
+    r"(?:pass(?:word|wd|phrase)|[_-]pwd|_pass|secret|token|credentials?"
+    r"|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key(?:_base|[_-]data)?)"
+)
+_VALUE = r"""(\\?"[^"\n\0]{4,}|'[^'\n\0]{4,}|[^\s\0"'`,;&<>\\]{6,})"""
+_REFERENCE = re.compile(r"[$%{<\[(*=]|.*\$[{(]|(?:true|false|null|none|string|undefined)\W*$", re.I)
+_CODE = re.compile(r"[\w.:*!-]+[(\[{]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$")
+
+
+def _always(_: str, __: str) -> bool:
+    return True
+
+
+def _is_literal(_: str, value: str) -> bool:
+    return not _REFERENCE.match(value)
+
+
+def _is_credential(label: str, value: str) -> bool:
+    """Tell `password=hunter2` from `password = ask()` and `token: the next word`."""
+    if _REFERENCE.match(value):
+        return False
+    is_password = "pass" in label.lower() or "pwd" in label.lower()
+    if label.endswith(("'", '"')):
+        return is_password or (len(value) >= 8 and " " not in value)
+    if _CODE.match(value):
+        return False
+    if (label.isupper() or is_password) and label.endswith("="):
+        return True
+    return any(map(str.isdigit, value)) and (is_password or not value.isdigit())
+
+
+# Each pattern's one group is the secret; the function decides from the text before it and the secret itself.
+_RULES: tuple[tuple[str, Callable[[str, str], bool], str], ...] = (
+    (r"(data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,})", _always, "[image]"),
+    (f"({'|'.join(_SHAPES)})", _always, REDACTED),
+    (rf"{_START}(sk-[\w-]{{20,}})", _always, REDACTED),
+    (r"://[^\s\0/:@]*:([^\s\0/]+)@", _is_literal, REDACTED),
+    (r"""(?i:authorization\\?["']?[:=] *\\?["']?(?:bearer|basic|token) +)([\w.~+/=-]{8,})""", _always, REDACTED),
+    (r"Bearer +([\w.~+/=-]{20,})", _always, REDACTED),
+    (r"""(?i:(?:set-)?cookie: *)([\w.-]+=[^\n\0"'\\]{8,})""", _is_literal, REDACTED),
+    (r"""curl [^\n\0]*?(?:-u|--user) *["']?[^\s\0:]+:([^\s\0"']+)""", _is_literal, REDACTED),
+    (r"""\b(?:mysql\w*|mariadb|sshpass) (?:[^\n\0]*? )?-p["']?([^\s\0"']{4,})""", _is_literal, REDACTED),
+    (rf"(?i:--[a-z-]*{_LABEL}) +{_VALUE}", _is_credential, REDACTED),
+    (rf"""(?i:{_LABEL})\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*{_VALUE}""", _is_credential, REDACTED),
+)
+
+
+@cache
+def _compiled(pattern: str, capture: bool = True) -> Any:
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.never_capture = not capture
+    options.max_mem = 32 << 20
+    return re2.compile(pattern.encode(), options)
+
+
+_ANY_RULE = "|".join(pattern for pattern, _, _ in _RULES)
+
+
+def suspect_spans(content: bytes) -> Iterator[tuple[int, int]]:
+    """Where a rule may apply, in one pass. Most text has no such place and needs no `redact`."""
+    return (found.span() for found in _compiled(_ANY_RULE, capture=False).finditer(content))
+
+
+def redact(text: str) -> str:
+    content = text.encode()
+    for pattern, applies, replacement in _RULES:
+        kept, done = [], 0
+        for found in _compiled(pattern).finditer(content):
+            start, end = found.span(1)
+            if content.startswith((b'"', b"'", b'\\"'), start):
+                start += 2 if content.startswith(b"\\", start) else 1
+                end -= content.endswith(b"\\", start, end)
+            if applies(content[found.start() : start].decode(), content[start:end].decode()):
+                kept += [content[done:start], replacement.encode()]
+                done = end
+        if kept:
+            content = b"".join([*kept, content[done:]])
+    return content.decode()
+
+
+@lru_cache(maxsize=4096)
+def is_secret_label(key: str) -> bool:
+    return bool(re.search(rf"(?:{_LABEL}|authorization|cookie)$", key[-40:], re.I))
+
+
+def redact_labelled(key: str, value: str) -> str:
+    """The value of an object key that `is_secret_label`."""
+    return (
+        REDACTED if value and _is_credential(f'{key}: "', value.removeprefix("Bearer ").replace(" ", "_", 1)) else value
+    )

@@ -1,0 +1,126 @@
+"""The known event types and what their `data` must hold. Further keys are kept."""
+
+from typing import Any, Literal, Required, TypedDict
+
+import msgspec
+
+from forge.events.model import ERASED, TOMBSTONE, Count, Data, Name
+
+
+class Empty(TypedDict):
+    pass
+
+
+class SessionStart(TypedDict, total=False):
+    cwd: str | None
+    host: str | None
+    parent: Name | None
+    forkOf: Name | None
+    copy: bool
+    remote: str | None
+    project: str | None
+    tools: list[str] | None
+    contextWindow: Count | None
+
+
+class SessionTitle(TypedDict, total=False):
+    title: Required[str]
+    by: Literal["summary", "host", "user"]
+
+
+class TurnEnd(TypedDict, total=False):
+    reason: str | None
+
+
+class Text(TypedDict):
+    text: str
+
+
+class UserMessage(Text, total=False):
+    joins: bool
+    chars: Count
+
+
+class StepEnd(TypedDict, total=False):
+    inputTokens: Count | None
+    outputTokens: Count | None
+    compaction: bool
+
+
+class ToolCall(TypedDict, total=False):
+    call: Required[str]
+    name: Required[str]
+    input: Required[Data]
+    turnId: str
+
+
+class ToolResult(TypedDict, total=False):
+    call: Required[str]
+    output: Required[str]
+    error: bool | None
+    exitCode: int | None
+    turnId: str
+
+
+class Script(TypedDict):
+    call: str
+    code: str
+
+
+class Compaction(TypedDict, total=False):
+    trigger: str | None
+    summary: str | None
+    error: str | bool | None
+    hook: bool
+    unconfirmable: bool
+
+
+class Todo(TypedDict):
+    content: str
+    status: str
+
+
+class TodoWrite(TypedDict):
+    todos: list[Todo]
+
+
+class TodoUpdate(TypedDict, total=False):
+    task: Required[str]
+    content: str
+    status: str
+
+
+KNOWN: dict[str, Any] = {
+    "session/start": SessionStart,
+    "session/title": SessionTitle,
+    "turn/start": Empty,
+    "turn/end": TurnEnd,
+    "user/message": UserMessage,
+    "assistant/message": Text,
+    "context/message": Text,
+    "step/end": StepEnd,
+    "tool/call": ToolCall,
+    "tool/result": ToolResult,
+    "script/run": Script,
+    "compaction/start": Compaction,
+    "compaction/end": Compaction,
+    "compaction/summary": Text,
+    "todo/write": TodoWrite,
+    "todo/update": TodoUpdate,
+    TOMBSTONE: Empty,
+    ERASED: Empty,
+}
+
+# msgspec caches a Struct's compiled checks, but compiles a bare TypedDict's on every call.
+_CHECKS = {kind: msgspec.defstruct("Check", [("data", shape)]) for kind, shape in KNOWN.items()}
+
+
+def validate(kind: str, data: Data) -> None:
+    """Raise msgspec.ValidationError if `data` does not fit a known type."""
+    if check := _CHECKS.get(kind):
+        msgspec.convert({"data": data}, check)
+
+
+def failed(result: Data) -> bool:
+    """Whether a `tool/result` was flagged by its host or exited non-zero."""
+    return bool(result.get("error") or result.get("exitCode"))

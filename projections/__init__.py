@@ -1,0 +1,1 @@
+"""Views derived from the log, and the queries on them."""

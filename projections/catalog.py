@@ -1,0 +1,41 @@
+"""Finds the views and queries, and answers a query. The daemon and a command without a daemon both use this."""
+
+import hashlib
+import pkgutil
+import sqlite3
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from forge.config.errors import ForgeError
+from forge.config.settings import Settings, with_variables
+from forge.events.log.database import get_meta
+from forge.events.model import Data
+from forge.projections import extract, log_pages, views
+from forge.projections.engine.projector import unfolded
+from forge.projections.query import Caller, Context, Query
+from forge.projections.view import View
+
+_MODULES = [import_module(f"{views.__name__}.{found.name}") for found in pkgutil.iter_modules(views.__path__)]
+
+VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
+QUERIES: dict[str, Query[Any]] = {
+    query.name: query for module in (*_MODULES, extract, log_pages) for query in getattr(module, "QUERIES", ())
+}
+
+
+def fingerprint() -> str:
+    """A digest of the code that folds, so that a changed view is rebuilt without anyone having to say so."""
+    here = Path(__file__).parent
+    sources = sorted([*here.glob("views/**/*.py"), *here.glob("engine/*.py"), here.parent / "events/types.py"])
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+def answer(db: sqlite3.Connection, settings: Settings, query: Query[Any], params: Caller) -> Data:
+    return query.run(Context(db, with_variables(settings, params.variables)), params)
+
+
+def require_current_views(db: sqlite3.Connection) -> None:
+    if get_meta(db, "views") != fingerprint() or unfolded(db):
+        next_action = "Run `forge-cli rebuild` where the daemon can start."
+        raise ForgeError("views_outdated", "the views must be rebuilt for this version of forge", next_action)

@@ -1,0 +1,93 @@
+"""A session's events as folds see them: the newest readings, in order, corrected, with copies set apart."""
+
+import sqlite3
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from forge.events.log.read import block
+from forge.events.log.streams import current_readings
+from forge.events.model import ABOUT_SESSION, Event
+from forge.projections.engine import forks
+from forge.projections.engine.corrections import Corrections
+
+
+class Run(NamedTuple):
+    events: list[Event]
+    copied: bool = False
+
+
+class _Block(NamedTuple):
+    last: int
+    first: int
+    stream: int
+    time: int
+    corrects: bool
+    sent: bool
+
+
+class History:
+    """Iterates one block at a time, so that a session of any size fits in memory."""
+
+    def __init__(self, db: sqlite3.Connection, session: int) -> None:
+        self._db, self._session = db, session
+        self.readings = current_readings(db, session)
+        self.copied_until = forks.copied_until(db, session)
+        # True after iterating if the next transcript line might belong before events that were already yielded.
+        self.unsettled = False
+
+    def __iter__(self) -> Iterator[Run]:
+        in_order, waiting = self._ordered()
+        corrections = Corrections()
+        for each in sorted([*in_order, *(each for _, each in waiting)]):
+            if each.corrects:
+                corrections.note(block(self._db, each.last))
+        for run in self._runs(in_order, waiting):
+            if events := corrections.apply(run.events):
+                yield Run(events, run.copied)
+
+    def _ordered(self) -> tuple[list[_Block], deque[tuple[int, _Block]]]:
+        """The blocks in order; and those sent before the newest reading began, each with the time it follows.
+
+        A new reading is logged after the marks and decisions that were made during the old one. They go back to
+        where the transcript stood when they arrived.
+        """
+        rows = self._db.execute(
+            """SELECT last, first, stream, time, corrects, part IS NULL FROM streams
+               JOIN blocks ON stream = streams.key WHERE session = ? ORDER BY last""",
+            (self._session,),
+        )
+        blocks = [_Block(*row) for row in rows]
+        place = {stream: index for index, stream in enumerate(self.readings)}
+        starts = {each.stream: each.first for each in reversed(blocks) if each.stream in place}
+        began = max(starts.values(), default=0)
+        in_order: list[_Block] = []
+        waiting: deque[tuple[int, _Block]] = deque()
+        read_until = None
+        for each in blocks:
+            if not each.sent:
+                read_until = each.time
+            if each.sent and each.last < began:
+                waiting.append((each.time if read_until is None else read_until, each))
+            elif each.sent or each.stream in place:
+                in_order.append(each)
+        in_order.sort(key=lambda each: place.get(each.stream, len(place) - 1))
+        return in_order, waiting
+
+    def _runs(self, in_order: list[_Block], waiting: deque[tuple[int, _Block]]) -> Iterator[Run]:
+        for each in in_order:
+            events = block(self._db, each.last)
+            if (copied := self.copied_until.get(each.stream, 0) - each.first + 1) > 0:
+                yield Run([event for event in events[:copied] if event.id.startswith(ABOUT_SESSION)])
+                yield Run([event for event in events[:copied] if not event.id.startswith(ABOUT_SESSION)], copied=True)
+                events = events[copied:]
+            while waiting:
+                later = next((index for index, event in enumerate(events) if event.time > waiting[0][0]), None)
+                if later is None:
+                    break
+                yield Run(events[:later] + block(self._db, waiting.popleft()[1].last))
+                events = events[later:]
+            yield Run(events)
+        self.unsettled = bool(waiting)
+        for _, each in waiting:
+            yield Run(block(self._db, each.last))

@@ -1,0 +1,41 @@
+"""The views' tables, made from their row types."""
+
+import sqlite3
+from typing import Any
+
+import msgspec
+
+from forge.projections.view import Key, Row, Rows, View
+
+
+def create(db: sqlite3.Connection, view: View[Any, Any]) -> None:
+    fields = view.row.__struct_fields__
+    db.execute(
+        f"CREATE TABLE {view.table} (session INTEGER, {', '.join(fields)}, PRIMARY KEY (session, {fields[0]}))"
+        " WITHOUT ROWID"
+    )
+    for index in view.indexes:
+        db.execute(f"CREATE INDEX {view.table}_by_{index} ON {view.table} ({index})")
+
+
+def select(db: sqlite3.Connection, view: View[Any, Row], session: int, clause: str = "", *values: Any) -> list[Row]:
+    """One session's rows. `clause` continues the WHERE clause."""
+    rows = db.execute(f"SELECT * FROM {view.table} WHERE session = ? {clause}", (session, *values))
+    return [view.row(*row[1:]) for row in rows]
+
+
+def rows_of(db: sqlite3.Connection, view: View[Any, Row], session: int) -> Rows[Row]:
+    def load(key: Key) -> Row | None:
+        return next(iter(select(db, view, session, f"AND {view.row.__struct_fields__[0]} = ?", key)), None)
+
+    return Rows(load)
+
+
+def save(db: sqlite3.Connection, view: View[Any, Row], session: int, rows: Rows[Row]) -> None:
+    if rows.touched:
+        sql = f"INSERT OR REPLACE INTO {view.table} VALUES (?{', ?' * len(view.row.__struct_fields__)})"
+        db.executemany(sql, [(session, *msgspec.structs.astuple(row)) for row in rows.touched.values()])
+
+
+def clear(db: sqlite3.Connection, view: View[Any, Any], session: int) -> None:
+    db.execute(f"DELETE FROM {view.table} WHERE session = ?", (session,))

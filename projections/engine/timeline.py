@@ -1,0 +1,52 @@
+"""Says which turn each event belongs to."""
+
+import msgspec
+
+from forge.events.hosts.base import remember
+from forge.events.model import ERASED, TOMBSTONE, Data, Event
+from forge.projections.view import Placed
+
+
+class Timeline(msgspec.Struct, array_like=True):
+    turn: int = 0
+    held_open: bool = False  # a `turn/start` opened the turn, and it has not ended
+    only_prompted: bool = False  # a prompt opened the turn, and nothing has happened since
+    openings: dict[str, int] = {}
+    calls: dict[str, int] = {}  # calls without a result yet
+    step: tuple[str, int, Data] | None = None  # the latest one's id, turn and usage
+
+    def place(self, events: list[Event]) -> list[Placed]:
+        placed = []
+        calls = self.calls
+        for event in events:
+            kind, data = event.type, event.data
+            if kind == "tool/call":
+                turn = self.openings.get(data.get("turnId", ""), self.turn)
+                remember(calls, data["call"], turn, most=128)
+            elif kind == "tool/result":
+                turn = calls.pop(data["call"], 0) or self.openings.get(data.get("turnId", ""), self.turn)
+            elif kind == "user/message":
+                if not (self.turn and (self.held_open or data.get("joins"))):
+                    self._open(event)
+                    self.only_prompted = True
+                placed.append((self.turn, event))
+                continue
+            elif kind in (ERASED, TOMBSTONE):
+                continue
+            else:
+                if kind == "step/end":
+                    self.step = (event.id, self.turn, data)
+                elif kind == "turn/start":
+                    if not self.only_prompted:
+                        self._open(event)
+                    self.held_open = True
+                elif kind == "turn/end":
+                    self.held_open = False
+                turn = self.turn
+            self.only_prompted = False
+            placed.append((turn, event))
+        return placed
+
+    def _open(self, event: Event) -> None:
+        self.turn += 1
+        remember(self.openings, event.id, self.turn, most=16)

@@ -1,0 +1,113 @@
+"""Some turns as text for an agent to read: the prompts first, then what was done."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.model import Data, Event
+from forge.events.types import failed
+from forge.projections import scope
+from forge.projections.engine.history import History
+from forge.projections.engine.timeline import Timeline
+from forge.projections.query import Context, Positive, Query, Session, SessionParams
+from forge.projections.text import clipped
+from forge.projections.view import Placed
+from forge.projections.views import turns
+
+
+class ExtractParams(SessionParams, kw_only=True):
+    start: Positive
+    end: Positive | None = None
+    max_chars: Annotated[int, msgspec.Meta(ge=1)] = 20_000
+    page: Positive = 1
+    link_context: bool = True
+
+
+def extract(context: Context, params: ExtractParams) -> Data:
+    session = scope.resolve(context.db, params)
+    start, end = params.start, params.end or params.start
+    if end < start:
+        raise ForgeError("invalid_params", f"the range ends at turn {end}, before its start", "Swap the two numbers.")
+    chosen = context.rows(turns.VIEW, session, "AND turn BETWEEN ? AND ?", start, end)
+    if not chosen:
+        raise ForgeError("turn_not_found", f"session {session.id} has no turn {start}", "See `forge-cli signals`.")
+    event_count = sum(turn.event_count for turn in chosen)
+    pages = _pages(_lines(_events(context, session, start, end, event_count), params.link_context), params.max_chars)
+    if params.page > len(pages):
+        raise ForgeError("page_not_found", f"there are only {len(pages)} pages", "Ask for an earlier page.")
+    return {
+        "session": session.id,
+        "text": pages[params.page - 1],
+        "page": params.page,
+        "pages": len(pages),
+        "turnCount": len(chosen),
+        "eventCount": event_count,
+        "contextChars": sum(turn.context_chars for turn in chosen),
+    }
+
+
+def _events(context: Context, session: Session, start: int, end: int, expected: int) -> Iterator[Placed]:
+    timeline = Timeline()
+    for run in History(context.db, session.key):
+        if not run.copied:
+            found = [(turn, event) for turn, event in timeline.place(run.events) if start <= turn <= end]
+            yield from found
+            if (expected := expected - len(found)) <= 0:
+                return
+
+
+def _lines(events: Iterator[Placed], with_prompts: bool) -> list[str]:
+    prompts: list[str] = []
+    trajectories: dict[int, list[str]] = {}
+    tools: dict[str, str] = {}
+    for turn, event in events:
+        if event.type == "user/message":
+            prompts.append(f"[user, turn {turn}] {clipped(event.data['text'], 1500, 500)}")
+        elif line := _line(event, tools):
+            trajectories.setdefault(turn, []).append(line)
+    lines = prompts if with_prompts else []
+    for turn, trajectory in sorted(trajectories.items()):
+        lines += [f"--- turn {turn} ---", *trajectory]
+    return lines
+
+
+def _line(event: Event, tools: dict[str, str]) -> str | None:
+    data = event.data
+    match event.type:
+        case "assistant/message":
+            return f"[assistant] {clipped(data['text'], 400, 200)}"
+        case "tool/call":
+            tools[data["call"]] = data["name"]
+            return f"[tool-call] {data['name']}({_arguments(data['input'])})"
+        case "tool/result" if failed(data):
+            # Diagnostics come at the end of an output.
+            exited = f" (exit {data['exitCode']})" if data.get("exitCode") else ""
+            return f"[tool-result ERROR] {tools.get(data['call'], 'call')}{exited}: {clipped(data['output'], 300, 700)}"
+        case "tool/result":
+            return f"[tool-result] {tools.get(data['call'], 'call')}: {clipped(data['output'], 200, 100)}"
+        case "compaction/end" if not data.get("error"):
+            return "[compaction]"
+    return None
+
+
+def _arguments(given: Data) -> str:
+    if isinstance(command := given.get("command"), str):
+        return clipped(command, 600, 200)
+    path_first = dict(sorted(given.items(), key=lambda item: item[0] != "path"))
+    return clipped(msgspec.json.encode(path_first).decode(), 300)
+
+
+def _pages(lines: list[str], max_chars: int) -> list[str]:
+    """Whole lines where they fit; a longer one continues on the next page."""
+    pages: list[str] = []
+    for line in lines:
+        if pages and len(pages[-1]) + 1 + len(line) <= max_chars:
+            pages[-1] += "\n" + line
+        else:
+            pages += [line[start : start + max_chars] for start in range(0, len(line), max_chars)]
+    return pages or [""]
+
+
+QUERIES = [Query("extract", ExtractParams, extract, scans=True)]

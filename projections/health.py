@@ -1,0 +1,52 @@
+"""What the database says about its own state and its sources, for `status` and `doctor`."""
+
+import sqlite3
+from collections import Counter
+
+from forge.events.log import cursors, pauses
+from forge.events.log.database import get_meta, scalar
+from forge.events.log.read import head
+from forge.events.model import Data, iso
+
+_SHOWN = 5
+
+
+def health(db: sqlite3.Connection, folders: dict[str, str]) -> Data:
+    recorded = cursors.recorded(db)
+    hosts = dict.fromkeys([*folders.values(), *(host for _, host, _ in recorded)])
+    sql = "SELECT id, view, fault FROM fold_faults JOIN sessions ON key = session LIMIT ?"
+    faults = [f"the {view} view failed on {name}: {fault}" for name, view, fault in db.execute(sql, (_SHOWN,))]
+    unknown = db.execute("SELECT type, sum(events) FROM view_unknown_types GROUP BY type ORDER BY 2 DESC LIMIT 50")
+    return {
+        "origin": get_meta(db, "origin"),
+        "position": head(db),
+        "paused": pauses.paused_since(db) is not None,
+        "sessions": scalar(db, "SELECT count(*) FROM view_sessions"),
+        "turns": scalar(db, "SELECT count(*) FROM view_turns"),
+        "unknownEventTypes": dict(unknown.fetchall()),
+        "sources": [_source(db, host, folders, [each for each in recorded if each[1] == host]) for host in hosts],
+        "problems": faults,
+    }
+
+
+def _source(
+    db: sqlite3.Connection, host: str, folders: dict[str, str], files: list[tuple[str, str, cursors.Cursor]]
+) -> Data:
+    unknown: Counter[str] = Counter()
+    for _, _, cursor in files:
+        unknown.update(cursor.trouble.unknown)
+    sessions, last_at = db.execute(
+        "SELECT count(*), max(last_at) FROM view_sessions WHERE host = ?", (host,)
+    ).fetchone()
+    bad = [f"{path}: {cursor.trouble.first_bad}" for path, _, cursor in files if cursor.trouble.first_bad]
+    return {
+        "host": host,
+        "folders": [folder for folder, owner in folders.items() if owner == host],
+        "files": len(files),
+        "sessions": sessions,
+        "lastEventAt": iso(last_at) if last_at else None,
+        "badLines": sum(cursor.trouble.bad_lines for _, _, cursor in files),
+        "badLineExamples": bad[:_SHOWN],
+        "unfinishedFiles": sum(bool(cursor.stamp and cursor.offset < cursor.stamp[0]) for _, _, cursor in files),
+        "unknownRecords": dict(unknown.most_common(50)),
+    }

@@ -1,0 +1,21 @@
+"""The log itself, a page at a time."""
+
+from forge.events.log import read
+from forge.events.model import Data, Position
+from forge.projections import scope
+from forge.projections.query import Context, Positive, Query, SessionParams
+
+
+class EventsParams(SessionParams, kw_only=True):
+    after: Position = 0
+    types: list[str] | None = None
+    limit: Positive = 10_000
+
+
+def events(context: Context, params: EventsParams) -> Data:
+    session = None if params.session is None else scope.named(context.db, params.session).id
+    page = read.page(context.db, params.after, session, params.types, params.limit)
+    return {"events": page.events, "position": page.position, "more": page.more}
+
+
+QUERIES = [Query("events", EventsParams, events, scans=True)]

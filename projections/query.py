@@ -1,0 +1,57 @@
+"""What a query is. A module in `projections/` or `views/` lists its own as `QUERIES`."""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.config.settings import Settings
+from forge.events.log.database import scalar
+from forge.events.model import Data
+from forge.events.protocol import Params
+from forge.projections.engine import tables
+from forge.projections.view import Row, View
+
+Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
+
+
+class Caller(Params, kw_only=True):
+    """Where a query comes from: the caller's folder, and the FORGE_* variables that it runs under."""
+
+    cwd: str | None = None
+    variables: dict[str, str] = {}
+
+
+class SessionParams(Caller, kw_only=True):
+    session: str | None = None
+
+
+class Session(NamedTuple):
+    key: int
+    id: str
+
+
+class Context(NamedTuple):
+    db: sqlite3.Connection
+    settings: Settings
+
+    def rows(self, view: View[Any, Row], session: Session, clause: str = "", *values: Any) -> list[Row]:
+        sql = "SELECT fault FROM fold_faults WHERE session = ? AND view = ?"
+        if fault := scalar(self.db, sql, session.key, view.name):
+            message = f"the {view.name} view failed on session {session.id}: {fault}"
+            raise ForgeError("view_broken", message, "The events are safe. Report this, and run `forge-cli rebuild`.")
+        return tables.select(self.db, view, session.key, clause, *values)
+
+
+Shape = TypeVar("Shape", bound=Caller)
+
+
+@dataclass(frozen=True)
+class Query(Generic[Shape]):
+    name: str
+    params: type[Shape]
+    run: Callable[[Context, Shape], Data]
+    scans: bool = False  # reads events rather than rows, so it should not hold up the quick ones

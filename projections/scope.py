@@ -1,0 +1,69 @@
+"""Which session, and which project, a caller means."""
+
+import os
+import sqlite3
+
+from forge.config.errors import ForgeError
+from forge.events.log.database import as_list, get_meta
+from forge.events.model import Data
+from forge.events.projects import git_folder, project_of, remotes
+from forge.projections.query import Session, SessionParams
+
+# A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
+IN_PROJECT = """(project IN (SELECT value FROM json_each(:names)) OR cwd = :folder
+                 OR (:repository AND substr(cwd, 1, length(:below)) = :below AND project = cwd))"""
+
+
+def project_values(folder: str) -> Data:
+    """The parameters of `IN_PROJECT`."""
+    git, project = git_folder(folder), project_of(folder)
+    names = [project, os.path.realpath(folder), *(remotes(git) if git else ())]
+    return {"names": as_list(names), "folder": folder, "repository": bool(git), "below": project + "/"}
+
+
+def resolve(db: sqlite3.Connection, params: SessionParams) -> Session:
+    if params.session is not None:
+        return named(db, params.session)
+    return newest(db, params.cwd)[0][0]
+
+
+def named(db: sqlite3.Connection, name: str) -> Session:
+    """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines."""
+    origin = get_meta(db, "origin")
+    rows = db.execute(
+        """SELECT key, id, origin, forgotten FROM sessions
+           WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) AND (id = ?1 OR NOT forgotten) OR id = ?2 AND origin = ?3
+           ORDER BY id != ?1, origin != ?4 LIMIT 6""",
+        (name, *name.rpartition("@")[::2], origin),
+    ).fetchall()
+    exact = [row for row in rows if row[1] == name]
+    rows = [row for row in exact if row[2] == origin] or exact or rows
+    if not rows or not name:
+        raise ForgeError("session_not_found", f"no session matches {name!r}", "See `forge-cli sessions --all`.")
+    if len(rows) > 1:
+        names = ", ".join(row[1] if row[2] == origin else f"{row[1]}@{row[2]}" for row in rows[:5])
+        raise ForgeError("ambiguous_session", f"{name!r} matches several sessions: {names}", "Give more of the id.")
+    if rows[0][3]:
+        raise ForgeError("session_not_found", f"session {name} was forgotten", "See `forge-cli sessions --all`.")
+    return Session(*rows[0][:2])
+
+
+def newest(db: sqlite3.Connection, folder: str | None) -> list[tuple[Session, int]]:
+    """The two newest sessions that a caller in this folder could mean, each with its last activity.
+
+    The folder's project comes first, then sessions that name no folder. Outside a repository, any will do.
+    """
+    values = project_values(folder) if folder else {}
+    scopes = [IN_PROJECT, "project IS NULL"] if values.get("repository") else [IN_PROJECT, "1"] if folder else ["1"]
+    for scope in scopes:
+        rows = db.execute(
+            f"""SELECT session, (SELECT id FROM sessions WHERE key = session), last_at FROM view_sessions
+                WHERE parent IS NULL AND {scope} ORDER BY turns = 0, last_at DESC, session DESC LIMIT 2""",
+            values,
+        ).fetchall()
+        if rows:
+            return [(Session(key, name), last_at) for key, name, last_at in rows]
+    if values.get("repository") and db.execute("SELECT 1 FROM view_sessions").fetchone():
+        next_action = "Choose one from `forge-cli sessions --all` with --session."
+        raise ForgeError("session_not_found", "this project has no sessions", next_action)
+    raise ForgeError("session_not_found", "no session is recorded yet", "Run `forge-cli import`.")

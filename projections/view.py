@@ -1,0 +1,64 @@
+"""What a view is. A module in `views/` defines one as `VIEW`; nothing else needs to know of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from forge.events.model import Data, Event
+
+Row = TypeVar("Row", bound=msgspec.Struct)
+State = TypeVar("State", bound=msgspec.Struct)
+Key = int | str
+# An event with the number of its turn, which is 0 before the first prompt and for a fork's copied events.
+Placed = tuple[int, Event]
+
+
+class Rows(Generic[Row]):
+    """One session's rows of one view, keyed by their first field. Rows that a fold touches are saved after it."""
+
+    def __init__(self, load: Callable[[Key], Row | None]) -> None:
+        self._load = load
+        self.touched: dict[Key, Row] = {}
+
+    def get(self, key: Key) -> Row | None:
+        if key not in self.touched and (row := self._load(key)) is not None:
+            self.touched[key] = row
+        return self.touched.get(key)
+
+    def __getitem__(self, key: Key) -> Row:
+        row = self.get(key)
+        if row is None:
+            raise KeyError(key)
+        return row
+
+    def add(self, row: Row) -> Row:
+        self.touched[getattr(row, row.__struct_fields__[0])] = row
+        return row
+
+
+class NoState(msgspec.Struct):
+    pass
+
+
+@dataclass(frozen=True)
+class View(Generic[State, Row]):
+    """A table `view_<name>` with a `session` column and one column for each field of `row`.
+
+    `fold` must be pure: it may not read a clock, a file or a setting, and how events are split between calls
+    may not matter.
+    """
+
+    name: str
+    row: type[Row]
+    state: type[State]
+    fold: Callable[[State, Rows[Row], list[Placed]], None]
+    # Applies new usage (turn, old data, new data) for the latest step. Hosts revise that too often to fold again.
+    restep: Callable[[Rows[Row], int, Data, Data], None] | None = None
+    inherits: bool = False  # whether a fork's copied events are folded too
+    indexes: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> str:
+        return f"view_{self.name}"

@@ -1,0 +1,1 @@
+"""One module for each view: its rows, its fold and its queries."""

@@ -1,0 +1,107 @@
+"""Compaction marks: exactly one for each compaction that happened, whichever of its records arrives first."""
+
+from heapq import nsmallest
+
+import msgspec
+
+from forge.events.model import Data, Event, iso
+from forge.projections import scope
+from forge.projections.query import Context, Query, SessionParams
+from forge.projections.view import Placed, Rows, View
+from forge.projections.views import turns
+
+MARK_SIZE = 10
+PENDING, CONFIRMED, WITHDRAWN = "pending", "confirmed", "withdrawn"
+
+
+class Mark(msgspec.Struct):
+    number: int
+    at: int
+    turn: int
+    status: str
+    trigger: str | None = None
+    started: bool = False
+    hooked: bool = False
+    unconfirmable: bool = False  # No transcript will show its boundary, so the agent's going on confirms it.
+    mid_turn: bool = False  # Its turn went on after it, and so is also new to the next mark.
+
+
+class State(msgspec.Struct):
+    count: int = 0
+    fresh: bool = False  # The latest mark has seen no step yet, so further records may be about it.
+
+
+def fold(state: State, rows: Rows[Mark], events: list[Placed]) -> None:
+    for turn, event in events:
+        if event.type == "compaction/start":
+            _start(state, rows, turn, event)
+        elif event.type == "compaction/end":
+            _end(state, rows, turn, event)
+        elif state.fresh:
+            mark = rows[state.count]
+            stepped = event.type == "step/end" and not event.data.get("compaction")
+            if stepped or (turn > mark.turn and (mark.unconfirmable or mark.status == CONFIRMED)):
+                state.fresh, mark.mid_turn = False, turn == mark.turn
+                if mark.status == PENDING:
+                    mark.status = CONFIRMED if mark.unconfirmable else WITHDRAWN
+
+
+def _start(state: State, rows: Rows[Mark], turn: int, event: Event) -> None:
+    hook = bool(event.data.get("hook"))
+    mark = rows[state.count] if state.fresh else None
+    if not mark or (mark.status != PENDING and (mark.hooked if hook else mark.started)):
+        mark = _open(state, rows, turn, event)
+    mark.trigger = mark.trigger or event.data.get("trigger")
+    mark.hooked |= hook
+    mark.started |= not hook
+    mark.unconfirmable |= bool(event.data.get("unconfirmable"))
+
+
+def _end(state: State, rows: Rows[Mark], turn: int, event: Event) -> None:
+    pending = rows[state.count] if state.fresh and rows[state.count].status == PENDING else None
+    mark = pending or _open(state, rows, turn, event)
+    mark.trigger = mark.trigger or event.data.get("trigger")
+    mark.status = WITHDRAWN if event.data.get("error") else CONFIRMED
+    state.fresh = mark.status == CONFIRMED
+
+
+def _open(state: State, rows: Rows[Mark], turn: int, event: Event) -> Mark:
+    state.count, state.fresh = state.count + 1, True
+    return rows.add(Mark(state.count, event.time, turn, PENDING))
+
+
+class MarksParams(SessionParams, kw_only=True):
+    history: bool = False
+
+
+def marks(context: Context, params: MarksParams) -> Data:
+    session = scope.resolve(context.db, params)
+    kept = context.rows(VIEW, session, "AND status != ? ORDER BY number", WITHDRAWN)
+    candidates = [turn for turn in context.rows(turns.VIEW, session) if turns.reasons(turn, context.settings)]
+    pairs = list(zip([None, *kept], kept, strict=False))
+    return {
+        "session": session.id,
+        "marks": [
+            {
+                "at": iso(mark.at),
+                "turn": mark.turn,
+                "trigger": mark.trigger,
+                "pending": mark.status == PENDING,
+                "candidates": [turns.shown(turn, context.settings) for turn in _best(candidates, previous, mark)],
+            }
+            for previous, mark in (pairs if params.history else pairs[-1:])
+        ],
+    }
+
+
+def _best(candidates: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
+    """Turns since the previous mark first; then the busiest, then the oldest."""
+    first_new = previous.turn + (not previous.mid_turn) if previous else 0
+    reached = (turn for turn in candidates if turn.turn <= mark.turn)
+    return nsmallest(
+        MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, -turn.tool_calls - 2 * turn.errors, turn.turn)
+    )
+
+
+VIEW = View("marks", Mark, State, fold)
+QUERIES = [Query("marks", MarksParams, marks)]

@@ -1,0 +1,117 @@
+"""One row for each session."""
+
+import msgspec
+
+from forge.events.model import Data, iso
+from forge.projections import scope
+from forge.projections.query import Caller, Context, Positive, Query
+from forge.projections.text import preview
+from forge.projections.view import NoState, Placed, Rows, View
+
+_TITLE_RANKS = {"prompt": 1, "summary": 2, "host": 3, "user": 4}
+_LATEST_WINS = {"host": "host", "forkOf": "fork_of", "contextWindow": "context_window"}
+
+
+class SessionRow(msgspec.Struct):
+    only: int = 0
+    host: str | None = None
+    title: str | None = None
+    title_rank: int = 0
+    cwd: str | None = None
+    project: str | None = None
+    parent: str | None = None
+    fork_of: str | None = None
+    context_window: int | None = None
+    turns: int = 0
+    last_at: int = 0
+    tool_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
+    if not events:
+        return
+    row = rows.get(0) or rows.add(SessionRow())
+    for turn, event in events:
+        kind, data = event.type, event.data
+        if event.time > row.last_at:
+            row.last_at = event.time
+        if turn > row.turns:
+            row.turns = turn
+        if kind == "step/end":
+            _count(row, data, 1)
+        elif kind == "tool/call":
+            row.tool_calls += 1
+        elif kind == "user/message" and not row.title_rank:
+            _entitle(row, data["text"], "prompt")
+        elif kind == "session/title":
+            _entitle(row, data["title"], data.get("by", "host"))
+        elif kind == "session/start":
+            _describe(row, data)
+
+
+def restep(rows: Rows[SessionRow], _: int, old: Data, new: Data) -> None:
+    _count(rows[0], old, -1)
+    _count(rows[0], new, 1)
+
+
+def _count(row: SessionRow, usage: Data, sign: int) -> None:
+    if not usage.get("compaction"):
+        row.input_tokens += sign * (usage.get("inputTokens") or 0)
+        row.output_tokens += sign * (usage.get("outputTokens") or 0)
+
+
+def _entitle(row: SessionRow, text: str, by: str) -> None:
+    if _TITLE_RANKS[by] >= row.title_rank and (title := preview(text)):
+        row.title, row.title_rank = title, _TITLE_RANKS[by]
+
+
+def _describe(row: SessionRow, start: Data) -> None:
+    for key, field in _LATEST_WINS.items():
+        if start.get(key):
+            setattr(row, field, start[key])
+    if start.get("cwd") and not row.cwd:
+        row.cwd, row.project = start["cwd"], start.get("project")
+    # A fork relays its original's subagents too; the choice between them must not depend on the order of reading.
+    row.parent = min(filter(None, (row.parent, start.get("parent"))), default=None)
+
+
+class ListParams(Caller, kw_only=True):
+    all: bool = False
+    limit: Positive | None = None
+
+
+def sessions(context: Context, params: ListParams) -> Data:
+    everywhere = params.all or not params.cwd
+    values = {} if everywhere else scope.project_values(params.cwd or "")
+    rows = context.db.execute(
+        f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
+                   (SELECT origin FROM sessions WHERE key = session), * FROM view_sessions
+            WHERE {"1" if everywhere else f"project IS NULL OR {scope.IN_PROJECT}"}
+            ORDER BY last_at DESC, id LIMIT :limit""",
+        values | {"limit": params.limit or -1},
+    )
+    return {"sessions": [_shown(name, origin, SessionRow(*fields)) for name, origin, _, *fields in rows]}
+
+
+def _shown(name: str, origin: str, row: SessionRow) -> Data:
+    return {
+        "id": name,
+        "origin": origin,
+        "host": row.host,
+        "title": row.title,
+        "cwd": row.cwd,
+        "project": row.project,
+        "parent": row.parent,
+        "forkOf": None if row.parent else row.fork_of,
+        "turns": row.turns,
+        "toolCalls": row.tool_calls,
+        "inputTokens": row.input_tokens,
+        "outputTokens": row.output_tokens,
+        "lastAt": iso(row.last_at),
+    }
+
+
+VIEW = View("sessions", SessionRow, NoState, fold, restep)
+QUERIES = [Query("sessions", ListParams, sessions)]

@@ -1,0 +1,83 @@
+"""Task snapshots: the whole todo list as it stood at the end of each turn that changed it."""
+
+from collections import Counter
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.model import Count, Data
+from forge.projections import scope
+from forge.projections.query import Context, Query, SessionParams
+from forge.projections.view import Placed, Rows, View
+from forge.projections.views import sessions
+
+
+class Snapshot(msgspec.Struct):
+    turn: int
+    todos: bytes
+
+
+class Todo(msgspec.Struct, omit_defaults=True):
+    content: str
+    status: str
+    id: str | None = None
+
+
+class State(msgspec.Struct):
+    latest: int | None = None
+
+
+_TODOS = msgspec.msgpack.Decoder(list[Todo])
+
+
+def fold(state: State, rows: Rows[Snapshot], events: list[Placed]) -> None:
+    for turn, event in events:
+        if event.type == "todo/write":
+            todos = [Todo(todo["content"], todo["status"]) for todo in event.data["todos"]]
+        elif event.type == "todo/update":
+            todos = _updated([] if state.latest is None else _TODOS.decode(rows[state.latest].todos), event.data)
+        else:
+            continue
+        state.latest = max(turn, state.latest or 0)
+        rows.add(Snapshot(state.latest, msgspec.msgpack.encode(todos)))
+
+
+def _updated(todos: list[Todo], change: Data) -> list[Todo]:
+    todo = next((todo for todo in todos if todo.id == change["task"]), None)
+    if todo is None:
+        if "content" not in change:
+            return todos
+        todos.append(todo := Todo("", "pending", change["task"]))
+    todo.content, todo.status = change.get("content", todo.content), change.get("status", todo.status)
+    return [todo for todo in todos if todo.status != "deleted"]
+
+
+class TasksParams(SessionParams, kw_only=True):
+    at_turn: Count | None = None
+
+
+def tasks(context: Context, params: TasksParams) -> Data:
+    session = scope.resolve(context.db, params)
+    last = max((row.turns for row in context.rows(sessions.VIEW, session)), default=0)
+    turn = last if params.at_turn is None else params.at_turn
+    if turn > last:
+        raise ForgeError("turn_not_found", f"session {session.id} has {last} turns", "See `forge-cli signals`.")
+    snapshots = context.rows(VIEW, session, "AND turn <= ? ORDER BY turn DESC LIMIT 1", turn)
+    todos = _TODOS.decode(snapshots[0].todos) if snapshots else []
+    counts = Counter(todo.status for todo in todos)
+    return {
+        "session": session.id,
+        "turn": turn,
+        "todos": msgspec.to_builtins(todos),
+        "progress": {
+            "completed": counts["completed"],
+            "inProgress": counts["in_progress"],
+            "pending": counts["pending"],
+            "cancelled": counts["cancelled"],
+            "total": len(todos),
+        },
+    }
+
+
+VIEW = View("tasks", Snapshot, State, fold, inherits=True)
+QUERIES = [Query("tasks", TasksParams, tasks)]
