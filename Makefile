@@ -23,7 +23,7 @@ lint: .venv/dev
 bench: .venv/bench wheel
 	$(PYTHON) -m venv --clear .venv/installed
 	.venv/installed/bin/python -m pip --quiet install -c constraints.txt dist/*.whl
-	$(ISOLATED) python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
+	$(ISOLATED) bench/offline python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
 
 wheel: .venv/dev
 	rm -rf dist

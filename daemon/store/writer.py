@@ -26,6 +26,7 @@ class Job(Generic[Result]):
     def __init__(self, work: Callable[[Recorder], Result]) -> None:
         self.work: Callable[[Recorder], Result] | None = work
         self.done = anyio.Event()
+        self.on_done: Callable[[], None] | None = None
         self.value: Result
         self.error: ForgeError | None = None
 
@@ -70,6 +71,9 @@ class Writer:
             for job in jobs:
                 job.work = None
                 job.done.set()
+            for job in jobs:
+                if job.on_done:
+                    job.on_done()
             committed, self.committed = self.committed, anyio.Event()
             committed.set()
 

@@ -37,7 +37,10 @@ def request(method: str, params: Json) -> bytes:
 def identified(events: Iterable[NewEvent]) -> list[Json]:
     """Give each event an id, so that sending it again after a lost reply stores it once."""
     prefix = os.urandom(8).hex()
-    return [{**event, "id": event.get("id") or f"{prefix}-{index}"} for index, event in enumerate(events)]
+    return [
+        {**event, "id": f"{prefix}-{index}"} if event.get("id") is None else {**event}
+        for index, event in enumerate(events)
+    ]
 
 
 def message(line: bytes) -> tuple[bool, Any]:

@@ -1,0 +1,37 @@
+import argparse
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import agreement, appends, corpus, imports, queries, tailing
+from bench.programs import Programs
+
+PARTS = {
+    "import": imports.run,
+    "agreement": agreement.run,
+    "queries": queries.run,
+    "appends": appends.run,
+    "tailing": tailing.run,
+}
+
+parser = argparse.ArgumentParser(prog="python -m bench")
+parser.add_argument("forge_cli", type=Path)
+parser.add_argument("corpus", type=Path, nargs="?", help="a folder or an archive with .claude and .codex")
+parser.add_argument("--only", choices=PARTS, action="append")
+args = parser.parse_args()
+parts = args.only or PARTS
+if "appends" in parts and not shutil.which("redis-server"):
+    sys.exit("redis-server is not on PATH. Install Debian's or conda-forge's package of that name.")
+
+with tempfile.TemporaryDirectory() as scratch:
+    home = Path(scratch) / "home"
+    size = corpus.lay_out(args.corpus, home)
+    print(f"{size / 1e6:.0f} MB of {'given' if args.corpus else 'generated'} transcripts;", end=" ")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print(f"{'':44}{'forge':>12}{'peer':>12}{'ratio':>8}  goal")
+    for part in parts:
+        with Programs(args.forge_cli.absolute(), home) as programs:
+            PARTS[part](programs)

@@ -1,0 +1,65 @@
+"""The transcripts to measure on: the given ones, or generated ones of about the same make-up."""
+
+import json
+import random
+import shutil
+import sysconfig
+import uuid
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+
+def lay_out(given: Path | None, home: Path) -> int:
+    if given is None:
+        _generate(home)
+    elif given.is_dir():
+        for host in (".claude/projects", ".codex/sessions"):
+            if (given / host).is_dir():
+                shutil.copytree(given / host, home / host)
+    else:
+        shutil.unpack_archive(given, home, filter="data")
+    return sum(path.stat().st_size for path in home.rglob("*.jsonl"))
+
+
+def _generate(home: Path) -> None:
+    chance = random.Random(1)
+    # Source code compresses like what agents read; random words would not.
+    code = "".join(path.read_text(errors="replace") for path in sorted(Path(sysconfig.get_path("stdlib")).glob("*.py")))
+    for number in range(200):
+        session = str(uuid.UUID(int=chance.getrandbits(128)))
+        path = home / f".claude/projects/-work-app{number % 9}/{session}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        moment = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=number)
+        shared = {"sessionId": session, "cwd": f"/work/app{number % 9}", "version": "2.1.90", "isSidechain": False}
+        previous = None
+        with path.open("w") as file:
+            for record in _records(chance, code):
+                moment += timedelta(seconds=2)
+                own = {"uuid": str(uuid.UUID(int=chance.getrandbits(128))), "timestamp": moment.isoformat()}
+                print(json.dumps(shared | own | {"parentUuid": previous} | record), file=file)
+                previous = own["uuid"]
+
+
+def _records(chance: random.Random, code: str) -> Iterator[dict]:
+    def text(typical: int) -> str:
+        start = chance.randrange(len(code))
+        return code[start : start + 1 + min(int(typical * chance.lognormvariate(0, 1.4)), 80_000)]
+
+    for _ in range(chance.randint(1, 14)):
+        yield {"type": "user", "message": {"role": "user", "content": "Please look at " + text(80)}}
+        for _ in range(chance.randint(1, 20)):
+            key = f"{chance.getrandbits(96):x}"
+            usage = {"input_tokens": 4, "cache_read_input_tokens": chance.randrange(10**5), "output_tokens": 90}
+            for block in (
+                {"type": "thinking", "thinking": text(150), "signature": chance.randbytes(400).hex()},
+                {"type": "text", "text": text(120)},
+                {"type": "tool_use", "id": f"toolu_{key}", "name": "Bash", "input": {"command": text(150)}},
+            ):
+                message = {"id": f"msg_{key}", "role": "assistant", "model": "m", "content": [block], "usage": usage}
+                yield {"type": "assistant", "message": message}
+            output = text(700)
+            yield {"type": "progress", "data": {"type": "bash_progress", "output": output}}
+            result = {"type": "tool_result", "tool_use_id": f"toolu_{key}", "content": output}
+            message = {"role": "user", "content": [result | {"is_error": chance.random() < 0.05}]}
+            yield {"type": "user", "message": message, "toolUseResult": {"stdout": output, "originalFile": text(1500)}}

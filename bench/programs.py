@@ -1,0 +1,63 @@
+"""Runs forge and agentsview on a throwaway HOME."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import psutil
+
+
+class Programs:
+    def __init__(self, forge_cli: Path, home: Path) -> None:
+        self.forge_cli, self.home, self.forge_home = forge_cli, home, home / "forge"
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "HOME": str(home),
+            "FORGE_HOME": str(self.forge_home),
+            "AGENTSVIEW_TELEMETRY_ENABLED": "0",
+            "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1",
+        }
+
+    def run(self, *command: object, **variables: str) -> bytes:
+        words = list(map(str, command))
+        return subprocess.run(words, env=self.env | variables, cwd=self.home, capture_output=True, check=True).stdout
+
+    def forge(self, *words: object) -> dict:
+        return json.loads(self.run(self.forge_cli, *words, "--json"))
+
+    def sync_agentsview(self) -> None:
+        self.run("agentsview", "sync", AGENTSVIEW_NO_DAEMON="1")
+
+    def daemon(self) -> psutil.Process:
+        return psutil.Process(self.forge("daemon", "start")["pid"])
+
+    def reset(self) -> None:
+        self.forge("daemon", "stop")
+        for folder in (self.forge_home, self.home / ".agentsview"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def __enter__(self) -> "Programs":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.reset()
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def median_seconds(work: Callable[[], object], times: int) -> float:
+    return statistics.median(seconds(work) for _ in range(times))
+
+
+def row(name: str, ours: str, theirs: str = "", ratio: float | None = None, goal: str = "") -> None:
+    print(f"{name:44}{ours:>12}{theirs:>12}{'' if ratio is None else f'{ratio:.2f}x':>8}  {goal}", flush=True)

@@ -1,0 +1,151 @@
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+from forge.cli.arguments import COMMANDS
+from forge.config.settings import Settings
+from forge.events.types import KNOWN
+from tests.support.forge import ROOT, event, lines, prompt, ran, step
+
+
+def test_emit_takes_a_file_as_people_save_it(forge):
+    content = b"\xef\xbb\xbf" + lines([prompt(id="a"), step(id="b")]).replace(b"\n", b"\r\n\r\n").rstrip()
+    assert forge.json("emit", "--session", "s", stdin=content) == {"position": 2, "appended": 2, "duplicates": 0}
+    assert forge.json("emit", "--session", "s", stdin=content)["duplicates"] == 2
+
+
+@pytest.mark.parametrize(
+    "bad", [b"{oops", b"[]", b'{"type": "user/message"}', b'{"typ": "x"}', b'{"type": "x", "id": 0}']
+)
+def test_emit_names_the_bad_line_and_stores_nothing(forge, bad):
+    error = forge.error("emit", "--session", "s", stdin=lines([prompt()]) + b"\n" + bad)
+    assert error["message"].startswith("line 3: ")
+    assert forge.events() == []
+
+
+def test_emit_streams_and_events_follows(forge):
+    forge.append("s", prompt("old"))
+    with forge.popen("emit", "--session", "s", stdin=subprocess.PIPE) as emitting:
+        emitting.stdin.write(lines([prompt("live")]))
+        emitting.stdin.flush()
+        followed = forge.run("events", "--follow", "--limit", 2, "--json").stdout.splitlines()
+    assert [json.loads(line)["data"]["text"] for line in followed] == ["old", "live"]
+    assert [each["position"] for each in forge.json("events", "--after", 1)["events"]] == [2]
+
+
+def test_a_session_is_chosen_by_prefix_then_by_the_hosts_variable_then_by_age(forge):
+    for time, name in enumerate(("ab", "abc", "abd", "x%")):
+        forge.append(name, prompt(time=time))
+    forge.append("sub", event("session/start", parent="ab"), prompt())
+    assert forge.json("signals")["session"] == "x%"
+    assert forge.json("signals", env={"CLAUDE_CODE_SESSION_ID": "abd"})["session"] == "abd"
+    assert [forge.json("signals", "--session", name)["session"] for name in ("ab", "x")] == ["ab", "x%"]
+    codes = [forge.error("signals", "--session", name)["code"] for name in ("a", "%", "")]
+    assert codes == ["ambiguous_session", "session_not_found", "session_not_found"]
+
+
+def test_recorded_text_cannot_drive_the_terminal(forge):
+    text = "\x1b]0;title\x07\x1b[2J\x9b\u202e[bold]x[/bold]"
+    todos = event("todo/write", todos=[{"content": text, "status": text}])
+    forge.append("s", event("session/start", host=text), prompt(text), *ran("c", text, text, 1), todos)
+    forge.append("s", event("compaction/end", trigger=text))
+    for words in (["sessions"], ["signals"], ["marks"], ["tasks"], ["extract", 1], ["events"]):
+        shown = forge.run(*words).stdout
+        assert "[bold]x[/bold]" in shown
+        assert not re.search("[\x1b\x07\x9b\u202e]", shown)
+
+
+def test_every_command_speaks_to_a_person(forge):
+    forge.lay_out("claude-interactive")
+    expected = {
+        "import": "3 sessions and 6 turns",
+        "sessions --all": "Calculator work",
+        "status": "is running",
+        "doctor": "events can be read",
+        "mark --session 8b": "pending",
+        "emit --session s": "Appended 0 events",
+        "pause": "Paused",
+        "resume": "Recording",
+        "rebuild": "3 sessions",
+        "backup copy.db": "Wrote",
+        "forget --session 25c --yes": "Forgot 2 sessions",
+        "daemon stop": "not running",
+    }
+    for command, said in expected.items():
+        done = forge.run(*command.split())
+        assert (done.returncode, said in done.stdout) == (0, True), done
+
+
+def test_a_usage_error_exits_2_and_says_what_to_do(forge):
+    assert "signals" in forge.error("singals", status=2)["nextAction"]
+    assert "--limit" in forge.error("signals", "--limit", "-1", status=2)["message"]
+    assert forge.run("signals").stderr == "forge-cli: no session is recorded yet\nRun `forge-cli import`.\n"
+
+
+def test_an_export_or_a_backup_restores_everything(new_forge):
+    original, exported, copied = new_forge(), new_forge(), new_forge()
+    for name in ("claude-headless", "codex-interactive", "dsh-v4"):
+        original.lay_out(name)
+    original.append("s", prompt(), step(id="a"), step(5, 5, supersedes="a"))
+    original.call("import")
+    original.call("mark", session="01abb")
+    original.call("import", again=True)
+    views = original.views()
+
+    for name in ("export.jsonl", "the-same.jsonl"):
+        exported.json("import", exported.write(name, original.run("export").stdout.encode()))
+        assert exported.views() == views
+    exported.lay_out("claude-headless")
+    assert exported.call("import")["position"] == original.call("status")["position"]
+
+    copied.folder.mkdir()
+    original.json("backup", copied.folder / "forge.db")
+    assert original.error("backup", copied.folder / "forge.db")["code"] == "file_exists"
+    assert (copied.folder / "forge.db").stat().st_mode & 0o077 == 0
+    assert copied.views() == views
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_queries_work_where_no_daemon_can_start(forge, ending):
+    forge.append("s", prompt(), *ran("c", code=1), event("compaction/end"))
+    queries = [["signals"], ["sessions"], ["marks"], ["tasks"], ["extract", 1], ["events"]]
+    answers = [forge.json(*words) for words in queries]
+    getattr(forge, ending)()
+    (forge.folder / "start.lock").unlink()
+    (forge.folder / "start.lock").mkdir()  # Permissions would not stop root.
+    assert [forge.json(*words) for words in queries] == answers
+    assert not forge.json("status")["running"]
+    assert forge.error("emit", "--session", "s", stdin=lines([prompt()]))["code"] == "daemon_unavailable"
+    assert (forge.folder / "forge.db-wal").exists()
+
+
+def test_a_query_loads_none_of_the_heavy_libraries(forge):
+    forge.append("s", prompt())
+    loaded = forge.run("signals", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "forge.cli.asking" in loaded
+    assert not re.search(r"\| +(msgspec|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
+
+
+def test_the_demo_runs():
+    shown = subprocess.run(
+        [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True
+    ).stdout
+    assert all(part in shown for part in ("3 turns, 1 with errors", "Compaction at turn 2", "[>] Document the fix"))
+
+
+def test_the_examples_in_the_docs_run(forge):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)
+    assert len(blocks) == 2
+    for block in blocks:
+        assert subprocess.run([sys.executable, "-c", block], env=os.environ, capture_output=True, check=True).stdout
+
+
+def test_the_docs_name_every_command_option_setting_and_event_type():
+    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    options = [name for _, _, arguments in COMMANDS.values() for name, _, _ in arguments if name.startswith("-")]
+    names = [*(f"`{name}" for name in (*COMMANDS, *Settings.__struct_fields__, *KNOWN)), *options]
+    assert [name for name in names if name not in docs] == []

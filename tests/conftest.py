@@ -1,0 +1,40 @@
+import os
+
+import pytest
+
+from tests.support.forge import Forge
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test may see the real HOME, or a variable that points at a host's real folder."""
+    for name in list(os.environ):
+        if name not in ("PATH", "PYTEST_CURRENT_TEST"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("FORGE_HOME", str(tmp_path / "forge"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def new_forge(tmp_path):
+    """Makes installations, each with a HOME of its own, and stops their daemons afterwards."""
+    made = []
+
+    def make(home=None):
+        made.append(Forge(home or tmp_path / f"home{len(made)}"))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.stop()
+
+
+@pytest.fixture
+def forge(new_forge, tmp_path):
+    return new_forge(tmp_path)

@@ -1,0 +1,38 @@
+import json
+
+HEADER = {"sessionId": "s", "projectHash": "abc", "startTime": "2026-01-01T00:00:00Z"}
+
+
+def test_a_rewritten_json_document_is_read_again_without_duplicates(forge):
+    result = [{"functionResponse": {"id": "c", "response": {"output": "Output: no\nExit Code: 2\nSignal: (none)"}}}]
+    call = {"id": "c", "name": "run_shell_command", "args": {"command": "x"}, "status": "success", "result": result}
+    tokens = {"input": 90, "output": 5, "thoughts": 2}
+    messages = [
+        {"id": "1", "type": "user", "content": "first"},
+        {"id": "2", "type": "gemini", "content": "", "tokens": tokens, "toolCalls": [call]},
+        {"id": "3", "type": "info", "content": "A notice."},
+        {"id": "4", "type": "user", "content": "second"},
+    ]
+    forge.write(".gemini/projects.json", b'{"projects": {"/work/app": "app"}}')
+    for written in (2, 4):
+        document = json.dumps(HEADER | {"messages": messages[:written]}, indent=2)
+        forge.write(".gemini/tmp/app/chats/session-2026-01-01T00-00-s.json", document.encode())
+        forge.call("import")
+    assert forge.turns("s", "prompt", "errors", "outputTokens") == [("first", 1, 7), ("second", 0, 0)]
+    assert forge.sessions()["s"]["cwd"] == "/work/app"
+
+
+def test_the_last_copy_of_a_message_wins_and_hook_text_is_not_the_users(forge):
+    records = [
+        HEADER,
+        {"id": "1", "type": "user", "content": [{"text": "go"}, {"text": "<hook_context>added</hook_context>"}]},
+        {"id": "2", "type": "gemini", "content": "draft", "tokens": {"input": 10, "output": 1}},
+        {"id": "2", "type": "gemini", "content": "final", "tokens": {"input": 10, "output": 8}},
+        {"id": "3", "type": "user", "content": [{"text": "this one failed"}]},
+        {"$rewindTo": "3"},
+    ]
+    for record in records:
+        forge.write(".gemini/tmp/app/chats/session-s.jsonl", [record], "ab")
+        forge.call("import")
+    assert forge.turns("s", "contextChars", "steps", "outputTokens") == [(2, 1, 8), (15, 0, 0)]
+    assert forge.call("extract", session="s", start=1)["text"].endswith("---\n[assistant] final")

@@ -1,0 +1,116 @@
+import json
+import random
+
+import pytest
+
+from forge.events.scrub.secrets import redact
+from forge.events.scrub.values import scrub
+from tests.support.forge import event, prompt, ran
+from tests.support.transcripts import Claude
+
+BODY = "Zq7x9Kp2Lm4Nv8Rt1Wy3Bc5Df6Gh0JsQ4u8E"
+# Put together here, so that no scanner takes this file for a leak.
+FORMS = [
+    *(prefix + "{}" for prefix in ("ghp_", "github_pat_", "glpat-", "xoxb-", "sk-", "sk-ant-api03-", "sk_live_")),
+    *(prefix + "{}" for prefix in ("AIza", "npm_", "hf_", "eyJhbGciOiJIUzI1.eyJzdWIiOiIx.")),
+    "-----BEGIN RSA PRIVATE" + " KEY-----\nMIIE\n{}\n-----END RSA PRIVATE KEY-----",
+    "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n{}",
+    "postgres://admin:{}@db.internal/app",
+    "redis://:p@{}@cache",
+    "Authorization: Bearer {}",
+    "authorization: basic {}",
+    "curl -u me:{} https://example.org",
+    "mysql -u root -p{}",
+    "export AWS_SECRET_ACCESS_KEY={}",
+    "DB_PASSWORD='{} and more'",
+    'api_key = "{}"',
+    '{{"client_secret": "{}"}}',
+    '{{\\"token\\": \\"{}\\"}}',
+    "password: {}",
+    "x-api-key: {}",
+    "tool --api-key {}",
+    "https://example.org/?access_token={}&x=1",
+    "Cookie: session={}",
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("before", ["", "line\n", "quoted\\n", "\x1b[31m", "中文"])
+def test_a_secret_is_found_wherever_it_stands(form, before):
+    if form.startswith("mysql") and before in ("quoted\\n", "\x1b[31m"):
+        before += " "
+    value = [before + form.format(BODY)]
+    scrub(value, 1000)
+    assert BODY not in value[0]
+    assert redact(value[0]) == value[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "max_tokens: 100000",
+        "token = lexer.next_token()",
+        "password: string;",
+        "password = getpass()",
+        "API_KEY=$API_KEY",
+        'token: "${{ secrets.TOKEN }}"',
+        "secret = settings.secret_v2",
+        "the task-force-of-twenty-or-more-letters and disk-usage-report-for-the-whole-year",
+        "git@github.com:owner/repo.git https://example.org:8080/a@b",
+        "commit 3f1c4aa9c5b128d55cc151b378d1853534b5f3d5",
+        "mkdir -p build && docker run -u 1000:1000 -p8080:80 image",
+        "Enter the password: whatever you like",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_redaction_never_breaks_the_text_around_it():
+    chance = random.Random(5)
+    pieces = ["é", "🙂", "\n", '"', "'", "\\", "\0", " ", "token=", "password: ", "://a:", "@", "sk-", BODY, "mysql -p"]
+    for _ in range(2000):
+        texts = ["".join(chance.choices(pieces, k=chance.randint(0, 9))) for _ in range(3)]
+        together = list(texts)
+        scrub(together, 1000)
+        assert together == [redact(text) for text in texts]
+
+
+def test_a_very_large_text_keeps_its_ends_and_no_half_of_a_secret(forge):
+    text = "head" + " " * 49_980 + "ghp_" + BODY + " " * 5_000_000 + "tail"
+    forge.append("s", prompt(text))
+    stored = forge.events()[0]["data"]["text"]
+    assert (stored[:4], stored[-4:]) == ("head", "tail")
+    assert "[… 4949998 characters cut …]" in stored
+    assert len(stored) < 100_100
+    assert BODY[:8] not in stored
+    assert forge.turns("s", "contextChars") == [(len(text),)]
+
+
+def test_no_planted_secret_is_in_any_file_that_forge_writes(forge):
+    secrets = [form.format(BODY) for form in FORMS]
+    token = secrets[0]
+    for secret in secrets:
+        forge.append(
+            "s", prompt(secret), *ran("c", secret, f"out\n{secret}", 1), event("custom", nested=[{"a": secret}])
+        )
+    forge.append("s", event("custom", password=BODY, headers={"Authorization": f"Bearer {BODY}"}, **{token: 1}))
+    forge.append("s", event(token, id=token), event("todo/write", todos=[{"content": token, "status": token}]))
+    forge.append("t", event("session/start", cwd="/gone", remote=f"https://me:{BODY}@example.org/app.git"))
+    forge.error("emit", "--session", token, stdin=json.dumps(prompt()).encode())
+    forge.run("mark", "--session", "s", "--trigger", token)
+
+    log = Claude("c").user(token).tool(command=token, output=token, outcome={"stdout": token}).add(token)
+    log.add("ai-title", aiTitle=token).user(f"<command-name>/x</command-name><command-args>{token}</command-args>")
+    log.records.insert(
+        2, log.reply({"type": "tool_use", "id": "t", "name": "TaskCreate", "input": {"subject": token}}).records.pop()
+    )
+    log.write(forge)
+    forge.write(log.path, b'{"broken": ' + token.encode() + b"\n", "ab")
+    forge.call("import")
+    forge.json("backup", forge.folder / "backup.db")
+
+    assert len(forge.turns("s")) == len(secrets)
+    assert BODY.encode() not in forge.stored_bytes()
+    forge.stop()
+    assert BODY.encode() not in forge.stored_bytes()
