@@ -54,7 +54,9 @@ def _daemon(_: Home) -> Iterator[Data]:
         yield _result("recording", "fail", problem)
     watched = {folder for source in status["sources"] for folder in source["folders"]}
     for folder, host in transcript_folders().items():
-        if folder not in watched and os.path.isdir(folder):
+        if os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK):
+            yield _result(host, "fail", f"cannot read {folder}", "Check its permissions.")
+        elif folder not in watched and os.path.isdir(folder):
             yield _result(host, "warn", f"{folder} is not watched", "Restart the daemon from this shell.")
     for source in status["sources"]:
         yield from _source(source)

@@ -27,5 +27,5 @@ def answer(home: Home, name: str, params: Data) -> Data:
     with snapshot(home) as db:
         if name != "events":
             catalog.require_current_views(db)
-        result: Data = msgspec.to_builtins(catalog.answer(db, SettingsFile(home.settings).current(), query, given))
+        result: Data = msgspec.to_builtins(catalog.answer(db, SettingsFile(home.settings), query, given))
     return result

@@ -35,9 +35,25 @@ class SettingsFile:
 
     def __init__(self, path: str) -> None:
         self._path = path
-        self._cached: tuple[object, Settings] | None = None
+        self._cached: tuple[object, Settings, Settings] | None = None
 
     def current(self) -> Settings:
+        return self._loaded()[1]
+
+    def for_caller(self, variables: Mapping[str, str]) -> Settings:
+        """With a caller's variables in place of this process's, which may have been meant for one command."""
+        return with_variables(self._loaded()[0], variables)
+
+    def require_same_recording(self, variables: Mapping[str, str]) -> None:
+        ours, theirs = self.current(), with_variables(self.current(), variables)
+        for key in ("exclude", "max_text_chars"):
+            if getattr(ours, key) != getattr(theirs, key):
+                message = f"FORGE_{key.upper()} is set, but the running daemon was started without this value"
+                raise ForgeError(
+                    "bad_settings", message, f"Put `{key}` in {self._path}, or run `forge-cli daemon stop`."
+                )
+
+    def _loaded(self) -> tuple[Settings, Settings]:
         try:
             stat = os.stat(self._path)
             stamp: object = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
@@ -47,8 +63,9 @@ class SettingsFile:
             values = _read(Path(__file__).with_name("default.toml"))
             if stamp:
                 values |= _read(Path(self._path))
-            self._cached = stamp, with_variables(_validated(values, self._path), os.environ)
-        return self._cached[1]
+            from_files = _validated(values, self._path)
+            self._cached = stamp, from_files, with_variables(from_files, os.environ)
+        return self._cached[1:]
 
 
 def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settings:

@@ -35,6 +35,10 @@ class Peer(NamedTuple):
     after_reply: Callable[[Work], None]
 
 
+class HelloParams(Params):
+    variables: dict[str, str] = {}  # of a caller that is about to record, and must not be silently overruled
+
+
 class ImportParams(Params):
     paths: list[str] = []
     folders: dict[str, str] | None = None  # the caller's host folders, if they may differ from the daemon's
@@ -50,7 +54,7 @@ class Methods:
     def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, stopping: anyio.Event) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
         self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
-            "hello": (Params, self._hello),
+            "hello": (HelloParams, self._hello),
             "status": (Params, self._status),
             "shutdown": (Params, self._shutdown),
             "subscribe": (subscriptions.SubscribeParams, self._subscribe),
@@ -76,21 +80,24 @@ class Methods:
         shape, command = self._commands[request.method]
         return await command(protocol.decode_params(request, shape), peer)
 
-    async def _hello(self, *_: object) -> Data:
-        return {"version": VERSION, "pid": os.getpid()}
+    async def _hello(self, params: HelloParams, _: Peer) -> Data:
+        if params.variables:
+            self.store.settings.require_same_recording(params.variables)
+        return _identity()
 
     async def _status(self, *_: object) -> Data:
         self.store.settings.current()
         found = await self.store.read(partial(health, folders=self._watcher.folders))
         found["problems"] += filter(None, [self.store.writer.failure, self._watcher.problem, *self._tailer.problems()])
-        return {"running": True, **await self._hello(), "socket": self.store.home.socket, **found}
+        found["importing"] = self._tailer.progress if self._tailer.progress.files else None
+        return {"running": True, **_identity(), "socket": self.store.home.socket, **found}
 
     async def _shutdown(self, _: Params, peer: Peer) -> Data:
         async def stop() -> None:
             self._stopping.set()
 
         peer.after_reply(stop)
-        return await self._hello()
+        return _identity()
 
     async def _subscribe(self, params: subscriptions.SubscribeParams, peer: Peer) -> Data:
         peer.after_reply(partial(subscriptions.follow, self.store, params, peer.notify))
@@ -149,6 +156,10 @@ class Methods:
     async def _forget(self, params: forgetting.ForgetParams, _: Peer) -> Data:
         await self._watcher.read_now()
         return await forgetting.forget(self.store, params)
+
+
+def _identity() -> Data:
+    return {"version": VERSION, "pid": os.getpid()}
 
 
 _IMPORT_TOTALS = ("position", "sessions", "turns", "sources")

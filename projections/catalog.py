@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from forge.config.errors import ForgeError
-from forge.config.settings import Settings, with_variables
+from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.model import Data
 from forge.projections import extract, log_pages, views
@@ -31,8 +31,8 @@ def fingerprint() -> str:
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
-def answer(db: sqlite3.Connection, settings: Settings, query: Query[Any], params: Caller) -> Data:
-    return query.run(Context(db, with_variables(settings, params.variables)), params)
+def answer(db: sqlite3.Connection, settings: SettingsFile, query: Query[Any], params: Caller) -> Data:
+    return query.run(Context(db, settings.for_caller(params.variables)), params)
 
 
 def require_current_views(db: sqlite3.Connection) -> None:

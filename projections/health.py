@@ -47,6 +47,6 @@ def _source(
         "lastEventAt": iso(last_at) if last_at else None,
         "badLines": sum(cursor.trouble.bad_lines for _, _, cursor in files),
         "badLineExamples": bad[:_SHOWN],
-        "unfinishedFiles": sum(bool(cursor.stamp and cursor.offset < cursor.stamp[0]) for _, _, cursor in files),
+        "unfinishedFiles": sum(cursor.trouble.unfinished for _, _, cursor in files),
         "unknownRecords": dict(unknown.most_common(50)),
     }

@@ -26,14 +26,20 @@ _BATCH_EVENTS = 20_000
 _IDLE_SECONDS = 0.05
 
 
+def _recorder() -> Client:
+    client = Client()
+    client.call("hello", variables=caller()["variables"])
+    return client
+
+
 def import_(args: Namespace) -> Any:
     params: Json = {"paths": [os.path.abspath(path) for path in args.paths], "folders": transcript_folders()}
     if args.json:
-        return Client().call("import", again=args.again, progress=True, **params)
+        return _recorder().call("import", again=args.again, progress=True, **params)
     from forge.cli.display.progress import import_progress
 
     with import_progress() as show:
-        return Client().call("import", show, again=args.again, progress=True, **params)
+        return _recorder().call("import", show, again=args.again, progress=True, **params)
 
 
 def mark(args: Namespace) -> Any:
@@ -49,7 +55,7 @@ def resume(args: Namespace) -> Any:
 
 
 def emit(args: Namespace) -> Json:
-    client = Client()
+    client = _recorder()
     total: Json = {"position": 0, "appended": 0, "duplicates": 0}
     try:
         for lines in _batches():

@@ -52,13 +52,20 @@ def status(_: Namespace | None = None) -> Json:
         problems = [error.message] if error.code == "daemon_unavailable" else []
     from forge.cli.offline import snapshot
     from forge.config.settings import SettingsFile
+    from forge.events.log.read import head
+    from forge.projections.catalog import require_current_views
     from forge.projections.health import health
 
     SettingsFile(home.settings).current()
     found = {"running": False, "pid": None, "socket": home.socket, "position": 0, "sources": [], "problems": []}
     if os.path.exists(home.database):
         with snapshot(home) as db:
-            found |= health(db, transcript_folders())
+            try:
+                require_current_views(db)
+            except ForgeError as error:
+                found |= {"position": head(db), "problems": [error.message]}
+            else:
+                found |= health(db, transcript_folders())
     found["problems"] += problems
     return found
 

@@ -15,6 +15,8 @@ def sessions(result: Json) -> None:
         for each in result["sessions"]
     ]
     table(("session", "host", "turns", "last active", "title"), rows)
+    if len(rows) < result["total"]:
+        say(f"{len(rows)} of {result['total']:,}; --limit shows more.")
 
 
 def _title(session: Json) -> str:

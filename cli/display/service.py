@@ -12,11 +12,13 @@ def daemon(result: Json) -> None:
 
 def status(result: Json) -> None:
     daemon(result)
+    if importing := result.get("importing"):
+        say(f"Still reading transcripts: {importing['filesDone']} of {importing['files']} files are done.")
     if result.get("paused"):
         say("Recording is paused; `forge-cli resume` goes on.")
     if not result["position"]:
         say("Nothing is recorded yet; `forge-cli import` reads your history.")
-    else:
+    elif result["sources"]:
         held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
         say(f"The log is at position {result['position']:,}, with {held}.")
         rows = [

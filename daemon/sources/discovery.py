@@ -1,5 +1,6 @@
 """Finds transcripts: by their place in a host's folder, or by their content where the user names a path."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from itertools import islice
@@ -62,10 +63,14 @@ def named(paths: list[str]) -> tuple[list[Source], list[str]]:
 
 
 def _files(folder: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder):
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders.sort()
-        # In reverse, so that a newer format of a DSH log comes before the file that it replaces.
-        for name in sorted(names, reverse=names[0].startswith("session.") if names else False):
+        for name in sorted(names):
             yield os.path.join(parent, name)
 
 
@@ -89,15 +94,25 @@ def unreadable(path: str, error: OSError) -> ForgeError:
     return ForgeError("unreadable", f"cannot read {path}: {error.strerror}", "Check the file's permissions.")
 
 
-def gemini_folder(path: str) -> str | None:
-    """Gemini's transcripts do not name their folder; a file beside `chats/` does, or else `projects.json`."""
+def gemini_folder(path: str, candidates: tuple[str, ...]) -> str | None:
+    """Gemini's transcripts do not name their folder; a file beside `chats/` does, or else `projects.json`.
+
+    Older versions left only the folder's SHA-256, which can be checked against folders known otherwise.
+    """
     project = next((parent.parent for parent in Path(path).parents if parent.name == "chats"), None)
     if project is None:
         return None
     try:
         if (marker := project / ".project_root").exists():
             return marker.read_text(encoding="utf-8-sig").strip()
-        listed = msgspec.json.decode((project.parent.parent / "projects.json").read_bytes())["projects"]
-        return next((str(folder) for folder, slug in listed.items() if slug == project.name), None)
-    except (OSError, ValueError, msgspec.DecodeError, LookupError, TypeError, AttributeError):
-        return None
+        slugs = msgspec.json.decode((project.parent.parent / "projects.json").read_bytes(), type=_Projects).projects
+    except (OSError, ValueError, msgspec.DecodeError):
+        slugs = {}
+    for folder in (*slugs, *candidates):
+        if project.name in (slugs.get(folder), hashlib.sha256(os.fsencode(folder)).hexdigest()):
+            return folder
+    return None
+
+
+class _Projects(msgspec.Struct):
+    projects: dict[str, str]

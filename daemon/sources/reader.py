@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from forge.config.settings import Settings
 from forge.daemon.sources import pieces
 from forge.daemon.sources.discovery import gemini_folder
 from forge.events import door
@@ -28,7 +29,7 @@ class Task(msgspec.Struct):
     path: bytes
     host: str
     cursor: Cursor
-    max_text_chars: int
+    settings: Settings
 
 
 class Chunk(msgspec.Struct):
@@ -42,7 +43,7 @@ class Chunk(msgspec.Struct):
 
 def read(task: Task) -> Iterator[Chunk]:
     path = os.fsdecode(task.path)
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=128 * 1024) as file:
         stat = os.fstat(file.fileno())
         cursor = copy.deepcopy(task.cursor)
         if not _continues(file, path, cursor, stat):
@@ -50,7 +51,7 @@ def read(task: Task) -> Iterator[Chunk]:
             cursor = Cursor(inode=stat.st_ino, attempt=cursor.attempt)
         cursor.stamp = None
         resumable = copy.deepcopy(cursor)
-        cwd = gemini_folder(path) if task.host == "gemini" and not cursor.state else None
+        cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.state else None
         translator = TRANSLATORS[task.host](
             Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt), cursor.state
         )
@@ -61,16 +62,17 @@ def read(task: Task) -> Iterator[Chunk]:
             _translate(translator, piece.lines, cursor)
             batches = translator.take()
             for batch in batches:
-                door.prepare(batch, task.max_text_chars)
+                door.prepare(batch, task.settings.max_text_chars)
             chunk = Chunk(batches, None, safe_name(translator.state.session) or None, file.tell())
             if piece.end is not None and translator.can_resume():
                 cursor.offset, cursor.check = piece.end, _check(file, piece.end)
-                cursor.state = _saved_state(translator, task.max_text_chars)
+                cursor.state = _saved_state(translator, task.settings.max_text_chars)
                 chunk.cursor = resumable = copy.deepcopy(cursor)
         assert chunk
         chunk.cursor = msgspec.structs.replace(resumable, stamp=stamp_of(stat))
         if not resumable.offset:
             chunk.cursor.trouble = cursor.trouble
+        chunk.cursor.trouble.unfinished = piece.end is None or piece.end < stat.st_size
         yield chunk
 
 

@@ -65,7 +65,10 @@ class Tailer:
                 async with self._large_import, readers.in_processes() as reader:
                     behind = await self._behind(sources)
                     self.progress = Progress(files=len(behind), bytes=sum(behind.values()))
-                    await self._read_all(behind, reader, self.progress)
+                    try:
+                        await self._read_all(behind, reader, self.progress)
+                    finally:
+                        self.progress = Progress()
         except ForgeError as error:
             return [error]
         return [self._failures[source.path][1] for source in sources if source.path in self._failures]
@@ -116,7 +119,7 @@ class Tailer:
         (cursor,) = await self._store.read(lambda db: cursors.load(db, [source.path]))
         if cursor.stamp == stamp:
             return
-        task = Task(os.fsencode(source.path), source.host, cursor, self._store.settings.current().max_text_chars)
+        task = Task(os.fsencode(source.path), source.host, cursor, self._store.settings.current())
         read_until = cursor.offset
         job: Job[bool] | None = None
         try:

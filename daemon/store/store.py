@@ -16,6 +16,7 @@ from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.writer import Writer
 from forge.events.log import erase
 from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
+from forge.events.log.read import head
 from forge.events.model import Data
 from forge.projections import catalog
 from forge.projections.engine import forks
@@ -66,9 +67,14 @@ class Store:
         return await (self._scanning if scans else self._quick).run(in_snapshot)
 
     async def answer(self, query: Query[Any], params: Caller) -> Data:
-        settings = self.settings.current()
-        await self.views_ready()
-        return await self.read(lambda db: catalog.answer(db, settings, query, params), query.scans)
+        while True:
+            await self.views_ready()
+            if result := await self.read(partial(self._answer_unless_rebuilding, query, params), query.scans):
+                return result
+
+    def _answer_unless_rebuilding(self, query: Query[Any], params: Caller, db: sqlite3.Connection) -> Data | None:
+        head(db)  # The first read fixes the snapshot; a rebuild that starts after the next line cannot affect it.
+        return None if self._unfolded else catalog.answer(db, self.settings, query, params)
 
     async def views_ready(self) -> None:
         """Fold the sessions that have no checkpoint, a few at a time so that appends go on meanwhile."""

@@ -10,8 +10,6 @@ import msgspec
 from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Reading, digest
 
 Tokens = Count | None
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 class Place(NamedTuple):
@@ -150,9 +148,3 @@ def todo_list(items: Any, text_key: str) -> Data:
     usable = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
     todos = [{"content": str(item.get(text_key, "")), "status": str(item.get("status", "pending"))} for item in usable]
     return {"todos": todos}
-
-
-def remember(recent: dict[Key, Value], key: Key, value: Value, most: int = 64) -> None:
-    recent[key] = value
-    if len(recent) > most:
-        del recent[next(iter(recent))]

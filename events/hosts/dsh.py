@@ -7,8 +7,9 @@ from typing import Any
 
 import msgspec
 
-from forge.events.hosts.base import State, Tokens, Translator, remember, todo_list, tool_input
+from forge.events.hosts.base import State, Tokens, Translator, todo_list, tool_input
 from forge.events.model import Count, Data, Millis, digest
+from forge.events.recent import remember
 
 NEWEST_FORMAT = 4
 _EXIT_CODE = re.compile(r"\[exit code: (-?\d{1,10})\]\s*$")
@@ -131,7 +132,10 @@ class Dsh(Translator[DshState]):
             if not isinstance(record.surface_op, dict):
                 handle(self, body)
         elif record.type not in _BOOKKEEPING:
+            # DSH adds types without changing its format version, so a later forge may have a use for this one.
             self.count_unknown(record.type)
+            event_id = f"{self.state.anchor}:{record.time}:{digest(bytes(record.data).decode())}"
+            self.emit(event_id, f"dsh/{record.type}"[:256], {"data": msgspec.json.decode(record.data)})
 
     def _begin(self, header: Header) -> None:
         if self.state.session:

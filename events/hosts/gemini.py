@@ -6,13 +6,14 @@ from typing import Any
 
 import msgspec
 
-from forge.events.hosts.base import State, Tokens, Translator, remember, todo_list
+from forge.events.hosts.base import State, Tokens, Translator, todo_list
 from forge.events.model import Data, digest
+from forge.events.recent import remember
 
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$(?!(?s:.*)^Exit Code: )", re.M)
-_HOOK_CONTEXT = re.compile(r"\s*<hook_context>.*?(?:</hook_context>|\Z)", re.S)
+_HOOK_CONTEXT = re.compile(r"\n?<hook_context>.*?(?:</hook_context>(?:\n\n)?|\Z)", re.S)
 _FILE_CONTENT = "--- Content from referenced files ---"
-_SETUP = ("<session_context>", "This is the Gemini CLI. We are setting up")
+_INJECTED = ("<session_context>", "This is the Gemini CLI. We are setting up", "System: Please continue.")
 _NOTICES = ("info", "warning", "error")
 
 
@@ -65,6 +66,7 @@ class Record(msgspec.Struct, rename="camel"):
 
 class GeminiState(State):
     subagent: bool = False
+    prompt: str = ""  # a digest of the latest
     replaying: bool = False  # between a compaction's snapshot and the end of the history that it writes again
     written: dict[str, str] = {}  # digests of the latest events, to tell a repeat from a revision
 
@@ -126,12 +128,16 @@ class Gemini(Translator[GeminiState]):
         if text.lstrip().startswith("<state_snapshot>") or text.rstrip().endswith("</state_snapshot>"):
             self.state.replaying = True
             self.emit(message_id, "compaction/end", {"summary": text})
-        elif self.state.replaying or text.lstrip().startswith(_SETUP):
+        elif self.state.replaying or text.lstrip().startswith(_INJECTED):
             return
         elif not any(part.function_response for part in _parts(message.content)):
             shown = _text(message.display_content) or text.partition(f"\n{_FILE_CONTENT}")[0]
             typed = _HOOK_CONTEXT.sub("", shown)
-            if typed or not text:
+            if digest(typed) == self.state.prompt and typed not in text:
+                # A hook sent the agent back to work; its reason is still displayed as the last prompt.
+                self.emit(message_id, "context/message", {"text": text})
+            elif typed or not text:
+                self.state.prompt = digest(typed)
                 self._revisable(message_id, "user/message", {"text": typed})
 
     def _reply(self, message_id: str, message: Record) -> None:

@@ -1,5 +1,7 @@
 """The stored form of a run of events. Compressing them together is smaller and faster than one by one."""
 
+from functools import cache
+
 import msgspec
 
 from forge.events import zstd
@@ -10,7 +12,17 @@ _DECODER = msgspec.msgpack.Decoder(list[Event])
 
 
 def pack(events: list[Event]) -> bytes:
-    return zstd.compress(msgspec.msgpack.encode(events), level=1)
+    return _compressor().compress(msgspec.msgpack.encode(events), zstd.ZstdCompressor.FLUSH_FRAME)
+
+
+@cache
+def _compressor() -> zstd.ZstdCompressor:
+    """Making one costs more than a small block does. It has a lock of its own, so threads can share it."""
+    options: dict[int, int] = {
+        zstd.CompressionParameter.compression_level: 1,
+        zstd.CompressionParameter.checksum_flag: 1,
+    }
+    return zstd.ZstdCompressor(options=options)
 
 
 def unpack(body: bytes) -> list[Event]:

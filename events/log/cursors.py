@@ -16,6 +16,7 @@ class Trouble(msgspec.Struct, omit_defaults=True):
     bad_lines: int = 0
     first_bad: str | None = None
     unknown: dict[str, int] = {}
+    unfinished: bool = False  # it ends in the middle of a record
 
 
 class Cursor(msgspec.Struct, omit_defaults=True):

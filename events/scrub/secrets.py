@@ -13,7 +13,7 @@ REDACTED = "[REDACTED]"
 _START = r"(?:\b|_|\\[nrt]|\[[0-9;]*m)"
 _KEY_ARMOUR = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _SHAPES = (
-    rf"-----BEGIN {_KEY_ARMOUR}(?s:.*?-----END {_KEY_ARMOUR}|[\w\s+/=\\:,-]*)",
+    rf"-----BEGIN {_KEY_ARMOUR}(?:[^\0]*?-----END {_KEY_ARMOUR}|[\w\s+/=\\:,-]*)",
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",
     r"github_pat_\w{20,}",

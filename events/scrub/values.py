@@ -8,6 +8,8 @@ from forge.events.model import Event, digest
 from forge.events.scrub.secrets import is_secret_label, redact, redact_labelled, suspect_spans
 
 MAX_DEPTH = 64
+_MARGIN = 8192
+_NOTE_CHARS = 50  # room for the note on a cut, so that a text is not cut twice
 _MEDIA_BLOCKS = ("image", "input_image", "audio", "document")
 _MEDIA_KEYS = ("data", "source", "image_url")
 
@@ -40,28 +42,26 @@ def _is_suspect(name: str) -> bool:
 
 def scrub(root: Any, max_chars: int) -> None:
     """Redact and cut, in place, the strings in a decoded JSON list or object."""
-    found = _Strings()
+    found = _Strings(max_chars)
     found.collect(root, 0)
-    texts = [owner[key] for owner, key in found.places]
-    for index in _suspects(texts):
-        owner, key = found.places[index]
-        owner[key] = redact(texts[index])
-    # Cutting comes second, so that it cannot leave half of a secret unrecognised.
-    if texts and max(map(len, texts)) > max_chars:
-        for owner, key in found.places:
-            owner[key] = cut(owner[key], max_chars)
-    keys = list(found.keys)
-    if renamed := {keys[index] for index in _suspects(keys)}:
-        for owner in found.objects:
-            for key in renamed & owner.keys():
-                owner[safe_name(key)] = owner.pop(key)
+    texts = found.texts + list(found.keys)
+    for index in sorted(_suspects(texts)):
+        text = texts[index]
+        if index < len(found.places):
+            owner, key = found.places[index]
+            owner[key] = redact(text)
+        elif (name := safe_name(text)) != text:
+            for owner in found.objects:
+                if text in owner:
+                    owner[name] = owner.pop(text)
 
 
-def cut(text: str, max_chars: int) -> str:
-    if len(text) <= max_chars:
-        return text
+def _ends_of(text: str, max_chars: int) -> str:
+    """The redacted head and tail. Each is read with a margin, so that the cut leaves no half of a secret."""
     half = max_chars // 2
-    return f"{text[:half]}\n[… {len(text) - 2 * half} characters cut …]\n{text[-half:]}"
+    head = redact(text[: half + _MARGIN])[: -_MARGIN if len(text) > half + _MARGIN else half][:half]
+    tail = redact(text[-half - _MARGIN :])[_MARGIN if len(text) > half + _MARGIN else 0 :][-half:]
+    return f"{head}\n[… {len(text) - len(head) - len(tail)} characters cut …]\n{tail}"
 
 
 def _suspects(texts: list[str]) -> set[int]:
@@ -77,7 +77,9 @@ def _suspects(texts: list[str]) -> set[int]:
 class _Strings:
     """Finds the strings of a value, and on the way mends what could not be stored."""
 
-    def __init__(self) -> None:
+    def __init__(self, max_chars: int) -> None:
+        self._max_chars = max_chars
+        self.texts: list[str] = []
         self.places: list[tuple[Any, Any]] = []
         self.objects: list[dict[str, Any]] = []
         self.keys: set[str] = set()
@@ -94,8 +96,12 @@ class _Strings:
             kind = type(value)
             if kind is str:
                 if is_object and is_secret_label(key):
-                    owner[key] = redact_labelled(key, value)
-                self.places.append((owner, key))
+                    value = owner[key] = redact_labelled(key, value)
+                if len(value) > self._max_chars + _NOTE_CHARS:
+                    owner[key] = _ends_of(value, self._max_chars)
+                else:
+                    self.texts.append(value)
+                    self.places.append((owner, key))
             elif kind is dict or kind is list:
                 if depth < MAX_DEPTH:
                     self.collect(value, depth + 1)

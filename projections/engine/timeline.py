@@ -2,8 +2,8 @@
 
 import msgspec
 
-from forge.events.hosts.base import remember
 from forge.events.model import ERASED, TOMBSTONE, Data, Event
+from forge.events.recent import remember
 from forge.projections.view import Placed
 
 

@@ -87,12 +87,13 @@ def sessions(context: Context, params: ListParams) -> Data:
     values = {} if everywhere else scope.project_values(params.cwd or "")
     rows = context.db.execute(
         f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
-                   (SELECT origin FROM sessions WHERE key = session), * FROM view_sessions
+                   (SELECT origin FROM sessions WHERE key = session), count(*) OVER (), * FROM view_sessions
             WHERE {"1" if everywhere else f"project IS NULL OR {scope.IN_PROJECT}"}
             ORDER BY last_at DESC, id LIMIT :limit""",
         values | {"limit": params.limit or -1},
-    )
-    return {"sessions": [_shown(name, origin, SessionRow(*fields)) for name, origin, _, *fields in rows]}
+    ).fetchall()
+    listed = [_shown(name, origin, SessionRow(*fields)) for name, origin, _, _, *fields in rows]
+    return {"sessions": listed, "total": rows[0][2] if rows else 0}
 
 
 def _shown(name: str, origin: str, row: SessionRow) -> Data:

@@ -174,3 +174,18 @@ def test_what_happens_during_a_pause_is_not_recorded(forge, options, recorded):
     typed("after")
     forge.call("import", again=True)
     assert prompts(forge) == recorded
+
+
+def test_a_variable_for_one_command_is_neither_ignored_nor_kept(forge):
+    forge.json("emit", "--session", "s", stdin=lines([prompt("x" * 200)]), env={"FORGE_CTX_SIGNAL_CHARS": "100"})
+    assert forge.turns("s", "candidate") == [(False,)]
+    assert "FORGE_EXCLUDE" in forge.error("import", env={"FORGE_EXCLUDE": "/work"})["message"]
+
+
+def test_linked_folders_are_read_once_and_a_file_of_titles_is_no_trouble(forge):
+    forge.write("elsewhere/s.jsonl", Claude("s").user("one").records)
+    forge.write(".claude/projects/p/titles.jsonl", [{"type": "summary", "summary": "of another session"}])
+    (forge.home / ".claude/projects/linked").symlink_to(forge.home / "elsewhere")
+    (forge.home / "elsewhere/loop").symlink_to(forge.home / ".claude/projects")
+    imported = forge.call("import")
+    assert (imported["files"], imported["sessions"], imported["sources"][0]["unfinishedFiles"]) == (2, 1, 0)

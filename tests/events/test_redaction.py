@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 
@@ -81,7 +82,8 @@ def test_a_very_large_text_keeps_its_ends_and_no_half_of_a_secret(forge):
     forge.append("s", prompt(text))
     stored = forge.events()[0]["data"]["text"]
     assert (stored[:4], stored[-4:]) == ("head", "tail")
-    assert "[… 4949998 characters cut …]" in stored
+    head, cut, tail = re.split(r"\n\[… (\d+) characters cut …\]\n", stored)
+    assert len(head) + int(cut) + len(tail) == len(text)
     assert len(stored) < 100_100
     assert BODY[:8] not in stored
     assert forge.turns("s", "contextChars") == [(len(text),)]

@@ -3,11 +3,12 @@ from pathlib import PurePath
 
 import msgspec
 
-from forge.events.hosts.base import Place, State, Translator, remember, todo_list
+from forge.events.hosts.base import Place, State, Translator, todo_list
 from forge.events.hosts.claude import records
 from forge.events.hosts.claude.prompts import Kind, classify
 from forge.events.hosts.claude.records import Block, Message, Record, Usage
 from forge.events.model import Data, Reading, digest
+from forge.events.recent import remember
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,3})\b")

@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from forge.events.hosts.base import Translator, remember, todo_list
+from forge.events.hosts.base import Translator, todo_list
 from forge.events.hosts.codex import tool_text
 from forge.events.hosts.codex.records import Item, Payload, joined
 from forge.events.hosts.codex.state import CodexState
 from forge.events.model import Data, digest
+from forge.events.recent import remember
 
 ITEMS = frozenset(
     {"CommandExecution", "FileChange", "McpToolCall", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"}

@@ -10,7 +10,8 @@ from forge.events.model import Data
 # Records that repeat others or say nothing about the work.
 BOOKKEEPING = frozenset({
     "additional_tools", "agent_reasoning", "agent_reasoning_raw_content", "collab_agent_interaction_end",
-    "collab_agent_spawn_end", "collab_close_end", "collab_waiting_end", "compaction", "context_compacted",
+    "collab_agent_spawn_end", "collab_close_end", "collab_waiting_end", "compaction", "configuration_update",
+    "context_compacted",
     "entered_review_mode", "error", "exited_review_mode", "ghost_snapshot", "inter_agent_communication_metadata",
     "reasoning", "sub_agent_activity", "thread_rolled_back", "thread_settings_applied", "view_image_tool_call",
     "web_search_end", "world_state",

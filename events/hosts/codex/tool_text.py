@@ -15,7 +15,7 @@ _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.M)
 _INNER_EXIT = re.compile(r'^\{\s*"chunk_id":[^{}]{0,200}?"exit_code":\s*(-?\d{1,10})', re.M)
 _FAILURE = re.compile(
     r"Script failed|aborted\b|\w+ (?:verification )?failed\b|failed to parse function arguments|unsupported call"
-    r"|execution error|(?:exec command|patch) rejected"
+    r"|execution error|unable to |(?:exec command|patch) rejected"
 )
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
 _TOOL = re.compile(r"\btools\.(\w+)\(")

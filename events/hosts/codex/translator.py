@@ -3,11 +3,12 @@ from pathlib import PurePath
 
 import msgspec
 
-from forge.events.hosts.base import Translator, remember
+from forge.events.hosts.base import Translator
 from forge.events.hosts.codex import calls, records
 from forge.events.hosts.codex.records import Payload, Record, joined
 from forge.events.hosts.codex.state import CodexState
 from forge.events.model import Data, digest
+from forge.events.recent import remember
 
 
 class Codex(Translator[CodexState]):

@@ -31,10 +31,11 @@ def test_each_form_of_failure_counts_once(forge):
     log.call("json", "shell", json.dumps({"output": "no", "metadata": {"exit_code": 2}}), command=["sh", "-c", "x y"])
     log.item("custom_tool_call", call_id="patch", name="apply_patch", input="*** Begin Patch\n*** Add File: a.py\n")
     log.event("patch_apply_end", call_id="patch", success=False)
-    read(forge, log.item("custom_tool_call_output", call_id="patch", output="could not write"))
-    assert forge.turns("s", "toolCalls", "errors") == [(4, 3)]
+    log.item("custom_tool_call_output", call_id="patch", output="could not write")
+    read(forge, log.call("image", "view_image", "unable to locate image at `b.png`", path="b.png"))
+    assert forge.turns("s", "toolCalls", "errors") == [(5, 4)]
     inputs = [event["data"]["input"] for event in forge.events(types=["tool/call"])]
-    assert [each.get("command") or each["path"] for each in inputs] == ["cat log", "false", "x y", "a.py"]
+    assert [each.get("command") or each["path"] for each in inputs] == ["cat log", "false", "x y", "a.py", "b.png"]
 
 
 @pytest.mark.parametrize("with_end_event", [False, True])

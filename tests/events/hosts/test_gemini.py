@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 HEADER = {"sessionId": "s", "projectHash": "abc", "startTime": "2026-01-01T00:00:00Z"}
@@ -36,3 +37,22 @@ def test_the_last_copy_of_a_message_wins_and_hook_text_is_not_the_users(forge):
         forge.call("import")
     assert forge.turns("s", "contextChars", "steps", "outputTokens") == [(2, 1, 8), (15, 0, 0)]
     assert forge.call("extract", session="s", start=1)["text"].endswith("---\n[assistant] final")
+
+
+def test_an_excluded_folder_is_recognised_by_its_hash(forge):
+    forge.configure("exclude = ['/work/app']")
+    folder = hashlib.sha256(b"/work/app").hexdigest()
+    forge.write(f".gemini/tmp/{folder}/chats/session-s.jsonl", [HEADER, {"id": "1", "type": "user", "content": "x"}])
+    assert forge.call("import")["sessions"] == 0
+
+
+def test_a_hooks_feedback_opens_no_turn_but_the_same_prompt_typed_again_does(forge):
+    prefixed = [{"text": "<hook_context>from a hook</hook_context>\n\ngo"}]
+    contents = [prefixed, [{"text": "The hook says: run the tests."}], prefixed]
+    messages = [
+        {"id": str(number), "type": "user", "content": content, "displayContent": prefixed}
+        for number, content in enumerate(contents)
+    ]
+    forge.write(".gemini/tmp/app/chats/session-s.jsonl", [HEADER, *messages])
+    forge.call("import")
+    assert forge.turns("s", "contextChars") == [(2,), (2,)]
