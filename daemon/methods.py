@@ -88,7 +88,8 @@ class Methods:
     async def _status(self, *_: object) -> Data:
         self.store.settings.current()
         found = await self.store.read(partial(health, folders=self._watcher.folders))
-        found["problems"] += filter(None, [self.store.writer.failure, self._watcher.problem, *self._tailer.problems()])
+        problems = [self.store.writer.failure, self._watcher.problem, *self._tailer.problems()]
+        found["problems"] += dict.fromkeys(filter(None, problems))
         found["importing"] = self._tailer.progress if self._tailer.progress.files else None
         return {"running": True, **_identity(), "socket": self.store.home.socket, **found}
 
@@ -119,9 +120,7 @@ class Methods:
         await self.store.views_ready()
         if failures:
             first = failures[0]
-            others = (
-                f" ({len(failures)} of {len(sources)} files failed; the rest were read)" if len(sources) > 1 else ""
-            )
+            others = f" ({len(failures)} of {len(sources)} files could not be read)" if len(sources) > 1 else ""
             raise ForgeError(first.code, first.message + others, first.next_action)
         status = await self._status()
         return {"files": len(sources), "skipped": skipped, **{key: status[key] for key in _IMPORT_TOTALS}}
