@@ -97,17 +97,21 @@ def test_kill_9_under_concurrent_writers_loses_and_doubles_nothing(forge):
                 except ForgeError:
                     stopping.wait(0.02)  # Then the same batch again, not knowing whether it was stored.
 
+    def let_all_write():
+        goals = [(ids, len(ids) + 50) for ids in acknowledged.values()]
+        eventually(lambda: all(len(ids) >= goal for ids, goal in goals))
+
     forge.start()
     writers = [threading.Thread(target=write, args=item) for item in acknowledged.items()]
     for writer in writers:
         writer.start()
     try:
         for _ in range(5):
-            goals = [(ids, len(ids) + 50) for ids in acknowledged.values()]
-            eventually(lambda goals=goals: all(len(ids) >= goal for ids, goal in goals))
+            let_all_write()
             forge.kill()
             assert (forge.folder / "forge.sock").exists()
             forge.start()
+        let_all_write()  # so that no batch is left stored but unacknowledged
     finally:
         stopping.set()
         for writer in writers:
