@@ -5,13 +5,23 @@ BIN := $(CURDIR)/.venv/bin
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 
-.PHONY: demo test lint bench wheel
+.PHONY: demo test e2e lint bench wheel
 
 demo: .venv/base
 	@$(ISOLATED) python examples/demo.py
 
 test: .venv/dev
 	$(ISOLATED) pytest -q -n auto $(ARGS)
+
+# Drives the real hosts against a scripted model. Needs Linux, `ip`, `unshare`, git and Node.js 20 or newer.
+e2e: .venv/dev .venv/hosts/installed
+	$(ISOLATED) scripts/loopback-only pytest -q tests/e2e $(ARGS)
+
+.venv/hosts/installed: tests/e2e/hosts.txt | .venv/base
+	npm install --prefix .venv/hosts --no-audit --no-fund $$(sed -n 's/^npm //p' $<)
+	$(PYTHON) -m venv .venv/hosts/dsh
+	.venv/hosts/dsh/bin/python -m pip --quiet install $$(sed -n 's/^pip //p' $<)
+	@touch $@
 
 lint: .venv/dev
 	$(ISOLATED) ruff check .
@@ -23,7 +33,7 @@ lint: .venv/dev
 bench: .venv/bench wheel
 	$(PYTHON) -m venv --clear .venv/installed
 	.venv/installed/bin/python -m pip --quiet install -c constraints.txt dist/*.whl
-	$(ISOLATED) bench/offline python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
+	$(ISOLATED) scripts/loopback-only --if-possible python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
 
 wheel: .venv/dev
 	rm -rf dist

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 
 from forge.config.errors import ForgeError
+from forge.config.paths import HOSTS
 from forge.config.version import VERSION
 
 TYPE_CHECKING = False
@@ -37,12 +38,29 @@ def _number(least: int) -> Any:
     return number
 
 
+def _numbers(text: str) -> list[int]:
+    return [_number(1)(word) for word in text.replace(",", " ").split() or [""]]
+
+
+def _host(text: str) -> str:
+    if text.lower() not in HOSTS:
+        raise argparse.ArgumentTypeError(f"expected one of {', '.join(HOSTS)}, not {text!r}")
+    return text.lower()
+
+
+_SCOPES = {"choices": ("user", "project")}
 _FLAG = {"action": "store_true"}
 _POSITIVE = {"type": _number(1), "metavar": "N"}
 _SESSION: Argument = ("--session", "a session's id, or a unique prefix of it", {"metavar": "ID"})
 
 # name: (module in commands/ and display/, summary, arguments)
 COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
+    "setup": ("hosts", "add forge's hooks, MCP server and skill to your agents", [
+        ("hosts", "claude, codex, gemini, dsh (default: all found)", {"nargs": "*", "type": _host, "metavar": "HOST"}),
+        ("--service", "also keep the daemon running, with systemd or launchd", _FLAG),
+        ("--dry-run", "only say what would change", _FLAG),
+        ("--remove", "take out what `setup` added", _FLAG),
+    ]),
     "import": ("recording", "read the hosts' transcripts, or the given files and folders", [
         ("paths", "transcripts, exports, or folders of them", {"nargs": "*", "metavar": "PATH"}),
         ("--again", "read them anew from the start; the views then use the new reading", _FLAG),
@@ -70,6 +88,45 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "tasks": ("queries", "show a session's todo list", [
         _SESSION,
         ("--at-turn", "as it stood at the end of turn N", {"type": _number(0), "metavar": "N"}),
+    ]),
+    "brief": ("queries", "print what is needed to go on with a session, in about 2 KB", [_SESSION]),
+    "notices": ("queries", "show the reminders that are due", [
+        _SESSION,
+        ("--ack", "count them as given once they are printed", _FLAG),
+    ]),
+    "commit": ("skills", "save a skill for your agents, or propose a tool", [
+        ("name", "lower-case words joined by hyphens", {"metavar": "NAME"}),
+        ("--description", "when the skill applies", {"metavar": "D", "required": True}),
+        ("--body-file", "the Markdown body; - for stdin", {"metavar": "F", "required": True}),
+        ("--kind", "default: guidance", {"choices": ("guidance", "workflow", "tool"), "default": "guidance"}),
+        ("--scope", "default: user", _SCOPES | {"default": "user"}),
+        ("--turns", "its source turns, which count as distilled", {"type": _numbers, "metavar": "1,2", "default": []}),
+        _SESSION,
+        ("--tool-name", "for a tool: its name", {"metavar": "T", "default": ""}),
+        ("--tool-plugin", "for a tool: the plugin to build it in", {"metavar": "P", "default": ""}),
+        ("--force", "overwrite a skill that was edited by hand or is not forge's", _FLAG),
+    ]),
+    "distill": ("skills", "mark turns as distilled, so that they are not offered again", [
+        ("turns", "their numbers", {"type": _numbers, "metavar": "1,2"}),
+        _SESSION,
+        ("--undo", "offer them again", _FLAG),
+    ]),
+    "skills": ("skills", "list the committed skills, or show, trace or restore one", [
+        ("action", "what to do (default: list)", {
+            "choices": ("list", "show", "history", "restore"), "nargs": "?", "default": "list",
+        }),
+        ("name", "the skill", {"nargs": "?", "metavar": "NAME"}),
+        ("--version", "the version to show or restore (default: the latest)", _POSITIVE),
+        ("--scope", "which one, if both scopes have the name", _SCOPES),
+        ("--all", "list those of every project", _FLAG),
+        ("--force", "restore over a file that was edited by hand", _FLAG),
+    ]),
+    "tools": ("skills", "list this project's tool candidates, or show or change one", [
+        ("tool", "the entry", {"nargs": "?", "metavar": "TOOL"}),
+        ("--status", "move it; without TOOL, list these", {"choices": ("candidate", "forged", "abandoned")}),
+        ("--plugin", "set its plugin", {"metavar": "P"}),
+        ("--note", "add a note", {"metavar": "N"}),
+        ("--all", "list those of every project", _FLAG),
     ]),
     "events": ("log", "print the log's events", [
         _SESSION,
@@ -99,7 +156,9 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
         ("--yes", "do it; without this, only say what would go", _FLAG),
     ]),
     "status": ("service", "show the daemon's state and what each source has given", []),
-    "doctor": ("service", "check the settings, the daemon, the database and the sources", []),
+    "doctor": ("service", "check the settings, the daemon, the database and each link to the hosts", []),
+    "hook": ("hosts", "handle a hook payload from stdin; always exits 0", [("host", "its host", {"metavar": "HOST"})]),
+    "mcp": ("hosts", "serve MCP on stdin and stdout", []),
     "daemon": ("service", "start or stop the daemon, or run it in the foreground", [
         ("action", "what to do", {"choices": ("start", "stop", "run")}),
     ]),

@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 
 from forge.config.errors import ForgeError
+from forge.config.paths import host_session
 from forge.events.client import Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from argparse import Namespace
     from typing import Any
 
+    from forge.actions.workspace import Workspace
     from forge.events.client.shapes import Json
 
 _NO_DAEMON = ("daemon_unavailable", "daemon_busy", "storage_failed", "disk_full", "forbidden")
@@ -23,6 +26,17 @@ def caller() -> Json:
     except FileNotFoundError:
         cwd = os.environ.get("PWD", "/")
     return {"cwd": cwd, "variables": {name: value for name, value in os.environ.items() if name.startswith("FORGE_")}}
+
+
+def workspace_of(args: Namespace) -> Workspace:
+    from forge.actions.workspace import Workspace
+
+    return Workspace(caller()["cwd"], chosen_session(args))
+
+
+def chosen_session(args: Namespace) -> str | None:
+    named: str | None = getattr(args, "session", None)
+    return host_session() if named is None else named
 
 
 class Asker:

@@ -4,6 +4,8 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 
+from forge.actions import hosts
+from forge.actions.setup import plan, probes
 from forge.cli.offline import snapshot
 from forge.config.errors import ForgeError
 from forge.config.paths import Home, transcript_folders
@@ -22,6 +24,7 @@ def run_checks(home: Home) -> list[Data]:
         "daemon": _daemon,
         "folder": _folder,
         "database": _database,
+        "hosts": _hosts,
     }
     results: list[Data] = []
     for name, check in checks.items():
@@ -75,6 +78,37 @@ def _source(source: Data) -> Iterator[Data]:
         yield _result(
             host, "warn", f"unknown records: {kinds}", "After upgrading forge, run `forge-cli import --again`."
         )
+
+
+def _hosts(_: Home) -> Iterator[Data]:
+    with Client() as client:
+        last_hooks = {source["host"]: source["lastHookAt"] for source in client.call("status")["sources"]}
+    linked = False
+    for host in hosts.installed():
+        try:
+            if plan.is_linked(host):
+                linked = True
+                yield from _links(host, last_hooks.get(host))
+            else:
+                yield _result(host, "warn", "not set up: no notices, brief or MCP", f"Run `forge-cli setup {host}`.")
+        except ForgeError as error:
+            yield _result(host, "fail", error.message, "Correct the file.")
+    if linked:
+        try:
+            yield _result("mcp", "ok", f"the server offers {', '.join(probes.mcp_tools())}")
+        except Exception as error:
+            yield _result("mcp", "fail", f"the server did not answer: {error!r}", "Run `forge-cli mcp` to see why.")
+
+
+def _links(host: str, last_hook: str | None) -> Iterator[Data]:
+    if stale := probes.stale_parts(host):
+        yield _result(host, "fail", f"missing or outdated: {', '.join(stale)}", f"Run `forge-cli setup {host}`.")
+    elif problem := probes.hook_problem(host):
+        yield _result(host, "fail", problem, "See `forge-cli status`.")
+    else:
+        yield _result(host, "ok", f"set up, and the hook reaches the daemon; last hook: {last_hook or 'none yet'}")
+        if host == "codex" and (events := probes.untrusted_codex_hooks()):
+            yield _result(host, "warn", f"hooks not yet trusted: {', '.join(events)}", "Enter /hooks in Codex.")
 
 
 def _folder(home: Home) -> Iterator[Data]:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
-from importlib import import_module
 
-from forge.cli.arguments import COMMANDS, UsageError, parse
+from forge.cli.arguments import UsageError, parse
+from forge.cli.output import function_for, show
 from forge.config.errors import ForgeError
 
 
@@ -34,15 +34,10 @@ def main() -> int:
 
 def _run(words: list[str]) -> int:
     args = parse(words)
-    module = COMMANDS[args.command][0]
-    function = f"{args.command}_" if args.command == "import" else args.command
-    result = getattr(import_module(f"forge.cli.commands.{module}"), function)(args)
+    result = function_for(args, "commands")(args)
     if result is None:
         return 0
-    if args.json:
-        print(json.dumps(result))
-    else:
-        getattr(import_module(f"forge.cli.display.{module}"), function)(result)
+    show(args, result)
     return 0 if result.get("ok", True) else 1
 
 

@@ -6,6 +6,13 @@ Every command imports this, so it uses os.path: pathlib and platformdirs take lo
 import os
 import sys
 
+HOSTS = ("claude", "codex", "gemini", "dsh")
+# The variables that move the folders below. Programs that a host starts with a scrubbed environment need them.
+FOLDER_VARIABLES = (
+    "HOME", "FORGE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME",
+    "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "DSH_HOME", "DSH_AGENTS_HOME",
+)  # fmt: skip
+
 
 def _folder(variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
@@ -40,16 +47,34 @@ class Home:
             os.chmod(self.root, 0o700)
 
 
+def host_folders() -> dict[str, str]:
+    return {
+        "claude": _folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+        "codex": _folder("CODEX_HOME", "~/.codex"),
+        "gemini": os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".gemini"),
+        "dsh": _folder("DSH_HOME", "~/.dsh"),
+    }
+
+
+def skill_folders() -> dict[str, str]:
+    """Where each host looks for the user's own skills. Claude Code alone does not read `.agents`."""
+    return {
+        "claude": os.path.join(host_folders()["claude"], "skills"),
+        "codex": os.path.expanduser("~/.agents/skills"),
+        "gemini": os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".agents", "skills"),
+        "dsh": os.path.join(_folder("DSH_AGENTS_HOME", "~/.agents"), "skills"),
+    }
+
+
 def transcript_folders() -> dict[str, str]:
     """Each folder that a host writes transcripts to, with that host's name."""
-    codex = _folder("CODEX_HOME", "~/.codex")
-    return {
-        os.path.join(_folder("CLAUDE_CONFIG_DIR", "~/.claude"), "projects"): "claude",
-        os.path.join(codex, "sessions"): "codex",
-        os.path.join(codex, "archived_sessions"): "codex",
-        os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".gemini", "tmp"): "gemini",
-        os.path.join(_folder("DSH_HOME", "~/.dsh"), "sessions"): "dsh",
+    inside = {
+        "claude": ["projects"],
+        "codex": ["sessions", "archived_sessions"],
+        "gemini": ["tmp"],
+        "dsh": ["sessions"],
     }
+    return {os.path.join(folder, name): host for host, folder in host_folders().items() for name in inside[host]}
 
 
 def host_session() -> str | None:

@@ -19,6 +19,14 @@ class Settings(msgspec.Struct, frozen=True):
     candidate_tool_calls: Annotated[int, msgspec.Meta(ge=1)]
     candidate_errors: Annotated[int, msgspec.Meta(ge=1)]
     ctx_signal_chars: Annotated[int, msgspec.Meta(ge=100)]
+    notify_enabled: bool
+    notify_after_steps: Annotated[int, msgspec.Meta(ge=1)]
+    notify_after_tools: Annotated[int, msgspec.Meta(ge=1)]
+    compact_hint_enabled: bool
+    compact_hint_tokens: Annotated[int, msgspec.Meta(ge=10_000)]
+    compact_hint_share: Annotated[float, msgspec.Meta(gt=0, le=1)]
+    brief_enabled: bool
+    mirror_check_script: str
 
     def excludes(self, folder: str) -> bool:
         if not self.exclude:

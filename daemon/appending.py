@@ -16,10 +16,9 @@ from forge.events.log.streams import current_readings, find_session
 from forge.events.model import Batch, Data, Event, Name
 from forge.events.protocol import AppendParams, Request
 from forge.projections import scope
-from forge.projections.query import SessionParams
+from forge.projections.query import Session, SessionParams
 
 _INLINE_BYTES = 1024 * 1024  # A larger request is prepared in a thread, so that other clients do not wait for it.
-_LIVE_MILLIS = 30 * 60 * 1000
 
 
 async def submit(store: Store, request: Request) -> Job[Data]:
@@ -70,21 +69,18 @@ class MarkParams(SessionParams, kw_only=True):
 
 def mark(params: MarkParams, recorder: Recorder) -> str:
     """Open a mark, and return the name of its session."""
-    db = recorder.db
-    if params.session is None:
-        newest = scope.newest(db, params.cwd)
-        live = [session.id for session, last_at in newest if last_at > now() - _LIVE_MILLIS]
-        if len(live) > 1:
-            raise ForgeError("ambiguous_session", f"several sessions are live: {', '.join(live)}", "Give --session.")
-        session = newest[0][0]
-    else:
-        session = scope.named(db, params.session)
+    session = scope.resolve_to_write(recorder.db, params)
     data: Data = {"trigger": params.trigger, "hook": True}
-    if not current_readings(db, session.key):
+    if not current_readings(recorder.db, session.key):
         data["unconfirmable"] = True
-    batch = Batch(session.id, [Event(f"mark-{os.urandom(8).hex()}", "compaction/start", now(), data)])
-    if (found := find_session(db, batch, recorder.origin)) is None or found.key != session.key:
-        raise ForgeError("foreign_session", f"session {session.id} belongs to another machine", "Mark it there.")
-    door.prepare(batch, recorder.settings.max_text_chars)
-    _record(batch, recorder)
+    add_to(session, [Event(f"mark-{os.urandom(8).hex()}", "compaction/start", now(), data)], recorder)
     return session.id
+
+
+def add_to(session: Session, events: list[Event], recorder: Recorder) -> Data:
+    """Append events of the daemon's own making to a session that exists."""
+    batch = Batch(session.id, events)
+    if (found := find_session(recorder.db, batch, recorder.origin)) is None or found.key != session.key:
+        raise ForgeError("foreign_session", f"session {session.id} belongs to another machine", "Do this there.")
+    door.prepare(batch, recorder.settings.max_text_chars)
+    return _record(batch, recorder)

@@ -10,6 +10,7 @@ import anyio
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.daemon import appending, forgetting, subscriptions
+from forge.daemon.hooks import AckParams, HookParams, Hooks
 from forge.daemon.sources import discovery
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.sources.watcher import Watcher
@@ -53,6 +54,7 @@ class ResumeParams(Params):
 class Methods:
     def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, stopping: anyio.Event) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
+        hooks = Hooks(store, watcher)
         self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
             "hello": (HelloParams, self._hello),
             "status": (Params, self._status),
@@ -60,6 +62,8 @@ class Methods:
             "subscribe": (subscriptions.SubscribeParams, self._subscribe),
             "import": (ImportParams, self._import),
             "mark": (appending.MarkParams, self._mark),
+            "hook": (HookParams, lambda params, _: hooks.answer(params)),
+            "notices/ack": (AckParams, lambda params, _: hooks.acknowledge(params)),
             "pause": (Params, self._pause),
             "resume": (ResumeParams, self._resume),
             "rebuild": (Params, self._rebuild),

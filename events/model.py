@@ -18,6 +18,8 @@ ERASED = "event/forgotten"
 # Ids with this prefix describe a session; they are not activity that a fork could copy.
 ABOUT_SESSION = "session:"
 TITLE = "session:title:"
+# The session that holds what users and agents decided to keep. It outlives the sessions that the decisions are about.
+DECISIONS = "forge:decisions"
 
 
 class Event(msgspec.Struct, array_like=True, gc=False):

@@ -8,7 +8,7 @@ import msgspec
 from forge.config.errors import ForgeError
 from forge.events import types
 from forge.events.jsonline import mend
-from forge.events.model import ERASED, TOMBSTONE, Batch, Data, Event, Millis, Name
+from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Batch, Data, Event, Millis, Name
 from forge.events.scrub.values import safe_name
 
 RequestId = int | str | None | msgspec.UnsetType
@@ -95,6 +95,8 @@ def batch_of(params: AppendParams, now: int) -> Batch:
         try:
             if given.type in (TOMBSTONE, ERASED):
                 raise msgspec.ValidationError("only `forget` writes this type")
+            if (given.type in types.DECISION_TYPES) != (params.session == DECISIONS):
+                raise msgspec.ValidationError(f"the session {DECISIONS} takes decisions, and only it does")
             types.validate(given.type, given.data)
         except msgspec.ValidationError as error:
             message = f"events[{index}] ({given.type}): {str(error).replace('`$.', '`')}"

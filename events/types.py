@@ -1,10 +1,10 @@
 """The known event types and what their `data` must hold. Further keys are kept."""
 
-from typing import Any, Literal, Required, TypedDict
+from typing import Annotated, Any, Literal, Required, TypedDict
 
 import msgspec
 
-from forge.events.model import ERASED, TOMBSTONE, Count, Data, Name
+from forge.events.model import ERASED, TOMBSTONE, Count, Data, Millis, Name
 
 
 class Empty(TypedDict):
@@ -26,6 +26,10 @@ class SessionStart(TypedDict, total=False):
 class SessionTitle(TypedDict, total=False):
     title: Required[str]
     by: Literal["summary", "host", "user"]
+
+
+class TurnStart(TypedDict, total=False):
+    number: Count | None
 
 
 class TurnEnd(TypedDict, total=False):
@@ -58,7 +62,7 @@ class ToolResult(TypedDict, total=False):
     call: Required[str]
     output: Required[str]
     error: bool | None
-    exitCode: int | None
+    exitCode: Annotated[int, msgspec.Meta(ge=-(2**40), le=2**40)] | None
     turnId: str
 
 
@@ -90,10 +94,61 @@ class TodoUpdate(TypedDict, total=False):
     status: str
 
 
-KNOWN: dict[str, Any] = {
+class TurnName(TypedDict):
+    session: str
+    id: str  # of the turn's opening event
+
+
+class Distilled(TypedDict, total=False):
+    turns: Required[list[TurnName]]
+    undo: bool
+
+
+class SkillVersion(TypedDict):
+    name: str
+    project: str | None  # None for the user's own skills
+    cause: Literal["commit", "restore", "displaced"]
+    kind: str
+    description: str
+    content: str
+    sha256: str
+    turns: list[TurnName]
+
+
+class ToolChange(TypedDict, total=False):
+    project: Required[str]
+    tool: Required[str]
+    plugin: str
+    skill: str
+    description: str
+    why: str
+    status: Literal["candidate", "forged", "abandoned"]
+    note: str
+    turns: list[TurnName]
+    importedTurns: list[int]
+    importedTimes: tuple[Millis, Millis]  # when the original plugin created and last changed the entry
+
+
+class NoticeGiven(TypedDict, total=False):
+    kind: Required[Literal["baseline", "work", "pressure", "brief"]]
+    steps: Count
+    toolCalls: Count
+    lastTurn: str
+    before: Millis
+
+
+DECISION_TYPES: dict[str, Any] = {
+    "turn/distilled": Distilled,
+    "skill/version": SkillVersion,
+    "tool-candidate/change": ToolChange,
+}
+# forge's own events, which are not a session's activity.
+OWN_TYPES: dict[str, Any] = DECISION_TYPES | {"notice/given": NoticeGiven}
+
+KNOWN: dict[str, Any] = OWN_TYPES | {
     "session/start": SessionStart,
     "session/title": SessionTitle,
-    "turn/start": Empty,
+    "turn/start": TurnStart,
     "turn/end": TurnEnd,
     "user/message": UserMessage,
     "assistant/message": Text,

@@ -11,7 +11,8 @@ from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.model import Data
-from forge.projections import extract, log_pages, views
+from forge.projections import extract, log_pages, notices, signals, views
+from forge.projections.brief import query as brief
 from forge.projections.engine.projector import unfolded
 from forge.projections.query import Caller, Context, Query
 from forge.projections.view import View
@@ -20,7 +21,9 @@ _MODULES = [import_module(f"{views.__name__}.{found.name}") for found in pkgutil
 
 VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
 QUERIES: dict[str, Query[Any]] = {
-    query.name: query for module in (*_MODULES, extract, log_pages) for query in getattr(module, "QUERIES", ())
+    query.name: query
+    for module in (*_MODULES, signals, extract, log_pages, notices, brief)
+    for query in getattr(module, "QUERIES", ())
 }
 
 

@@ -45,6 +45,7 @@ def _source(
         "files": len(files),
         "sessions": sessions,
         "lastEventAt": iso(last_at) if last_at else None,
+        "lastHookAt": get_meta(db, f"last hook of {host}"),
         "badLines": sum(cursor.trouble.bad_lines for _, _, cursor in files),
         "badLineExamples": bad[:_SHOWN],
         "unfinishedFiles": sum(cursor.trouble.unfinished for _, _, cursor in files),

@@ -1,7 +1,7 @@
 """The log itself, a page at a time."""
 
 from forge.events.log import read
-from forge.events.model import Data, Position
+from forge.events.model import DECISIONS, Data, Position
 from forge.projections import scope
 from forge.projections.query import Context, Positive, Query, SessionParams
 
@@ -13,7 +13,9 @@ class EventsParams(SessionParams, kw_only=True):
 
 
 def events(context: Context, params: EventsParams) -> Data:
-    session = None if params.session is None else scope.named(context.db, params.session).id
+    session: str | int | None = params.session
+    if params.session is not None and params.session != DECISIONS:
+        session = scope.named(context.db, params.session).key
     page = read.page(context.db, params.after, session, params.types, params.limit)
     return {"events": page.events, "position": page.position, "more": page.more}
 

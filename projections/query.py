@@ -10,7 +10,7 @@ import msgspec
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings
 from forge.events.log.database import scalar
-from forge.events.model import Data
+from forge.events.model import DECISIONS, Data
 from forge.events.protocol import Params
 from forge.projections.engine import tables
 from forge.projections.view import Row, View
@@ -44,6 +44,9 @@ class Context(NamedTuple):
             message = f"the {view.name} view failed on session {session.id}: {fault}"
             raise ForgeError("view_broken", message, "The events are safe. Report this, and run `forge-cli rebuild`.")
         return tables.select(self.db, view, session.key, clause, *values)
+
+    def decisions(self) -> Session:
+        return Session(scalar(self.db, "SELECT key FROM sessions WHERE id = ?", DECISIONS) or 0, DECISIONS)
 
 
 Shape = TypeVar("Shape", bound=Caller)

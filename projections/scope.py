@@ -2,13 +2,15 @@
 
 import os
 import sqlite3
+import time
 
 from forge.config.errors import ForgeError
 from forge.events.log.database import as_list, get_meta
-from forge.events.model import Data
+from forge.events.model import DECISIONS, Data
 from forge.events.projects import git_folder, project_of, remotes
 from forge.projections.query import Session, SessionParams
 
+_LIVE_SECONDS = 30 * 60
 # A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
 IN_PROJECT = """(project IN (SELECT value FROM json_each(:names)) OR cwd = :folder
                  OR (:repository AND substr(cwd, 1, length(:below)) = :below AND project = cwd))"""
@@ -27,14 +29,26 @@ def resolve(db: sqlite3.Connection, params: SessionParams) -> Session:
     return newest(db, params.cwd)[0][0]
 
 
+def resolve_to_write(db: sqlite3.Connection, params: SessionParams) -> Session:
+    if params.session is None and len(both := live(db, params.cwd)) > 1:
+        names = ", ".join(session.id for session in both)
+        raise ForgeError("ambiguous_session", f"several sessions are live: {names}", "Give --session.")
+    return resolve(db, params)
+
+
+def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
+    return [session for session, last_at in newest(db, folder) if last_at / 1000 > time.time() - _LIVE_SECONDS]
+
+
 def named(db: sqlite3.Connection, name: str) -> Session:
     """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines."""
     origin = get_meta(db, "origin")
     rows = db.execute(
         """SELECT key, id, origin, forgotten FROM sessions
-           WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) AND (id = ?1 OR NOT forgotten) OR id = ?2 AND origin = ?3
+           WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) AND (id = ?1 OR NOT forgotten) AND id != ?5
+              OR id = ?2 AND origin = ?3 AND id != ?5
            ORDER BY id != ?1, origin != ?4 LIMIT 6""",
-        (name, *name.rpartition("@")[::2], origin),
+        (name, *name.rpartition("@")[::2], origin, DECISIONS),
     ).fetchall()
     exact = [row for row in rows if row[1] == name]
     rows = [row for row in exact if row[2] == origin] or exact or rows

@@ -11,7 +11,7 @@ from forge.events.model import Data, Event
 Row = TypeVar("Row", bound=msgspec.Struct)
 State = TypeVar("State", bound=msgspec.Struct)
 Key = int | str
-# An event with the number of its turn, which is 0 before the first prompt and for a fork's copied events.
+# An event with the number of its turn, which is 0 before the first prompt, for a fork's copies and for forge's own.
 Placed = tuple[int, Event]
 
 
@@ -57,7 +57,6 @@ class View(Generic[State, Row]):
     # Applies new usage (turn, old data, new data) for the latest step. Hosts revise that too often to fold again.
     restep: Callable[[Rows[Row], int, Data, Data], None] | None = None
     inherits: bool = False  # whether a fork's copied events are folded too
-    indexes: tuple[str, ...] = ()
 
     @property
     def table(self) -> str:

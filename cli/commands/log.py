@@ -43,7 +43,7 @@ def _followed(args: Namespace) -> Iterator[Any]:
     client, session = Client(), args.session
     if session:
         try:
-            session = client.call("signals", session=session, limit=1)["session"]
+            session = client.call("session", session=session)["id"]
         except ForgeError as error:
             # A session may be followed before its first event.
             if error.code != "session_not_found":

@@ -1,7 +1,8 @@
 from __future__ import annotations
 
-from forge.cli.asking import Asker
-from forge.config.paths import host_session
+from forge.cli.asking import Asker, caller, chosen_session
+from forge.cli.output import show
+from forge.events.client import Client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -9,10 +10,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from forge.events.client.shapes import Json
-
-
-def chosen_session(args: Namespace) -> str | None:
-    return host_session() if args.session is None else str(args.session)
 
 
 def _about_session(args: Namespace, **params: Any) -> Json:
@@ -33,6 +30,21 @@ def marks(args: Namespace) -> Json:
 
 def tasks(args: Namespace) -> Json:
     return _about_session(args, atTurn=args.at_turn)
+
+
+def brief(args: Namespace) -> Json:
+    return _about_session(args)
+
+
+def notices(args: Namespace) -> Json | None:
+    result = _about_session(args)
+    if not args.ack:
+        return result
+    # Only what reached stdout counts as given.
+    show(args, result)
+    ids = [notice["id"] for notice in result["notices"]]
+    Client().call("notices/ack", session=chosen_session(args), ids=ids, **caller())
+    return None
 
 
 def extract(args: Namespace) -> Json:

@@ -5,9 +5,10 @@ import os
 import re
 import select
 import sys
+from fnmatch import fnmatch
+from glob import escape, glob
 
-from forge.cli.asking import caller
-from forge.cli.commands.queries import chosen_session
+from forge.cli.asking import caller, chosen_session
 from forge.config.errors import ForgeError
 from forge.config.paths import transcript_folders
 from forge.events.client import Client, wire
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
     from forge.events.client.shapes import Json
 
+_PLUGIN_FILES = "skill-forge-*.json"
 _BATCH_BYTES = 4 * 1024 * 1024
 _BATCH_EVENTS = 20_000
 _IDLE_SECONDS = 0.05
@@ -32,14 +34,36 @@ def _recorder() -> Client:
     return client
 
 
-def import_(args: Namespace) -> Any:
-    params: Json = {"paths": [os.path.abspath(path) for path in args.paths], "folders": transcript_folders()}
+def import_(args: Namespace) -> Json:
+    client, paths = _recorder(), [os.path.abspath(path) for path in args.paths]
+    transcripts = [path for path in paths if not fnmatch(os.path.basename(path), _PLUGIN_FILES)]
+    # With only the plugin's files named, no folder is read.
+    params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": args.again}
     if args.json:
-        return _recorder().call("import", again=args.again, progress=True, **params)
-    from forge.cli.display.progress import import_progress
+        result: Json = client.call("import", progress=True, **params)
+    else:
+        from forge.cli.display.progress import import_progress
 
-    with import_progress() as show:
-        return _recorder().call("import", show, again=args.again, progress=True, **params)
+        with import_progress() as show:
+            result = client.call("import", show, progress=True, **params)
+    return result | {"plugin": _import_plugin_files(client, paths, result)}
+
+
+def _import_plugin_files(client: Client, paths: list[str], imported: Json) -> Json | None:
+    """Those that were named, or else those in this folder and in the folders that DSH has worked in."""
+    places = paths or [caller()["cwd"]]
+    if not paths and any(source["host"] == "dsh" and source["sessions"] for source in imported["sources"]):
+        sessions = client.call("sessions", all=True)["sessions"]
+        places += {session["cwd"] for session in sessions if session["host"] == "dsh" and session["cwd"]}
+    files = [path for path in paths if fnmatch(os.path.basename(path), _PLUGIN_FILES)]
+    for folder in (escape(place) + inner for place in places for inner in ("", "/.dsh")):
+        files += sorted(glob(f"{folder}/{_PLUGIN_FILES}"))
+    if not files:
+        return None
+    from forge.actions.plugin_files import import_files
+    from forge.actions.workspace import Workspace
+
+    return import_files(Workspace(caller()["cwd"], None, client), list(dict.fromkeys(files)), strict=bool(paths))
 
 
 def mark(args: Namespace) -> Any:

@@ -65,3 +65,11 @@ def extract(result: Json) -> None:
     say(result["text"])
     if result["page"] < result["pages"]:
         print(f"Page {result['page']} of {result['pages']}; go on with --page {result['page'] + 1}.", file=sys.stderr)
+
+
+def brief(result: Json) -> None:
+    say(result["text"])
+
+
+def notices(result: Json) -> None:
+    say("\n".join(notice["text"] for notice in result["notices"]) or "No notice is due.")

@@ -7,13 +7,20 @@ mark = marks
 
 
 def import_(result: Json) -> None:
-    if not result["files"]:
+    if not (result["files"] or result["plugin"]):
         say("Found no transcripts. `forge-cli doctor` shows where forge looks.")
     held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
     say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
     if result["skipped"]:
-        say(f"Skipped {counted(len(result['skipped']), 'file')} in no known format, such as {result['skipped'][0]}")
+        say(
+            f"Skipped {counted(len(result['skipped']), 'file')} that forge cannot read, such as {result['skipped'][0]}"
+        )
     troubles(result["sources"])
+    if plugin := result["plugin"]:
+        news = f"{plugin['tools']} new ledger entries and {plugin['distilled']} distilled turns"
+        say(f"From {counted(plugin['files'], 'file')} of the skill-forge plugin: {news}.")
+        for warning in plugin["warnings"]:
+            say(f"Warning: {warning}")
 
 
 def emit(result: Json) -> None:

@@ -48,7 +48,7 @@ def named(paths: list[str]) -> tuple[list[Source], list[str]]:
         path = os.path.realpath(given)
         if os.path.isdir(path):
             for found in filter(_has_transcript_name, _files(path)):
-                if host := _host_of(found):
+                if os.path.isfile(found) and os.access(found, os.R_OK) and (host := _host_of(found)):
                     sources.append(Source(found, host))
                 else:
                     skipped.append(os.fsencode(found).decode(errors="replace"))

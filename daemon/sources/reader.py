@@ -48,10 +48,11 @@ def read(task: Task) -> Iterator[Chunk]:
         cursor = copy.deepcopy(task.cursor)
         if not _continues(file, path, cursor, stat):
             # Records that the log already has are recognised by their ids.
-            cursor = Cursor(inode=stat.st_ino, attempt=cursor.attempt)
+            state = cursor.state if pieces.is_document(path) else None
+            cursor = Cursor(inode=stat.st_ino, attempt=cursor.attempt, state=state)
         cursor.stamp = None
         resumable = copy.deepcopy(cursor)
-        cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.state else None
+        cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.offset else None
         translator = TRANSLATORS[task.host](
             Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt), cursor.state
         )

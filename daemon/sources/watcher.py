@@ -1,12 +1,13 @@
 """Notices that the hosts' folders changed, and has the tailer read them."""
 
 import os
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import anyio
 import structlog
 import watchfiles
-from anyio.abc import TaskGroup
+from anyio.abc import TaskGroup, TaskStatus
 
 from forge.config.errors import ForgeError
 from forge.config.paths import transcript_folders
@@ -41,6 +42,23 @@ class Watcher:
             with anyio.move_on_after(_FIRST_SCAN_PATIENCE_SECONDS):
                 await self._first_scan.wait()
 
+    async def read_file(self, path: str, host: str) -> None:
+        """Read the transcript that a hook names, which may be outside the watched folders."""
+        if self._store.settings.current().tail and os.path.isabs(path) and discovery.is_transcript(path, host):
+            await self._tailer.read([Source(os.path.realpath(path), host)])
+
+    def read_meanwhile(self, read: Callable[[], Awaitable[None]]) -> anyio.Event:
+        """Start a read that goes on when its caller cannot wait any longer."""
+        done = anyio.Event()
+
+        async def run() -> None:
+            with suppress(ForgeError, ValueError):
+                await read()
+            done.set()
+
+        self._tasks.start_soon(run)
+        return done
+
     async def read_now(self, session: str | None = None) -> None:
         """Read one session's transcripts, or all of them, without waiting for the system's report."""
         if not self._store.settings.current().tail:
@@ -49,8 +67,9 @@ class Watcher:
         sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
         await self._tailer.read(sources or await anyio.to_thread.run_sync(discovery.in_host_folders, self.folders))
 
-    async def run(self) -> None:
+    async def run(self, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as self._tasks:
+            task_status.started()
             while True:
                 situation = self._situation()
                 self._request_scan()

@@ -78,13 +78,17 @@ class Recorder:
             return Refused.FORGOTTEN
         if not self.settings.exclude:
             return None
-        if cwd := (session and session.cwd) or next(filter(None, (start.get("cwd") for start in starts)), None):
-            excluded = self.settings.excludes(cwd)
-        else:
-            # Later batches do not repeat the folder, so the verdict on the first is kept, under a digest of the id.
-            sql = "SELECT 1 FROM excluded_sessions WHERE digest = ?"
-            excluded = any(scalar(db, sql, digest(name)) for name in (batch.session, *parents))
-        if not excluded:
+        cwd = (session and session.cwd) or next(filter(None, (start.get("cwd") for start in starts)), None)
+        # Later batches do not repeat the folder, so the verdict on the first is kept, under a digest of the id.
+        related = [
+            *parents,
+            *filter(None, (start.get("forkOf") for start in starts)),
+            *([] if cwd else [batch.session]),
+        ]
+        sql = "SELECT 1 FROM excluded_sessions WHERE digest = ?"
+        if not (cwd and self.settings.excludes(cwd)) and not any(scalar(db, sql, digest(name)) for name in related):
+            if not session:
+                db.execute("DELETE FROM excluded_sessions WHERE digest = ?", (digest(batch.session),))
             return None
         db.execute("INSERT OR REPLACE INTO excluded_sessions VALUES (?)", (digest(batch.session),))
         return Refused.EXCLUDED

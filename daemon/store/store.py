@@ -1,6 +1,7 @@
 """The database as the rest of the daemon sees it."""
 
 import sqlite3
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -17,6 +18,7 @@ from forge.daemon.store.writer import Writer
 from forge.events.log import erase
 from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
 from forge.events.log.read import head
+from forge.events.log.streams import current_readings
 from forge.events.model import Data
 from forge.projections import catalog
 from forge.projections.engine import forks
@@ -24,7 +26,7 @@ from forge.projections.engine.projector import Projector, unfolded
 from forge.projections.query import Caller, Query
 
 Result = TypeVar("Result")
-_SESSIONS_PER_COMMIT = 16
+_REFOLD_SECONDS = 0.05
 log = structlog.get_logger()
 
 
@@ -67,14 +69,17 @@ class Store:
         return await (self._scanning if scans else self._quick).run(in_snapshot)
 
     async def answer(self, query: Query[Any], params: Caller) -> Data:
+        return await self.read_views(lambda db: catalog.answer(db, self.settings, query, params), query.scans)
+
+    async def read_views(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
+        def unless_rebuilding(db: sqlite3.Connection) -> list[Result]:
+            head(db)  # The first read fixes the snapshot; a rebuild that starts after the next line cannot affect it.
+            return [] if self._unfolded else [work(db)]
+
         while True:
             await self.views_ready()
-            if result := await self.read(partial(self._answer_unless_rebuilding, query, params), query.scans):
+            for result in await self.read(unless_rebuilding, scans):
                 return result
-
-    def _answer_unless_rebuilding(self, query: Query[Any], params: Caller, db: sqlite3.Connection) -> Data | None:
-        head(db)  # The first read fixes the snapshot; a rebuild that starts after the next line cannot affect it.
-        return None if self._unfolded else catalog.answer(db, self.settings, query, params)
 
     async def views_ready(self) -> None:
         """Fold the sessions that have no checkpoint, a few at a time so that appends go on meanwhile."""
@@ -82,8 +87,8 @@ class Store:
             return
         async with self._folding:
             sessions = await self.read(unfolded)
-            for start in range(0, len(sessions), _SESSIONS_PER_COMMIT):
-                await self.writer.write(partial(_refold, sessions[start : start + _SESSIONS_PER_COMMIT]))
+            while sessions:
+                sessions = await self.writer.write(partial(_refold_some, sessions))
             self._unfolded = False
 
     async def fold_unfolded(self) -> None:
@@ -116,16 +121,22 @@ def _reset(recorder: Recorder) -> None:
     recorder.projector.reset()
 
 
-def _refold(sessions: list[int], recorder: Recorder) -> None:
+def _refold_some(sessions: list[int], recorder: Recorder) -> list[int]:
+    """Returns those that are left."""
     recorder.fold()
-    for session in sessions:
-        recorder.projector.refold(session)
+    left, deadline = list(sessions), time.monotonic() + _REFOLD_SECONDS
+    while left and time.monotonic() < deadline:
+        recorder.projector.refold(left.pop())
+    return left
 
 
 def _forget(sessions: list[int], recorder: Recorder) -> None:
     db, changed = recorder.db, set(sessions)
     recorder.fold()
     for session in sessions:
+        for stream in current_readings(db, session):
+            forks.reconsider(db, stream, [])  # A rebuild may just have dropped what says who copied whom.
         erase.erase(db, recorder.origin, session, forks.originals(db, session), now())
         changed.update(forks.kin_sessions(db, session))
-    _refold(sorted(changed), recorder)
+    for session in sorted(changed):
+        recorder.projector.refold(session)

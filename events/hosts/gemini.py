@@ -66,6 +66,7 @@ class Record(msgspec.Struct, rename="camel"):
 
 class GeminiState(State):
     subagent: bool = False
+    latest: str = ""  # the id of the latest message
     prompt: str = ""  # a digest of the latest
     replaying: bool = False  # between a compaction's snapshot and the end of the history that it writes again
     written: dict[str, str] = {}  # digests of the latest events, to tell a repeat from a revision
@@ -89,12 +90,17 @@ class Gemini(Translator[GeminiState]):
     def feed(self, line: bytes) -> None:
         record = _DECODER.decode(line)
         self.set_time(record.timestamp or record.start_time)
+        if record.messages and record.session_id not in (None, self.state.session):
+            self.state = GeminiState(time=self.state.time)
         if not self.state.session:
             self._begin(record)
         if record.id and record.type:
             self._message(record.id, record)
         elif whole := record.set or (record if record.session_id else None):
-            for message in whole.messages or ():
+            messages = whole.messages or []
+            # A document is rewritten whole, but only its last message changes.
+            ids = [message.id for message in messages]
+            for message in messages[ids.index(self.state.latest) if self.state.latest in ids else 0 :]:
                 self.set_time(message.timestamp)
                 self._message(message.id or digest(repr(message)), message)
             if whole.messages:
@@ -114,6 +120,7 @@ class Gemini(Translator[GeminiState]):
         self.begin(header.session_id or path.stem, cwd=cwd, parent=parent)
 
     def _message(self, message_id: str, message: Record) -> None:
+        self.state.latest = message_id
         if message.type == "user":
             self._user(message_id, message)
         elif message.type == "gemini":

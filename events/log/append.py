@@ -36,7 +36,7 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
     events, packed = batch.events, batch.packed
     if batch.reading:
         kin.link(db, session, stream, batch)
-        if forgotten := kin.forgotten_ids(db, stream, batch):
+        if forgotten := kin.forgotten_ids(db, session, stream, batch):
             events, packed = [erased(event) if event.id in forgotten else event for event in events], None
 
     ids = [event.id for event in events]
@@ -57,6 +57,8 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
     for event in stored:
         if event.type == "session/start":
             _describe(db, session, event)
+        elif event.type == ERASED:
+            db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (session, event.id))
         elif event.type == TOMBSTONE:
             db.execute("UPDATE sessions SET forgotten = 1, cwd = NULL WHERE key = ?", (session,))
     return Stored(session, stream, stored, position, created, batch.reading is not None)

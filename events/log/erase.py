@@ -39,31 +39,21 @@ def erase(db: sqlite3.Connection, origin: str, session: int, originals: list[int
 
 def _blank_copies(db: sqlite3.Connection, session: int) -> None:
     copies = db.execute(
-        f"""SELECT theirs.position FROM kin
+        f"""SELECT streams.session, theirs.id, theirs.position FROM kin
             JOIN streams ON streams.key = kin.other JOIN sessions ON sessions.key = streams.session
             JOIN ids AS ours ON ours.stream = kin.stream
             JOIN ids AS theirs ON theirs.stream = kin.other AND theirs.id = ours.id
             WHERE kin.stream IN ({_STREAMS}) AND NOT forgotten""",
         {"session": session},
     ).fetchall()
-    positions = {position for (position,) in copies}
+    db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", [copy[:2] for copy in copies])
+    positions = {position for _, _, position in copies}
     sql = "SELECT DISTINCT (SELECT min(last) FROM blocks WHERE last >= value) FROM json_each(?)"
     for last in column(db, sql, as_list(positions)):
         events = block(db, last)
         placed = enumerate(events, last - len(events) + 1)
         blanked = [erased(event) if position in positions else event for position, event in placed]
         db.execute("UPDATE blocks SET body = ? WHERE last = ?", (pack(blanked), last))
-
-
-def with_subagents(db: sqlite3.Connection, sessions: list[int]) -> list[int]:
-    return column(
-        db,
-        """WITH RECURSIVE family(key) AS (
-               SELECT value FROM json_each(?) UNION
-               SELECT session FROM family JOIN sessions USING (key) JOIN subagents ON parent = sessions.id)
-           SELECT key FROM family JOIN sessions USING (key) WHERE NOT forgotten""",
-        as_list(sessions),
-    )
 
 
 def remove_traces(db: sqlite3.Connection) -> None:

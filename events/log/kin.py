@@ -36,7 +36,7 @@ def _declared(db: sqlite3.Connection, stream: int, session: str, original: str |
     return column(db, sql, session, original)
 
 
-def forgotten_ids(db: sqlite3.Connection, stream: int, batch: Batch) -> set[str]:
+def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> set[str]:
     """The ids in the batch that are copies of a forgotten session's records."""
     forgotten = column(
         db,
@@ -45,7 +45,8 @@ def forgotten_ids(db: sqlite3.Connection, stream: int, batch: Batch) -> set[str]
         stream,
         batch.session,
     )
-    return shared_ids(db, forgotten, [event.id for event in batch.events]) if forgotten else set()
+    erased = set(column(db, "SELECT id FROM erased WHERE session = ?", session))
+    return erased | shared_ids(db, forgotten, [event.id for event in batch.events]) if forgotten else erased
 
 
 def shared_ids(db: sqlite3.Connection, streams: list[int], ids: list[str]) -> set[str]:

@@ -30,12 +30,19 @@ def event_at(db: sqlite3.Connection, position: int) -> Event:
     return unpack(body)[int(position - first)]
 
 
-def page(db: sqlite3.Connection, after: int, session: str | None, types: list[str] | None, limit: int) -> Page:
-    """Up to `limit` events after a position. `types` may hold patterns such as `tool/*`."""
+def event_named(db: sqlite3.Connection, session: int, event_id: str) -> Event:
+    sql = "SELECT max(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
+    return event_at(db, scalar(db, sql, session, event_id))
+
+
+def page(db: sqlite3.Connection, after: int, session: str | int | None, types: list[str] | None, limit: int) -> Page:
+    """Events after a position. `session` is a key or an id; `types` may hold patterns such as `tool/*`."""
     rows = db.execute(
-        f"""SELECT first, blocks.origin, seq, sessions.id, part, rank, attempt, body
+        """SELECT first, blocks.origin, seq, sessions.id, part, rank, attempt, body
             FROM blocks CROSS JOIN streams ON streams.key = stream CROSS JOIN sessions ON sessions.key = session
-            WHERE last > :after {"AND sessions.id = :session" if session else ""} ORDER BY last""",
+            WHERE last > :after
+            AND (:session IS NULL OR :session = iif(typeof(:session) = 'text', sessions.id, sessions.key))
+            ORDER BY last""",
         {"after": after, "session": session},
     )
     found: list[Logged] = []

@@ -48,6 +48,8 @@ WITHOUT ROWID;
 -- Digests of prompts and compactions. Streams that share one are kin: one holds a copy of the other's records.
 CREATE TABLE landmarks (digest TEXT NOT NULL, stream INTEGER NOT NULL, PRIMARY KEY (digest, stream)) WITHOUT ROWID;
 CREATE TABLE kin (stream INTEGER NOT NULL, other INTEGER NOT NULL, PRIMARY KEY (stream, other)) WITHOUT ROWID;
+-- A fork's copies of forgotten records, which stay out of its later readings too.
+CREATE TABLE erased (session INTEGER NOT NULL, id TEXT NOT NULL, PRIMARY KEY (session, id)) WITHOUT ROWID;
 
 -- How far each transcript was read. A file that is not recorded keeps only the digest of its path.
 CREATE TABLE sources (key TEXT PRIMARY KEY, path TEXT, host TEXT, session TEXT, cursor BLOB NOT NULL) WITHOUT ROWID;

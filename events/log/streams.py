@@ -4,7 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from forge.events.log.database import column, scalar
-from forge.events.model import Batch, Reading
+from forge.events.model import DECISIONS, Batch, Reading
 
 
 class SessionRow(NamedTuple):
@@ -17,13 +17,14 @@ def find_session(db: sqlite3.Connection, batch: Batch, origin: str) -> SessionRo
     """The session with this id from the batch's origin.
 
     A host's transcript is the same session wherever it is read, so one restored from an export is continued.
+    So are the decisions.
     """
     row = db.execute(
         """SELECT key, cwd, forgotten FROM sessions WHERE id = ?1
            AND (origin = ?2 OR EXISTS (SELECT 1 FROM streams WHERE session = sessions.key AND part IS NOT NULL)
-                OR forgotten AND ?3)
+                OR forgotten AND ?3 OR id = ?4)
            ORDER BY origin != ?2 LIMIT 1""",
-        (batch.session, batch.origin or origin, batch.reading is not None),
+        (batch.session, batch.origin or origin, batch.reading is not None, DECISIONS),
     ).fetchone()
     return SessionRow(*row) if row else None
 

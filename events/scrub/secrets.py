@@ -38,12 +38,20 @@ _SHAPES = (
     r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}",
 )
 _LABEL = (
-    r"(?:pass(?:word|wd|phrase)|[_-]pwd|_pass|secret|token|credentials?"
+    r"(?:(?i:pass(?:word|wd|phrase)|[_-]pwd|_pass|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|signing|encryption|master)[_-]?key(?:_base|[_-]data)?)"
+    r"|[A-Z]_KEY|(?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY)_[A-Z0-9_]+)"
 )
-_VALUE = r"""(\\?"[^"\n\0]{4,}|'[^'\n\0]{4,}|[^\s\0"'`,;&<>\\]{6,})"""
-_REFERENCE = re.compile(r"[$%{<\[(*=]|.*\$[{(]|(?:true|false|null|none|string|undefined)\W*$", re.I)
-_CODE = re.compile(r"[\w.:*!-]+[(\[{]|[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$")
+# Variables that are about a secret without being one.
+_ABOUT = re.compile(r"_(?:FILE|PATH|DIR|URL|URI|NAME|ID|ENV|VAR|TYPE|HEADER|LENGTH|LIMIT|TTL|PREFIX)\b")
+_ASSIGNED = r"""\\?["']?\]?[ \t]*(?::=|=>|=|:(?: *[&A-Za-z][\w.]* *=)?)[ \t]*"""
+_VALUE = r"""(\\?"[^"\n\0]{4,}|'[^'\n\0]{4,}|[^\s\0"'`,;<>\\]{6,})"""
+_SAME_COMMAND = r"(?:[^\n\0]|\\\r?\n)*?"
+_REFERENCE = re.compile(
+    r"[%{<\[(*=]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+)\b|.*\$[{(]|(?i:true|false|null|none|string|undefined)\W*$"
+)
+_CALL = re.compile(r"[\w.:*!&-]+[(\[{]")
+_ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$")
 
 
 def _always(_: str, __: str) -> bool:
@@ -56,16 +64,25 @@ def _is_literal(_: str, value: str) -> bool:
 
 def _is_credential(label: str, value: str) -> bool:
     """Tell `password=hunter2` from `password = ask()` and `token: the next word`."""
-    if _REFERENCE.match(value):
+    if _REFERENCE.match(value) or _ABOUT.search(label):
         return False
     is_password = "pass" in label.lower() or "pwd" in label.lower()
+    # Of all the names that end in _KEY, such as CACHE_KEY, only a value that looks random is a secret.
+    if re.match(r"[A-Z]_KEY", label) and not (len(value) >= 12 and _has_digit(value) and " " not in value):
+        return False
     if label.endswith(("'", '"')):
         return is_password or (len(value) >= 8 and " " not in value)
-    if _CODE.match(value):
+    if _CALL.match(value):
         return False
-    if (label.isupper() or is_password) and label.endswith("="):
-        return True
-    return any(map(str.isdigit, value)) and (is_password or not value.isdigit())
+    if label.isupper() and not label.rstrip().endswith(" ="):
+        return is_password or not value.isdigit()
+    if _ATTRIBUTE.match(value):
+        return False
+    return (is_password and label.endswith("=")) or (_has_digit(value) and (is_password or not value.isdigit()))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
 
 
 # Each pattern's one group is the secret; the function decides from the text before it and the secret itself.
@@ -76,11 +93,12 @@ _RULES: tuple[tuple[str, Callable[[str, str], bool], str], ...] = (
     (r"://[^\s\0/:@]*:([^\s\0/]+)@", _is_literal, REDACTED),
     (r"""(?i:authorization\\?["']?[:=] *\\?["']?(?:bearer|basic|token) +)([\w.~+/=-]{8,})""", _always, REDACTED),
     (r"Bearer +([\w.~+/=-]{20,})", _always, REDACTED),
-    (r"""(?i:(?:set-)?cookie: *)([\w.-]+=[^\n\0"'\\]{8,})""", _is_literal, REDACTED),
-    (r"""curl [^\n\0]*?(?:-u|--user) *["']?[^\s\0:]+:([^\s\0"']+)""", _is_literal, REDACTED),
-    (r"""\b(?:mysql\w*|mariadb|sshpass) (?:[^\n\0]*? )?-p["']?([^\s\0"']{4,})""", _is_literal, REDACTED),
-    (rf"(?i:--[a-z-]*{_LABEL}) +{_VALUE}", _is_credential, REDACTED),
-    (rf"""(?i:{_LABEL})\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*{_VALUE}""", _is_credential, REDACTED),
+    (r"""(?i:cookie)\\?["']?: *\\?["']?([\w.-]+=[^\n\0"'\\]{8,})""", _is_literal, REDACTED),
+    (rf"""curl {_SAME_COMMAND}(?:-u|--user) *["']?[^\s\0:]+:([^\s\0"']+)""", _is_literal, REDACTED),
+    (rf"""\b(?:mysql\w*|mariadb|sshpass)(?: {_SAME_COMMAND})?\s-p["']?([^\s\0"']{{4,}})""", _is_literal, REDACTED),
+    (rf"""--[a-z-]*{_LABEL}(?: +|["'], *){_VALUE}""", _is_credential, REDACTED),
+    (rf"{_LABEL}{_ASSIGNED}{_VALUE}", _is_credential, REDACTED),
+    (rf"""{_LABEL}["']?,?\s+["']?value["']?: *{_VALUE}""", _is_credential, REDACTED),
 )
 
 
@@ -120,11 +138,12 @@ def redact(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def is_secret_label(key: str) -> bool:
-    return bool(re.search(rf"(?:{_LABEL}|authorization|cookie)$", key[-40:], re.I))
+    return bool(re.search(rf"(?:{_LABEL}|(?i:authorization|cookie))$", key[-40:]))
 
 
 def redact_labelled(key: str, value: str) -> str:
-    """The value of an object key that `is_secret_label`."""
-    return (
-        REDACTED if value and _is_credential(f'{key}: "', value.removeprefix("Bearer ").replace(" ", "_", 1)) else value
-    )
+    """A value that stands apart from its label: under an object's key, or after a flag in a list."""
+    label = re.search(rf"{_LABEL}$", key[-40:])
+    if label is None:  # a header, whose value may have spaces
+        return REDACTED if len(value) >= 8 and "$" not in value and "<" not in value else value
+    return REDACTED if value and _is_credential(f'{label[0]}: "', value) else value

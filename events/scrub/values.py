@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import Any
 
 from forge.events.model import Event, digest
-from forge.events.scrub.secrets import is_secret_label, redact, redact_labelled, suspect_spans
+from forge.events.scrub.secrets import REDACTED, is_secret_label, redact, redact_labelled, suspect_spans
 
 MAX_DEPTH = 64
 _MARGIN = 8192
@@ -95,8 +95,9 @@ class _Strings:
         for key, value in owner.items() if is_object else enumerate(owner):
             kind = type(value)
             if kind is str:
-                if is_object and is_secret_label(key):
-                    value = owner[key] = redact_labelled(key, value)
+                label = key if is_object and key != "value" else _label_beside(owner, key)
+                if is_secret_label(label):
+                    value = owner[key] = redact_labelled(label, value)
                 if len(value) > self._max_chars + _NOTE_CHARS:
                     owner[key] = _ends_of(value, self._max_chars)
                 else:
@@ -107,5 +108,16 @@ class _Strings:
                     self.collect(value, depth + 1)
                 else:
                     owner[key] = f"[nested deeper than {MAX_DEPTH} levels: cut]"
-            elif kind is int and not -(2**63) <= value < 2**63:
-                owner[key] = str(value)
+            elif kind is int:
+                if is_object and "pass" in key and is_secret_label(key):
+                    owner[key] = REDACTED
+                elif not -(2**63) <= value < 2**63:
+                    owner[key] = str(value)
+
+
+def _label_beside(owner: Any, key: Any) -> str:
+    """As in `{"name": "DB_PASSWORD", "value": …}` and `["--password", …]`."""
+    if type(owner) is dict:
+        return str(owner.get("name") or owner.get("key") or "")[:80]
+    before = owner[key - 1] if key else None
+    return before[:80] if type(before) is str and before.startswith("--") else ""

@@ -19,8 +19,14 @@ _ACTIVITY = f"id NOT GLOB '{ABOUT_SESSION}*'"
 def reconsider(db: sqlite3.Connection, stream: int, added: list[Event]) -> None:
     """Compare the stream with each of its kin again, where the added events could change the outcome."""
     kin = db.execute(
-        """SELECT other, diverged FROM kin JOIN streams ON streams.key = other
-           LEFT JOIN fold_copies USING (stream, other) WHERE stream = ? AND current""",
+        # Forks of one original that is in the log share only what each shares with it, so they need no comparing.
+        """WITH original AS (
+               SELECT id FROM streams AS ours JOIN sessions ON id = ours.copy_of
+               JOIN streams AS theirs ON theirs.session = sessions.key
+               WHERE ours.key = ?1 AND theirs.current AND theirs.part IS NOT NULL)
+           SELECT other, diverged FROM kin JOIN streams ON streams.key = other
+           LEFT JOIN fold_copies USING (stream, other)
+           WHERE stream = ?1 AND current AND coalesce(copy_of, '') NOT IN original""",
         (stream,),
     ).fetchall()
     if not kin:
@@ -53,6 +59,18 @@ def kin_sessions(db: sqlite3.Connection, session: int) -> list[int]:
     sql = """SELECT DISTINCT theirs.session FROM streams AS ours JOIN kin ON stream = ours.key
              JOIN streams AS theirs ON theirs.key = other WHERE ours.session = ?"""
     return column(db, sql, session)
+
+
+def shared_subagents(db: sqlite3.Connection) -> dict[int, str]:
+    """A fork relays its original's subagents too. For each such subagent, the parent that it belongs to."""
+    parents: dict[int, dict[int, str]] = {}
+    for subagent, key, name in db.execute(
+        """SELECT session, key, id FROM subagents JOIN sessions ON id = parent
+           WHERE session IN (SELECT session FROM subagents GROUP BY session HAVING count(*) > 1) ORDER BY id"""
+    ).fetchall():
+        parents.setdefault(subagent, {})[key] = name
+    copied = "SELECT count(*) FROM streams JOIN fold_copies ON stream = key WHERE session = ? AND copied_until"
+    return {subagent: names[min(names, key=lambda key: scalar(db, copied, key))] for subagent, names in parents.items()}
 
 
 def _compare(db: sqlite3.Connection, one: int, two: int) -> None:

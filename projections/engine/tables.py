@@ -14,8 +14,6 @@ def create(db: sqlite3.Connection, view: View[Any, Any]) -> None:
         f"CREATE TABLE {view.table} (session INTEGER, {', '.join(fields)}, PRIMARY KEY (session, {fields[0]}))"
         " WITHOUT ROWID"
     )
-    for index in view.indexes:
-        db.execute(f"CREATE INDEX {view.table}_by_{index} ON {view.table} ({index})")
 
 
 def select(db: sqlite3.Connection, view: View[Any, Row], session: int, clause: str = "", *values: Any) -> list[Row]:

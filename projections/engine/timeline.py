@@ -4,6 +4,7 @@ import msgspec
 
 from forge.events.model import ERASED, TOMBSTONE, Data, Event
 from forge.events.recent import remember
+from forge.events.types import OWN_TYPES
 from forge.projections.view import Placed
 
 
@@ -32,6 +33,9 @@ class Timeline(msgspec.Struct, array_like=True):
                 placed.append((self.turn, event))
                 continue
             elif kind in (ERASED, TOMBSTONE):
+                continue
+            elif kind in OWN_TYPES:
+                placed.append((0, event))
                 continue
             else:
                 if kind == "step/end":

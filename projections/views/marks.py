@@ -6,7 +6,8 @@ import msgspec
 
 from forge.events.model import Data, Event, iso
 from forge.projections import scope
-from forge.projections.query import Context, Query, SessionParams
+from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.signals import Judge, busiest_first
 from forge.projections.view import Placed, Rows, View
 from forge.projections.views import turns
 
@@ -76,9 +77,9 @@ class MarksParams(SessionParams, kw_only=True):
 
 def marks(context: Context, params: MarksParams) -> Data:
     session = scope.resolve(context.db, params)
-    kept = context.rows(VIEW, session, "AND status != ? ORDER BY number", WITHDRAWN)
-    candidates = [turn for turn in context.rows(turns.VIEW, session) if turns.reasons(turn, context.settings)]
-    pairs = list(zip([None, *kept], kept, strict=False))
+    judge = Judge(context, session)
+    candidates = judge.candidates()
+    pairs = _with_previous(context, session)
     return {
         "session": session.id,
         "marks": [
@@ -87,20 +88,29 @@ def marks(context: Context, params: MarksParams) -> Data:
                 "turn": mark.turn,
                 "trigger": mark.trigger,
                 "pending": mark.status == PENDING,
-                "candidates": [turns.shown(turn, context.settings) for turn in _best(candidates, previous, mark)],
+                "candidates": [judge.shown(turn) for turn in _best(candidates, previous, mark)],
             }
             for previous, mark in (pairs if params.history else pairs[-1:])
         ],
     }
 
 
+def latest_candidates(context: Context, session: Session) -> list[turns.Turn] | None:
+    """None before the first compaction."""
+    pairs = _with_previous(context, session)
+    return _best(Judge(context, session).candidates(), *pairs[-1]) if pairs else None
+
+
+def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None, Mark]]:
+    kept = context.rows(VIEW, session, "AND status != ? ORDER BY number", WITHDRAWN)
+    return list(zip([None, *kept], kept, strict=False))
+
+
 def _best(candidates: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
     """Turns since the previous mark first; then the busiest, then the oldest."""
     first_new = previous.turn + (not previous.mid_turn) if previous else 0
     reached = (turn for turn in candidates if turn.turn <= mark.turn)
-    return nsmallest(
-        MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, -turn.tool_calls - 2 * turn.errors, turn.turn)
-    )
+    return nsmallest(MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, *busiest_first(turn)))
 
 
 VIEW = View("marks", Mark, State, fold)

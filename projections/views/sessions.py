@@ -2,9 +2,12 @@
 
 import msgspec
 
+from forge.events.log.database import scalar
 from forge.events.model import Data, iso
+from forge.events.types import OWN_TYPES
 from forge.projections import scope
-from forge.projections.query import Caller, Context, Positive, Query
+from forge.projections.engine import forks
+from forge.projections.query import Caller, Context, Positive, Query, Session, SessionParams
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
 
@@ -24,18 +27,19 @@ class SessionRow(msgspec.Struct):
     context_window: int | None = None
     turns: int = 0
     last_at: int = 0
+    steps: int = 0
     tool_calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
 
 
 def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
-    if not events:
+    if all(event.type in OWN_TYPES for _, event in events):
         return
     row = rows.get(0) or rows.add(SessionRow())
     for turn, event in events:
         kind, data = event.type, event.data
-        if event.time > row.last_at:
+        if event.time > row.last_at and kind not in OWN_TYPES:
             row.last_at = event.time
         if turn > row.turns:
             row.turns = turn
@@ -58,6 +62,7 @@ def restep(rows: Rows[SessionRow], _: int, old: Data, new: Data) -> None:
 
 def _count(row: SessionRow, usage: Data, sign: int) -> None:
     if not usage.get("compaction"):
+        row.steps += sign
         row.input_tokens += sign * (usage.get("inputTokens") or 0)
         row.output_tokens += sign * (usage.get("outputTokens") or 0)
 
@@ -73,8 +78,12 @@ def _describe(row: SessionRow, start: Data) -> None:
             setattr(row, field, start[key])
     if start.get("cwd") and not row.cwd:
         row.cwd, row.project = start["cwd"], start.get("project")
-    # A fork relays its original's subagents too; the choice between them must not depend on the order of reading.
+    # Where there are several, the query picks the true one; the row must only not depend on the order of reading.
     row.parent = min(filter(None, (row.parent, start.get("parent"))), default=None)
+
+
+def totals(context: Context, session: Session) -> SessionRow:
+    return next(iter(context.rows(VIEW, session)), SessionRow())
 
 
 class ListParams(Caller, kw_only=True):
@@ -92,11 +101,12 @@ def sessions(context: Context, params: ListParams) -> Data:
             ORDER BY last_at DESC, id LIMIT :limit""",
         values | {"limit": params.limit or -1},
     ).fetchall()
-    listed = [_shown(name, origin, SessionRow(*fields)) for name, origin, _, _, *fields in rows]
+    owners = forks.shared_subagents(context.db)
+    listed = [_shown(name, origin, SessionRow(*fields), owners.get(key)) for name, origin, _, key, *fields in rows]
     return {"sessions": listed, "total": rows[0][2] if rows else 0}
 
 
-def _shown(name: str, origin: str, row: SessionRow) -> Data:
+def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
     return {
         "id": name,
         "origin": origin,
@@ -104,7 +114,7 @@ def _shown(name: str, origin: str, row: SessionRow) -> Data:
         "title": row.title,
         "cwd": row.cwd,
         "project": row.project,
-        "parent": row.parent,
+        "parent": owner or row.parent,
         "forkOf": None if row.parent else row.fork_of,
         "turns": row.turns,
         "toolCalls": row.tool_calls,
@@ -114,5 +124,11 @@ def _shown(name: str, origin: str, row: SessionRow) -> Data:
     }
 
 
+def one_session(context: Context, params: SessionParams) -> Data:
+    session = scope.resolve(context.db, params)
+    origin = scalar(context.db, "SELECT origin FROM sessions WHERE key = ?", session.key)
+    return _shown(session.id, origin, totals(context, session), forks.shared_subagents(context.db).get(session.key))
+
+
 VIEW = View("sessions", SessionRow, NoState, fold, restep)
-QUERIES = [Query("sessions", ListParams, sessions)]
+QUERIES = [Query("sessions", ListParams, sessions), Query("session", SessionParams, one_session)]

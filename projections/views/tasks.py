@@ -7,7 +7,7 @@ import msgspec
 from forge.config.errors import ForgeError
 from forge.events.model import Count, Data
 from forge.projections import scope
-from forge.projections.query import Context, Query, SessionParams
+from forge.projections.query import Context, Query, Session, SessionParams
 from forge.projections.view import Placed, Rows, View
 from forge.projections.views import sessions
 
@@ -52,18 +52,22 @@ def _updated(todos: list[Todo], change: Data) -> list[Todo]:
     return [todo for todo in todos if todo.status != "deleted"]
 
 
+def todos_at(context: Context, session: Session, turn: int | None = None) -> list[Todo]:
+    snapshots = context.rows(VIEW, session, "AND turn <= coalesce(?, turn) ORDER BY turn DESC LIMIT 1", turn)
+    return _TODOS.decode(snapshots[0].todos) if snapshots else []
+
+
 class TasksParams(SessionParams, kw_only=True):
     at_turn: Count | None = None
 
 
 def tasks(context: Context, params: TasksParams) -> Data:
     session = scope.resolve(context.db, params)
-    last = max((row.turns for row in context.rows(sessions.VIEW, session)), default=0)
+    last = sessions.totals(context, session).turns
     turn = last if params.at_turn is None else params.at_turn
     if turn > last:
         raise ForgeError("turn_not_found", f"session {session.id} has {last} turns", "See `forge-cli signals`.")
-    snapshots = context.rows(VIEW, session, "AND turn <= ? ORDER BY turn DESC LIMIT 1", turn)
-    todos = _TODOS.decode(snapshots[0].todos) if snapshots else []
+    todos = todos_at(context, session, turn)
     counts = Counter(todo.status for todo in todos)
     return {
         "session": session.id,

@@ -2,14 +2,10 @@
 
 import msgspec
 
-from forge.config.settings import Settings
-from forge.events.model import Data, iso
+from forge.events.model import Data
 from forge.events.types import failed
-from forge.projections import scope
-from forge.projections.query import Context, Positive, Query, SessionParams
 from forge.projections.text import preview
 from forge.projections.view import Placed, Rows, View
-from forge.projections.views import sessions
 
 
 class Turn(msgspec.Struct):
@@ -27,6 +23,7 @@ class Turn(msgspec.Struct):
     context_tokens: int = 0
     output_tokens: int = 0
     last_output_tokens: int = 0
+    host_number: int | None = None  # DSH's own, which goes on counting in a fork
 
 
 class State(msgspec.Struct):
@@ -49,6 +46,8 @@ def fold(state: State, rows: Rows[Turn], events: list[Placed]) -> None:
         row.event_count += 1
         if kind == "tool/call":
             row.tool_calls += 1
+            if "turnId" not in data:  # With it, the call is only reported late.
+                row.end_at = None
         elif kind == "tool/result":
             row.errors += failed(data)
         elif kind == "step/end":
@@ -62,6 +61,8 @@ def fold(state: State, rows: Rows[Turn], events: list[Placed]) -> None:
         elif kind == "user/message":
             row.context_chars += data.get("chars", len(data["text"]))
             row.prompt = row.prompt or preview(data["text"])
+        elif kind == "turn/start":
+            row.host_number = data.get("number")
         elif kind == "turn/end":
             row.end_at = event.time
         elif kind != "assistant/message":
@@ -80,57 +81,4 @@ def _use(row: Turn, usage: Data) -> None:
     row.context_tokens, row.last_output_tokens = usage.get("inputTokens") or 0, outputs
 
 
-def reasons(turn: Turn, settings: Settings) -> list[str]:
-    """Why a turn is worth distilling; empty if it is not."""
-    reached = {
-        "toolCalls": turn.tool_calls >= settings.candidate_tool_calls,
-        "errors": turn.errors >= settings.candidate_errors,
-        "contextChars": turn.context_chars >= settings.ctx_signal_chars,
-    }
-    return [reason for reason, applies in reached.items() if applies]
-
-
-def shown(turn: Turn, settings: Settings) -> Data:
-    why = reasons(turn, settings)
-    return {
-        "turn": turn.turn,
-        "id": turn.opening,
-        "prompt": turn.prompt,
-        "startAt": iso(turn.start_at),
-        "endAt": None if turn.end_at is None else iso(turn.end_at),
-        "eventCount": turn.event_count,
-        "steps": turn.steps,
-        "toolCalls": turn.tool_calls,
-        "errors": turn.errors,
-        "contextChars": turn.context_chars,
-        "contextTokens": turn.context_tokens,
-        "outputTokens": turn.output_tokens,
-        "estTokens": turn.context_tokens + turn.last_output_tokens,
-        "wasted": False,  # No event marks a turn as distilled yet.
-        "candidate": bool(why),
-        "reasons": why,
-    }
-
-
-class SignalsParams(SessionParams, kw_only=True):
-    limit: Positive = 20
-
-
-def signals(context: Context, params: SignalsParams) -> Data:
-    session = scope.resolve(context.db, params)
-    turns = context.rows(VIEW, session, "ORDER BY turn DESC LIMIT ?", params.limit)
-    totals = next(iter(context.rows(sessions.VIEW, session)), sessions.SessionRow())
-    sql = f"SELECT count(*) FROM {VIEW.table} WHERE session = ? AND errors"
-    return {
-        "session": session.id,
-        "turns": [shown(turn, context.settings) for turn in turns],
-        "stats": {
-            "totalTurns": totals.turns,
-            "totalTokens": totals.input_tokens + totals.output_tokens,
-            "turnsWithErrors": context.db.execute(sql, (session.key,)).fetchone()[0],
-        },
-    }
-
-
 VIEW = View("turns", Turn, State, fold, restep)
-QUERIES = [Query("signals", SignalsParams, signals)]

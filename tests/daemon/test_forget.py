@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from forge.events.client import ForgeError
@@ -54,8 +56,8 @@ def test_no_trace_stays_among_many_rows(forge):
 
 
 def test_forget_by_project_and_by_date(forge):
-    for name, cwd, time in (("old", "/a", 1000), ("long", "/a", 1000), ("b", "/b", None), ("bb", "/bb", None)):
-        forge.append(name, event("session/start", cwd=cwd, time=time), prompt(time=time))
+    for name, cwd, at in (("old", "/a", 1000), ("long", "/a", 1000), ("b", "/b", None), ("bb", "/bb", None)):
+        forge.append(name, event("session/start", cwd=cwd, time=at), prompt(time=at))
     forge.append("long", prompt())
     assert forge.json("forget", "--before", "2020-01-01", "--yes")["sessions"] == ["old"]
     assert forge.json("forget", "--project", "/b", "--yes")["sessions"] == ["b"]
@@ -78,3 +80,59 @@ def test_an_older_export_does_not_bring_a_session_back_and_a_newer_one_carries_i
         each.call("import")
         assert each.sessions() == {}
         assert b"hush" not in each.stored_bytes()
+
+
+def test_a_subagent_that_a_fork_relays_stays_with_the_original(forge):
+    original = Claude("z").turn("one")
+    original.add("progress", data={"agentId": "sub", "message": Claude("x").user("look").records[0]}).write(forge)
+    original.fork("a").turn("own").write(forge)
+    forge.call("import")
+    assert forge.sessions()["sub"]["parent"] == "z"
+    assert forge.call("forget", session="a", yes=True)["sessions"] == ["a"]
+    assert forge.call("forget", session="z", yes=True)["sessions"] == ["sub", "z"]
+
+
+def test_forgetting_a_fork_during_a_rebuild_leaves_its_original_whole(forge):
+    original = Claude("z").turn("one")
+    original.write(forge)
+    for number in range(25):
+        original.fork(f"fork{number}").turn(f"own {number}").write(forge)
+        forge.call("import")
+        with forge.connect() as one, forge.connect() as two:
+            one.send("forget", session=f"fork{number}", yes=True)
+            time.sleep(number / 10_000)
+            two.send("rebuild")
+            assert "result" in one.receive() and "result" in two.receive()
+        assert forge.turns("z", "prompt") == [("one",)]
+
+
+def test_a_folder_inside_a_repository_is_forgotten_without_the_rest(forge, tmp_path):
+    for folder in ("repo/.git", "repo/private/deep"):
+        (tmp_path / folder).mkdir(parents=True)
+    for name in ("repo", "repo/private/deep"):
+        forge.append(name, event("session/start", cwd=str(tmp_path / name)), prompt())
+    assert forge.json("forget", "--project", "repo/private", "--yes")["sessions"] == ["repo/private/deep"]
+
+
+def test_a_forks_copies_stay_forgotten_in_a_restored_log(new_forge):
+    first, second = new_forge(), new_forge()
+    original = Claude("z").turn("hush")
+    fork = original.fork("a").turn("kept")
+    original.write(first)
+    fork.write(first)
+    first.call("import")
+    first.call("forget", session="z", yes=True)
+    second.json("import", second.write("log.jsonl", first.run("export").stdout.encode()))
+    fork.write(second)
+    second.call("import", again=True)
+    assert b"hush" not in second.stored_bytes()
+
+
+def test_another_machines_session_of_the_same_name_is_left_alone(new_forge):
+    theirs, ours = new_forge(), new_forge()
+    theirs.append("s", prompt("theirs"))
+    theirs.append("sub", event("session/start", parent="s"))
+    ours.append("s", prompt("ours"))
+    ours.json("import", ours.write("log.jsonl", theirs.run("export").stdout.encode()))
+    assert [each["data"]["text"] for each in ours.events(session="s")] == ["ours"]
+    assert ours.call("forget", session="s", yes=True)["sessions"] == ["s"]

@@ -119,6 +119,9 @@ def test_an_interrupted_import_resumes(forge, interruption):
 
 
 def test_a_path_that_cannot_be_imported_is_an_error(forge):
+    forge.write("folder/good.jsonl", Claude("s").user("one").records)
+    (forge.home / "folder/dangling.jsonl").symlink_to("nowhere")
+    assert len(forge.json("import", "folder")["skipped"]) == len(forge.sessions()) == 1
     assert forge.error("import", "missing")["code"] == "not_found"
     assert forge.error("import", forge.write("notes.jsonl", [{"a": 1}]))["code"] == "unknown_format"
 
@@ -133,7 +136,7 @@ def test_sessions_in_excluded_folders_are_never_stored(forge):
     assert forge.append("hush2", event("session/start", cwd="/clients/acme"), prompt("hush"))["excluded"]
     forge.stop()
     assert forge.append("hush2", prompt("hush"))["excluded"]
-    assert forge.append("hush3", event("session/start", parent="hush2"), prompt("hush"))["excluded"]
+    assert forge.append("hush3", event("session/start", parent="hush2", cwd="/tmp"), prompt("hush"))["excluded"]
     assert forge.sessions() == {}
     assert b"hush" not in forge.stored_bytes()
     assert b"acme" not in forge.stored_bytes()

@@ -32,6 +32,18 @@ FORMS = [
     "tool --api-key {}",
     "https://example.org/?access_token={}&x=1",
     "Cookie: session={}",
+    '"Cookie": "a=1; sid={}"',
+    'os.environ["API_KEY"] = "{}"',
+    'password: str = "{}"',
+    "const apiKey: string = '{}'",
+    "STRIPE_KEY={}",
+    "API_KEY_PROD={}",
+    "SECRET_KEY_2={}",
+    "DB_PASSWORD=Summer.{}",
+    "DB_PASSWORD=short&{}",
+    "curl https://example.org \\\n  -u admin:{}",
+    '["--password", "{}"]',
+    "- name: DB_PASSWORD\n  value: {}",
 ]
 
 
@@ -50,6 +62,8 @@ def test_a_secret_is_found_wherever_it_stands(form, before):
     "text",
     [
         "max_tokens: 100000",
+        "TOKEN_LIMIT=200000 PASSWORD_FILE=/run/secrets/db CACHE_KEY=build-linux",
+        "API_KEY = settings.api_key",
         "token = lexer.next_token()",
         "password: string;",
         "password = getpass()",
@@ -65,6 +79,19 @@ def test_a_secret_is_found_wherever_it_stands(form, before):
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+def test_a_label_may_stand_beside_its_value():
+    data = [{"password": 918273645, "Cookie": "a=1; b=2; sid=3"}, {"name": "DB_PASSWORD", "value": "words"}]
+    data += [["--token", BODY, "--limit", "100000000"], "POSTGRES_PASSWORD: supersecret", {"token": "$TOKEN"}]
+    scrub(data, 1000)
+    assert data == [
+        {"password": "[REDACTED]", "Cookie": "[REDACTED]"},
+        {"name": "DB_PASSWORD", "value": "[REDACTED]"},
+        ["--token", "[REDACTED]", "--limit", "100000000"],
+        "POSTGRES_PASSWORD: [REDACTED]",
+        {"token": "$TOKEN"},
+    ]
 
 
 def test_redaction_never_breaks_the_text_around_it():

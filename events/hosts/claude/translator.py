@@ -156,7 +156,8 @@ class Claude(Translator[ClaudeState]):
                 spoke = True
                 self.emit(f"{uuid}:{index}", "assistant/message", {"text": block.text})
             elif block.type in ("tool_use", "server_tool_use"):
-                self.call(block.id or f"{uuid}:{index}", block.id, block.name, block.input)
+                # Behind some gateways a call's id is unique only in its response.
+                self.call(f"{message.id or uuid}:{block.id or index}", block.id, block.name, block.input)
                 if block.name in _TODO_TOOLS and isinstance(block.input, dict):
                     remember(agent.todo_calls, block.id, (block.name, _todo_change(block.name, block.input)))
         self._step(message.id or uuid, message.usage or Usage(), agent)
@@ -180,7 +181,7 @@ class Claude(Translator[ClaudeState]):
         content = message.content
         results = [] if isinstance(content, str) else [block for block in content if block.type == "tool_result"]
         for block in results:
-            self._result(block, record, agent)
+            self._result(f"{uuid}:{block.tool_use_id}", block, record, agent)
         if results and len(results) == len(content):
             return
         kind, text = classify(content)
@@ -210,10 +211,10 @@ class Claude(Translator[ClaudeState]):
             self.emit(agent.command[0], "user/message", {"text": agent.command[1]})
             agent.command, agent.running = None, True
 
-    def _result(self, block: Block, record: Record, agent: Agent) -> None:
+    def _result(self, event_id: str, block: Block, record: Record, agent: Agent) -> None:
         call, output = block.tool_use_id, records.output_text(block.content)
         exited = _EXIT_CODE.match(output) if block.is_error else None
-        self.result(f"{call or record.uuid}:result", call, output, block.is_error, int(exited[1]) if exited else None)
+        self.result(event_id, call, output, block.is_error, int(exited[1]) if exited else None)
         tool, change = agent.todo_calls.pop(call, ("", {}))
         if not tool or block.is_error:
             return
@@ -223,7 +224,7 @@ class Claude(Translator[ClaudeState]):
             created = _CREATED_TASK.match(output)
             change["task"] = str(outcome.task.get("id") or (created[1] if created else call))
         if outcome.success:
-            self.emit(f"{call}:todo", "todo/write" if tool == "TodoWrite" else "todo/update", change)
+            self.emit(f"{event_id}:todo", "todo/write" if tool == "TodoWrite" else "todo/update", change)
 
     def _end_turn(self, uuid: str, agent: Agent, reason: str) -> None:
         if agent.running:

@@ -17,11 +17,13 @@ ITEMS = frozenset(
 def start(out: Translator[CodexState], payload: Payload) -> None:
     state, name = out.state, payload.name or payload.type.removesuffix("_call")
     call = payload.call_id or payload.id or f"{state.task}:{digest(repr(payload))}"
+    # Behind some gateways a call's id is unique only in its response.
+    remember(state.keys, call, f"{call}:{digest(f'{state.task}{payload.arguments or payload.input}')}", most=32)
     if name == "exec" and payload.input is not None:
         _start_script(out, call, payload.input)
         return
     arguments = tool_text.call_input(name, payload.arguments or payload.input or payload.action)
-    out.call(call, call, name, arguments)
+    out.call(state.key(call), call, name, arguments)
     remember(state.calls, call, (False, None))
     if name == "update_plan":
         remember(state.plans, call, todo_list(arguments.get("plan"), "step"))
@@ -34,19 +36,21 @@ def _start_script(out: Translator[CodexState], call: str, code: str) -> None:
     if plan := tool_text.script_plan(code):
         remember(state.plans, call, todo_list(plan, "step"))
     if state.paginated or (tools and all(tool.startswith(("apply_patch", "mcp__")) for tool in tools)):
-        out.emit(f"{call}:script", "script/run", {"call": call, "code": code})
+        out.emit(f"{state.key(call)}:script", "script/run", {"call": call, "code": code})
         remember(state.scripts, call, (tools[0] if tools else "exec", 0, False))
         return
     # Older versions record no inner commands, so the script is the call.
     commands = tool_text.script_commands(code)
-    out.call(call, call, "exec", {"code": code, "command": "\n".join(commands)} if commands else {"code": code})
+    out.call(
+        state.key(call), call, "exec", {"code": code, "command": "\n".join(commands)} if commands else {"code": code}
+    )
 
 
 def finish(out: Translator[CodexState], payload: Payload) -> None:
     state, call = out.state, payload.call_id or ""
     outcome = tool_text.outcome(joined(payload.output))
     if (plan := state.plans.pop(call, None)) and not outcome.failed:
-        out.emit(f"{call}:todo", "todo/write", plan)
+        out.emit(f"{state.key(call)}:todo", "todo/write", plan)
     if script := state.scripts.pop(call, None):
         tool, inner_calls, inner_failed = script
         if outcome.output.startswith("Script failed"):
@@ -54,21 +58,21 @@ def finish(out: Translator[CodexState], payload: Payload) -> None:
         else:
             unrecorded = outcome.output.startswith("Script completed") and not inner_calls
         if unrecorded:
-            out.call(call, call, "exec" if inner_calls else tool, {})
-            out.result(f"{call}:result", call, outcome.output, outcome.failed, None)
+            out.call(state.key(call), call, "exec" if inner_calls else tool, {})
+            out.result(f"{state.key(call)}:result", call, outcome.output, outcome.failed, None)
         return
 
     failed, exit_code = state.calls.pop(call, (False, None))
     exit_code = exit_code if outcome.exit_code is None else outcome.exit_code
-    polled = state.processes.get(state.polls.pop(call, ""))
+    polled, polled_key = state.processes.get(state.polls.pop(call, ""), ("", ""))
     if polled and exit_code is not None:
         # The end of a long command belongs to the call that started it, not to the poll that saw it.
-        out.result(f"{call}:result", call, "", False, None, polls=polled)
-        out.result(f"{polled}:exit", polled, outcome.output, False, exit_code)
+        out.result(f"{state.key(call)}:result", call, "", False, None, polls=polled)
+        out.result(f"{polled_key}:exit", polled, outcome.output, False, exit_code)
         return
-    out.result(f"{call}:result", call, outcome.output, failed or outcome.failed, exit_code)
+    out.result(f"{state.key(call)}:result", call, outcome.output, failed or outcome.failed, exit_code)
     if outcome.process and outcome.process not in state.processes:
-        remember(state.processes, outcome.process, call)
+        remember(state.processes, outcome.process, (call, state.key(call)))
 
 
 def complete(out: Translator[CodexState], item: Item, task: str | None) -> None:
@@ -78,14 +82,14 @@ def complete(out: Translator[CodexState], item: Item, task: str | None) -> None:
         return
     name, arguments, output, failed = _described(item)
     opening = state.openings.get(task or "")
-    late = {"turnId": opening} if opening and opening != state.opening else {}
+    late = {"turnId": opening} if opening and task != state.task else {}
     if call in state.calls:
         state.calls[call] = (failed, item.exit_code)
-    elif call in state.processes.values():
-        out.result(f"{call}:exit", call, output, failed, item.exit_code, **late)
+    elif key := dict(state.processes.values()).get(call):
+        out.result(f"{key}:exit", call, output, failed, item.exit_code, **late)
     else:
-        out.call(call, call, name, arguments, **late)
-        out.result(f"{call}:result", call, output, failed, item.exit_code, **late)
+        out.call(state.key(call), call, name, arguments, **late)
+        out.result(f"{state.key(call)}:result", call, output, failed, item.exit_code, **late)
         for script, (tool, inner_calls, inner_failed) in state.scripts.items():
             threw = failed and name == "apply_patch"
             state.scripts[script] = (tool, inner_calls + 1, inner_failed or threw)

@@ -22,6 +22,10 @@ class CodexState(State):
 
     calls: dict[str, tuple[bool, int | None]] = {}  # awaiting output: whether it failed, and its exit code
     scripts: dict[str, tuple[str, int, bool]] = {}  # awaiting output: first tool, inner calls, whether one failed
-    processes: dict[str, str] = {}  # still running: the call that started each
+    processes: dict[str, tuple[str, str]] = {}  # still running: the call that started each, and its key
     polls: dict[str, str] = {}  # `write_stdin` calls awaiting output: the process of each
     plans: dict[str, Data] = {}  # applied when their call has worked
+    keys: dict[str, str] = {}  # for the latest calls, what their events' ids start with
+
+    def key(self, call: str) -> str:
+        return self.keys.get(call, call)

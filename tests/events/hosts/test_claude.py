@@ -90,3 +90,12 @@ def test_images_signatures_and_duplicate_payloads_are_not_stored(forge):
     stored = forge.stored_bytes()
     assert not any(marker in stored for marker in (b"PIXELS", b"SIGNATURE", b"DUPLICATE"))
     assert forge.events(types=["tool/call"])[0]["data"]["input"] == {"path": "/a.png"}
+
+
+def test_a_call_id_that_a_gateway_uses_again_is_a_new_call(forge):
+    log = Claude("s").user("go")
+    for _ in range(3):
+        log.reply({"type": "tool_use", "id": "call_0", "name": "Bash", "input": {}})
+        log.user([{"type": "tool_result", "tool_use_id": "call_0", "is_error": True}])
+    read(forge, log)
+    assert forge.turns("s", "toolCalls", "errors") == [(3, 3)]

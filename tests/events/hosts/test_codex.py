@@ -100,3 +100,13 @@ def test_one_large_frame_is_read_whole(forge):
     forge.write(log.path + ".zst", zstd.compress(lines(log.records).rstrip()))
     assert forge.call("import")["turns"] == 150
     assert forge.turns("s")[-1]["endAt"]
+
+
+def test_a_call_id_that_a_gateway_uses_again_is_a_new_call(forge):
+    log = Codex("s")
+    for _ in range(2):
+        log.prompt("go")
+        for command in ("one", "two"):
+            log.call("call_0", "exec_command", shell("exited with code 1"), cmd=command)
+    read(forge, log)
+    assert forge.turns("s", "toolCalls", "errors") == [(2, 2), (2, 2)]

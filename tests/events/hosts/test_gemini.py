@@ -15,8 +15,9 @@ def test_a_rewritten_json_document_is_read_again_without_duplicates(forge):
         {"id": "4", "type": "user", "content": "second"},
     ]
     forge.write(".gemini/projects.json", b'{"projects": {"/work/app": "app"}}')
-    for written in (2, 4):
-        document = json.dumps(HEADER | {"messages": messages[:written]}, indent=2)
+    unfinished = {"id": "2", "type": "gemini", "content": "", "tokens": {"input": 90, "output": 1}}
+    for written in ([messages[0], unfinished], messages):
+        document = json.dumps(HEADER | {"messages": written}, indent=2)
         forge.write(".gemini/tmp/app/chats/session-2026-01-01T00-00-s.json", document.encode())
         forge.call("import")
     assert forge.turns("s", "prompt", "errors", "outputTokens") == [("first", 1, 7), ("second", 0, 0)]

@@ -1,0 +1,1 @@
+"""What forge does in a workspace on request. Actions run in the caller's process, never in the daemon."""

@@ -1,0 +1,53 @@
+"""Writing files so that a crash leaves the old one or the new one, never a part."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from forge.config.errors import ForgeError
+
+
+@contextmanager
+def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Write the files beside their places, run the block, and only then move them in. Links and modes are kept."""
+    staged: dict[Path, Path] = {}
+    try:
+        with file_errors():
+            for path, content in contents.items():
+                real = path.resolve()
+                real.parent.mkdir(parents=True, exist_ok=True)
+                draft = staged[real] = real.with_name(f".{real.name}.{os.urandom(4).hex()}.tmp")
+                with draft.open("xb") as file:
+                    if real.exists():
+                        shutil.copymode(real, draft)
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+        yield
+        with file_errors():
+            for real, draft in staged.items():
+                draft.replace(real)
+    finally:
+        for real, draft in staged.items():
+            draft.unlink(missing_ok=True)
+            remove_if_empty(real.parent)
+
+
+def remove_if_empty(folder: Path) -> None:
+    if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+        folder.rmdir()
+
+
+def read_if_there(path: Path) -> bytes | None:
+    with file_errors():
+        return path.read_bytes() if path.exists() else None
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ForgeError("io_error", str(error), "Check the path, its permissions and the free space.") from None

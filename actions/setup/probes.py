@@ -1,0 +1,53 @@
+"""Proves that the links which `setup` made work, by running what the hosts would run."""
+
+import json
+import tomllib
+from pathlib import Path
+
+import anyio
+
+from forge.actions.runner import run
+from forge.actions.setup import launchers, plan
+from forge.actions.setup.jsonc import Document
+from forge.config.paths import host_folders
+from forge.events.hosts.hook_payloads import PROBE
+
+
+def stale_parts(host: str) -> list[str]:
+    """What `setup` would change: parts that are missing, or that name another installation."""
+    return [link.part for change in plan.changes(plan.host_links(host), True).values() for link in change.links]
+
+
+def hook_problem(host: str) -> str | None:
+    _, output = run(["/bin/sh", "-c", launchers.hook_line(host)], 5, json.dumps({"hook_event_name": PROBE}).encode())
+    return None if PROBE in output else f"the hook did not reach the daemon {output.strip()[:200]}".rstrip()
+
+
+def untrusted_codex_hooks() -> list[str]:
+    """The events whose hook has no record of trust. Only Codex can tell whether a record is still current."""
+    folder = Path(host_folders()["codex"])
+    config = tomllib.loads((folder / "config.toml").read_text(encoding="utf-8-sig"))
+    trusted = {key.replace("_", "").lower() for key in config.get("hooks", {}).get("state", {})}
+    hooks = Document((folder / "hooks.json").read_text(encoding="utf-8-sig")).get(("hooks",), dict)
+    return [
+        event
+        for event, groups in hooks.items()
+        for place, group in enumerate(groups)
+        if launchers.HOOK_MARK in str(group)
+        and not any(f"hooks.json:{event.lower()}:{place}:" in key for key in trusted)
+    ]
+
+
+def mcp_tools() -> list[str]:
+    """Start the MCP server as a host would, and list its tools. Raises whatever went wrong."""
+    from mcp import ClientSession, StdioServerParameters
+    from mcp.client.stdio import stdio_client
+
+    async def ask() -> list[str]:
+        with anyio.fail_after(30):
+            server = StdioServerParameters.model_validate(launchers.mcp_server())
+            async with stdio_client(server) as streams, ClientSession(*streams) as session:
+                await session.initialize()
+                return [tool.name for tool in (await session.list_tools()).tools]
+
+    return anyio.run(ask)

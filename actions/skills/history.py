@@ -1,0 +1,41 @@
+"""A skill's earlier versions."""
+
+from collections.abc import Callable
+
+from forge.actions.skills import rules
+from forge.actions.skills.publish import publish, sha256
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+
+Ask = Callable[..., Json]
+
+
+def history(ask: Ask, name: str, scope: str | None) -> Json:
+    found: list[Json] = [skill for skill in ask("skills", name=name)["skills"] if scope in (None, skill["scope"])]
+    if not found:
+        raise ForgeError("skill_not_found", f"no skill is named {name!r} here", "See `forge-cli skills list`.")
+    if len(found) > 1:
+        raise ForgeError("ambiguous_skill", f"both you and this project have a skill {name}", "Give --scope.")
+    return found[0]
+
+
+def show(ask: Ask, name: str, scope: str | None, number: int | None) -> Json:
+    skill = history(ask, name, scope)
+    versions = skill.pop("versions")
+    if (number or 0) > len(versions):
+        message = f"{name} has {len(versions)} versions"
+        raise ForgeError("skill_not_found", message, f"See `forge-cli skills history {name}`.")
+    chosen: Json = versions[(number or 0) - 1]
+    logged = ask("skills/version", id=chosen["id"])
+    return skill | chosen | {key: logged[key] for key in ("kind", "description", "content")}
+
+
+def restore(workspace: Workspace, name: str, scope: str | None, number: int | None, force: bool) -> Json:
+    rules.require_name("name", name)  # The path comes from this, never from the log.
+    chosen = show(workspace.ask, name, scope, number)
+    version = workspace.ask("skills/version", id=chosen["id"])
+    published = publish(workspace, version | {"cause": "restore"}, [], force)
+    exact = sha256(version["content"].encode()) == version["sha256"]
+    warnings = [] if exact else ["the log has this version only with its secrets redacted or its middle cut"]
+    return published | {"restored": chosen["version"], "warnings": warnings}

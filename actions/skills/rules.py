@@ -1,0 +1,92 @@
+"""What a skill must be, and what is only worth a warning."""
+
+import re
+from dataclasses import dataclass
+
+from forge.config.errors import ForgeError
+from forge.events.scrub.secrets import redact
+
+KINDS = ("guidance", "workflow", "tool")
+SCOPES = ("user", "project")
+MAX_NAME_CHARS, MAX_DESCRIPTION_CHARS = 64, 1024
+
+_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+_TOOL_NAME = re.compile(r"[a-z][a-z0-9_]*")
+_STEP = re.compile(r"^[ \t]*(?:[0-9]+[.)]\s|#{2,4}[ \t]*步骤[ \t]*[0-9])", re.M)
+_FENCE = re.compile(r"^```.*?^```", re.M | re.S)
+_SPAN = re.compile(r"`[^`\n]+`")
+_WORD = r"[A-Za-z]\w{2,63}"
+_REFERENCE = re.compile(
+    rf"(?:\b[Tt]ool|工具)[:：] *`?({_WORD})|(?:\b[Tt]ool|工具) *`({_WORD})[`(]"
+    rf"|`({_WORD})(?:\([^`\n]*\))?` *(?:tool\b|工具)"
+    r"|\b(mcp__\w+)",
+    re.ASCII,
+)
+
+
+@dataclass
+class Draft:
+    name: str
+    description: str
+    body: str
+    kind: str = "guidance"
+    scope: str = "user"
+    tool_name: str = ""
+    tool_plugin: str = ""
+
+
+def check(draft: Draft, max_chars: int) -> None:
+    """Raise for the first rule that the draft breaks."""
+    require_name("name", draft.name)
+    for label, value, allowed in (("kind", draft.kind, KINDS), ("scope", draft.scope, SCOPES)):
+        if value not in allowed:
+            raise _invalid(f"the {label} is one of {', '.join(allowed)}, not {value!r}")
+    if len(draft.body) + len(draft.description) > max_chars:
+        raise _invalid(f"a skill has at most {max_chars:,} characters")
+    if draft.kind == "tool":
+        if not _TOOL_NAME.fullmatch(draft.tool_name) or len(draft.tool_name) > MAX_NAME_CHARS:
+            raise _invalid("a tool needs a tool name of up to 64 lower-case letters, digits and underscores")
+        require_name("tool's plugin", draft.tool_plugin)
+    if draft.kind == "workflow":
+        if len(_STEP.findall(draft.body)) < 2:
+            raise _invalid("a workflow needs at least two numbered steps, such as `1. …`")
+        if not (_FENCE.search(draft.body) or _SPAN.search(draft.body)):
+            raise _invalid("a workflow needs a command or snippet in backticks")
+    for label, text in (("description", draft.description), ("body", draft.body)):
+        if not text.strip():
+            raise _invalid(f"the {label} is empty")
+        _require_no_secret(label, text)
+    if len(draft.description) > MAX_DESCRIPTION_CHARS:
+        raise _invalid(f"the description has {len(draft.description)} characters; hosts take {MAX_DESCRIPTION_CHARS}")
+
+
+def require_name(label: str, name: str) -> None:
+    if len(name) > MAX_NAME_CHARS or not _NAME.fullmatch(name):
+        raise _invalid(
+            f"the {label} is up to 64 lower-case letters and digits with single hyphens between, not {name[:80]!r}"
+        )
+
+
+def _require_no_secret(label: str, text: str) -> None:
+    try:
+        redacted = redact(text)
+    except UnicodeError:
+        raise _invalid(f"the {label} is not valid Unicode") from None
+    if redacted != text:
+        pairs = zip(text.split("\n"), redacted.split("\n"), strict=False)
+        line = next(number for number, (before, after) in enumerate(pairs, 1) if before != after)
+        message = f"line {line} of the {label} holds a secret or an embedded image"
+        raise ForgeError("secret_refused", message, "Put a placeholder such as $TOKEN or <token> in its place.")
+
+
+def unseen_tools(body: str, seen: list[str]) -> list[str]:
+    """The names that the body calls tools, and that no host was seen to have. A function in backticks is not one."""
+    known = [name.lower() for name in seen]
+    named = dict.fromkeys("".join(groups) for groups in _REFERENCE.findall(_FENCE.sub("", body)))
+    return [
+        name for name in named if not any(each == name.lower() or each.endswith(f"_{name.lower()}") for each in known)
+    ]
+
+
+def _invalid(message: str) -> ForgeError:
+    return ForgeError("invalid_skill", message, "Correct it and commit again. Nothing was written.")

@@ -1,0 +1,56 @@
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from forge.cli.arguments import UsageError
+from forge.cli.asking import Asker, workspace_of
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+
+_MAX_BODY_BYTES = 16 * 1024 * 1024
+
+
+def commit(args: Namespace) -> Json:
+    from forge.actions.skills.commit import commit
+    from forge.actions.skills.rules import Draft
+
+    body = _read_body(args.body_file)
+    draft = Draft(args.name, args.description, body, args.kind, args.scope, args.tool_name, args.tool_plugin)
+    return commit(workspace_of(args), draft, args.turns, args.force)
+
+
+def _read_body(name: str) -> str:
+    try:
+        with open(sys.stdin.fileno() if name == "-" else Path(name), encoding="utf-8-sig") as file:
+            return file.read(_MAX_BODY_BYTES)
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise ForgeError("unreadable", f"cannot read {name}: {cause}", "Check the file.") from None
+
+
+def distill(args: Namespace) -> Json:
+    from forge.actions.distill import distill
+
+    return distill(workspace_of(args), args.turns, args.undo)
+
+
+def tools(args: Namespace) -> Json:
+    if not (args.plugin or args.note or (args.tool and args.status)):
+        return Asker().ask("tools", tool=args.tool, status=args.status, all=args.all)
+    from forge.actions import ledger
+
+    return ledger.tools(workspace_of(args), args.tool, args.status, args.plugin, args.note)
+
+
+def skills(args: Namespace) -> Json:
+    if args.action == "list":
+        return Asker().ask("skills", name=args.name, all=args.all)
+    if not args.name:
+        raise UsageError("usage", f"`skills {args.action}` needs a skill's name", "See `forge-cli skills list`.")
+    from forge.actions.skills import history
+
+    if args.action == "history":
+        return history.history(Asker().ask, args.name, args.scope)
+    if args.action == "show":
+        return history.show(Asker().ask, args.name, args.scope, args.version)
+    return history.restore(workspace_of(args), args.name, args.scope, args.version, args.force)

@@ -1,0 +1,65 @@
+from forge.cli.display.layout import local_time, say, table
+from forge.events.client.shapes import Json
+
+
+def commit(result: Json) -> None:
+    if result["kind"] == "tool":
+        say(f"Put {result['tool']} in the ledger; see `forge-cli tools`.")
+    else:
+        _written(result, f"Committed {result['name']}, version {result['version']}")
+    if result["turns"]:
+        distill(result | {"wasted": True})
+    _warnings(result)
+
+
+def _written(result: Json, what: str) -> None:
+    say("\n  ".join([f"{what}:", *result["paths"]]))
+
+
+def _warnings(result: Json) -> None:
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}")
+
+
+def distill(result: Json) -> None:
+    state = "Marked as distilled" if result["wasted"] else "Offered again"
+    say(
+        f"{state}: turn{'s' * (len(result['turns']) > 1)} {', '.join(map(str, result['turns']))} of {result['session']}"
+    )
+
+
+def tools(result: Json) -> None:
+    entries = result["tools"]
+    if not entries:
+        say("No entries. `forge-cli commit --kind tool` proposes a tool.")
+    elif len(entries) == 1:
+        (entry,) = entries
+        say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n\n{entry['why']}")
+        for turn in entry["evidence"]:
+            say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}")
+    else:
+        table(
+            ("tool", "status", "plugin", "why"),
+            [(e["tool"], e["status"], e["plugin"], e["why"][:200]) for e in entries],
+        )
+        say(", ".join(f"{count} {status}" for status, count in result["counts"].items()))
+
+
+def skills(result: Json) -> None:
+    if "restored" in result:
+        _written(result, f"Restored version {result['restored']} of {result['name']}")
+        _warnings(result)
+    elif "content" in result:
+        say(result["content"].removesuffix("\n"))
+    elif "versions" in result:
+        rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
+        table(("version", "when", "cause", "from"), rows)
+    elif result["skills"]:
+        rows = [(each["name"], each["scope"], len(each["versions"]), each["description"]) for each in result["skills"]]
+        table(("skill", "scope", "versions", "description"), rows)
+    else:
+        say("No skill is committed yet; see `forge-cli commit --help`.")
+
+
+def _sources(version: Json) -> str:
+    return ", ".join(f"{turn['session']} turn {turn['turn']}" for turn in version["turns"])

@@ -1,0 +1,1 @@
+"""The MCP server: the same queries and actions as the commands."""

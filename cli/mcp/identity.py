@@ -1,0 +1,37 @@
+"""Works out which session is calling. Each host says it differently, and two do not say it at all."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.config.paths import host_session
+from forge.events.client.shapes import Json
+
+_LAG_SECONDS = 2  # how long a host may take to write the call to its transcript
+
+
+def calling_session(
+    workspace: Workspace, tool: str, arguments: Json, meta: Mapping[str, Any], wait: bool
+) -> str | None:
+    if thread := meta.get("threadId"):
+        return str(thread)
+    call = meta.get("claudecode/toolUseId")
+    # Claude Code's variable goes stale at /clear, so it counts only where the call has no id.
+    inherited = None if call else host_session()
+    deadline = time.monotonic() + (_LAG_SECONDS if wait and not inherited else 0)
+    while True:
+        last = time.monotonic() >= deadline
+        alone = last and not (call or inherited)
+        found = workspace.ask("caller", call=call and str(call), tool=tool, arguments=arguments, alone=alone)["session"]
+        if found or last:
+            return found or inherited
+        time.sleep(0.05)
+
+
+def ask_for_id(workspace: Workspace) -> ForgeError:
+    recent = workspace.ask("sessions", limit=5)["sessions"]
+    listed = "; ".join(f"{each['id']} ({each['host']}, titled {each['title']!r})" for each in recent) or "none"
+    next_action = f"Call again with `session` set to your session's id. This project's latest: {listed}."
+    return ForgeError("ambiguous_session", "forge cannot tell which session is calling", next_action)

@@ -1,0 +1,113 @@
+"""The tools. Every word of a description costs each agent context, so there are few."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, NamedTuple
+
+import msgspec
+
+from forge.actions import ledger
+from forge.actions.skills.commit import commit
+from forge.actions.skills.rules import Draft
+from forge.actions.workspace import Workspace
+from forge.events.client.shapes import Json
+from forge.events.protocol import Params
+
+Number = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class InSession(Params, kw_only=True):
+    session: str = ""
+
+
+class Signals(InSession, kw_only=True):
+    limit: Number = 20
+
+
+class Extract(InSession, kw_only=True):
+    start_turn: Number
+    end_turn: Number | None = None
+    max_chars: Number = 20_000
+    link_context: bool = True
+    page: Number = 1
+
+
+class Commit(InSession, kw_only=True):
+    name: Annotated[str, msgspec.Meta(description="lower-case-with-hyphens")]
+    description: Annotated[str, msgspec.Meta(description="When to use the skill")]
+    body: str
+    scope: Literal["user", "project"] = "user"
+    turns: Annotated[list[Number], msgspec.Meta(description="Source turns; they are not offered again")] = []
+    kind: Literal["guidance", "workflow", "tool"] = "guidance"
+    tool_name: str = ""
+    tool_plugin: str = ""
+
+
+class Tools(InSession, kw_only=True):
+    tool: str = ""
+    status: Literal["candidate", "forged", "abandoned"] | None = None
+    plugin: str = ""
+    note: str = ""
+
+
+class Tasks(InSession, kw_only=True):
+    at_turn: Number | None = None
+
+
+class Tool(NamedTuple):
+    description: str
+    arguments: type[InSession]
+    run: Callable[[Workspace, Any], Json]
+    writes: bool = False
+    needs_session: Callable[[Any], bool] = lambda _: True
+
+
+def _query(name: str) -> Callable[[Workspace, Any], Json]:
+    return lambda workspace, given: workspace.ask(name, **msgspec.to_builtins(given) | {"session": workspace.session})
+
+
+def _extract(workspace: Workspace, given: Extract) -> Json:
+    paging = {"maxChars": given.max_chars, "page": given.page, "linkContext": given.link_context}
+    return workspace.ask("extract", session=workspace.session, start=given.start_turn, end=given.end_turn, **paging)
+
+
+def _commit(workspace: Workspace, given: Commit) -> Json:
+    draft = Draft(
+        given.name, given.description, given.body, given.kind, given.scope, given.tool_name, given.tool_plugin
+    )
+    return commit(workspace, draft, given.turns)
+
+
+TOOLS = {
+    "skill_signals": Tool("This session's latest turns, and which are worth distilling.", Signals, _query("signals")),
+    "skill_marks": Tool("The turns worth distilling at the latest compaction.", InSession, _query("marks")),
+    "skill_extract": Tool("The prompts, calls and results of some turns, also compacted ones.", Extract, _extract),
+    "skill_commit": Tool(
+        "Save a skill for later sessions. A workflow needs two numbered steps and a command; "
+        "kind tool proposes toolName in toolPlugin to the ledger instead.",
+        Commit,
+        _commit,
+        writes=True,
+        needs_session=lambda given: bool(given.turns),
+    ),
+    "skill_tools": Tool(
+        "List the project's proposed tools; with tool, show one or set its status, plugin or note.",
+        Tools,
+        lambda workspace, given: ledger.tools(workspace, given.tool, given.status, given.plugin, given.note),
+        writes=True,
+        needs_session=lambda _: False,
+    ),
+    "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
+    "tasks": Tool("The session's todo list, now or at an earlier turn.", Tasks, _query("tasks")),
+}
+
+
+def schema(arguments: type[InSession]) -> Json:
+    """A flat schema without nulls and empty defaults, which is shorter and which every host's model accepts."""
+    (described,) = msgspec.json.schema_components([arguments])[1].values()
+    properties = {}
+    for name, field in described["properties"].items():
+        field = field.pop("anyOf", [{}])[0] | field
+        field |= {"type": "string"} if "enum" in field else {}
+        properties[name] = {key: value for key, value in field.items() if key != "default" or value}
+    properties["session"]["description"] = "Default: yours"
+    return {"type": "object", "properties": properties, "required": described["required"]}

@@ -1,0 +1,139 @@
+"""Hooks: read the transcript now, add what it lacks, and carry reminders back."""
+
+import sqlite3
+from contextlib import suppress
+from functools import partial
+from typing import Literal, NamedTuple
+
+import anyio
+
+from forge.config.errors import ForgeError
+from forge.daemon import appending
+from forge.daemon.sources.watcher import Watcher
+from forge.daemon.store.recorder import Recorder, now
+from forge.daemon.store.store import Store
+from forge.events.hosts import hook_payloads
+from forge.events.hosts.hook_payloads import Meaning, Payload
+from forge.events.log import pauses
+from forge.events.log.database import set_meta
+from forge.events.model import Data, Event, iso
+from forge.events.protocol import Params
+from forge.events.recent import remember
+from forge.projections import scope
+from forge.projections.brief.query import brief_text
+from forge.projections.notices import Notice, Reminders
+from forge.projections.query import Context, Session, SessionParams
+from forge.projections.views import open_calls
+
+_READ_SECONDS = 0.4  # The hook gives up at 0.8.
+_CLAIM_SECONDS = 1
+_SEEN_MILLIS = 10_000
+
+
+class HookParams(Params):
+    host: Literal["claude", "codex", "gemini", "dsh"]
+    payload: Payload
+
+
+class AckParams(SessionParams, kw_only=True):
+    ids: list[str]
+
+
+class _Outcome(NamedTuple):
+    session: Session
+    facts: list[Event]
+    notices: list[Notice]
+
+
+class Hooks:
+    def __init__(self, store: Store, watcher: Watcher) -> None:
+        self._store, self._watcher = store, watcher
+        self._seen: dict[str, int] = {}
+        self._born: dict[str, bool] = {}  # sessions that started before their transcript existed
+        self._offered: dict[tuple[int, str], tuple[float, Event]] = {}
+
+    async def answer(self, params: HookParams) -> Data:
+        """`receipt` comes first and `output` last, so that the hook can cut them apart without a JSON parser."""
+        payload = params.payload
+        if payload.hook_event_name == hook_payloads.PROBE:
+            return {"receipt": None, "output": hook_payloads.output(payload, "ok")}
+        await self._note_seen(params.host)
+        name, meaning = payload.session_id, hook_payloads.meaning(params.host, payload)
+        if not name:
+            return {}
+        if meaning.starts_session:
+            remember(self._born, name, True, most=256)
+        if payload.transcript_path:
+            read = partial(self._watcher.read_file, payload.transcript_path, params.host)
+        else:
+            read = partial(self._watcher.read_now, name)
+        with anyio.move_on_after(_READ_SECONDS):
+            await self._watcher.read_meanwhile(read).wait()
+
+        outcome = await self._store.read_views(partial(self._consider, name, payload, meaning))
+        if outcome is None:
+            return {}
+        if outcome.facts:
+            await self._store.writer.write(partial(appending.add_to, outcome.session, outcome.facts))
+        if meaning.opens_mark:
+            marking = appending.MarkParams(session=name, trigger=(payload.trigger or "auto")[:80])
+            await self._store.writer.write(partial(appending.mark, marking))
+        notices = [notice for notice in outcome.notices if self._claim(outcome.session, notice.given)]
+        if not notices:
+            return {}
+        receipt = {"session": name, "ids": [notice.given.id for notice in notices]}
+        return {"receipt": receipt, "output": hook_payloads.output(payload, "\n\n".join(each.text for each in notices))}
+
+    def _consider(self, name: str, payload: Payload, meaning: Meaning, db: sqlite3.Connection) -> _Outcome | None:
+        context = Context(db, self._store.settings.current())
+        session = None
+        with suppress(ForgeError):
+            session = scope.named(db, name)
+        if session is None or session.id != name or pauses.paused_since(db) is not None:
+            return None
+        reminders = Reminders(context, session, all_live=name in self._born)
+        facts = [reminders.baseline] if reminders.baseline else []
+        if meaning.window and meaning.window != reminders.totals.context_window:
+            reminders.totals.context_window = meaning.window
+            facts.append(Event(f"window:{now()}", "session/start", now(), {"contextWindow": meaning.window}))
+        if meaning.todos:
+            facts.append(Event(f"plan:{payload.tool_use_id or now()}", "todo/write", now(), meaning.todos))
+
+        delegating = meaning.may_be_subagent and open_calls.is_delegating(context, session)
+        if not meaning.carries_context or delegating or reminders.totals.parent:
+            return _Outcome(session, facts, [])
+        # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
+        compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
+        if compacted and context.settings.brief_enabled:
+            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())])
+        return _Outcome(session, facts, reminders.due())
+
+    def _claim(self, session: Session, given: Event) -> bool:
+        """Parallel calls run their hooks at once. One gets the notice; if it does not confirm, a later one does."""
+        offered_at, _ = self._offered.get((session.key, given.id), (None, None))
+        if offered_at is not None and anyio.current_time() - offered_at < _CLAIM_SECONDS:
+            return False
+        remember(self._offered, (session.key, given.id), (anyio.current_time(), given), most=256)
+        return True
+
+    async def acknowledge(self, params: AckParams) -> Data:
+        await self._store.views_ready()
+        return await self._store.writer.write(partial(self._record_given, params))
+
+    def _record_given(self, params: AckParams, recorder: Recorder) -> Data:
+        recorder.fold()
+        session = scope.resolve_to_write(recorder.db, params)
+        reminders = Reminders(Context(recorder.db, self._store.settings.for_caller(params.variables)), session)
+        known = {notice.given.id: notice.given for notice in reminders.due()}
+        known |= {
+            name: self._offered[session.key, name][1] for name in params.ids if (session.key, name) in self._offered
+        }
+        given = [known[name] for name in params.ids if name in known]
+        if given:
+            appending.add_to(session, [*filter(None, [reminders.baseline]), *given], recorder)
+        return {"session": session.id, "given": [event.id for event in given]}
+
+    async def _note_seen(self, host: str) -> None:
+        if now() - self._seen.get(host, 0) > _SEEN_MILLIS:
+            at = self._seen[host] = now()
+            await self._store.writer.submit(lambda recorder: set_meta(recorder.db, f"last hook of {host}", iso(at)))

@@ -1,0 +1,1 @@
+"""What an agent needs to go on after a compaction, or in place of another agent."""

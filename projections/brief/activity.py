@@ -1,0 +1,113 @@
+"""What a session's latest calls say: which files it touched, what worked, and what still fails."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+from typing import Any
+
+from forge.events.model import Data, Event
+from forge.events.types import failed
+
+_READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
+_BROWSING = _READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "tree", "sleep", "true", "which", "sort"}
+_ROUTINE_GIT = frozenset({"status", "diff", "log", "show", "add", "commit", "branch", "rev-parse", "blame", "grep"})
+_EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
+_SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
+_FILE_NAME = re.compile(r"[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
+_DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
+_REJECTED = re.compile(r"doesn't want to proceed|interrupted|aborted by user|cancel|sibling tool call", re.I)
+# Past this many further calls, an agent has dealt with an error in some way.
+_ERROR_LIFE = 30
+
+
+@dataclass
+class Activity:
+    """Each dict is in order of last use."""
+
+    files: dict[str, bool] = field(default_factory=dict)  # whether it was edited
+    commands: dict[str, None] = field(default_factory=dict)
+    errors: dict[str, tuple[str, str]] = field(default_factory=dict)  # by what was attempted: that, and the diagnostic
+
+
+def activity(events: list[Event]) -> Activity:
+    calls = {event.data["call"]: event.data for event in events if event.type == "tool/call"}
+    results = {event.data["call"]: event.data for event in events if event.type == "tool/result"}
+    finished = [(call, results[key]) for key, call in calls.items() if key in results]
+    found = Activity()
+    for index, (call, result) in enumerate(finished):
+        command = call["input"].get("command")
+        recent = len(finished) - index <= _ERROR_LIFE
+        if isinstance(command, str):
+            _note_command(found, command, result, recent)
+        else:
+            _note_file_call(found, call, result, recent)
+    return found
+
+
+def _note_command(found: Activity, command: str, result: Data, recent: bool) -> None:
+    parts = _simple_commands(command)
+    work = [words for words in parts if not _is_routine(words)]
+    purposes = [" ".join(words[:2]) for words in work]
+    if failed(result):
+        found.commands.pop(command, None)
+        if work and recent and not _REJECTED.search(result["output"][:200]):
+            _put(found.errors, purposes[-1], (command, _diagnostic(result["output"])))
+        return
+    for purpose in purposes:
+        found.errors.pop(purpose, None)
+    if work and "\n" not in command.strip():
+        _put(found.commands, command, None)
+    for words in parts:
+        if words[0] in _READERS:
+            for path in filter(_FILE_NAME.fullmatch, words[1:]):
+                _touch(found, path, edited=words[0] == "sed" and "-i" in words)
+
+
+def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
+    name, given = call["name"], call["input"]
+    paths = given.get("paths") or _PATCHED.findall(str(given.get("text", ""))) or [given.get("path")]
+    edits = bool(_EDITING.search(name))
+    for path in paths if isinstance(paths, list) and not _SEARCHING.search(name) else ():
+        if not isinstance(path, str):
+            continue
+        if not failed(result):
+            _touch(found, path, edits)
+            if edits:
+                found.errors.pop(path, None)
+        elif edits and recent and not _REJECTED.search(result["output"][:200]):
+            _put(found.errors, path, (f"{name} {path}", _diagnostic(result["output"])))
+
+
+def _touch(found: Activity, path: str, edited: bool) -> None:
+    found.files[path] = found.files.pop(path, False) or edited
+
+
+def _put(recent: dict[str, Any], key: str, value: object) -> None:
+    recent.pop(key, None)
+    recent[key] = value
+
+
+def _simple_commands(command: str) -> list[list[str]]:
+    """The words of each command on the first line, without leading assignments. Enough for a brief; not a parser."""
+    lexer = shlex.shlex(command.strip().partition("\n")[0][:400], posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split = True
+    parts: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            if word in (";", "&&", "||", "|", "(", ")"):
+                parts.append([])
+            elif parts[-1] or "=" not in word:
+                parts[-1].append(word)
+    except ValueError:
+        pass  # The cut fell inside a quotation.
+    return [words for words in parts if words]
+
+
+def _is_routine(words: list[str]) -> bool:
+    return words[0] in _BROWSING or (words[0] == "git" and bool(_ROUTINE_GIT.intersection(words[1:4])))
+
+
+def _diagnostic(output: str) -> str:
+    lines = [line.strip() for line in output[-4000:].splitlines() if line.strip()]
+    return next((line for line in reversed(lines) if _DIAGNOSTIC.search(line)), lines[-1] if lines else "")

@@ -1,0 +1,102 @@
+"""The reminders that are due in a session. One counts as given only when its event is in the log."""
+
+import time
+from typing import NamedTuple
+
+from forge.events.log.database import scalar
+from forge.events.log.streams import current_readings
+from forge.events.model import Data, Event
+from forge.projections import scope
+from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.signals import Judge, busiest_first
+from forge.projections.views import reminded, sessions, turns
+from forge.projections.views.reminded import Reminded
+from forge.projections.views.turns import Turn
+
+# In a transcript that forge had not been following, what is older than this is history and raises no notice.
+_HISTORY_MILLIS = 60 * 60 * 1000
+_HOW = "read them with skill_extract and keep what is reusable with skill_commit (or `forge-cli extract` and `commit`)"
+
+
+class Notice(NamedTuple):
+    text: str
+    given: Event  # to append once the text is delivered
+
+
+class Reminders:
+    def __init__(self, context: Context, session: Session, all_live: bool = False) -> None:
+        self._context, self._session, self._now = context, session, time.time_ns() // 1_000_000
+        self.totals = sessions.totals(context, session)
+        self.so_far = next(iter(context.rows(reminded.VIEW, session)), Reminded())
+        self.baseline = None if self.so_far.watched else self._baseline(all_live)
+        if self.baseline:
+            self.so_far = reminded.with_event(self.so_far, self.baseline)
+
+    def due(self) -> list[Notice]:
+        return [] if self.totals.parent else [notice for notice in (self._pressure(), self._work()) if notice]
+
+    def briefed(self) -> Event:
+        return self._event(f"brief:{self.so_far.briefed_at or 0}", "brief")
+
+    def _baseline(self, all_live: bool) -> Event:
+        before, old = self._now - _HISTORY_MILLIS, []
+        if current_readings(self._context.db, self._session.key) and not all_live:
+            old = self._context.rows(turns.VIEW, self._session, "AND last_at < ? ORDER BY turn", before)
+        if not old:
+            return self._event("baseline", "baseline")
+        counts = {"steps": sum(turn.steps for turn in old), "toolCalls": sum(turn.tool_calls for turn in old)}
+        return self._event("baseline", "baseline", before=before, lastTurn=old[-1].opening, **counts)
+
+    def _work(self) -> Notice | None:
+        settings, so_far, totals = self._context.settings, self.so_far, self.totals
+        tracks = {}
+        if totals.steps - so_far.steps >= settings.notify_after_steps:
+            tracks["steps"] = totals.steps
+        if totals.tool_calls - so_far.tool_calls >= settings.notify_after_tools:
+            tracks["toolCalls"] = totals.tool_calls
+        if not (tracks and settings.notify_enabled):
+            return None
+        sql = f"SELECT turn FROM {turns.VIEW.table} WHERE session = ? AND opening = ?"
+        told = scalar(self._context.db, sql, self._session.key, so_far.last_turn) or 0
+        if not (new := Judge(self._context, self._session).candidates(after=told)):
+            return None
+        text = (
+            f"[forge] This session has run {totals.steps} steps and {totals.tool_calls} tool calls. "
+            f"New turns that may be worth a skill: {_listed(new)}. At a natural break, {_HOW}. "
+            "If nothing would help another session, carry on."
+        )
+        return Notice(text, self._event(f"work:{so_far.work_notices + 1}", "work", lastTurn=new[-1].opening, **tracks))
+
+    def _pressure(self) -> Notice | None:
+        settings, so_far, window = self._context.settings, self.so_far, self.totals.context_window
+        if not settings.compact_hint_enabled or so_far.hinted or so_far.compacting:
+            return None
+        if self.totals.steps <= so_far.old_steps:
+            return None
+        latest = self._context.rows(turns.VIEW, self._session, "AND steps ORDER BY turn DESC LIMIT 1")
+        tokens = latest[0].context_tokens if latest else 0
+        if tokens < settings.compact_hint_tokens and not (window and tokens >= window * settings.compact_hint_share):
+            return None
+        text = f"[forge] The context is at about {round(tokens / 1000)}k tokens; a compaction may come soon."
+        if candidates := Judge(self._context, self._session).candidates():
+            text += f" Turns that may be worth a skill: {_listed(candidates)}. While you have the details, {_HOW}."
+        return Notice(text, self._event(f"pressure:{so_far.segment + 1}", "pressure"))
+
+    def _event(self, name: str, kind: str, **data: object) -> Event:
+        return Event(f"notice:{name}", "notice/given", self._now, {"kind": kind, **data})
+
+
+def _listed(candidates: list[Turn]) -> str:
+    best = sorted(candidates, key=busiest_first)[:5]
+    others = f" and {len(candidates) - len(best)} more" if len(candidates) > len(best) else ""
+    return ", ".join(f"{turn.turn} (calls: {turn.tool_calls}, errors: {turn.errors})" for turn in best) + others
+
+
+def notices(context: Context, params: SessionParams) -> Data:
+    session = scope.resolve(context.db, params)
+    due = Reminders(context, session).due()
+    shown = [{"id": notice.given.id, "kind": notice.given.data["kind"], "text": notice.text} for notice in due]
+    return {"session": session.id, "notices": shown}
+
+
+QUERIES = [Query("notices", SessionParams, notices)]

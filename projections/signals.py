@@ -1,0 +1,103 @@
+"""Which turns are worth distilling. The thresholds apply here, at query time."""
+
+from forge.events.log.database import scalar
+from forge.events.model import Data, iso
+from forge.events.types import TurnName
+from forge.projections import scope
+from forge.projections.query import Context, Positive, Query, Session, SessionParams
+from forge.projections.views import distilled, sessions, turns
+from forge.projections.views.turns import Turn
+
+
+class Judge:
+    def __init__(self, context: Context, session: Session) -> None:
+        self._context, self._session = context, session
+        self._distilled = distilled.of_session(context, session)
+
+    def reasons(self, turn: Turn) -> list[str]:
+        """Why a turn is a candidate; empty if it is not one."""
+        settings = self._context.settings
+        reached = {
+            "toolCalls": turn.tool_calls >= settings.candidate_tool_calls,
+            "errors": turn.errors >= settings.candidate_errors,
+            "contextChars": turn.context_chars >= settings.ctx_signal_chars,
+        }
+        return [] if turn.opening in self._distilled else [reason for reason, applies in reached.items() if applies]
+
+    def candidates(self, after: int = 0) -> list[Turn]:
+        found = self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after)
+        return [turn for turn in found if self.reasons(turn)]
+
+    def shown(self, turn: Turn) -> Data:
+        why = self.reasons(turn)
+        return {
+            "turn": turn.turn,
+            "id": turn.opening,
+            "prompt": turn.prompt,
+            "startAt": iso(turn.start_at),
+            "endAt": None if turn.end_at is None else iso(turn.end_at),
+            "eventCount": turn.event_count,
+            "steps": turn.steps,
+            "toolCalls": turn.tool_calls,
+            "errors": turn.errors,
+            "contextChars": turn.context_chars,
+            "contextTokens": turn.context_tokens,
+            "outputTokens": turn.output_tokens,
+            "estTokens": turn.context_tokens + turn.last_output_tokens,
+            "wasted": turn.opening in self._distilled,
+            "candidate": bool(why),
+            "reasons": why,
+        }
+
+
+def busiest_first(turn: Turn) -> tuple[int, int]:
+    return -turn.tool_calls - 2 * turn.errors, turn.turn
+
+
+def evidence(context: Context, names: list[TurnName]) -> list[Data]:
+    """The turns that a decision names, as they are now. One that was forgotten leaves nothing to quote."""
+    sql = f"""SELECT turn, prompt FROM sessions JOIN {turns.VIEW.table} ON session = key WHERE id = ? AND opening = ?"""
+    found = ((name["session"], context.db.execute(sql, (name["session"], name["id"])).fetchone()) for name in names)
+    return [{"session": session, "turn": row[0], "prompt": row[1]} for session, row in found if row]
+
+
+class SignalsParams(SessionParams, kw_only=True):
+    limit: Positive = 20
+
+
+def signals(context: Context, params: SignalsParams) -> Data:
+    session = scope.resolve(context.db, params)
+    newest = context.rows(turns.VIEW, session, "ORDER BY turn DESC LIMIT ?", params.limit)
+    totals = sessions.totals(context, session)
+    with_errors = f"SELECT count(*) FROM {turns.VIEW.table} WHERE session = ? AND errors"
+    return {
+        "session": session.id,
+        "turns": list(map(Judge(context, session).shown, newest)),
+        "stats": {
+            "totalTurns": totals.turns,
+            "totalTokens": totals.input_tokens + totals.output_tokens,
+            "turnsWithErrors": scalar(context.db, with_errors, session.key),
+        },
+    }
+
+
+class NamesParams(SessionParams, kw_only=True):
+    turns: list[Positive]
+    host_numbers: bool = False
+
+
+def turn_names(context: Context, params: NamesParams) -> Data:
+    """What a decision should call some turns, so that it outlives a new reading."""
+    session = scope.resolve_to_write(context.db, params)
+    every = context.rows(turns.VIEW, session)
+    openings = {(params.host_numbers and turn.host_number) or turn.turn: turn.opening for turn in every}
+    found = sorted(openings.keys() & params.turns)
+    return {
+        "session": session.id,
+        "turns": found,
+        "missing": sorted(set(params.turns) - openings.keys()),
+        "names": [{"session": session.id, "id": openings[number]} for number in found],
+    }
+
+
+QUERIES = [Query("signals", SignalsParams, signals), Query("turns/names", NamesParams, turn_names)]

@@ -1,0 +1,82 @@
+"""Calls to forge's MCP tools, and to subagents, that have no result yet. They show who is on the other end."""
+
+import time
+from contextlib import suppress
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.log.database import scalar
+from forge.events.model import Data, digest
+from forge.projections import scope
+from forge.projections.query import Caller, Context, Query, Session
+from forge.projections.view import Placed, Rows, View
+
+_DELEGATION = "invoke_agent"
+_RECENT_SECONDS = 600
+
+
+class Call(msgspec.Struct):
+    call: str
+    name: str
+    arguments: str
+    at: int
+    open: bool = True
+
+
+class State(msgspec.Struct):
+    open: list[str] = []
+
+
+def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
+    for _turn, event in events:
+        kind, data = event.type, event.data
+        if kind == "tool/call" and ("forge" in data["name"] or data["name"] == _DELEGATION):
+            rows.add(Call(data["call"], data["name"], _digest(data["input"]), event.time))
+            state.open.append(data["call"])
+        elif state.open:
+            # A call whose agent was killed never gets a result; the next turn closes it.
+            moved_on = kind == "turn/start" or (kind == "user/message" and not data.get("joins"))
+            for call in [call for call in state.open if moved_on or (kind == "tool/result" and call == data["call"])]:
+                rows[call].open = False
+                state.open.remove(call)
+
+
+def _digest(arguments: Data) -> str:
+    return digest(msgspec.json.encode(arguments, order="sorted").decode())
+
+
+def is_delegating(context: Context, session: Session) -> bool:
+    return bool(context.rows(VIEW, session, "AND open AND name = ?", _DELEGATION))
+
+
+class CallerParams(Caller, kw_only=True):
+    call: str | None = None  # the host's id for the call, where it sends one
+    tool: str = ""
+    arguments: Data = {}
+    alone: bool = False  # whether to settle for the only live session
+
+
+def caller(context: Context, params: CallerParams) -> Data:
+    """The session that is making an MCP call, or None while the log does not show it."""
+    db = context.db
+    if params.call:
+        keys = [
+            key for (key,) in db.execute(f"SELECT session FROM {VIEW.table} WHERE open AND call = ?", (params.call,))
+        ]
+    else:
+        sql = f"SELECT session, arguments, at FROM {VIEW.table} WHERE open AND substr(name, -length(?1)) = ?1"
+        calls = db.execute(sql, (params.tool,)).fetchall()
+        recent = [call for call in calls if call[2] / 1000 > time.time() - _RECENT_SECONDS]
+        same = [call for call in recent or calls if call[1] == _digest(params.arguments)]
+        keys = [call[0] for call in same]
+    if not keys and params.alone:
+        with suppress(ForgeError):
+            keys = [session.key for session in scope.live(db, params.cwd)]
+    if len(set(keys)) != 1:
+        return {"session": None}
+    return {"session": scalar(db, "SELECT id FROM sessions WHERE key = ?", keys[0])}
+
+
+VIEW = View("open_calls", Call, State, fold)
+QUERIES = [Query("caller", CallerParams, caller)]

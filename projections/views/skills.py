@@ -1,0 +1,100 @@
+"""Every version of every skill. The text stays in the log."""
+
+from itertools import groupby
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.log.read import event_named
+from forge.events.model import Data, iso
+from forge.events.projects import project_of
+from forge.projections.query import Caller, Context, Positive, Query
+from forge.projections.signals import evidence
+from forge.projections.view import Placed, Rows, View
+
+
+class Version(msgspec.Struct):
+    number: int
+    event: str
+    at: int
+    name: str
+    project: str | None
+    cause: str
+    kind: str
+    description: str
+    sha256: str
+    turns: bytes
+
+
+class State(msgspec.Struct):
+    count: int = 0
+
+
+def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
+    for _turn, event in events:
+        if event.type == "skill/version":
+            state.count += 1
+            fields = {key: event.data[key] for key in ("name", "project", "cause", "kind", "description", "sha256")}
+            rows.add(
+                Version(state.count, event.id, event.time, turns=msgspec.msgpack.encode(event.data["turns"]), **fields)
+            )
+
+
+class SkillsParams(Caller, kw_only=True):
+    name: str | None = None
+    all: bool = False
+
+
+def skills(context: Context, params: SkillsParams) -> Data:
+    """The user's skills and this project's, each with its versions from the oldest."""
+    project = None if params.all or not params.cwd else project_of(params.cwd)
+    rows = context.rows(
+        VIEW,
+        context.decisions(),
+        "AND (?2 IS NULL OR name = ?2) AND (?3 IS NULL OR project IS NULL OR project = ?3)"
+        " ORDER BY name, project DESC, number",
+        params.name,
+        project,
+    )
+    return {
+        "skills": [
+            _shown(context, list(versions)) for _, versions in groupby(rows, lambda row: (row.name, row.project))
+        ]
+    }
+
+
+def _shown(context: Context, versions: list[Version]) -> Data:
+    latest = versions[-1]
+    return {
+        "name": latest.name,
+        "scope": "project" if latest.project else "user",
+        "project": latest.project,
+        "kind": latest.kind,
+        "description": latest.description,
+        "versions": [
+            {
+                "version": number,
+                "id": version.number,
+                "at": iso(version.at),
+                "cause": version.cause,
+                "sha256": version.sha256,
+                "turns": evidence(context, msgspec.msgpack.decode(version.turns)),
+            }
+            for number, version in enumerate(versions, 1)
+        ],
+    }
+
+
+class VersionParams(Caller, kw_only=True):
+    id: Positive
+
+
+def version(context: Context, params: VersionParams) -> Data:
+    decisions = context.decisions()
+    for row in context.rows(VIEW, decisions, "AND number = ?", params.id):
+        return event_named(context.db, decisions.key, row.event).data
+    raise ForgeError("skill_not_found", f"no skill version has the id {params.id}", "See `forge-cli skills list`.")
+
+
+VIEW = View("skills", Version, State, fold)
+QUERIES = [Query("skills", SkillsParams, skills), Query("skills/version", VersionParams, version)]

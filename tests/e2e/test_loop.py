@@ -1,0 +1,72 @@
+"""The whole loop inside each real host. Run it with `make e2e`."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.e2e.hosts import Claude, Codex, Dsh, Gemini
+from tests.e2e.model import Reply
+
+GOAL = "Make the schema check pass on a fresh checkout."
+DESCRIPTION = "Use when: the schema check fails #early"
+
+
+@pytest.fixture(params=[Claude, Codex, Gemini, Dsh], ids=lambda host: host.name)
+def host(request, forge):
+    links = json.loads(subprocess.check_output(["ip", "-json", "link", "show", "up"]))
+    if [link["ifname"] for link in links if "ifname" in link] != ["lo"]:
+        pytest.exit("The hosts would reach their vendors. Run `make e2e`.", 1)
+    project = forge.home / "project"
+    subprocess.run(["git", "init", "-q", project], check=True)
+    (project / "check.sh").write_text("test -e schema.sql || { echo 'error: no schema.sql' >&2; exit 3; }")
+    host = request.param(forge, project)
+    yield host
+    host.model.shutdown()
+
+
+def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host):
+    forge.configure("compact_hint_tokens = 100_000\nnotify_after_steps = 2")
+    forge.json("setup", host.name)
+    host.after_setup()
+    assert [check for check in forge.json("doctor")["checks"] if check["level"] != "ok" and check["name"] == host.name] == []
+
+    # A second session in the same folder, so that MCP cannot settle for the only one.
+    host.session("Hello.")
+    assert "[forge] This session" not in host.model.requests[-1]
+    assert "forge-sessions" in host.model.requests[-1]
+    host.model.requests.clear()
+
+    before = [
+        host.shell("sh check.sh"),
+        host.shell("touch schema.sql && sh check.sh"),
+        Reply("The schema was missing. " * 200),
+        *[host.shell("sleep 0.3", context=120_000)] * 3,
+        host.shell("sleep 0.3", context=host.full_context),
+    ]
+    commit = host.mcp("skill_commit", name="schema-check", description=DESCRIPTION, body="Create it.", turns=[1])
+    after = [*host.before_mcp(), host.mcp("skill_marks"), commit, Reply("Kept.")]
+    host.model.script = before + after
+    host.session(GOAL, "Now go over everything once more.")
+    assert host.model.script == []
+
+    requests = host.model.requests
+    compacted = requests[len(before)]
+    assert requests[len(before) - 1].count("[forge] The context is at about 120k") == 1
+    assert any("[forge] This session has run" in request for request in requests[: len(before)])
+    assert not any("[forge] Brief" in request for request in requests[: len(before)])
+    assert compacted.count("[forge] Brief") == requests[-1].count("[forge] Brief") == 1
+    brief = compacted.partition("[forge] Brief")[2][:2500]
+    assert GOAL in brief and "touch schema.sql" in brief
+    assert "candidates" in requests[-2]
+
+    forge.call("import")
+    (session,) = [name for name, each in forge.sessions().items() if each["turns"] == 2]
+    assert [mark["pending"] for mark in forge.marks(session)] == [False]
+    assert forge.turns(session, "prompt", "errors", "wasted")[0] == (GOAL, 1, True)
+    assert forge.json("skills", "show", "schema-check")["turns"][0]["session"] == session
+    (source,) = [source for source in forge.call("status")["sources"] if source["host"] == host.name]
+    assert source["lastHookAt"] and not source["badLines"]
+
+    host.session("Hello again.")
+    assert "schema-check" in requests[-1] and DESCRIPTION in requests[-1]
