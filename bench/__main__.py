@@ -6,13 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import agreement, appends, corpus, imports, queries, tailing
+from bench import agreement, appends, corpus, hooks, imports, mcp_calls, queries, tailing
 from bench.programs import Programs
 
 PARTS = {
     "import": imports.run,
     "agreement": agreement.run,
     "queries": queries.run,
+    "hooks": hooks.run,
+    "mcp": mcp_calls.run,
     "appends": appends.run,
     "tailing": tailing.run,
 }

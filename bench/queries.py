@@ -13,12 +13,17 @@ def run(programs: Programs) -> None:
     programs.forge("import")
     largest = max(programs.forge("sessions", "--all")["sessions"], key=lambda session: session["toolCalls"])
     chosen = ("--session", largest["id"])
+    (body := programs.home / "body.md").write_text("Advice.\n" * 100)
     commands = {
         "signals --json": ("signals", *chosen),
         "sessions --all --json": ("sessions", "--all"),
         "marks --history --json": ("marks", "--history", *chosen),
         "tasks --json": ("tasks", *chosen),
         "extract --json, every turn": ("extract", 1, largest["turns"], *chosen),
+        "brief --json": ("brief", *chosen),
+        "notices --json": ("notices", *chosen),
+        "tools --json": ("tools",),
+        "commit --json": ("commit", "bench", "--description", "d", "--body-file", body, "--turns", 1, *chosen),
         "status --json": ("status",),
     }
     work = {name: partial(programs.run, programs.forge_cli, *words, "--json") for name, words in commands.items()}

@@ -69,7 +69,7 @@ class Reminders:
 
     def _pressure(self) -> Notice | None:
         settings, so_far, window = self._context.settings, self.so_far, self.totals.context_window
-        if not settings.compact_hint_enabled or so_far.hinted or so_far.compacting:
+        if not settings.compact_hint_enabled or so_far.hinted or so_far.compacting or so_far.compacted:
             return None
         if self.totals.steps <= so_far.old_steps:
             return None

@@ -12,9 +12,7 @@ def import_(result: Json) -> None:
     held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
     say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
     if result["skipped"]:
-        say(
-            f"Skipped {counted(len(result['skipped']), 'file')} that forge cannot read, such as {result['skipped'][0]}"
-        )
+        say(f"Skipped {counted(len(result['skipped']), 'file')} that forge cannot read, such as {result['skipped'][0]}")
     troubles(result["sources"])
     if plugin := result["plugin"]:
         news = f"{plugin['tools']} new ledger entries and {plugin['distilled']} distilled turns"

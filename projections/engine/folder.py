@@ -41,11 +41,9 @@ def load_checkpoint(db: sqlite3.Connection, session: int) -> Checkpoint | None:
 class Folder:
     def __init__(self, db: sqlite3.Connection, views: Sequence[View[Any, Any]], session: int, at: Checkpoint) -> None:
         self._db, self._session, self.checkpoint = db, session, at
-        self._views = [
-            (view, _state(view, at.states.get(view.name)), tables.rows_of(db, view, session))
-            for view in views
-            if view.name not in at.broken
-        ]
+        self._views: list[tuple[View[Any, Any], Any, Rows[Any]]] = []
+        for view in views:
+            self._guarded(view, self._load_view, view)
 
     def fold(self, events: list[Event], copied: bool = False) -> None:
         placed = [(0, event) for event in events] if copied else self.checkpoint.timeline.place(events)
@@ -68,6 +66,11 @@ class Folder:
         encoded = msgspec.msgpack.encode(self.checkpoint)
         self._db.execute("INSERT OR REPLACE INTO fold_checkpoints VALUES (?, ?)", (self._session, encoded))
 
+    def _load_view(self, view: View[Any, Any]) -> None:
+        saved = self.checkpoint.states.get(view.name)
+        state = view.state() if saved is None else msgspec.msgpack.decode(saved, type=view.state)
+        self._views.append((view, state, tables.rows_of(self._db, view, self._session)))
+
     def _save_view(self, view: View[Any, Any], state: Any, rows: Rows[Any]) -> None:
         tables.save(self._db, view, self._session, rows)
         self.checkpoint.states[view.name] = msgspec.Raw(msgspec.msgpack.encode(state))
@@ -83,7 +86,3 @@ class Folder:
             self.checkpoint.broken.append(view.name)
             fault = (self._session, view.name, repr(error)[:200])
             self._db.execute("INSERT OR REPLACE INTO fold_faults VALUES (?, ?, ?)", fault)
-
-
-def _state(view: View[Any, Any], saved: msgspec.Raw | None) -> Any:
-    return view.state() if saved is None else msgspec.msgpack.decode(saved, type=view.state)

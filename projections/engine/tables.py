@@ -19,7 +19,9 @@ def create(db: sqlite3.Connection, view: View[Any, Any]) -> None:
 def select(db: sqlite3.Connection, view: View[Any, Row], session: int, clause: str = "", *values: Any) -> list[Row]:
     """One session's rows. `clause` continues the WHERE clause."""
     rows = db.execute(f"SELECT * FROM {view.table} WHERE session = ? {clause}", (session, *values))
-    return [view.row(*row[1:]) for row in rows]
+    fields = ("session", *view.row.__struct_fields__)
+    # Converting gives booleans back their type, which SQLite lacks.
+    return [msgspec.convert(dict(zip(fields, row, strict=True)), view.row, strict=False) for row in rows]
 
 
 def rows_of(db: sqlite3.Connection, view: View[Any, Row], session: int) -> Rows[Row]:

@@ -13,6 +13,13 @@ from forge.projections.query import Caller, Context, Query, Session
 from forge.projections.view import Placed, Rows, View
 
 _DELEGATION = "invoke_agent"
+# Hosts put the server's name, which the user may have changed, before a tool's.
+_WATCHED = (
+    _DELEGATION,
+    "_brief",
+    "_tasks",
+    *(f"skill_{name}" for name in ("signals", "marks", "extract", "commit", "tools")),
+)
 _RECENT_SECONDS = 600
 
 
@@ -31,7 +38,7 @@ class State(msgspec.Struct):
 def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
     for _turn, event in events:
         kind, data = event.type, event.data
-        if kind == "tool/call" and ("forge" in data["name"] or data["name"] == _DELEGATION):
+        if kind == "tool/call" and data["name"].endswith(_WATCHED):
             rows.add(Call(data["call"], data["name"], _digest(data["input"]), event.time))
             state.open.append(data["call"])
         elif state.open:
@@ -61,9 +68,7 @@ def caller(context: Context, params: CallerParams) -> Data:
     """The session that is making an MCP call, or None while the log does not show it."""
     db = context.db
     if params.call:
-        keys = [
-            key for (key,) in db.execute(f"SELECT session FROM {VIEW.table} WHERE open AND call = ?", (params.call,))
-        ]
+        keys = [key for (key,) in db.execute(f"SELECT session FROM {VIEW.table} WHERE call = ?", (params.call,))]
     else:
         sql = f"SELECT session, arguments, at FROM {VIEW.table} WHERE open AND substr(name, -length(?1)) = ?1"
         calls = db.execute(sql, (params.tool,)).fetchall()

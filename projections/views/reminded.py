@@ -19,34 +19,35 @@ class Reminded(msgspec.Struct):
     work_notices: int = 0
     segment: int = 0
     hinted: bool = False
-    compacting: bool = False  # No step has followed the latest compaction, so the context's size is not known.
+    compacting: bool = False
+    compacted: bool = False  # No step has followed the latest compaction, so the context's size is not known.
     unbriefed_at: int | None = None
     briefed_at: int | None = None
     briefed_ahead: bool = False  # The brief came before the transcript's record of its compaction.
 
 
 class State(msgspec.Struct):
-    compacting: bool = False  # as in the row, which most events then need not load
+    awaits_step: bool = False  # so that most steps need not load the row
 
 
 def fold(state: State, rows: Rows[Reminded], events: list[Placed]) -> None:
     for _turn, event in events:
         kind = event.type
-        if kind == "step/end" and state.compacting and not event.data.get("compaction"):
+        if kind == "step/end" and state.awaits_step and not event.data.get("compaction"):
             row = rows[0]
-            row.compacting = row.briefed_ahead = False
+            row.compacting = row.compacted = row.briefed_ahead = False
         elif kind in ("notice/given", "compaction/start", "compaction/end"):
             row = rows.get(0) or rows.add(Reminded())
             (_given if kind == "notice/given" else _compaction)(row, event)
         else:
             continue
-        state.compacting = row.compacting
+        state.awaits_step = row.compacting or row.compacted
 
 
 def _compaction(row: Reminded, event: Event) -> None:
-    row.compacting = not event.data.get("error")
-    if row.compacting and (event.type == "compaction/end" or event.data.get("unconfirmable")):
-        row.segment, row.hinted = row.segment + 1, False
+    row.compacting = event.type == "compaction/start"
+    if event.data.get("unconfirmable") or not (row.compacting or event.data.get("error")):
+        row.segment, row.hinted, row.compacted = row.segment + 1, False, True
         just_briefed = row.briefed_at is not None and 0 <= row.briefed_at - event.time < _LAG_MILLIS
         if not (row.briefed_ahead or just_briefed):
             row.unbriefed_at = event.time
@@ -67,7 +68,7 @@ def _given(row: Reminded, event: Event) -> None:
             row.hinted = True
         case "brief":
             row.briefed_ahead = row.unbriefed_at is None
-            row.compacting |= row.briefed_ahead
+            row.compacted |= row.briefed_ahead
             row.unbriefed_at, row.briefed_at = None, event.time
 
 

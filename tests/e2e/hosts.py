@@ -1,6 +1,7 @@
 """How to configure and run each real host without an account, and how its model calls a tool."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from uuid import uuid4
@@ -16,10 +17,12 @@ SUMMARY = "Some work was done."
 class Host:
     name: str
     full_context: int  # makes it compact
+    brief_delay = 0  # requests between a compaction and the brief
+    lists_descriptions = True
 
     def __init__(self, forge, project):
         self.forge, self.project, self.model = forge, project, Model(self.aside)
-        self.env = forge.env | {"SHELL": "/bin/bash", "TMPDIR": str(forge.home)}
+        self.env = forge.env | {"PATH": os.environ["PATH"], "SHELL": "/bin/bash", "TMPDIR": str(forge.home)}
         self.configure()
 
     def run(self, *command):
@@ -53,13 +56,23 @@ class Claude(Host):
     def session(self, *prompts):
         session = str(uuid4())
         for number, prompt in enumerate(prompts):
-            self.run(BIN / "claude", "-p", prompt, "--autocompact", "200000", "--resume" if number else "--session-id", session)
+            self.run(
+                BIN / "claude",
+                "-p",
+                prompt,
+                "--autocompact",
+                "200000",
+                "--resume" if number else "--session-id",
+                session,
+            )
 
     def shell(self, command, **more):
         return Reply(tool="Bash", arguments={"command": command}, **more)
 
     def before_mcp(self):
-        return [Reply(tool="ToolSearch", arguments={"query": "select:mcp__forge__skill_marks,mcp__forge__skill_commit"})]
+        return [
+            Reply(tool="ToolSearch", arguments={"query": "select:mcp__forge__skill_marks,mcp__forge__skill_commit"})
+        ]
 
     def mcp(self, tool, **arguments):
         return Reply(tool=f"mcp__forge__{tool}", arguments=arguments)
@@ -67,6 +80,7 @@ class Claude(Host):
 
 class Codex(Host):
     name, full_context = "codex", 240_000
+    lists_descriptions = False
 
     def configure(self):
         self.env["SCRIPTED_KEY"] = "scripted"
@@ -119,6 +133,7 @@ wire_api = "responses"
 
 class Gemini(Host):
     name, full_context = "gemini", 700_000
+    brief_delay = 1  # No hook runs after its compaction.
 
     def configure(self):
         self.env |= {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "scripted"}

@@ -27,7 +27,8 @@ class Model(ThreadingHTTPServer):
     def answer(self, request):
         if (text := self.aside(request)) is not None:
             return Reply(text)
-        self.requests.append(json.dumps(request, ensure_ascii=False))
+        prompt = [request.get(key) for key in ("system", "systemInstruction", "messages", "input", "contents")]
+        self.requests.append(json.dumps(prompt, ensure_ascii=False))
         return self.script.pop(0) if self.script else Reply("The script has ended.")
 
 

@@ -29,7 +29,9 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     forge.configure("compact_hint_tokens = 100_000\nnotify_after_steps = 2")
     forge.json("setup", host.name)
     host.after_setup()
-    assert [check for check in forge.json("doctor")["checks"] if check["level"] != "ok" and check["name"] == host.name] == []
+    assert [
+        check for check in forge.json("doctor")["checks"] if check["level"] != "ok" and check["name"] == host.name
+    ] == []
 
     # A second session in the same folder, so that MCP cannot settle for the only one.
     host.session("Hello.")
@@ -51,7 +53,7 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     assert host.model.script == []
 
     requests = host.model.requests
-    compacted = requests[len(before)]
+    compacted = requests[len(before) + host.brief_delay]
     assert requests[len(before) - 1].count("[forge] The context is at about 120k") == 1
     assert any("[forge] This session has run" in request for request in requests[: len(before)])
     assert not any("[forge] Brief" in request for request in requests[: len(before)])
@@ -69,4 +71,5 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     assert source["lastHookAt"] and not source["badLines"]
 
     host.session("Hello again.")
-    assert "schema-check" in requests[-1] and DESCRIPTION in requests[-1]
+    assert "schema-check" in requests[-1]
+    assert (DESCRIPTION in requests[-1]) == host.lists_descriptions

@@ -10,7 +10,10 @@ NEW_VIEW = """
 import msgspec
 from forge.projections import scope
 from forge.projections.query import Query, SessionParams
-from forge.projections.view import NoState, View
+from forge.projections.view import View
+
+class State(msgspec.Struct):
+    count: int = 0
 
 class Total(msgspec.Struct):
     only: int = 0
@@ -23,7 +26,7 @@ def fold(state, rows, events):
 def letters(context, params):
     return {{"letters": context.rows(VIEW, scope.resolve(context.db, params))[0].letters}}
 
-VIEW = View("letters", Total, NoState, fold)
+VIEW = View("letters", Total, State, fold)
 QUERIES = [Query("letters", SessionParams, letters)]
 """
 
@@ -129,4 +132,12 @@ def test_a_broken_view_stops_neither_the_log_nor_the_other_views(forge, add_view
     assert forge.turns("s", "steps") == [(1,), (0,)]
     with pytest.raises(Exception, match="the letters view failed on session s: KeyError"):
         forge.call("letters", session="s")
+    assert "letters view failed" in forge.call("status")["problems"][0]
+
+
+def test_a_view_that_spoils_its_own_state_does_not_stop_the_log(forge, add_view):
+    add_view("setattr(state, 'count', 'not a number') or 1")
+    for _ in range(2):
+        forge.append("s", prompt())
+    assert len(forge.turns("s")) == 2
     assert "letters view failed" in forge.call("status")["problems"][0]

@@ -24,7 +24,8 @@ class Forge:
     def __init__(self, home):
         home.mkdir(parents=True, exist_ok=True)
         self.home, self.folder = home, home / "forge"
-        self.env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "HOME": str(home), "FORGE_HOME": str(self.folder)}
+        # The PATH has no host on it, so none counts as installed.
+        self.env = {"PATH": str(home / "bin"), "LANG": "C.UTF-8", "HOME": str(home), "FORGE_HOME": str(self.folder)}
         self._client = Client(self.folder, start=False)
 
     def popen(self, *words, cwd=None, env=None, **options):

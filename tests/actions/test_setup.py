@@ -1,0 +1,174 @@
+import json
+import os
+import plistlib
+import random
+import subprocess
+import tomllib
+
+import pytest
+import skills_ref
+import yaml
+
+from forge.actions.setup import edits, launchers, service
+from forge.actions.setup.jsonc import Document
+
+THEIRS = {
+    ".claude/settings.json": b'{\n    "model": "\xe6\x85\xa2",\n'
+    b'    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say"}]}]}\n}',
+    ".claude.json": b'{"numStartups":3,"mcpServers":{"notes":{"command":"notes"}}}',
+    ".codex/config.toml": b'# mine\nmodel = "x"  # why\n\n[mcp_servers.notes]\ncommand = "notes"\n\n[other]\na = 1\n',
+    ".gemini/settings.json": b'\xef\xbb\xbf{\r\n\t// a comment\r\n\t"url": "http://x/*y*/" // last\r\n}\r\n',
+    ".dsh/cordis.patch.yml": b"# mine\n- id: one\n  config: !!js process.env.X  # why\n",
+}
+
+
+def files(forge):
+    found = (path for path in forge.home.rglob("*") if path.is_file() and forge.folder not in path.parents)
+    return {str(path.relative_to(forge.home)): path.read_bytes() for path in found if "forge-backup" not in path.name}
+
+
+@pytest.fixture
+def theirs(forge):
+    for name, content in THEIRS.items():
+        forge.write(name, content).chmod(0o600)
+
+
+def test_setup_keeps_what_is_there_is_idempotent_and_can_be_undone(forge, theirs):
+    assert forge.json("setup", "--dry-run")["changes"]
+    assert files(forge) == THEIRS
+
+    result = forge.json("setup")
+    assert result["hosts"] == ["claude", "codex", "gemini", "dsh"]
+    assert any("/hooks" in note for note in result["notes"])
+    backups = {change["path"]: change["backup"] for change in result["changes"] if change["backup"]}
+    for name, content in THEIRS.items():
+        assert (forge.home / backups[str(forge.home / name)]).read_bytes() == content
+        assert (forge.home / name).stat().st_mode & 0o777 == 0o600
+    now = files(forge)
+    hooks = json.loads(now[".claude/settings.json"])["hooks"]
+    assert hooks["Stop"][0]["hooks"][0]["command"] == "say"
+    assert "PreToolUse" not in hooks
+    assert tomllib.loads(now[".codex/config.toml"].decode())["mcp_servers"].keys() == {"notes", "forge"}
+    assert b"trust" not in now[".codex/config.toml"]
+    assert b"\n" not in now[".gemini/settings.json"].replace(b"\r\n", b"")
+    assert skills_ref.validate(forge.home / ".claude/skills/forge-sessions") == []
+
+    assert forge.json("setup")["changes"] == []
+    forge.json("setup", "codex", "--remove")
+    assert ".agents/skills/forge-sessions/SKILL.md" in files(forge)
+    forge.json("setup", "--remove")
+    assert files(forge) == THEIRS
+
+
+def test_on_a_bare_home_remove_leaves_no_file(forge):
+    assert forge.error("setup")["code"] == "no_hosts"
+    forge.json("setup", "claude", "codex", "Gemini", "dsh")
+    forge.json("setup", "--remove")
+    assert [path for path in forge.home.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".claude/settings.json", b'{"a": 1,}'),
+        (".claude/settings.json", b'{"hooks": []}'),
+        (".claude/settings.json", b'{"hooks": {"Stop": 5}}'),
+        (".claude.json", b'{"mcpServers": {"forge": {"command": "another-product"}}}'),
+        (".gemini/settings.json", "{}".encode("utf-16")),
+        (".codex/config.toml", b"model = "),
+        (".dsh/cordis.patch.yml", b"not: a list"),
+        (".dsh/cordis.patch.yml", b"- [unclosed"),
+        (".agents/skills/forge-sessions/SKILL.md", b"Somebody's own."),
+    ],
+)
+def test_a_file_that_cannot_be_changed_safely_stops_everything(forge, theirs, name, content):
+    forge.write(name, content)
+    assert name in forge.error("setup")["message"]
+    assert files(forge) == THEIRS | {name: content}
+
+
+def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced(forge):
+    old = {"type": "command", "command": "/old/python -I -S /old/forge/config/install/hook.py claude"}
+    real = forge.write("dotfiles/claude.json", [{"hooks": {"Stop": [{"hooks": [old]}], "Gone": [{"hooks": [old]}]}}])
+    (forge.home / ".claude").mkdir()
+    (forge.home / ".claude/settings.json").symlink_to(real)
+    assert "outdated: hooks" in forge.run("doctor").stdout
+    forge.json("setup", "claude")
+    assert (forge.home / ".claude/settings.json").is_symlink()
+    hooks = json.loads(real.read_text())["hooks"]
+    assert (len(hooks["Stop"]), "Gone" in hooks, "/old/" in real.read_text()) == (1, False, False)
+
+
+def test_doctor_proves_each_link_whatever_the_homes_name(new_forge, tmp_path):
+    forge = new_forge(tmp_path / 'it\'s a "home" $x')
+    forge.json("setup", "codex", "dsh")
+    checks = [(check["name"], check["level"], check["detail"]) for check in forge.json("doctor")["checks"]]
+    for host in ("codex", "dsh"):
+        assert (host, "ok", "set up, and the hook reaches the daemon; last hook: none yet") in checks
+    assert any(name == "codex" and "not yet trusted" in detail for name, _, detail in checks)
+    assert any(name == "mcp" and "skill_commit" in detail for name, _, detail in checks)
+
+
+def test_a_hook_whose_forge_is_gone_blocks_nothing():
+    assert (
+        subprocess.run(
+            launchers.hook_line("claude").replace("hook.py", "gone.py"), shell=True, capture_output=True
+        ).returncode
+        == 0
+    )
+
+
+@pytest.mark.parametrize("text", ["", "# only a comment", "[]", '[{"id": "a"}]\n', "---\n  - id: a\r\n", "- a"])
+def test_dsh_rows_join_a_list_in_any_style(text):
+    edited = edits.dsh_rows(text, True)
+    ours, *others = yaml.safe_load(edited)
+    assert ([row["id"] for row in ours["insert"]], others) == (["forge", "forge-mcp"], yaml.safe_load(text) or [])
+    assert edits.dsh_rows(edited, True) == edited
+    assert yaml.safe_load(edits.dsh_rows(edited, False)) == yaml.safe_load(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a = 1", 'mcp_servers = {x = {command = "x"}}\n', 'mcp_servers.x.command = "x"\n[b]\r\n']
+)
+def test_codexs_server_joins_toml_in_any_style(text):
+    edited = edits.toml_server(text, True)
+    parsed, before = tomllib.loads(edited), tomllib.loads(text)
+    assert parsed["mcp_servers"].pop("forge") == launchers.mcp_server()
+    assert parsed == {"mcp_servers": {}} | before
+    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(edited, False)) == parsed
+
+
+def test_json_edits_keep_every_comment_and_give_the_right_value():
+    chance = random.Random(7)
+
+    def gap():
+        return chance.choice(["", " ", "\n", "\r\n", " /* c,} */ ", ' // c"\n', " // c\r\n"])
+
+    for _ in range(300):
+        members = {f"k{number}": chance.choice([1, "é}", [1, 2], {"x": None}]) for number in range(chance.randrange(4))}
+        written = ",".join(f'{gap()}"{key}"{gap()}:{json.dumps(value)}{gap()}' for key, value in members.items())
+        text = f"{gap()}{{{written}{gap()}}}{gap()}"
+        document = Document(text)
+        document.set(("new", "list", 0), {"a": 1})
+        document.set(("new", "list", 1), 2)
+        assert document.value() == members | {"new": {"list": [{"a": 1}, 2]}}
+        document.delete(("new", "list", 0))
+        document.delete(("new", "list", 0))
+        assert document.value() == members
+        assert document.text.count(" c") == text.count(" c")
+
+
+def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
+    calls = forge.home / "calls"
+    forge.write("bin/systemctl", f'#!/bin/sh\necho "$@" >> {calls}'.encode()).chmod(0o700)
+    forge.write("bin/launchctl", f'#!/bin/sh\necho "$@" >> {calls}'.encode()).chmod(0o700)
+    assert forge.json("setup", "--service")["notes"] == []
+    path, content = service.unit()
+    assert (path.read_text(), os.environ["FORGE_HOME"] in content) == (content, True)
+    forge.json("setup", "--remove")
+    assert not path.exists()
+    assert calls.read_text().count("forge-sessions") == 2
+
+    assert plistlib.loads(service.unit("darwin")[1].encode())["ProgramArguments"][-2:] == ["daemon", "run"]
+    forge.env["PATH"] = "/nowhere"
+    assert "was not started" in forge.json("setup", "--service")["notes"][0]

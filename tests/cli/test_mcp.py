@@ -1,0 +1,98 @@
+import json
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+from mcp import ClientSession, StdioServerParameters
+from mcp.client.stdio import stdio_client
+
+from tests.support.forge import CLI, event, prompt, ran
+
+pytestmark = pytest.mark.anyio
+
+
+@asynccontextmanager
+async def served(forge, **variables):
+    server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=forge.env | variables, cwd=forge.home)
+    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+        await session.initialize()
+
+        async def call(tool, meta=None, /, **arguments):
+            result = await session.call_tool(tool, arguments, meta=meta)
+            content = json.loads(result.content[0].text)
+            assert result.is_error == ("error" in content)
+            return content
+
+        call.tools = (await session.list_tools()).tools
+        yield call
+
+
+def calling(call, name, **arguments):
+    return event("tool/call", call=call, name=name, input=arguments)
+
+
+async def test_the_tools_are_few_and_answer_as_the_commands_do(forge):
+    forge.append("s", prompt("Fix the nightly build please"), *ran("c", code=1), event("compaction/end"))
+    async with served(forge, CODEX_THREAD_ID="s") as call:
+        schemas = {tool.name: tool.input_schema for tool in call.tools}
+        assert len(schemas) == 7
+        assert sum(len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools) < 3000
+        assert schemas["skill_commit"]["properties"].keys() >= {"scope", "turns", "kind", "toolName", "toolPlugin"}
+
+        for tool, words in {
+            "skill_signals": "signals",
+            "skill_marks": "marks",
+            "brief": "brief",
+            "tasks": "tasks",
+        }.items():
+            assert await call(tool) == forge.json(words)
+        assert await call("skill_extract", startTurn=1, maxChars=50, page=2) == forge.json(
+            "extract", 1, "--max-chars", 50, "--page", 2
+        )
+
+        skill = {"name": "nightly", "description": "d", "body": "b"}
+        assert (await call("skill_commit", turns=[1], kind=None, scope="", **skill))["turns"] == [1]
+        await call("skill_commit", kind="tool", toolName="t", toolPlugin="p", **skill)
+        assert await call("skill_tools", tool="t", status="forged", note="n") == forge.json("tools")
+
+        assert (await call("skill_commit", **skill | {"name": "Bad"}))["error"]["code"] == "invalid_skill"
+        assert "startTurn" in (await call("skill_extract"))["error"]["message"]
+        assert "force" in (await call("skill_commit", force=True, **skill))["error"]["message"]
+
+
+async def test_the_caller_is_worked_out_with_two_sessions_in_one_folder(forge):
+    for name in ("one", "two"):
+        forge.append(name, event("session/start", cwd=str(forge.home)), prompt())
+    async with served(forge) as call:
+        refusal = (await call("tasks"))["error"]
+        assert (refusal["code"], "one" in refusal["nextAction"]) == ("ambiguous_session", True)
+        assert (await call("tasks", session="two"))["session"] == "two"
+        assert (await call("tasks", {"threadId": "one"}))["session"] == "one"
+
+        forge.append("one", calling("a", "mcp_forge_skill_signals", limit=3))
+        forge.append("two", calling("b", "mcp__forge__skill_signals", limit=4))
+        assert [(await call("skill_signals", limit=limit))["session"] for limit in (3, 4)] == ["one", "two"]
+        forge.append("two", calling("c", "mcp__forge__skill_signals", limit=3))
+        assert "error" in await call("skill_signals", limit=3)
+
+
+async def test_claudes_call_id_wins_over_its_stale_variable_even_when_the_transcript_lags(forge):
+    for name in ("cleared", "current"):
+        forge.append(name, prompt())
+
+    async def write_late():
+        await anyio.sleep(0.2)
+        forge.append("current", calling("toolu_1", "mcp__forge__tasks"))
+
+    async with served(forge, CLAUDE_CODE_SESSION_ID="cleared") as call, anyio.create_task_group() as tasks:
+        tasks.start_soon(write_late)
+        assert (await call("tasks", {"claudecode/toolUseId": "toolu_1"}))["session"] == "current"
+        assert "error" in await call("tasks", {"claudecode/toolUseId": "unrecorded"})
+
+
+async def test_a_project_skill_goes_to_the_sessions_folder_not_the_servers(forge):
+    (forge.home / "app").mkdir()
+    forge.append("s", event("session/start", cwd=str(forge.home / "app")), prompt())
+    async with served(forge) as call:
+        result = await call("skill_commit", {"threadId": "s"}, name="n", description="d", body="b", scope="project")
+    assert result["path"] == str(forge.home / "app/.agents/skills/n/SKILL.md")

@@ -1,0 +1,195 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from forge.actions.setup import launchers
+from tests.support.forge import event, eventually, prompt, ran, step
+from tests.support.transcripts import Claude, Codex
+
+
+@pytest.fixture
+def hook(forge):
+    """Runs the installed hook as a host would, and returns the text for the model."""
+
+    def run(name, log=None, host="claude", raw=None, **fields):
+        payload = {"hook_event_name": name, "session_id": "s", **fields}
+        if log:
+            payload["transcript_path"] = str(log.write(forge))
+        given = json.dumps(payload, indent=1).encode() if raw is None else raw
+        done = subprocess.run(
+            launchers.hook_line(host).removesuffix("|| true"), shell=True, input=given, capture_output=True, timeout=30
+        )
+        assert (done.returncode, done.stderr) == (0, b"")
+        if not done.stdout:
+            return ""
+        output = json.loads(done.stdout)["hookSpecificOutput"]
+        assert output["hookEventName"] == name
+        return output["additionalContext"]
+
+    return run
+
+
+def live():
+    return Claude("s", start=datetime.now(UTC))
+
+
+def due(forge, session="s"):
+    return [notice["kind"] for notice in forge.call("notices", session=session)["notices"]]
+
+
+def acknowledge(forge):
+    return forge.json("notices", "--session", "s", "--ack")["notices"]
+
+
+def test_with_no_daemon_the_hook_starts_one_which_catches_up(forge, hook):
+    assert hook("Stop", live().turn("one")) == ""
+    eventually((forge.folder / "forge.sock").exists)
+    assert forge.turns("s", "prompt") == [("one",)]
+
+
+def test_a_hung_daemon_or_a_silent_host_cannot_hold_the_hook(forge, hook):
+    pid = forge.start()
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert hook("PostToolUse", tool_response="x" * 5_000_000) == ""
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    with subprocess.Popen(launchers.hook_words("claude"), stdin=subprocess.PIPE) as waiting:
+        assert waiting.wait(30) == 0
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        b"",
+        b"not json",
+        b"[]",
+        b'{"session_id": 5}',
+        b"\xff",
+        b'{"session_id": "x", "transcript_path": "/\\u0000.jsonl"}',
+    ],
+)
+def test_a_payload_that_makes_no_sense_is_passed_over(forge, hook, raw):
+    forge.start()
+    assert hook("", raw=raw) == ""
+    assert forge.run("hook", "claude", stdin=raw).returncode == forge.run("hook", "nonsense", stdin=raw).returncode == 0
+    assert "internal error" not in (forge.folder / "forge.log").read_text()
+
+
+def test_the_hook_loads_no_module_written_in_python(forge):
+    forge.start()
+    command = [sys.executable, "-X", "importtime", *launchers.hook_words("claude")[1:]]
+    loaded = subprocess.run(command, input="{}", capture_output=True, text=True).stderr
+    assert loaded.strip().rsplit(maxsplit=1)[-1] == "_socket"
+    assert " json" not in loaded and " os\n" not in loaded
+
+
+def test_a_compaction_gives_one_mark_and_one_brief(forge, hook):
+    forge.start()
+    log = live().turn("Fix the flaky upload test", calls=3)
+    assert hook("PreCompact", log, trigger="manual") == ""
+    assert [(mark["pending"], mark["trigger"]) for mark in forge.marks("s")] == [(True, "manual")]
+    assert "Fix the flaky upload test" in hook("SessionStart", log, source="compact")
+    eventually(lambda: len(forge.events(types=["notice/given"])) == 2)
+    assert hook("UserPromptSubmit", log.compact()) == hook("PostToolUse", log.turn("more")) == ""
+    assert [mark["pending"] for mark in forge.marks("s")] == [False]
+
+
+def test_where_no_hook_follows_a_compaction_the_next_one_brings_the_brief(forge, hook):
+    forge.start()
+    log = Codex("s").prompt("Port the parser to the new API")
+    assert hook("UserPromptSubmit", log, host="codex") == ""
+    assert hook("Stop", log.add("compacted", message=""), host="codex") == ""
+    assert "Port the parser" in hook("SessionStart", log, host="codex", source="resume")
+    assert hook("UserPromptSubmit", log, host="codex") == ""
+
+
+def test_geminis_precompress_opens_no_mark_and_its_subagents_get_no_notice(forge, hook):
+    call = event("tool/call", call="c", name="invoke_agent", input={})
+    forge.append("s", prompt(), step(400_000), call)
+    assert hook("PreCompress", host="gemini") == hook("AfterTool", host="gemini", tool_name="read_file") == ""
+    assert forge.marks("s") == []
+    assert "400k" in hook("AfterTool", host="gemini", tool_name="invoke_agent")
+
+
+def test_a_notice_waits_for_a_hook_that_reaches_the_main_agent_and_is_given_once(forge, hook):
+    forge.start()
+    log = live().turn("work", calls=200)
+    assert hook("Stop", log) == hook("PreCompact", log, agent_id="a") == hook("PostToolUse", log, agent_id="a") == ""
+    assert "200 tool calls" in hook("PostToolUse", log)
+    assert hook("PostToolUse", log) == ""
+    eventually(lambda: not due(forge))
+    forge.kill()
+    forge.start()
+    assert hook("PostToolUse", log) == ""
+
+
+def test_a_notice_that_was_not_delivered_is_offered_again(forge, hook):
+    forge.append("s", prompt(), step(300_000))
+    payload = {"hook_event_name": "PostToolUse", "session_id": "s"}
+    assert forge.call("hook", host="claude", payload=payload)["output"]
+    assert "300k" in eventually(lambda: hook("PostToolUse"))
+
+
+def test_old_history_raises_nothing_and_counting_starts_from_there(forge, hook):
+    log = Claude("s").turn("long ago", calls=250).compact().reply("full", inputs=500_000)
+    log.write(forge)
+    forge.call("import")
+    assert due(forge) == []
+    assert hook("SessionStart", log, source="resume") == hook("PostToolUse", log.turn("now", calls=198)) == ""
+    assert "New turns that may be worth a skill: 2 (" in hook("PostToolUse", log.tool())
+
+
+def test_the_window_that_a_hook_reports_lowers_the_threshold(forge, hook):
+    forge.start()
+    log = live().user("go").reply("ok", inputs=150_000)
+    assert hook("PostToolUse", log) == ""
+    assert "150k" in hook("PostToolUse", log, context_window={"context_window_size": 200_000})
+
+
+def test_a_plan_that_only_the_hook_saw_is_recorded(forge, hook):
+    forge.start()
+    plan = {"plan": [{"step": "computed", "status": "pending"}]}
+    hook("PostToolUse", Codex("s").prompt("go"), host="codex", tool_name="update_plan", tool_input=plan)
+    assert forge.call("tasks", session="s")["todos"] == [{"content": "computed", "status": "pending"}]
+
+
+def test_the_two_tracks_are_independent_and_need_a_new_candidate(forge):
+    forge.append("s", prompt(), *[step()] * 200)
+    assert due(forge) == []
+    forge.append("s", *ran("c") * 90)
+    assert due(forge) == due(forge) == ["work"]
+    assert len(acknowledge(forge)) == 1
+    forge.append("s", prompt(), *ran("c") * 109, *[step()] * 199)
+    assert due(forge) == []
+    forge.append("s", *ran("c"))
+    assert len(acknowledge(forge)) == 1
+    forge.append("s", step())
+    assert due(forge) == []
+    forge.append("s", prompt(), *ran("c", code=1))
+    assert due(forge) == ["work"]
+    forge.json("distill", 3)
+    assert due(forge) == []
+
+
+def test_the_context_notice_comes_once_in_each_segment(forge):
+    forge.append("s", prompt(), step(299_999))
+    assert due(forge) == []
+    forge.append("s", step(300_000))
+    assert [notice["kind"] for notice in acknowledge(forge)] == ["pressure"]
+    for events in ([step(900_000)], [event("compaction/start"), event("compaction/end", error="x"), step(900_000)]):
+        forge.append("s", *events)
+        assert due(forge) == []
+    forge.append("s", event("compaction/end"), event("compaction/start"), event("compaction/end", error="x"))
+    assert due(forge) == []
+    forge.append("s", step(310_000))
+    forge.call("rebuild")
+    assert due(forge) == ["pressure"]
+    forge.append("sub", event("session/start", parent="s"), prompt(), step(900_000))
+    assert due(forge, "sub") == []
+    assert forge.turns("s", "eventCount") == [(11,)]
