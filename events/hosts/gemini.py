@@ -13,7 +13,12 @@ from forge.events.recent import remember
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$(?!(?s:.*)^Exit Code: )", re.M)
 _HOOK_CONTEXT = re.compile(r"\n?<hook_context>.*?(?:</hook_context>(?:\n\n)?|\Z)", re.S)
 _FILE_CONTENT = "--- Content from referenced files ---"
-_INJECTED = ("<session_context>", "This is the Gemini CLI. We are setting up", "System: Please continue.")
+_INJECTED = (
+    "<session_context>",
+    "This is the Gemini CLI. We are setting up",
+    "System: Please continue.",
+    "System: Potential loop detected.",
+)
 _NOTICES = ("info", "warning", "error")
 
 

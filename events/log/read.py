@@ -26,13 +26,18 @@ def block(db: sqlite3.Connection, last: int) -> list[Event]:
 
 
 def event_at(db: sqlite3.Connection, position: int) -> Event:
-    first, body = db.execute("SELECT first, body FROM blocks WHERE last >= ? LIMIT 1", (position,)).fetchone()
-    return unpack(body)[int(position - first)]
+    return _rest_of_block(db, position)[0]
 
 
-def event_named(db: sqlite3.Connection, session: int, event_id: str) -> Event:
+def events_from(db: sqlite3.Connection, session: int, event_id: str) -> list[Event]:
+    """The event with this id, and those stored with it that follow."""
     sql = "SELECT max(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-    return event_at(db, scalar(db, sql, session, event_id))
+    return _rest_of_block(db, scalar(db, sql, session, event_id))
+
+
+def _rest_of_block(db: sqlite3.Connection, position: int) -> list[Event]:
+    first, body = db.execute("SELECT first, body FROM blocks WHERE last >= ? LIMIT 1", (position,)).fetchone()
+    return unpack(body)[position - first :]
 
 
 def page(db: sqlite3.Connection, after: int, session: str | int | None, types: list[str] | None, limit: int) -> Page:

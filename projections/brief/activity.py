@@ -1,7 +1,6 @@
 """What a session's latest calls say: which files it touched, what worked, and what still fails."""
 
 import re
-import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,8 @@ _BROWSING = _READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "
 _ROUTINE_GIT = frozenset({"status", "diff", "log", "show", "add", "commit", "branch", "rev-parse", "blame", "grep"})
 _EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
 _SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
-_FILE_NAME = re.compile(r"[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
+_FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
+_WORD = re.compile(r"""[;&|()]+|(?:[<>]&|[^\s;&|()'"]|'[^']*'?|"[^"]*"?)+""")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
 _DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
 _REJECTED = re.compile(r"doesn't want to proceed|interrupted|aborted by user|cancel|sibling tool call", re.I)
@@ -31,9 +31,12 @@ class Activity:
 
 
 def activity(events: list[Event]) -> Activity:
-    calls = {event.data["call"]: event.data for event in events if event.type == "tool/call"}
-    results = {event.data["call"]: event.data for event in events if event.type == "tool/result"}
-    finished = [(call, results[key]) for key, call in calls.items() if key in results]
+    calls, finished = {}, []
+    for event in events:
+        if event.type == "tool/call":
+            calls[event.data["call"]] = event.data
+        elif event.type == "tool/result" and (call := calls.get(event.data["call"])):
+            finished.append((call, event.data))
     found = Activity()
     for index, (call, result) in enumerate(finished):
         command = call["input"].get("command")
@@ -61,7 +64,7 @@ def _note_command(found: Activity, command: str, result: Data, recent: bool) -> 
     for words in parts:
         if words[0] in _READERS:
             for path in filter(_FILE_NAME.fullmatch, words[1:]):
-                _touch(found, path, edited=words[0] == "sed" and "-i" in words)
+                _touch(found, path, edited=words[0] == "sed" and any(word.startswith("-i") for word in words))
 
 
 def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
@@ -90,17 +93,12 @@ def _put(recent: dict[str, Any], key: str, value: object) -> None:
 
 def _simple_commands(command: str) -> list[list[str]]:
     """The words of each command on the first line, without leading assignments. Enough for a brief; not a parser."""
-    lexer = shlex.shlex(command.strip().partition("\n")[0][:400], posix=True, punctuation_chars=";&|()")
-    lexer.whitespace_split = True
     parts: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word in (";", "&&", "||", "|", "(", ")"):
-                parts.append([])
-            elif parts[-1] or "=" not in word:
-                parts[-1].append(word)
-    except ValueError:
-        pass  # The cut fell inside a quotation.
+    for word in _WORD.findall(command.lstrip()[:400].partition("\n")[0]):
+        if word[0] in ";&|()":
+            parts.append([])
+        elif parts[-1] or "=" not in word:
+            parts[-1].append(word.strip("'\""))
     return [words for words in parts if words]
 
 

@@ -1,20 +1,20 @@
 """The brief's text: most important first, recorded text in quotes, and a bounded size."""
 
 import json
-from itertools import islice
 from typing import NamedTuple
 
-from forge.events.model import Data, Event
+from forge.events.log.read import events_from
+from forge.events.model import Data
 from forge.projections import scope
 from forge.projections.brief.activity import activity
 from forge.projections.engine.history import History
 from forge.projections.query import Context, Query, Session, SessionParams
 from forge.projections.signals import Judge, busiest_first
 from forge.projections.text import preview
-from forge.projections.views import marks, sessions, tasks
+from forge.projections.views import marks, sessions, tasks, turns
 
 MAX_BYTES = 2000
-_EVENTS = 1500
+_EVENTS = 600  # about 150 calls
 _TELLING_PROMPT_CHARS = 20  # Long turns often open with "yes" or "2".
 
 
@@ -27,17 +27,20 @@ class _Section(NamedTuple):
 
 def brief_text(context: Context, session: Session) -> str:
     history = History(context.db, session.key)
-    latest = history.latest(_EVENTS)
+    latest = history.latest(_EVENTS)[-_EVENTS:]
     done, cwd = activity(latest), sessions.totals(context, session).cwd
-    first = next(filter(_is_telling, islice(history.earliest(), _EVENTS)), None)
-    prompts = [event for event in latest if event.type == "user/message"]
-    last = next(filter(_is_telling, reversed(prompts)), prompts[-1] if prompts else None)
-    first = first or last
+    # The turn index knows the prompts, however long ago they were typed.
+    prompted = context.rows(turns.VIEW, session, "AND context_chars ORDER BY turn")
+    telling = [turn for turn in prompted if turn.context_chars >= _TELLING_PROMPT_CHARS] or prompted[:1]
+    goal = [_quoted(_prompt(context, session, turn), 240) for turn in (*telling[:1], *telling[1:][-1:])]
 
     files: dict[str, bool] = {}
     for path, edited in reversed(done.files.items()):
         short = path.removeprefix(f"{cwd}/").removeprefix("./")
         files[short] = files.get(short, False) or edited
+    # A file outside the project and a command that would be cut are of less use.
+    files = dict(sorted(files.items(), key=lambda file: file[0].startswith("/")))
+    commands = sorted(reversed(done.commands), key=lambda command: len(command) > 110)
     todos = [todo for todo in tasks.todos_at(context, session) if todo.status not in ("completed", "cancelled")]
     todos.sort(key=lambda todo: todo.status != "in_progress")
     marked = marks.latest_candidates(context, session)
@@ -45,8 +48,8 @@ def brief_text(context: Context, session: Session) -> str:
         marked = sorted(Judge(context, session).candidates(), key=busiest_first)
 
     sections = [
-        _Section("Goal", [_quoted(first.data["text"], 240)] if first else [], 1, 260),
-        _Section("Latest request", [_quoted(last.data["text"], 240)] if last and last != first else [], 1, 260),
+        _Section("Goal", goal[:1], 1, 260),
+        _Section("Latest request", goal[1:], 1, 260),
         _Section(
             "Open tasks",
             [_quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress") for todo in todos],
@@ -59,7 +62,7 @@ def brief_text(context: Context, session: Session) -> str:
             20,
             420,
         ),
-        _Section("Commands that worked", [_quoted(command, 110) for command in reversed(done.commands)], 8, 220),
+        _Section("Commands that worked", [_quoted(command, 110) for command in commands], 8, 220),
         _Section(
             "Unresolved errors",
             [f"{_quoted(tried, 80)} gave {_quoted(said, 110)}" for tried, said in reversed(done.errors.values())],
@@ -74,8 +77,13 @@ def brief_text(context: Context, session: Session) -> str:
     return "\n".join([opening, *_fitted([each for each in sections if each.items], MAX_BYTES - len(opening.encode()))])
 
 
-def _is_telling(event: Event) -> bool:
-    return event.type == "user/message" and len(event.data["text"].strip()) >= _TELLING_PROMPT_CHARS
+def _prompt(context: Context, session: Session, turn: turns.Turn) -> str:
+    """The index has the start of a prompt; the log is asked only for one that goes on."""
+    if turn.context_chars > len(turn.prompt):
+        for event in events_from(context.db, session.key, turn.opening)[:20]:
+            if event.type == "user/message":
+                return str(event.data["text"])
+    return turn.prompt
 
 
 def _quoted(text: str, most_bytes: int) -> str:

@@ -55,11 +55,6 @@ class History:
                 break
         return [event for events in reversed(found) for event in events]
 
-    def earliest(self) -> Iterator[Event]:
-        """The same from the start, without a fork's copies."""
-        for each in self._ordered()[0]:
-            yield from block(self._db, each.last)[max(self.copied_until.get(each.stream, 0) - each.first + 1, 0) :]
-
     def _ordered(self) -> tuple[list[_Block], deque[tuple[int, _Block]]]:
         """The blocks in order; and those sent before the newest reading began, each with the time it follows.
 

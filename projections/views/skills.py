@@ -5,7 +5,7 @@ from itertools import groupby
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.events.log.read import event_named
+from forge.events.log.read import events_from
 from forge.events.model import Data, iso
 from forge.events.projects import project_of
 from forge.projections.query import Caller, Context, Positive, Query
@@ -92,7 +92,7 @@ class VersionParams(Caller, kw_only=True):
 def version(context: Context, params: VersionParams) -> Data:
     decisions = context.decisions()
     for row in context.rows(VIEW, decisions, "AND number = ?", params.id):
-        return event_named(context.db, decisions.key, row.event).data
+        return events_from(context.db, decisions.key, row.event)[0].data
     raise ForgeError("skill_not_found", f"no skill version has the id {params.id}", "See `forge-cli skills list`.")
 
 

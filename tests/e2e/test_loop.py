@@ -42,7 +42,7 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     before = [
         host.shell("sh check.sh"),
         host.shell("touch schema.sql && sh check.sh"),
-        Reply("The schema was missing. " * 200),
+        Reply(" ".join(f"Table {number * 7919} was missing." for number in range(150))),
         *[host.shell("sleep 0.3", context=120_000)] * 3,
         host.shell("sleep 0.3", context=host.full_context),
     ]

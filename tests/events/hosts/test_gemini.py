@@ -32,6 +32,7 @@ def test_the_last_copy_of_a_message_wins_and_hook_text_is_not_the_users(forge):
         {"id": "2", "type": "gemini", "content": "final", "tokens": {"input": 10, "output": 8}},
         {"id": "3", "type": "user", "content": [{"text": "this one failed"}]},
         {"$rewindTo": "3"},
+        {"id": "4", "type": "user", "content": [{"text": "System: Potential loop detected. Details: …"}]},
     ]
     for record in records:
         forge.write(".gemini/tmp/app/chats/session-s.jsonl", [record], "ab")
