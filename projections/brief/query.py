@@ -40,7 +40,7 @@ def brief_text(context: Context, session: Session) -> str:
         files[short] = files.get(short, False) or edited
     # A file outside the project and a command that would be cut are of less use.
     files = dict(sorted(files.items(), key=lambda file: file[0].startswith("/")))
-    commands = sorted(reversed(done.commands), key=lambda command: len(command) > 110)
+    commands = sorted(done.commands, key=lambda command: len(command) > 110)
     todos = [todo for todo in tasks.todos_at(context, session) if todo.status not in ("completed", "cancelled")]
     todos.sort(key=lambda todo: todo.status != "in_progress")
     marked = marks.latest_candidates(context, session)
