@@ -25,7 +25,7 @@ class Workspace:
     def settings(self) -> Settings:
         return SettingsFile(self.client.home.settings).current()
 
-    def ask(self, query: str, **params: Any) -> Json:
+    def ask(self, query: str, /, **params: Any) -> Json:
         variables = {name: value for name, value in os.environ.items() if name.startswith("FORGE_")}
         answer: Json = self.client.call(query, cwd=self.cwd, variables=variables, **params)
         return answer

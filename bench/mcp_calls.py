@@ -13,6 +13,11 @@ _CALLS = {
     "tasks": {},
     "skill_tools": {},
     "brief": {},
+    "search": {"query": "timeout", "all": True},
+    "lessons": {"all": True},
+    "candidates": {"all": True},
+    "draft": {"turns": [1]},
+    "skill_stats": {},
     "skill_extract": {"startTurn": 1, "endTurn": 999},
     "skill_commit": {"name": "bench-mcp", "description": "d", "body": "Advice.\n" * 100, "turns": [1]},
 }

@@ -6,6 +6,7 @@ from functools import partial
 from bench.programs import Programs, row, seconds
 
 _ROUNDS = 21
+_SEARCHES = ("timeout", "permission denied", "error")  # from rare to very common
 
 
 def run(programs: Programs) -> None:
@@ -25,9 +26,17 @@ def run(programs: Programs) -> None:
         "tools --json": ("tools",),
         "commit --json": ("commit", "bench", "--description", "d", "--body-file", body, "--turns", 1, *chosen),
         "status --json": ("status",),
-    }
+        "lessons --all --json": ("lessons", "--all"),
+        "candidates --all --json": ("candidates", "--all"),
+        "skills stats --json": ("skills", "stats"),
+        "draft --turns --json": ("draft", "--turns", 1, *chosen),
+    } | {f"search {query}": ("search", query, "--all") for query in _SEARCHES}
     work = {name: partial(programs.run, programs.forge_cli, *words, "--json") for name, words in commands.items()}
     work["peer"] = partial(programs.run, "agentsview", "session", "list", "--json")
+    for query in _SEARCHES:
+        work[f"peer search {query}"] = partial(
+            programs.run, "agentsview", "session", "search", query, "--fts", "--json"
+        )
     programs.run("agentsview", "daemon", "start")
     try:
         # Taking turns spreads any background work over all of them; the first rounds warm up.
@@ -39,5 +48,7 @@ def run(programs: Programs) -> None:
     for name, millis in medians.items():
         if name.startswith(("signals", "sessions")):
             row(f"{name} (session list)", f"{millis:.0f} ms", f"{peer:.0f} ms", peer / millis, "2x faster")
-        else:
+        elif theirs := medians.get(f"peer {name}"):
+            row(f"{name} (--fts)", f"{millis:.0f} ms", f"{theirs:.0f} ms", theirs / millis, "faster")
+        elif not name.startswith("peer"):
             row(name, f"{millis:.0f} ms")

@@ -42,15 +42,27 @@ def _numbers(text: str) -> list[int]:
     return [_number(1)(word) for word in text.replace(",", " ").split() or [""]]
 
 
+def _moment(text: str) -> int:
+    from datetime import datetime
+
+    try:
+        return max(round(datetime.fromisoformat(text).timestamp() * 1000), 0)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(f"expected a date such as 2026-12-31, not {text!r}") from None
+
+
 def _host(text: str) -> str:
     if text.lower() not in HOSTS:
         raise argparse.ArgumentTypeError(f"expected one of {', '.join(HOSTS)}, not {text!r}")
     return text.lower()
 
 
+_DATE = {"type": _moment, "metavar": "DATE"}
 _SCOPES = {"choices": ("user", "project")}
 _FLAG = {"action": "store_true"}
 _POSITIVE = {"type": _number(1), "metavar": "N"}
+_ALL: Argument = ("--all", "cover every project", _FLAG)
+_TOP: Argument = ("--limit", "show at most N (default: 10)", _POSITIVE)
 _SESSION: Argument = ("--session", "a session's id, or a unique prefix of it", {"metavar": "ID"})
 
 # name: (module in commands/ and display/, summary, arguments)
@@ -66,7 +78,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
         ("--again", "read them anew from the start; the views then use the new reading", _FLAG),
     ]),
     "sessions": ("queries", "list this project's sessions, newest first", [
-        ("--all", "list those of every project", _FLAG),
+        _ALL,
         ("--limit", "list at most N (without --json: 20)", _POSITIVE),
     ]),
     "signals": ("queries", "show a session's turns, newest first", [
@@ -94,9 +106,35 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
         _SESSION,
         ("--ack", "count them as given once they are printed", _FLAG),
     ]),
+    "search": ("mining", "search prompts, replies, commands and results", [
+        ("query", 'words that must all occur; "in double quotes" for a phrase', {"nargs": "+", "metavar": "QUERY"}),
+        _ALL,
+        _TOP,
+        _SESSION,
+        ("--kind", "only this kind of text", {"choices": ("prompt", "reply", "command", "result", "error")}),
+        ("--host", "only this host's sessions", {"metavar": "HOST"}),
+        ("--since", "only from this ISO date or time", _DATE),
+    ]),
+    "candidates": ("mining", "list the scripts that agents keep rewriting", [
+        ("id", "show this one, with examples", {"nargs": "?", "metavar": "ID"}), _ALL, _TOP,
+    ]),
+    "lessons": ("mining", "list the errors that recur, with what then worked", [
+        ("id", "show this one, with examples", {"nargs": "?", "metavar": "ID"}), _ALL, _TOP,
+    ]),
+    "draft": ("mining", "draft a skill or a tool outline from a lesson, a candidate or some turns", [
+        ("id", "a lesson or a candidate", {"nargs": "?", "metavar": "ID"}),
+        ("--turns", "draft from these turns instead", {"type": _numbers, "metavar": "1,2", "default": []}),
+        _SESSION,
+        _ALL,
+        ("--commit", "keep it as it is: a skill for the hosts, or a candidate in the ledger", _FLAG),
+        ("--name", "in place of the drafted name", {"metavar": "NAME"}),
+        ("--scope", "default: project", _SCOPES),
+        ("--tool-name", "in place of the drafted tool name", {"metavar": "T"}),
+        ("--tool-plugin", "in place of local-tools", {"metavar": "P"}),
+    ]),
     "commit": ("skills", "save a skill for your agents, or propose a tool", [
         ("name", "lower-case words joined by hyphens", {"metavar": "NAME"}),
-        ("--description", "when the skill applies", {"metavar": "D", "required": True}),
+        ("--description", "when the skill applies (default: from the file's front matter)", {"metavar": "D"}),
         ("--body-file", "the Markdown body; - for stdin", {"metavar": "F", "required": True}),
         ("--kind", "default: guidance", {"choices": ("guidance", "workflow", "tool"), "default": "guidance"}),
         ("--scope", "default: user", _SCOPES | {"default": "user"}),
@@ -104,6 +142,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
         _SESSION,
         ("--tool-name", "for a tool: its name", {"metavar": "T", "default": ""}),
         ("--tool-plugin", "for a tool: the plugin to build it in", {"metavar": "P", "default": ""}),
+        ("--lesson", "the error that it should prevent, for `skills stats`", {"metavar": "ID", "default": ""}),
         ("--force", "overwrite a skill that was edited by hand or is not forge's", _FLAG),
     ]),
     "distill": ("skills", "mark turns as distilled, so that they are not offered again", [
@@ -111,22 +150,22 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
         _SESSION,
         ("--undo", "offer them again", _FLAG),
     ]),
-    "skills": ("skills", "list the committed skills, or show, trace or restore one", [
+    "skills": ("skills", "list the committed skills, see whether they helped, or restore or retire one", [
         ("action", "what to do (default: list)", {
-            "choices": ("list", "show", "history", "restore"), "nargs": "?", "default": "list",
+            "choices": ("list", "show", "history", "restore", "stats", "retire"), "nargs": "?", "default": "list",
         }),
         ("name", "the skill", {"nargs": "?", "metavar": "NAME"}),
         ("--version", "the version to show or restore (default: the latest)", _POSITIVE),
         ("--scope", "which one, if both scopes have the name", _SCOPES),
-        ("--all", "list those of every project", _FLAG),
-        ("--force", "restore over a file that was edited by hand", _FLAG),
+        _ALL,
+        ("--force", "restore or retire a file that was edited by hand", _FLAG),
     ]),
     "tools": ("skills", "list this project's tool candidates, or show or change one", [
         ("tool", "the entry", {"nargs": "?", "metavar": "TOOL"}),
         ("--status", "move it; without TOOL, list these", {"choices": ("candidate", "forged", "abandoned")}),
         ("--plugin", "set its plugin", {"metavar": "P"}),
         ("--note", "add a note", {"metavar": "N"}),
-        ("--all", "list those of every project", _FLAG),
+        _ALL,
     ]),
     "events": ("log", "print the log's events", [
         _SESSION,
@@ -152,7 +191,7 @@ COMMANDS: dict[str, tuple[str, str, list[Argument]]] = {
     "forget": ("log", "delete sessions for good, with their subagents and their copies in forks", [
         _SESSION,
         ("--project", "every session of this folder's project", {"metavar": "DIR"}),
-        ("--before", "every session last active before this ISO date or time", {"metavar": "DATE"}),
+        ("--before", "every session last active before this ISO date or time", _DATE),
         ("--yes", "do it; without this, only say what would go", _FLAG),
     ]),
     "status": ("service", "show the daemon's state and what each source has given", []),
@@ -181,7 +220,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 def _without_command(word: str) -> NoReturn:
     if word in ("-h", "--help", "help"):
-        listed = "\n".join(f"  {name:10}{summary}" for name, (_, summary, _) in COMMANDS.items())
+        listed = "\n".join(f"  {name:12}{summary}" for name, (_, summary, _) in COMMANDS.items())
         print(f"usage: forge-cli COMMAND [--json] ...\n\n{listed}\n\nSee `forge-cli COMMAND --help` for its options.")
     elif word == "--version":
         print(f"forge-cli {VERSION}")

@@ -44,7 +44,7 @@ class Asker:
         self._client = Client()
         self._daemon_failed = False
 
-    def ask(self, query: str, **params: Any) -> Json:
+    def ask(self, query: str, /, **params: Any) -> Json:
         params |= caller()
         if not self._daemon_failed:
             try:

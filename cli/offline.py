@@ -17,7 +17,7 @@ from forge.projections import catalog
 
 @contextmanager
 def snapshot(home: Home) -> Iterator[sqlite3.Connection]:
-    with closing(open_for_reading(home.database)) as db, transaction(db, write=False):
+    with closing(open_for_reading(home.database, home.index)) as db, transaction(db, write=False):
         yield db
 
 

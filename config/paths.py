@@ -36,6 +36,7 @@ class Home:
             settings_folder = _platform_folder("XDG_CONFIG_HOME", "~/.config")
         self.settings = os.path.join(settings_folder, "config.toml")
         self.database = os.path.join(self.root, "forge.db")
+        self.index = os.path.join(self.root, "index.db")
         self.socket = os.path.join(self.root, "forge.sock")
         self.log = os.path.join(self.root, "forge.log")
         self.daemon_lock = os.path.join(self.root, "daemon.lock")

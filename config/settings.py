@@ -26,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True):
     compact_hint_tokens: Annotated[int, msgspec.Meta(ge=10_000)]
     compact_hint_share: Annotated[float, msgspec.Meta(gt=0, le=1)]
     brief_enabled: bool
+    hints_enabled: bool
     mirror_check_script: str
 
     def excludes(self, folder: str) -> bool:

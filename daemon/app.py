@@ -68,6 +68,7 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
                 serving.start_soon(server.run)
                 async with anyio.create_task_group() as background:
                     background.start_soon(store.fold_unfolded)
+                    background.start_soon(store.indexing.run, lambda: bool(tailer.progress.files))
                     await background.start(watcher.run)
                     log.info("started", version=VERSION, pid=os.getpid())
                     on_ready()

@@ -10,7 +10,7 @@ import anyio
 from forge.config.errors import ForgeError
 from forge.daemon import appending
 from forge.daemon.sources.watcher import Watcher
-from forge.daemon.store.recorder import Recorder, now
+from forge.daemon.store.recorder import now
 from forge.daemon.store.store import Store
 from forge.events.hosts import hook_payloads
 from forge.events.hosts.hook_payloads import Meaning, Payload
@@ -21,11 +21,12 @@ from forge.events.protocol import Params
 from forge.events.recent import remember
 from forge.projections import scope
 from forge.projections.brief.query import brief_text
+from forge.projections.mining import hints
 from forge.projections.notices import Notice, Reminders
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import open_calls
 
-_READ_SECONDS = 0.4  # The hook gives up at 0.8.
+_READ_SECONDS, _INDEX_SECONDS = 0.4, 0.2  # The hook gives up at 0.8.
 _CLAIM_SECONDS = 1
 _SEEN_MILLIS = 10_000
 
@@ -43,6 +44,7 @@ class _Outcome(NamedTuple):
     session: Session
     facts: list[Event]
     notices: list[Notice]
+    judged: bool = False
 
 
 class Hooks:
@@ -70,7 +72,13 @@ class Hooks:
         with anyio.move_on_after(_READ_SECONDS):
             await self._watcher.read_meanwhile(read).wait()
 
-        outcome = await self._store.read_views(partial(self._consider, name, payload, meaning))
+        consider = partial(self._consider, name, payload, meaning)
+        outcome = await self._store.read_views(consider)
+        # Most hooks have nothing to say and need not wait for the trailing indexes.
+        if outcome and outcome.judged and self._store.indexing.is_behind:
+            with anyio.move_on_after(_INDEX_SECONDS):
+                await self._watcher.read_meanwhile(self._store.indexing.catch_up).wait()
+            outcome = await self._store.read_views(consider)
         if outcome is None:
             return {}
         if outcome.facts:
@@ -105,8 +113,9 @@ class Hooks:
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:
-            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())])
-        return _Outcome(session, facts, reminders.due())
+            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())], judged=True)
+        due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
+        return _Outcome(session, facts, due, reminders.judged)
 
     def _claim(self, session: Session, given: Event) -> bool:
         """Parallel calls run their hooks at once. One gets the notice; if it does not confirm, a later one does."""
@@ -117,21 +126,19 @@ class Hooks:
         return True
 
     async def acknowledge(self, params: AckParams) -> Data:
-        await self._store.views_ready()
-        return await self._store.writer.write(partial(self._record_given, params))
+        session, baseline, given = await self._store.read_views(partial(self._given, params))
+        if given:
+            await self._store.writer.write(partial(appending.add_to, session, baseline + given))
+        return {"session": session.id, "given": [event.id for event in given]}
 
-    def _record_given(self, params: AckParams, recorder: Recorder) -> Data:
-        recorder.fold()
-        session = scope.resolve_to_write(recorder.db, params)
-        reminders = Reminders(Context(recorder.db, self._store.settings.for_caller(params.variables)), session)
+    def _given(self, params: AckParams, db: sqlite3.Connection) -> tuple[Session, list[Event], list[Event]]:
+        session = scope.resolve_to_write(db, params)
+        reminders = Reminders(Context(db, self._store.settings.for_caller(params.variables)), session)
         known = {notice.given.id: notice.given for notice in reminders.due()}
         known |= {
             name: self._offered[session.key, name][1] for name in params.ids if (session.key, name) in self._offered
         }
-        given = [known[name] for name in params.ids if name in known]
-        if given:
-            appending.add_to(session, [*filter(None, [reminders.baseline]), *given], recorder)
-        return {"session": session.id, "given": [event.id for event in given]}
+        return session, list(filter(None, [reminders.baseline])), [known[name] for name in params.ids if name in known]
 
     async def _note_seen(self, host: str) -> None:
         if now() - self._seen.get(host, 0) > _SEEN_MILLIS:

@@ -92,7 +92,12 @@ class Methods:
     async def _status(self, *_: object) -> Data:
         self.store.settings.current()
         found = await self.store.read(partial(health, folders=self._watcher.folders))
-        problems = [self.store.writer.failure, self._watcher.problem, *self._tailer.problems()]
+        problems = [
+            self.store.writer.failure,
+            self.store.indexing.failure,
+            self._watcher.problem,
+            *self._tailer.problems(),
+        ]
         found["problems"] += dict.fromkeys(filter(None, problems))
         found["importing"] = self._tailer.progress if self._tailer.progress.files else None
         return {"running": True, **_identity(), "socket": self.store.home.socket, **found}
@@ -121,7 +126,7 @@ class Methods:
                 tasks.start_soon(self._report_progress, peer)
             failures = await self._tailer.read(sources, params.again, retry=True)
             tasks.cancel_scope.cancel()
-        await self.store.views_ready()
+        await self.store.indexes_ready(required=not failures)
         if failures:
             first = failures[0]
             others = f" ({len(failures)} of {len(sources)} files could not be read)" if len(sources) > 1 else ""

@@ -22,12 +22,13 @@ TITLE = "session:title:"
 DECISIONS = "forge:decisions"
 
 
-class Event(msgspec.Struct, array_like=True, gc=False):
+class Event(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     id: str
     type: str
     time: int
     data: Data
     supersedes: str | None = None
+    position: int = 0  # filled in when a session's history is read; never stored
 
 
 class Reading(msgspec.Struct, frozen=True):

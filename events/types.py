@@ -1,6 +1,6 @@
 """The known event types and what their `data` must hold. Further keys are kept."""
 
-from typing import Annotated, Any, Literal, Required, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 import msgspec
 
@@ -64,6 +64,7 @@ class ToolResult(TypedDict, total=False):
     error: bool | None
     exitCode: Annotated[int, msgspec.Meta(ge=-(2**40), le=2**40)] | None
     turnId: str
+    running: bool  # a later result will say how it ended
 
 
 class Script(TypedDict):
@@ -107,12 +108,13 @@ class Distilled(TypedDict, total=False):
 class SkillVersion(TypedDict):
     name: str
     project: str | None  # None for the user's own skills
-    cause: Literal["commit", "restore", "displaced"]
+    cause: Literal["commit", "restore", "displaced", "retire"]
     kind: str
     description: str
     content: str
     sha256: str
     turns: list[TurnName]
+    lessons: NotRequired[list[str]]  # the ids of the errors that it is meant to prevent
 
 
 class ToolChange(TypedDict, total=False):
@@ -125,12 +127,13 @@ class ToolChange(TypedDict, total=False):
     status: Literal["candidate", "forged", "abandoned"]
     note: str
     turns: list[TurnName]
+    need: str  # the id of the mined candidate that it comes from
     importedTurns: list[int]
     importedTimes: tuple[Millis, Millis]  # when the original plugin created and last changed the entry
 
 
 class NoticeGiven(TypedDict, total=False):
-    kind: Required[Literal["baseline", "work", "pressure", "brief"]]
+    kind: Required[Literal["baseline", "work", "pressure", "brief", "hint"]]
     steps: Count
     toolCalls: Count
     lastTurn: str

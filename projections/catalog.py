@@ -3,6 +3,7 @@
 import hashlib
 import pkgutil
 import sqlite3
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,24 +14,47 @@ from forge.events.log.database import get_meta
 from forge.events.model import Data
 from forge.projections import extract, log_pages, notices, signals, views
 from forge.projections.brief import query as brief
+from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
+from forge.projections.mining import candidates, feedback, lessons, turn_work
+from forge.projections.mining import index as mining
 from forge.projections.query import Caller, Context, Query
+from forge.projections.search import index as search_index
+from forge.projections.search import query as search
+from forge.projections.trailing import Index
 from forge.projections.view import View
 
 _MODULES = [import_module(f"{views.__name__}.{found.name}") for found in pkgutil.iter_modules(views.__path__)]
 
 VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
+INDEXES: list[Index[Any, Any]] = [search_index.INDEX, mining.INDEX]
 QUERIES: dict[str, Query[Any]] = {
     query.name: query
-    for module in (*_MODULES, signals, extract, log_pages, notices, brief)
+    for module in (
+        *_MODULES,
+        signals,
+        extract,
+        log_pages,
+        notices,
+        brief,
+        search,
+        candidates,
+        lessons,
+        feedback,
+        turn_work,
+    )
     for query in getattr(module, "QUERIES", ())
 }
 
 
+@cache
 def fingerprint() -> str:
     """A digest of the code that folds, so that a changed view is rebuilt without anyone having to say so."""
     here = Path(__file__).parent
-    sources = sorted([*here.glob("views/**/*.py"), *here.glob("engine/*.py"), here.parent / "events/types.py"])
+    folders = ("views", "engine", "mining", "search")
+    sources = sorted(
+        [*(file for folder in folders for file in here.glob(f"{folder}/**/*.py")), here.parent / "events/types.py"]
+    )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
@@ -39,6 +63,6 @@ def answer(db: sqlite3.Connection, settings: SettingsFile, query: Query[Any], pa
 
 
 def require_current_views(db: sqlite3.Connection) -> None:
-    if get_meta(db, "views") != fingerprint() or unfolded(db):
+    if get_meta(db, "views") != fingerprint() or unfolded(db) or not indexer.is_current(db, fingerprint()):
         next_action = "Run `forge-cli rebuild` where the daemon can start."
         raise ForgeError("views_outdated", "the views must be rebuilt for this version of forge", next_action)

@@ -16,6 +16,8 @@ def health(db: sqlite3.Connection, folders: dict[str, str]) -> Data:
     hosts = dict.fromkeys([*folders.values(), *(host for _, host, _ in recorded)])
     sql = "SELECT id, view, fault FROM fold_faults JOIN sessions ON key = session LIMIT ?"
     faults = [f"the {view} view failed on {name}: {fault}" for name, view, fault in db.execute(sql, (_SHOWN,))]
+    sql = "SELECT id, fault FROM index_checkpoints JOIN sessions ON key = session WHERE fault IS NOT NULL LIMIT ?"
+    faults += [f"search and mining failed on {name}: {fault}" for name, fault in db.execute(sql, (_SHOWN,))]
     unknown = db.execute("SELECT type, sum(events) FROM view_unknown_types GROUP BY type ORDER BY 2 DESC LIMIT 50")
     return {
         "origin": get_meta(db, "origin"),

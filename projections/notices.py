@@ -1,14 +1,16 @@
 """The reminders that are due in a session. One counts as given only when its event is in the log."""
 
 import time
+from functools import cached_property
 from typing import NamedTuple
 
 from forge.events.log.database import scalar
 from forge.events.log.streams import current_readings
 from forge.events.model import Data, Event
 from forge.projections import scope
+from forge.projections.mining import hints
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge, busiest_first
+from forge.projections.signals import Judge
 from forge.projections.views import reminded, sessions, turns
 from forge.projections.views.reminded import Reminded
 from forge.projections.views.turns import Turn
@@ -26,14 +28,36 @@ class Notice(NamedTuple):
 class Reminders:
     def __init__(self, context: Context, session: Session, all_live: bool = False) -> None:
         self._context, self._session, self._now = context, session, time.time_ns() // 1_000_000
+        self.judged = False  # whether what is due depends on the trailing indexes
         self.totals = sessions.totals(context, session)
         self.so_far = next(iter(context.rows(reminded.VIEW, session)), Reminded())
         self.baseline = None if self.so_far.watched else self._baseline(all_live)
         if self.baseline:
             self.so_far = reminded.with_event(self.so_far, self.baseline)
 
-    def due(self) -> list[Notice]:
-        return [] if self.totals.parent else [notice for notice in (self._pressure(), self._work()) if notice]
+    def due(self, latest: hints.Outcome | None = None) -> list[Notice]:
+        """`latest` is the call that a hook reports, which the transcript may not have yet."""
+        if self.totals.parent:
+            return []
+        return [notice for notice in (self._hint(latest), self._pressure(), self._work()) if notice]
+
+    def _hint(self, latest: hints.Outcome | None) -> Notice | None:
+        if not self._context.settings.hints_enabled:
+            return None
+        if latest:
+            lessons = [hints.lesson_of(latest)]
+        else:
+            self.judged = True
+            is_live = self.totals.steps > self.so_far.old_steps or not self.so_far.last_turn
+            lessons = hints.unfixed_lessons(self._context, self._session) if is_live else []
+        for lesson in filter(None, lessons):
+            self.judged, given = True, self._event(f"hint:{lesson}", "hint")
+            sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
+            if not scalar(self._context.db, sql, self._session.key, given.id) and (
+                text := hints.text(self._context, self.totals.project, lesson)
+            ):
+                return Notice(text, given)
+        return None
 
     def briefed(self) -> Event:
         return self._event(f"brief:{self.so_far.briefed_at or 0}", "brief")
@@ -58,11 +82,11 @@ class Reminders:
             return None
         sql = f"SELECT turn FROM {turns.VIEW.table} WHERE session = ? AND opening = ?"
         told = scalar(self._context.db, sql, self._session.key, so_far.last_turn) or 0
-        if not (new := Judge(self._context, self._session).candidates(after=told)):
+        if not (new := self._judge.candidates(after=told)):
             return None
         text = (
             f"[forge] This session has run {totals.steps} steps and {totals.tool_calls} tool calls. "
-            f"New turns that may be worth a skill: {_listed(new)}. At a natural break, {_HOW}. "
+            f"New turns that may be worth a skill: {self._listed(new)}. At a natural break, {_HOW}. "
             "If nothing would help another session, carry on."
         )
         return Notice(text, self._event(f"work:{so_far.work_notices + 1}", "work", lastTurn=new[-1].opening, **tracks))
@@ -78,18 +102,22 @@ class Reminders:
         if tokens < settings.compact_hint_tokens and not (window and tokens >= window * settings.compact_hint_share):
             return None
         text = f"[forge] The context is at about {round(tokens / 1000)}k tokens; a compaction may come soon."
-        if candidates := Judge(self._context, self._session).candidates():
-            text += f" Turns that may be worth a skill: {_listed(candidates)}. While you have the details, {_HOW}."
+        if candidates := self._judge.candidates():
+            text += f" Turns that may be worth a skill: {self._listed(candidates)}. While you have the details, {_HOW}."
         return Notice(text, self._event(f"pressure:{so_far.segment + 1}", "pressure"))
 
     def _event(self, name: str, kind: str, **data: object) -> Event:
         return Event(f"notice:{name}", "notice/given", self._now, {"kind": kind, **data})
 
+    @cached_property
+    def _judge(self) -> Judge:
+        self.judged = True
+        return Judge(self._context, self._session)
 
-def _listed(candidates: list[Turn]) -> str:
-    best = sorted(candidates, key=busiest_first)[:5]
-    others = f" and {len(candidates) - len(best)} more" if len(candidates) > len(best) else ""
-    return ", ".join(f"{turn.turn} (calls: {turn.tool_calls}, errors: {turn.errors})" for turn in best) + others
+    def _listed(self, candidates: list[Turn]) -> str:
+        best = sorted(candidates, key=self._judge.best_first)[:5]
+        others = f" and {len(candidates) - len(best)} more" if len(candidates) > len(best) else ""
+        return ", ".join(f"{turn.turn} ({', '.join(self._judge.reasons(turn))})" for turn in best) + others
 
 
 def notices(context: Context, params: SessionParams) -> Data:
@@ -99,4 +127,4 @@ def notices(context: Context, params: SessionParams) -> Data:
     return {"session": session.id, "notices": shown}
 
 
-QUERIES = [Query("notices", SessionParams, notices)]
+QUERIES = [Query("notices", SessionParams, notices, indexed=True)]

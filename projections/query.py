@@ -29,6 +29,12 @@ class SessionParams(Caller, kw_only=True):
     session: str | None = None
 
 
+class Wide(Caller, kw_only=True):
+    """A query across sessions covers the caller's project, or with `all` every one."""
+
+    all: bool = False
+
+
 class Session(NamedTuple):
     key: int
     id: str
@@ -58,3 +64,4 @@ class Query(Generic[Shape]):
     params: type[Shape]
     run: Callable[[Context, Shape], Data]
     scans: bool = False  # reads events rather than rows, so it should not hold up the quick ones
+    indexed: bool = False  # reads the trailing indexes, and so waits for them

@@ -8,7 +8,7 @@ from forge.config.errors import ForgeError
 from forge.events.log.database import as_list, get_meta
 from forge.events.model import DECISIONS, Data
 from forge.events.projects import git_folder, project_of, remotes
-from forge.projections.query import Session, SessionParams
+from forge.projections.query import Session, SessionParams, Wide
 
 _LIVE_SECONDS = 30 * 60
 # A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
@@ -21,6 +21,13 @@ def project_values(folder: str) -> Data:
     git, project = git_folder(folder), project_of(folder)
     names = [project, os.path.realpath(folder), *(remotes(git) if git else ())]
     return {"names": as_list(names), "folder": folder, "repository": bool(git), "below": project + "/"}
+
+
+def sessions_of(params: Wide) -> tuple[str, Data]:
+    """SQL for the keys of the sessions that a query covers, and its parameters."""
+    if params.all or not params.cwd:
+        return "(SELECT session FROM view_sessions)", {}
+    return f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT})", project_values(params.cwd)
 
 
 def resolve(db: sqlite3.Connection, params: SessionParams) -> Session:

@@ -1,9 +1,10 @@
 """Which turns are worth distilling. The thresholds apply here, at query time."""
 
-from forge.events.log.database import scalar
+from forge.events.log.database import as_list, scalar
 from forge.events.model import Data, iso
 from forge.events.types import TurnName
 from forge.projections import scope
+from forge.projections.mining import ranking
 from forge.projections.query import Context, Positive, Query, Session, SessionParams
 from forge.projections.views import distilled, sessions, turns
 from forge.projections.views.turns import Turn
@@ -13,20 +14,33 @@ class Judge:
     def __init__(self, context: Context, session: Session) -> None:
         self._context, self._session = context, session
         self._distilled = distilled.of_session(context, session)
+        self._reasons = ranking.reasons_by_turn(context, session)
 
     def reasons(self, turn: Turn) -> list[str]:
         """Why a turn is a candidate; empty if it is not one."""
+        return [] if turn.opening in self._distilled else self._reasons.get(turn.turn, [])
+
+    def eligible(self) -> list[Turn]:
+        """The turns that may fill a mark: not distilled, and past one of the thresholds."""
         settings = self._context.settings
-        reached = {
-            "toolCalls": turn.tool_calls >= settings.candidate_tool_calls,
-            "errors": turn.errors >= settings.candidate_errors,
-            "contextChars": turn.context_chars >= settings.ctx_signal_chars,
-        }
-        return [] if turn.opening in self._distilled else [reason for reason, applies in reached.items() if applies]
+        return [
+            turn
+            for turn in self._context.rows(turns.VIEW, self._session, "ORDER BY turn")
+            if turn.opening not in self._distilled
+            and (
+                turn.tool_calls >= settings.candidate_tool_calls
+                or turn.errors >= settings.candidate_errors
+                or turn.context_chars >= settings.ctx_signal_chars
+            )
+        ]
 
     def candidates(self, after: int = 0) -> list[Turn]:
-        found = self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after)
-        return [turn for turn in found if self.reasons(turn)]
+        numbers = as_list(number for number in self._reasons if number > after)
+        clause = "AND turn IN (SELECT value FROM json_each(?)) ORDER BY turn"
+        return [turn for turn in self._context.rows(turns.VIEW, self._session, clause, numbers) if self.reasons(turn)]
+
+    def best_first(self, turn: Turn) -> tuple[int, int, int]:
+        return -sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn))), -turn.tool_calls - 2 * turn.errors, turn.turn
 
     def shown(self, turn: Turn) -> Data:
         why = self.reasons(turn)
@@ -48,10 +62,6 @@ class Judge:
             "candidate": bool(why),
             "reasons": why,
         }
-
-
-def busiest_first(turn: Turn) -> tuple[int, int]:
-    return -turn.tool_calls - 2 * turn.errors, turn.turn
 
 
 def evidence(context: Context, names: list[TurnName]) -> list[Data]:
@@ -100,4 +110,4 @@ def turn_names(context: Context, params: NamesParams) -> Data:
     }
 
 
-QUERIES = [Query("signals", SignalsParams, signals), Query("turns/names", NamesParams, turn_names)]
+QUERIES = [Query("signals", SignalsParams, signals, indexed=True), Query("turns/names", NamesParams, turn_names)]

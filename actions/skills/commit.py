@@ -1,7 +1,9 @@
 """`commit`: a skill for the hosts, or a tool candidate for the ledger."""
 
+from collections.abc import Sequence
+
 from forge.actions import distill
-from forge.actions.skills import document, mirror, rules
+from forge.actions.skills import document, duplicates, mirror, rules
 from forge.actions.skills.publish import publish
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
@@ -10,17 +12,22 @@ from forge.events.client.shapes import Json
 _FRONT_MATTER_CHARS = 200
 
 
-def commit(workspace: Workspace, draft: Draft, turn_numbers: list[int], force: bool = False) -> Json:
+def commit(
+    workspace: Workspace, draft: Draft, turn_numbers: list[int], force: bool = False, evidence: Sequence[Json] = ()
+) -> Json:
+    """`evidence` names further source turns, in any session, which are not marked as distilled."""
     settings = workspace.settings
     rules.check(draft, settings.max_text_chars - _FRONT_MATTER_CHARS)
     turns = distill.look_up(workspace, turn_numbers)
     result: Json = {"kind": draft.kind, "session": turns.session, "turns": turns.numbers, "warnings": turns.warnings()}
     if draft.kind == "tool":
-        _propose(workspace, draft, turns)
+        _propose(workspace, draft, turns, evidence)
         return {"name": draft.name, "path": "", "tool": draft.tool_name} | result
 
     unseen = rules.unseen_tools(draft.body, workspace.ask("tools/seen")["names"])
     result["warnings"] += [f"no host was seen to have the tool {name}" for name in unseen]
+    similar = duplicates.near_duplicates(draft, workspace.cwd)
+    result["warnings"] += [f"the skill {name} is a near-duplicate; consider improving that one" for name in similar]
     version = {
         "name": draft.name,
         "project": workspace.project if draft.scope == "project" else None,
@@ -28,7 +35,8 @@ def commit(workspace: Workspace, draft: Draft, turn_numbers: list[int], force: b
         "kind": draft.kind,
         "description": draft.description,
         "content": document.render(draft),
-        "turns": turns.names,
+        "turns": [*turns.names, *evidence],
+        "lessons": draft.lesson.split(),
     }
     published = publish(workspace, version, turns.distilled(), force)
     state, warning = mirror.check(settings.mirror_check_script)
@@ -36,7 +44,7 @@ def commit(workspace: Workspace, draft: Draft, turn_numbers: list[int], force: b
     return published | result | {"mirror": state}
 
 
-def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns) -> None:
+def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns, evidence: Sequence[Json]) -> None:
     change = {
         "project": workspace.project,
         "tool": draft.tool_name,
@@ -44,6 +52,6 @@ def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns) -> None:
         "skill": draft.name,
         "description": draft.description,
         "why": draft.body.strip(),
-        "turns": turns.names,
-    }
+        "turns": [*turns.names, *evidence],
+    } | ({"need": draft.need} if draft.need else {})
     workspace.decide([{"type": "tool-candidate/change", "data": change}, *turns.distilled()])

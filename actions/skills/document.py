@@ -1,6 +1,7 @@
 """The text of a SKILL.md."""
 
 import re
+from contextlib import suppress
 
 import yaml
 
@@ -26,3 +27,11 @@ def _scalar(text: str) -> str:
         pass
     quoted: str = yaml.safe_dump(text, default_style='"', allow_unicode=True, width=2**20).rstrip("\n")
     return quoted.replace("---", r"-\x2D\x2D")
+
+
+def parts(text: str) -> tuple[str, str]:
+    """The description and the body of a SKILL.md. Text without front matter is all body."""
+    if found := re.match(r"---\n(name:.*?|.*?\nname:.*?)\n---\n+", text, re.S):
+        with suppress(yaml.YAMLError, ValueError, AttributeError):
+            return str(yaml.safe_load(found[1]).get("description") or ""), text[found.end() :].removesuffix("\n")
+    return "", text

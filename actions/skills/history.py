@@ -39,3 +39,10 @@ def restore(workspace: Workspace, name: str, scope: str | None, number: int | No
     exact = sha256(version["content"].encode()) == version["sha256"]
     warnings = [] if exact else ["the log has this version only with its secrets redacted or its middle cut"]
     return published | {"restored": chosen["version"], "warnings": warnings}
+
+
+def retire(workspace: Workspace, name: str, scope: str | None, force: bool) -> Json:
+    """Takes the skill from the hosts. Its text stays in the log, from where `restore` brings it back."""
+    rules.require_name("name", name)
+    version = workspace.ask("skills/version", id=show(workspace.ask, name, scope, None)["id"])
+    return publish(workspace, version | {"cause": "retire"}, [], force) | {"retired": True}

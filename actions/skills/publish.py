@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from forge.actions import hosts
-from forge.actions.files import read_if_there, replacing
+from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.lifecycle import locked
@@ -37,8 +37,13 @@ def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bo
         # What is overwritten goes into the log first, so that --force loses nothing.
         versions_now = [*(_displaced(version, found) for found in displaced), version | {"sha256": sha256(content)}]
         events: list[NewEvent] = [{"type": "skill/version", "data": data} for data in versions_now]
-        with replacing(dict.fromkeys(paths, content)):
+        retiring = version["cause"] == "retire"
+        with replacing({} if retiring else dict.fromkeys(paths, content)):
             workspace.decide(events + also)
+        with file_errors():
+            for path in paths if retiring else ():
+                path.unlink(missing_ok=True)
+                remove_if_empty(path.parent)
     return {"name": name, "path": str(paths[0]), "paths": list(map(str, paths)), "version": len(earlier) + len(events)}
 
 

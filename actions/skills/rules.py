@@ -33,6 +33,8 @@ class Draft:
     scope: str = "user"
     tool_name: str = ""
     tool_plugin: str = ""
+    lesson: str = ""  # the id of the error that it is meant to prevent
+    need: str = ""  # the id of the mined candidate that a tool is for
 
 
 def check(draft: Draft, max_chars: int) -> None:

@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
-from datetime import datetime
 from itertools import islice
 from typing import Any
 
@@ -84,20 +83,12 @@ def rebuild(_: Namespace) -> Any:
 
 def forget(args: Namespace) -> Any:
     given = [choice for choice in (args.session, args.project, args.before) if choice is not None]
-    if len(given) != 1 or not given[0]:
+    if len(given) != 1 or given[0] == "":
         raise UsageError("usage", "give one of --session, --project and --before", "See `forge-cli forget --help`.")
     project = args.project and os.path.abspath(args.project)
-    before = args.before and _millis(args.before)
-    result = Client().call("forget", session=args.session, project=project, before=before, yes=args.yes)
+    result = Client().call("forget", session=args.session, project=project, before=args.before, yes=args.yes)
     if (names := result["sessions"]) and not args.yes:
         listed = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
         message = f"this would delete {len(names)} session{'s' * (len(names) > 1)} for good: {listed}"
         raise ForgeError("confirmation_required", message, "Add --yes to do it.")
     return result
-
-
-def _millis(date: str) -> int:
-    try:
-        return max(round(datetime.fromisoformat(date).timestamp() * 1000), 0)
-    except (ValueError, OverflowError):
-        raise UsageError("usage", f"--before takes a date such as 2026-12-31, not {date!r}") from None

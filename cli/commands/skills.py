@@ -11,11 +11,16 @@ _MAX_BODY_BYTES = 16 * 1024 * 1024
 
 
 def commit(args: Namespace) -> Json:
+    from forge.actions.skills import document
     from forge.actions.skills.commit import commit
     from forge.actions.skills.rules import Draft
 
-    body = _read_body(args.body_file)
-    draft = Draft(args.name, args.description, body, args.kind, args.scope, args.tool_name, args.tool_plugin)
+    # An edited draft is a whole SKILL.md, with its description.
+    described, body = document.parts(_read_body(args.body_file))
+    if args.description is None and not described:
+        raise UsageError("usage", "give --description, or a file with front matter", "See `forge-cli commit --help`.")
+    description = described if args.description is None else args.description
+    draft = Draft(args.name, description, body, args.kind, args.scope, args.tool_name, args.tool_plugin, args.lesson)
     return commit(workspace_of(args), draft, args.turns, args.force)
 
 
@@ -43,14 +48,16 @@ def tools(args: Namespace) -> Json:
 
 
 def skills(args: Namespace) -> Json:
-    if args.action == "list":
-        return Asker().ask("skills", name=args.name, all=args.all)
+    if args.action in ("list", "stats"):
+        return Asker().ask("skills" if args.action == "list" else "skills/stats", name=args.name, all=args.all)
     if not args.name:
         raise UsageError("usage", f"`skills {args.action}` needs a skill's name", "See `forge-cli skills list`.")
     from forge.actions.skills import history
 
     if args.action == "history":
         return history.history(Asker().ask, args.name, args.scope)
+    if args.action == "retire":
+        return history.retire(workspace_of(args), args.name, args.scope, args.force)
     if args.action == "show":
         return history.show(Asker().ask, args.name, args.scope, args.version)
     return history.restore(workspace_of(args), args.name, args.scope, args.version, args.force)

@@ -35,11 +35,15 @@ def signals(result: Json) -> None:
 def _turns(turns: list[Json]) -> None:
     counts = ("steps", "toolCalls", "errors", "contextTokens")
     rows = [
-        (turn["turn"], "*" * turn["candidate"], local_time(turn["startAt"]), *map(turn.get, counts), turn["prompt"])
+        (turn["turn"], "*" * turn["candidate"], local_time(turn["startAt"]), *map(turn.get, counts), _about(turn))
         for turn in turns
     ]
     if rows:
         table(("turn", "", "started", "steps", "calls", "errors", "context", "prompt"), rows)
+
+
+def _about(turn: Json) -> str:
+    return f"({', '.join(turn['reasons'])}) {turn['prompt']}" if turn["candidate"] else str(turn["prompt"])
 
 
 def marks(result: Json) -> None:

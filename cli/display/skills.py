@@ -1,4 +1,4 @@
-from forge.cli.display.layout import local_time, say, table
+from forge.cli.display.layout import counted, local_time, say, table
 from forge.events.client.shapes import Json
 
 
@@ -35,6 +35,8 @@ def tools(result: Json) -> None:
     elif len(entries) == 1:
         (entry,) = entries
         say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n\n{entry['why']}")
+        if again := entry["rewriting"]:
+            say(f"Rewriting: {again['verdict']} (before: {_rate(again['before'])}; after: {_rate(again['after'])})")
         for turn in entry["evidence"]:
             say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}")
     else:
@@ -49,16 +51,37 @@ def skills(result: Json) -> None:
     if "restored" in result:
         _written(result, f"Restored version {result['restored']} of {result['name']}")
         _warnings(result)
+    elif "path" in result:
+        say(f"Retired {result['name']}. `forge-cli skills restore {result['name']}` brings it back.")
+    elif any("verdict" in each for each in result.get("skills", ())):
+        _stats(result["skills"])
     elif "content" in result:
         say(result["content"].removesuffix("\n"))
     elif "versions" in result:
         rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
         table(("version", "when", "cause", "from"), rows)
     elif result["skills"]:
-        rows = [(each["name"], each["scope"], len(each["versions"]), each["description"]) for each in result["skills"]]
+        rows = [
+            (each["name"], "retired" if each["retired"] else each["scope"], len(each["versions"]), each["description"])
+            for each in result["skills"]
+        ]
         table(("skill", "scope", "versions", "description"), rows)
     else:
         say("No skill is committed yet; see `forge-cli commit --help`.")
+
+
+def _stats(skills: list[Json]) -> None:
+    words = {"neverLoaded": "never loaded", "stale": "stale"}
+    rows = []
+    for each in skills:
+        verdict = ", ".join([each["verdict"], *(words[flag] for flag in each["flags"] if flag in words)])
+        last = local_time(each["lastLoads"][0]["at"]) if each["loads"] else ""
+        rows.append((each["name"], each["loads"], last, _rate(each["before"]), _rate(each["after"]), verdict))
+    table(("skill", "loads", "last load", "error before", "error after", "verdict"), rows)
+
+
+def _rate(side: Json) -> str:
+    return f"{side['count']} in {counted(side['sessions'], 'session')}"
 
 
 def _sources(version: Json) -> str:

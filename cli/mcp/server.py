@@ -68,11 +68,12 @@ def _call(name: str, arguments: Json, meta: Mapping[str, Any]) -> Json:
 
     with Client() as client:
         workspace, needed = Workspace(caller()["cwd"], None, client), tool.needs_session(given)
-        own = identity.calling_session(workspace, name, arguments, meta, wait=tool.writes or not given.session)
+        uses_folder = tool.writes or not needed
+        own = identity.calling_session(workspace, name, arguments, meta, wait=uses_folder or not given.session)
         workspace.session = given.session or own
         if needed and not workspace.session:
             raise identity.ask_for_id(workspace)
-        if tool.writes and (writer := own or workspace.session):
+        if uses_folder and (writer := own or workspace.session):
             # The server's own folder is wherever the host happened to start it.
             workspace.cwd = _folder_of(workspace, writer) or workspace.cwd
         return tool.run(workspace, given)

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from forge.actions import ledger
+from forge.actions.draft import draft
+from forge.actions.skills import history
 from forge.actions.skills.commit import commit
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
@@ -40,6 +42,27 @@ class Commit(InSession, kw_only=True):
     kind: Literal["guidance", "workflow", "tool"] = "guidance"
     tool_name: str = ""
     tool_plugin: str = ""
+    lesson: str = ""
+
+
+class Found(InSession, kw_only=True):
+    limit: Number = 5
+    all: Annotated[bool, msgspec.Meta(description="Every project")] = False
+
+
+class Search(Found, kw_only=True):
+    query: str
+    kind: Literal["prompt", "reply", "command", "result", "error"] | None = None
+
+
+class Drafting(InSession, kw_only=True):
+    id: str = ""
+    turns: list[Number] = []
+    commit: bool = False
+
+
+class Skills(InSession, kw_only=True):
+    retire: Annotated[str, msgspec.Meta(description="A skill's name")] = ""
 
 
 class Tools(InSession, kw_only=True):
@@ -71,10 +94,34 @@ def _extract(workspace: Workspace, given: Extract) -> Json:
 
 
 def _commit(workspace: Workspace, given: Commit) -> Json:
-    draft = Draft(
-        given.name, given.description, given.body, given.kind, given.scope, given.tool_name, given.tool_plugin
+    given_draft = Draft(
+        given.name,
+        given.description,
+        given.body,
+        given.kind,
+        given.scope,
+        given.tool_name,
+        given.tool_plugin,
+        given.lesson,
     )
-    return commit(workspace, draft, given.turns)
+    return commit(workspace, given_draft, given.turns)
+
+
+def _across_sessions(name: str) -> Callable[[Workspace, Any], Json]:
+    return lambda workspace, given: workspace.ask(name, **msgspec.to_builtins(given) | {"session": None})
+
+
+def _draft(workspace: Workspace, given: Drafting) -> Json:
+    drafted = draft(workspace, given.id, given.turns, given.commit)
+    return {key: value for key, value in drafted.items() if key != "text"}  # It repeats the body.
+
+
+def _skills(workspace: Workspace, given: Skills) -> Json:
+    return history.retire(workspace, given.retire, None, False) if given.retire else workspace.ask("skills/stats")
+
+
+def _never(_: object) -> bool:
+    return False
 
 
 TOOLS = {
@@ -94,7 +141,32 @@ TOOLS = {
         Tools,
         lambda workspace, given: ledger.tools(workspace, given.tool, given.status, given.plugin, given.note),
         writes=True,
-        needs_session=lambda _: False,
+        needs_session=_never,
+    ),
+    "search": Tool(
+        "Search earlier sessions' prompts, commands and results.",
+        Search,
+        _across_sessions("search"),
+        needs_session=_never,
+    ),
+    "lessons": Tool(
+        "Errors that recur across sessions, with what then worked.",
+        Found,
+        _across_sessions("lessons"),
+        needs_session=_never,
+    ),
+    "candidates": Tool(
+        "Scripts that agents keep rewriting.", Found, _across_sessions("candidates"), needs_session=_never
+    ),
+    "draft": Tool(
+        "Draft a skill or tool from a lesson's or candidate's id, or from turns; commit keeps it unedited.",
+        Drafting,
+        _draft,
+        writes=True,
+        needs_session=lambda given: bool(given.turns),
+    ),
+    "skill_stats": Tool(
+        "Whether each skill is loaded and its error got rarer.", Skills, _skills, writes=True, needs_session=_never
     ),
     "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
     "tasks": Tool("The session's todo list, now or at an earlier turn.", Tasks, _query("tasks")),

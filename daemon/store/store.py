@@ -13,6 +13,7 @@ from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.daemon.store.connection import Connection
+from forge.daemon.store.indexing import Indexing
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.writer import Writer
 from forge.events.log import erase
@@ -35,7 +36,10 @@ class Store:
         self.home, self.settings, self._writing = home, settings, writing
         self.writer = Writer(writing, lambda db: Recorder(db, origin, settings))
         # Scans of the log have a connection of their own, so that they never hold up a quick query.
-        self._quick, self._scanning = (Connection(partial(open_for_reading, home.database)) for _ in range(2))
+        self._quick, self._scanning = (
+            Connection(partial(open_for_reading, home.database, home.index)) for _ in range(2)
+        )
+        self.indexing = Indexing(home, self.writer)
         self._folding = anyio.Lock()
         self._unfolded = True
 
@@ -50,15 +54,23 @@ class Store:
             raise
 
     async def __aenter__(self) -> Self:
-        await self._quick
-        await self._scanning
+        try:
+            await self.indexing.connection
+            await self.indexing.install()
+            await self.indexing.reading
+            await self._quick
+            await self._scanning
+        except BaseException:
+            await self.__aexit__()  # A connection's thread would keep the process alive.
+            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:
         with anyio.CancelScope(shield=True):
             await self._writing.run(erase.tidy_wal)
             # A reader closes last. That keeps the WAL files, without which a sandboxed command could not read.
-            for connection in (self._writing, self._scanning, self._quick):
+            indexing = self.indexing
+            for connection in (indexing.connection, self._writing, indexing.reading, self._scanning, self._quick):
                 await connection.close()
 
     async def read(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
@@ -69,6 +81,8 @@ class Store:
         return await (self._scanning if scans else self._quick).run(in_snapshot)
 
     async def answer(self, query: Query[Any], params: Caller) -> Data:
+        if query.indexed:
+            await self.indexes_ready(required=query.scans)
         return await self.read_views(lambda db: catalog.answer(db, self.settings, query, params), query.scans)
 
     async def read_views(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
@@ -80,6 +94,11 @@ class Store:
             await self.views_ready()
             for result in await self.read(unless_rebuilding, scans):
                 return result
+
+    async def indexes_ready(self, required: bool) -> None:
+        """Unless they are `required`, a failure to write them (a full disk) leaves a query with what they hold."""
+        await self.views_ready()
+        await (self.indexing.catch_up() if required else self.indexing.try_to_catch_up())
 
     async def views_ready(self) -> None:
         """Fold the sessions that have no checkpoint, a few at a time so that appends go on meanwhile."""
@@ -101,10 +120,13 @@ class Store:
         async with self._folding:
             self._unfolded = True
             await self.writer.write(_reset)
-        await self.views_ready()
+            await self.indexing.reset()
+        await self.indexes_ready(required=True)
 
     async def forget(self, sessions: list[int]) -> None:
         await self.writer.write(partial(_forget, sessions))
+        # Terms cannot be taken out of the search index one by one, so it is made anew in the background.
+        await self.indexing.reset()
         await self._writing.run(erase.remove_traces)
 
 

@@ -47,6 +47,7 @@ class Writer:
         self._arrived = anyio.Event()
         self.committed = anyio.Event()  # set, and replaced, after each transaction
         self.failure: str | None = None
+        self.folded: set[int] = set()  # the sessions that changed, for the trailing indexes to take
 
     async def submit(self, work: Callable[[Recorder], Result], size: int = 0) -> Job[Result]:
         """Queue the work. This waits while the queue is full, which is what slows a fast writer down."""
@@ -67,7 +68,8 @@ class Writer:
                 self._arrived = anyio.Event()
                 await self._arrived.wait()
             jobs, self._queue, self._queued_bytes = list(self._queue), deque(), 0
-            await self._connection.run(self._commit, jobs)
+            folded = await self._connection.run(self._commit, jobs)
+            self.folded |= folded
             for job in jobs:
                 job.work = None
                 job.done.set()
@@ -80,22 +82,22 @@ class Writer:
     async def drain(self) -> None:
         await (await self.submit(lambda _: None)).done.wait()
 
-    def _commit(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> None:
+    def _commit(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> set[int]:
         try:
-            self._try(db, jobs)
-            self.failure = None
+            folded = self._try(db, jobs)
         except Exception as error:
             if len(jobs) > 1:
                 # One job's failure must not be the others'.
-                for job in jobs:
-                    self._commit(db, [job])
-                return
+                return {session for job in jobs for session in self._commit(db, [job])}
             jobs[0].error = error if isinstance(error, ForgeError) else internal_error(error)
             if self.failure != jobs[0].error.message:
                 self.failure = jobs[0].error.message
                 log.error("cannot write", reason=self.failure)
+            return set()
+        self.failure = None
+        return folded
 
-    def _try(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> None:
+    def _try(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> set[int]:
         with transaction(db):
             recorder = self._recorder(db)
             for job in jobs:
@@ -108,6 +110,7 @@ class Writer:
                         raise
                     job.error = refusal
             recorder.fold()
+        return recorder.projector.folded
 
 
 def internal_error(error: Exception) -> ForgeError:

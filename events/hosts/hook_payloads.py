@@ -30,7 +30,9 @@ class Payload(msgspec.Struct):
     trigger: str | None = None
     tool_name: str | None = None
     tool_use_id: str | None = None
-    tool_input: msgspec.Raw = msgspec.Raw(b"null")
+    tool_input: Any = None
+    tool_response: Any = None
+    error: Any = None
     context_window: Window | int | None = None
 
 
@@ -42,6 +44,7 @@ class Meaning(NamedTuple):
     may_be_subagent: bool
     window: int | None
     todos: Data | None
+    call: tuple[str, str, bool] | None  # a finished call's command, its output, and whether it was flagged
 
 
 def meaning(host: str, payload: Payload) -> Meaning:
@@ -49,7 +52,7 @@ def meaning(host: str, payload: Payload) -> Meaning:
     window = payload.context_window.context_window_size if isinstance(payload.context_window, Window) else None
     # In code mode, Codex's transcript has the plan only as JavaScript.
     sets_plan = own and host == "codex" and (event, payload.tool_name) == ("PostToolUse", "update_plan")
-    plan: Any = msgspec.json.decode(payload.tool_input) if sets_plan else None
+    given = payload.tool_input if isinstance(payload.tool_input, dict) else {}
     return Meaning(
         carries_context=own and event in _CARRIERS[host],
         starts_session=event == "SessionStart" and payload.source in ("startup", "clear"),
@@ -59,8 +62,18 @@ def meaning(host: str, payload: Payload) -> Meaning:
         # Gemini does not say when a tool hook is a subagent's.
         may_be_subagent=host == "gemini" and event == "AfterTool" and payload.tool_name != "invoke_agent",
         window=window if own else None,
-        todos=todo_list(plan.get("plan"), "step") if isinstance(plan, dict) else None,
+        todos=todo_list(given.get("plan"), "step") if sets_plan else None,
+        call=_call(payload, given) if payload.tool_input is not None else None,
     )
+
+
+def _call(payload: Payload, given: Data) -> tuple[str, str, bool]:
+    said = payload.error or payload.tool_response or ""
+    if isinstance(said, dict):
+        said = "\n".join(str(said[key]) for key in ("stdout", "stderr", "llmContent") if said.get(key))
+    output = str(said)
+    # Codex's payload has no exit status, so there only a line that announces a failure shows one.
+    return str(given.get("command") or ""), output, bool(payload.error) or "\nExit Code: " in output[-300:]
 
 
 def output(payload: Payload, text: str) -> Data:

@@ -32,18 +32,45 @@ def open_for_writing(path: str) -> sqlite3.Connection:
     return db
 
 
-def open_for_reading(path: str) -> sqlite3.Connection:
+def open_for_reading(path: str, index: str | None = None) -> sqlite3.Connection:
     if os.path.exists(path):
         db = _connect(path, "ro")
         if _version(db, path):
+            if index and os.path.exists(index):
+                _attach(db, index)
             return db
     raise ForgeError("no_database", f"nothing is recorded yet in {path}", "Run `forge-cli import`.")
 
 
-def _connect(path: str, mode: str) -> sqlite3.Connection:
+def open_index(path: str, log: str) -> sqlite3.Connection:
+    """The file of the trailing indexes, with the log attached. All of it is derived, so a damaged one is replaced."""
+    db = _connect(path, "rwc", cached_statements=0)  # A cached statement would hold on to its megabytes of values.
+    try:
+        with storage_errors():
+            db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; SELECT * FROM sqlite_master;")
+    except ForgeError as error:
+        db.close()
+        if error.code != "database_damaged":
+            raise
+        for file in (path, f"{path}-wal", f"{path}-shm"):
+            Path(file).unlink(missing_ok=True)
+        return open_index(path, log)
+    db.executescript("PRAGMA journal_size_limit = 8388608; PRAGMA temp_store = MEMORY;")
+    _attach(db, log)
+    return db
+
+
+def _attach(db: sqlite3.Connection, path: str) -> None:
+    with storage_errors():
+        db.execute("ATTACH ? AS other", (f"{Path(path).as_uri()}?mode=ro",))
+
+
+def _connect(path: str, mode: str, cached_statements: int = 128) -> sqlite3.Connection:
     with storage_errors():
         uri = f"{Path(path).as_uri()}?mode={mode}"
-        return sqlite3.connect(uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS)
+        return sqlite3.connect(
+            uri, uri=True, isolation_level=None, timeout=_BUSY_SECONDS, cached_statements=cached_statements
+        )
 
 
 def _version(db: sqlite3.Connection, path: str) -> int:

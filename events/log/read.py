@@ -29,6 +29,17 @@ def event_at(db: sqlite3.Connection, position: int) -> Event:
     return _rest_of_block(db, position)[0]
 
 
+def events_at(db: sqlite3.Connection, positions: list[int]) -> dict[int, Event]:
+    """Those that exist. Each block is unpacked once."""
+    found: dict[int, Event] = {}
+    sql = "SELECT first, body FROM blocks WHERE first <= ?1 AND last = (SELECT min(last) FROM blocks WHERE last >= ?1)"
+    for position in positions:
+        if position not in found and (row := db.execute(sql, (position,)).fetchone()):
+            events = unpack(row[1])
+            found |= {each: events[each - row[0]] for each in positions if 0 <= each - row[0] < len(events)}
+    return found
+
+
 def events_from(db: sqlite3.Connection, session: int, event_id: str) -> list[Event]:
     """The event with this id, and those stored with it that follow."""
     sql = "SELECT max(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"

@@ -1,6 +1,5 @@
 """The brief's text: most important first, recorded text in quotes, and a bounded size."""
 
-import json
 from typing import NamedTuple
 
 from forge.events.log.read import events_from
@@ -9,8 +8,8 @@ from forge.projections import scope
 from forge.projections.brief.activity import activity
 from forge.projections.engine.history import History
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge, busiest_first
-from forge.projections.text import preview
+from forge.projections.signals import Judge
+from forge.projections.text import preview, quoted
 from forge.projections.views import marks, sessions, tasks, turns
 
 MAX_BYTES = 2000
@@ -32,7 +31,7 @@ def brief_text(context: Context, session: Session) -> str:
     # The turn index knows the prompts, however long ago they were typed.
     prompted = context.rows(turns.VIEW, session, "AND context_chars ORDER BY turn")
     telling = [turn for turn in prompted if turn.context_chars >= _TELLING_PROMPT_CHARS] or prompted[:1]
-    goal = [_quoted(_prompt(context, session, turn), 240) for turn in (*telling[:1], *telling[1:][-1:])]
+    goal = [quoted(_prompt(context, session, turn), 240) for turn in (*telling[:1], *telling[1:][-1:])]
 
     files: dict[str, bool] = {}
     for path, edited in reversed(done.files.items()):
@@ -40,32 +39,34 @@ def brief_text(context: Context, session: Session) -> str:
         files[short] = files.get(short, False) or edited
     # A file outside the project and a command that would be cut are of less use.
     files = dict(sorted(files.items(), key=lambda file: file[0].startswith("/")))
-    commands = sorted(done.commands, key=lambda command: len(command) > 110)
+    latest_first = list(done.commands)[::-1]
+    commands = sorted(latest_first, key=lambda command: len(command) > 110)
     todos = [todo for todo in tasks.todos_at(context, session) if todo.status not in ("completed", "cancelled")]
     todos.sort(key=lambda todo: todo.status != "in_progress")
     marked = marks.latest_candidates(context, session)
     if marked is None:
-        marked = sorted(Judge(context, session).candidates(), key=busiest_first)
+        judge = Judge(context, session)
+        marked = sorted(judge.candidates(), key=judge.best_first)
 
     sections = [
         _Section("Goal", goal[:1], 1, 260),
         _Section("Latest request", goal[1:], 1, 260),
         _Section(
             "Open tasks",
-            [_quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress") for todo in todos],
+            [quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress") for todo in todos],
             8,
             330,
         ),
         _Section(
             "Files, latest first (* edited)",
-            [_quoted(path, 110) + "*" * edited for path, edited in files.items()],
+            [quoted(path, 110) + "*" * edited for path, edited in files.items()],
             20,
             420,
         ),
-        _Section("Commands that worked", [_quoted(command, 110) for command in commands], 8, 220),
+        _Section("Commands that worked", [quoted(command, 110) for command in commands], 8, 220),
         _Section(
             "Unresolved errors",
-            [f"{_quoted(tried, 80)} gave {_quoted(said, 110)}" for tried, said in reversed(done.errors.values())],
+            [f"{quoted(tried, 80)} gave {quoted(said, 110)}" for tried, said in reversed(done.errors.values())],
             3,
             230,
         ),
@@ -84,13 +85,6 @@ def _prompt(context: Context, session: Session, turn: turns.Turn) -> str:
             if event.type == "user/message":
                 return str(event.data["text"])
     return turn.prompt
-
-
-def _quoted(text: str, most_bytes: int) -> str:
-    most = most_bytes
-    while len((quoted := json.dumps(preview(text, most), ensure_ascii=False)).encode()) > most_bytes + 4:
-        most = most * 4 // 5
-    return quoted
 
 
 def _fitted(sections: list[_Section], room: int) -> list[str]:
@@ -121,4 +115,4 @@ def brief(context: Context, params: SessionParams) -> Data:
     return {"session": session.id, "text": brief_text(context, session)}
 
 
-QUERIES = [Query("brief", SessionParams, brief)]
+QUERIES = [Query("brief", SessionParams, brief, indexed=True)]

@@ -20,7 +20,9 @@ class Corrections:
             return events
         latest = self.latest
         return [
-            Event(event.id, new.type, event.time, new.data) if (new := latest.pop(event.id, None)) else event
+            Event(event.id, new.type, event.time, new.data, None, new.position)
+            if (new := latest.pop(event.id, None))
+            else event
             for event in events
             if not event.supersedes
         ]

@@ -1,5 +1,6 @@
 """Runs every view's fold over one session, and keeps one view's failure from the others and from the log."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +13,7 @@ from forge.projections.engine.timeline import Timeline
 from forge.projections.view import Rows, View
 
 SCHEMA = (
-    "CREATE TABLE fold_checkpoints (session INTEGER PRIMARY KEY, checkpoint BLOB NOT NULL)",
+    "CREATE TABLE fold_checkpoints (session INTEGER PRIMARY KEY, generation INTEGER, checkpoint BLOB NOT NULL)",
     "CREATE TABLE fold_faults (session INTEGER, view TEXT, fault TEXT, PRIMARY KEY (session, view)) WITHOUT ROWID",
 )
 # What a fold, or a value that it put in a row, can cause. A failing disk is not among them.
@@ -28,6 +29,8 @@ class Checkpoint(msgspec.Struct, array_like=True):
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     states: dict[str, msgspec.Raw] = {}
     broken: list[str] = []
+    # New whenever the session is folded from its start, which tells the trailing indexes to do the same.
+    generation: int = msgspec.field(default_factory=lambda: int.from_bytes(os.urandom(7)))
 
 
 _DECODER = msgspec.msgpack.Decoder(Checkpoint)
@@ -64,7 +67,8 @@ class Folder:
         for view, state, rows in self._views:
             self._guarded(view, self._save_view, view, state, rows)
         encoded = msgspec.msgpack.encode(self.checkpoint)
-        self._db.execute("INSERT OR REPLACE INTO fold_checkpoints VALUES (?, ?)", (self._session, encoded))
+        row = (self._session, self.checkpoint.generation, encoded)
+        self._db.execute("INSERT OR REPLACE INTO fold_checkpoints VALUES (?, ?, ?)", row)
 
     def _load_view(self, view: View[Any, Any]) -> None:
         saved = self.checkpoint.states.get(view.name)

@@ -29,8 +29,9 @@ class _Block(NamedTuple):
 class History:
     """Iterates one block at a time, so that a session of any size fits in memory."""
 
-    def __init__(self, db: sqlite3.Connection, session: int) -> None:
-        self._db, self._session = db, session
+    def __init__(self, db: sqlite3.Connection, session: int, after: int = 0) -> None:
+        """`after` leaves out the start, for a reader that knows that the rest only extends it."""
+        self._db, self._session, self._after = db, session, after
         self.readings = current_readings(db, session)
         self.copied_until = forks.copied_until(db, session)
         # True after iterating if the next transcript line might belong before events that were already yielded.
@@ -41,7 +42,7 @@ class History:
         corrections = Corrections()
         for each in sorted([*in_order, *(each for _, each in waiting)]):
             if each.corrects:
-                corrections.note(block(self._db, each.last))
+                corrections.note(self._events(each))
         for run in self._runs(in_order, waiting):
             if events := corrections.apply(run.events):
                 yield Run(events, run.copied)
@@ -50,10 +51,16 @@ class History:
         """At least the last `count` events, copies included and corrections not applied, at a bounded cost."""
         found: list[list[Event]] = []
         for each in reversed(self._ordered()[0]):
-            found.append(block(self._db, each.last))
+            found.append(self._events(each))
             if (count := count - len(found[-1])) <= 0:
                 break
         return [event for events in reversed(found) for event in events]
+
+    def _events(self, each: _Block) -> list[Event]:
+        events = block(self._db, each.last)
+        for position, event in enumerate(events, each.first):
+            event.position = position
+        return events
 
     def _ordered(self) -> tuple[list[_Block], deque[tuple[int, _Block]]]:
         """The blocks in order; and those sent before the newest reading began, each with the time it follows.
@@ -63,13 +70,13 @@ class History:
         """
         rows = self._db.execute(
             """SELECT last, first, stream, time, corrects, part IS NULL FROM streams
-               JOIN blocks ON stream = streams.key WHERE session = ? ORDER BY last""",
-            (self._session,),
+               JOIN blocks ON stream = streams.key WHERE session = ? AND last > ? ORDER BY last""",
+            (self._session, self._after),
         )
         blocks = [_Block(*row) for row in rows]
         place = {stream: index for index, stream in enumerate(self.readings)}
         starts = {each.stream: each.first for each in reversed(blocks) if each.stream in place}
-        began = max(starts.values(), default=0)
+        began = 0 if self._after else max(starts.values(), default=0)
         in_order: list[_Block] = []
         waiting: deque[tuple[int, _Block]] = deque()
         read_until = None
@@ -85,7 +92,7 @@ class History:
 
     def _runs(self, in_order: list[_Block], waiting: deque[tuple[int, _Block]]) -> Iterator[Run]:
         for each in in_order:
-            events = block(self._db, each.last)
+            events = self._events(each)
             if (copied := self.copied_until.get(each.stream, 0) - each.first + 1) > 0:
                 yield Run([event for event in events[:copied] if event.id.startswith(ABOUT_SESSION)])
                 yield Run([event for event in events[:copied] if not event.id.startswith(ABOUT_SESSION)], copied=True)
@@ -94,9 +101,9 @@ class History:
                 later = next((index for index, event in enumerate(events) if event.time > waiting[0][0]), None)
                 if later is None:
                     break
-                yield Run(events[:later] + block(self._db, waiting.popleft()[1].last))
+                yield Run(events[:later] + self._events(waiting.popleft()[1]))
                 events = events[later:]
             yield Run(events)
         self.unsettled = bool(waiting)
         for _, each in waiting:
-            yield Run(block(self._db, each.last))
+            yield Run(self._events(each))

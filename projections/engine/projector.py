@@ -22,6 +22,7 @@ def unfolded(db: sqlite3.Connection) -> list[int]:
 class Projector:
     def __init__(self, db: sqlite3.Connection, views: Sequence[View[Any, Any]]) -> None:
         self._db, self._views = db, views
+        self.folded: set[int] = set()
 
     def install(self, fingerprint: str) -> None:
         """Drop the views if other code made them. Every session is then `unfolded`."""
@@ -48,6 +49,7 @@ class Projector:
                 by_session.setdefault(stored.session, []).append(stored)
                 if stored.stream and stored.transcript:
                     forks.reconsider(db, stored.stream, stored.events)
+        self.folded.update(by_session)
         kin: set[int] = set()
         for session, added in by_session.items():
             if not self._extend(session, added):
@@ -61,6 +63,7 @@ class Projector:
 
     def refold(self, session: int) -> None:
         db = self._db
+        self.folded.add(session)
         for view in self._views:
             tables.clear(db, view, session)
         db.execute("DELETE FROM fold_faults WHERE session = ?", (session,))

@@ -7,7 +7,7 @@ import msgspec
 from forge.events.model import Data, Event, iso
 from forge.projections import scope
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge, busiest_first
+from forge.projections.signals import Judge
 from forge.projections.view import Placed, Rows, View
 from forge.projections.views import turns
 
@@ -78,7 +78,7 @@ class MarksParams(SessionParams, kw_only=True):
 def marks(context: Context, params: MarksParams) -> Data:
     session = scope.resolve(context.db, params)
     judge = Judge(context, session)
-    candidates = judge.candidates()
+    eligible = judge.eligible()
     pairs = _with_previous(context, session)
     return {
         "session": session.id,
@@ -88,7 +88,7 @@ def marks(context: Context, params: MarksParams) -> Data:
                 "turn": mark.turn,
                 "trigger": mark.trigger,
                 "pending": mark.status == PENDING,
-                "candidates": [judge.shown(turn) for turn in _best(candidates, previous, mark)],
+                "candidates": [judge.shown(turn) for turn in _best(judge, eligible, previous, mark)],
             }
             for previous, mark in (pairs if params.history else pairs[-1:])
         ],
@@ -98,7 +98,8 @@ def marks(context: Context, params: MarksParams) -> Data:
 def latest_candidates(context: Context, session: Session) -> list[turns.Turn] | None:
     """None before the first compaction."""
     pairs = _with_previous(context, session)
-    return _best(Judge(context, session).candidates(), *pairs[-1]) if pairs else None
+    judge = Judge(context, session)
+    return _best(judge, judge.eligible(), *pairs[-1]) if pairs else None
 
 
 def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None, Mark]]:
@@ -106,12 +107,12 @@ def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None
     return list(zip([None, *kept], kept, strict=False))
 
 
-def _best(candidates: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
-    """Turns since the previous mark first; then the busiest, then the oldest."""
+def _best(judge: Judge, candidates: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
+    """Turns since the previous mark first; then by their reasons, their calls and errors, and their age."""
     first_new = previous.turn + (not previous.mid_turn) if previous else 0
     reached = (turn for turn in candidates if turn.turn <= mark.turn)
-    return nsmallest(MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, *busiest_first(turn)))
+    return nsmallest(MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, *judge.best_first(turn)))
 
 
 VIEW = View("marks", Mark, State, fold)
-QUERIES = [Query("marks", MarksParams, marks)]
+QUERIES = [Query("marks", MarksParams, marks, indexed=True)]

@@ -13,13 +13,6 @@ from forge.projections.query import Caller, Context, Query, Session
 from forge.projections.view import Placed, Rows, View
 
 _DELEGATION = "invoke_agent"
-# Hosts put the server's name, which the user may have changed, before a tool's.
-_WATCHED = (
-    _DELEGATION,
-    "_brief",
-    "_tasks",
-    *(f"skill_{name}" for name in ("signals", "marks", "extract", "commit", "tools")),
-)
 _RECENT_SECONDS = 600
 
 
@@ -38,7 +31,7 @@ class State(msgspec.Struct):
 def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
     for _turn, event in events:
         kind, data = event.type, event.data
-        if kind == "tool/call" and data["name"].endswith(_WATCHED):
+        if kind == "tool/call" and _is_watched(data["name"]):
             rows.add(Call(data["call"], data["name"], _digest(data["input"]), event.time))
             state.open.append(data["call"])
         elif state.open:
@@ -47,6 +40,11 @@ def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
             for call in [call for call in state.open if moved_on or (kind == "tool/result" and call == data["call"])]:
                 rows[call].open = False
                 state.open.remove(call)
+
+
+def _is_watched(name: str) -> bool:
+    """Hosts put the server's name before a tool's. The user may have changed it, so the skill tools' own count too."""
+    return "forge" in name or "skill_" in name or name == _DELEGATION
 
 
 def _digest(arguments: Data) -> str:

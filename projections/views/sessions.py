@@ -7,7 +7,7 @@ from forge.events.model import Data, iso
 from forge.events.types import OWN_TYPES
 from forge.projections import scope
 from forge.projections.engine import forks
-from forge.projections.query import Caller, Context, Positive, Query, Session, SessionParams
+from forge.projections.query import Context, Positive, Query, Session, SessionParams, Wide
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
 
@@ -86,18 +86,16 @@ def totals(context: Context, session: Session) -> SessionRow:
     return next(iter(context.rows(VIEW, session)), SessionRow())
 
 
-class ListParams(Caller, kw_only=True):
-    all: bool = False
+class ListParams(Wide, kw_only=True):
     limit: Positive | None = None
 
 
 def sessions(context: Context, params: ListParams) -> Data:
-    everywhere = params.all or not params.cwd
-    values = {} if everywhere else scope.project_values(params.cwd or "")
+    covered, values = scope.sessions_of(params)
     rows = context.db.execute(
         f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
                    (SELECT origin FROM sessions WHERE key = session), count(*) OVER (), * FROM view_sessions
-            WHERE {"1" if everywhere else f"project IS NULL OR {scope.IN_PROJECT}"}
+            WHERE session IN {covered}
             ORDER BY last_at DESC, id LIMIT :limit""",
         values | {"limit": params.limit or -1},
     ).fetchall()

@@ -8,7 +8,7 @@ from forge.config.errors import ForgeError
 from forge.events.log.read import events_from
 from forge.events.model import Data, iso
 from forge.events.projects import project_of
-from forge.projections.query import Caller, Context, Positive, Query
+from forge.projections.query import Caller, Context, Positive, Query, Wide
 from forge.projections.signals import evidence
 from forge.projections.view import Placed, Rows, View
 
@@ -24,6 +24,7 @@ class Version(msgspec.Struct):
     description: str
     sha256: str
     turns: bytes
+    lessons: str
 
 
 class State(msgspec.Struct):
@@ -34,19 +35,30 @@ def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
     for _turn, event in events:
         if event.type == "skill/version":
             state.count += 1
+            turns = msgspec.msgpack.encode(event.data["turns"])
             fields = {key: event.data[key] for key in ("name", "project", "cause", "kind", "description", "sha256")}
             rows.add(
-                Version(state.count, event.id, event.time, turns=msgspec.msgpack.encode(event.data["turns"]), **fields)
+                Version(
+                    state.count,
+                    event.id,
+                    event.time,
+                    turns=turns,
+                    lessons=" ".join(event.data.get("lessons", ())),
+                    **fields,
+                )
             )
 
 
-class SkillsParams(Caller, kw_only=True):
+class SkillsParams(Wide, kw_only=True):
     name: str | None = None
-    all: bool = False
 
 
 def skills(context: Context, params: SkillsParams) -> Data:
-    """The user's skills and this project's, each with its versions from the oldest."""
+    return {"skills": [_shown(context, versions) for versions in versions_by_skill(context, params)]}
+
+
+def versions_by_skill(context: Context, params: SkillsParams) -> list[list[Version]]:
+    """The user's skills and this project's, each as its versions from the oldest."""
     project = None if params.all or not params.cwd else project_of(params.cwd)
     rows = context.rows(
         VIEW,
@@ -56,11 +68,7 @@ def skills(context: Context, params: SkillsParams) -> Data:
         params.name,
         project,
     )
-    return {
-        "skills": [
-            _shown(context, list(versions)) for _, versions in groupby(rows, lambda row: (row.name, row.project))
-        ]
-    }
+    return [list(versions) for _, versions in groupby(rows, lambda row: (row.name, row.project))]
 
 
 def _shown(context: Context, versions: list[Version]) -> Data:
@@ -69,6 +77,7 @@ def _shown(context: Context, versions: list[Version]) -> Data:
         "name": latest.name,
         "scope": "project" if latest.project else "user",
         "project": latest.project,
+        "retired": latest.cause == "retire",
         "kind": latest.kind,
         "description": latest.description,
         "versions": [

@@ -93,7 +93,7 @@ def test_project_scope_writes_at_the_repositorys_root_and_stays_in_its_project(f
 
 
 def test_distilled_turns_drop_out_outlive_a_new_reading_and_can_come_back(forge):
-    log = Claude("s").turn("one", calls=3).turn("two", calls=3).compact()
+    log = Claude("s").turn("one").fix().turn("two").fix().compact()
     log.write(forge)
     result = commit(forge, "retry", "--turns", "2, 9")
     assert (result["turns"], result["warnings"]) == ([2], ["session s has no turn 9, so it was not marked"])

@@ -6,7 +6,7 @@ import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from tests.support.forge import CLI, event, prompt, ran
+from tests.support.forge import CLI, event, fixed, prompt, ran
 
 pytestmark = pytest.mark.anyio
 
@@ -35,8 +35,8 @@ async def test_the_tools_are_few_and_answer_as_the_commands_do(forge):
     forge.append("s", prompt("Fix the nightly build please"), *ran("c", code=1), event("compaction/end"))
     async with served(forge, CODEX_THREAD_ID="s") as call:
         schemas = {tool.name: tool.input_schema for tool in call.tools}
-        assert len(schemas) == 7
-        assert sum(len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools) < 3000
+        assert len(schemas) == 12
+        assert sum(len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools) < 4500
         assert schemas["skill_commit"]["properties"].keys() >= {"scope", "turns", "kind", "toolName", "toolPlugin"}
 
         for tool, words in {
@@ -96,3 +96,17 @@ async def test_a_project_skill_goes_to_the_sessions_folder_not_the_servers(forge
     async with served(forge) as call:
         result = await call("skill_commit", {"threadId": "s"}, name="n", description="d", body="b", scope="project")
     assert result["path"] == str(forge.home / "app/.agents/skills/n/SKILL.md")
+
+
+async def test_mining_search_and_feedback_are_tools_too(forge):
+    for name in "abc":
+        work = [*fixed(), *ran("c", "curl http://localhost/v1/jobs/1")]
+        forge.append(name, event("session/start", cwd=str(forge.home)), prompt(), *work)
+    async with served(forge) as call:
+        assert await call("search", query="python3") == forge.json("search", "python3")
+        assert await call("candidates") == forge.json("candidates") != {"candidates": []}
+        (lesson,) = (await call("lessons"))["lessons"]
+        name = (await call("draft", id=lesson["id"], commit=True))["name"]
+        assert [skill["name"] for skill in (await call("skill_stats"))["skills"]] == [name]
+        await call("skill_stats", retire=name)
+        assert await call("skill_stats") == {"skills": []}

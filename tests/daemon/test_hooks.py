@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from forge.actions.setup import launchers
-from tests.support.forge import event, eventually, prompt, ran, step
+from tests.support.forge import event, eventually, fixed, prompt, ran, step
 from tests.support.transcripts import Claude, Codex
 
 
@@ -119,7 +119,7 @@ def test_geminis_precompress_opens_no_mark_and_its_subagents_get_no_notice(forge
 
 def test_a_notice_waits_for_a_hook_that_reaches_the_main_agent_and_is_given_once(forge, hook):
     forge.start()
-    log = live().turn("work", calls=200)
+    log = live().turn("work", calls=198).fix()
     assert hook("Stop", log) == hook("PreCompact", log, agent_id="a") == hook("PostToolUse", log, agent_id="a") == ""
     assert "200 tool calls" in hook("PostToolUse", log)
     assert hook("PostToolUse", log) == ""
@@ -141,7 +141,7 @@ def test_old_history_raises_nothing_and_counting_starts_from_there(forge, hook):
     log.write(forge)
     forge.call("import")
     assert due(forge) == []
-    assert hook("SessionStart", log, source="resume") == hook("PostToolUse", log.turn("now", calls=198)) == ""
+    assert hook("SessionStart", log, source="resume") == hook("PostToolUse", log.turn("now", calls=196).fix()) == ""
     assert "New turns that may be worth a skill: 2 (" in hook("PostToolUse", log.tool())
 
 
@@ -162,16 +162,16 @@ def test_a_plan_that_only_the_hook_saw_is_recorded(forge, hook):
 def test_the_two_tracks_are_independent_and_need_a_new_candidate(forge):
     forge.append("s", prompt(), *[step()] * 200)
     assert due(forge) == []
-    forge.append("s", *ran("c") * 90)
+    forge.append("s", *ran("c") * 88, *fixed())
     assert due(forge) == due(forge) == ["work"]
     assert len(acknowledge(forge)) == 1
-    forge.append("s", prompt(), *ran("c") * 109, *[step()] * 199)
+    forge.append("s", prompt(), *ran("c") * 107, *fixed(), *[step()] * 199)
     assert due(forge) == []
     forge.append("s", *ran("c"))
     assert len(acknowledge(forge)) == 1
     forge.append("s", step())
     assert due(forge) == []
-    forge.append("s", prompt(), *ran("c", code=1))
+    forge.append("s", prompt(), *fixed())
     assert due(forge) == ["work"]
     forge.json("distill", 3)
     assert due(forge) == []
@@ -193,3 +193,25 @@ def test_the_context_notice_comes_once_in_each_segment(forge):
     forge.append("sub", event("session/start", parent="s"), prompt(), step(900_000))
     assert due(forge, "sub") == []
     assert forge.turns("s", "eventCount") == [(11,)]
+
+
+def test_a_known_error_gets_its_earlier_fix_once_and_only_in_its_project(forge, hook):
+    def fails(log):
+        failure = {"tool_input": {"command": "python x.py"}, "error": "Exit code 127\nsh: 1: python: not found"}
+        return hook("PostToolUseFailure", log, session_id=log.session, tool_name="Bash", **failure)
+
+    Claude("earlier").user("go").fix().write(forge)
+    forge.call("import")
+    log = live().user("go")
+    assert '"python app.py" failed, and then "python3 app.py" worked' in fails(log)
+    assert fails(log) == ""
+    assert fails(Claude("elsewhere", cwd="/work/other", start=datetime.now(UTC)).user("go")) == ""
+    forge.configure("hints_enabled = false")
+    assert fails(Claude("quiet", start=datetime.now(UTC)).user("go")) == ""
+
+
+def test_a_streaming_agent_gets_the_hint_among_its_notices(forge):
+    forge.append("earlier", event("session/start", cwd="/app"), prompt(), *fixed())
+    forge.append("s", event("session/start", cwd="/app"), prompt(), step(), *fixed()[:2])
+    assert [notice["kind"] for notice in acknowledge(forge)] == ["hint"]
+    assert due(forge) == []

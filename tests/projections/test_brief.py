@@ -1,4 +1,4 @@
-from tests.support.forge import event, prompt, ran
+from tests.support.forge import event, fixed, prompt, ran
 
 
 def file_call(call, name, path, error=False):
@@ -42,8 +42,8 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
     for number in range(300):
         events += [prompt(f"{number} {long}"), *file_call(f"f{number}", "Write", f"/{number}/{long}")]
         events += ran(f"c{number}", f"tool{number} {long}", long, number % 2)
-    forge.append("s", *events)
+    forge.append("s", *events, *fixed())
     text = forge.call("brief", session="s")["text"]
     assert 1500 < len(text.encode()) <= 2000
     assert len(text.splitlines()) == 8
-    assert text.count(" more)") == 5
+    assert text.count(" more)") == 4

@@ -23,8 +23,8 @@ def test_a_turn_has_its_counts(forge):
         "outputTokens": 15,
         "estTokens": 255,
         "wasted": False,
-        "candidate": True,
-        "reasons": ["errors"],
+        "candidate": False,
+        "reasons": [],
     }
 
 
@@ -51,12 +51,15 @@ def test_a_correction_takes_the_place_of_the_event_it_supersedes(forge):
 
 
 def test_thresholds_apply_when_asked_and_follow_the_settings_without_a_restart(forge):
+    def marked(**options):
+        return [turn["turn"] for turn in forge.json("marks", **options)["marks"][0]["candidates"]]
+
     forge.append("s", prompt("x" * 799), *ran("a"), *ran("b"), prompt("x" * 800), prompt(), *ran("c") * 3)
-    assert forge.turns("s", "reasons") == [([],), (["contextChars"],), (["toolCalls"],)]
+    forge.append("s", event("compaction/end"))
+    assert marked() == [3, 2]
     forge.configure("candidate_tool_calls = 2")
-    assert forge.turns("s", "candidate") == [(True,)] * 3
-    turns = forge.json("signals", env={"FORGE_CANDIDATE_TOOL_CALLS": "9"})["turns"]
-    assert [turn["candidate"] for turn in turns] == [False, True, False]
+    assert marked() == [3, 1, 2]
+    assert marked(env={"FORGE_CANDIDATE_TOOL_CALLS": "9"}) == [2]
 
 
 def test_tasks_are_known_as_of_any_turn(forge):

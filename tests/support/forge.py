@@ -89,6 +89,10 @@ class Forge:
             }
         return found
 
+    def mined(self):
+        asked = ("candidates", {}), ("lessons", {}), ("search", {"query": "not found"})
+        return [self.call(query, all=True, limit=100, **params) for query, params in asked]
+
     def configure(self, text):
         self.folder.mkdir(exist_ok=True)
         (self.folder / "new.toml").write_text(text)
@@ -187,3 +191,9 @@ def ran(call, command="ls", output="", code=0):
         event("tool/call", call=call, name="bash", input={"command": command}),
         event("tool/result", call=call, output=output, exitCode=code),
     ]
+
+
+def fixed(call="f"):
+    """A failure and the changed command that then works, which makes its turn a candidate."""
+    failure = ran(f"{call}1", "python app.py --check", "bash: python: command not found", 127)
+    return [*failure, *ran(f"{call}2", "python3 app.py --check", "fine")]

@@ -43,6 +43,10 @@ class Claude:
             self.tool(command=f"echo {text}", output=f"output of {text}")
         return self.reply("done")
 
+    def fix(self):
+        self.tool(command="python app.py", output="Exit code 127\nbash: python: command not found", error=True)
+        return self.tool(command="python3 app.py")
+
     def compact(self):
         self.add("system", subtype="compact_boundary", compactMetadata={"trigger": "auto"})
         return self.user("A summary.", isCompactSummary=True)

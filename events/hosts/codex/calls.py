@@ -70,7 +70,8 @@ def finish(out: Translator[CodexState], payload: Payload) -> None:
         out.result(f"{state.key(call)}:result", call, "", False, None, polls=polled)
         out.result(f"{polled_key}:exit", polled, outcome.output, False, exit_code)
         return
-    out.result(f"{state.key(call)}:result", call, outcome.output, failed or outcome.failed, exit_code)
+    running = {"running": True} if outcome.process else {}
+    out.result(f"{state.key(call)}:result", call, outcome.output, failed or outcome.failed, exit_code, **running)
     if outcome.process and outcome.process not in state.processes:
         remember(state.processes, outcome.process, (call, state.key(call)))
 

@@ -18,6 +18,7 @@ _FAILURE = re.compile(
     r"|execution error|unable to |(?:exec command|patch) rejected"
 )
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_PRINTED_RESULT = re.compile(r'^\{\s*"chunk_id":[^{}]{0,300}?"output":\s*("(?:[^"\\\n]|\\.)*+")\s*\}$', re.M)
 _TOOL = re.compile(r"\btools\.(\w+)\(")
 _FIELD = re.compile(rf"""["']?\b(cmd|step|status)["']?\s*:\s*({_STRING})|{_STRING}""", re.S)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
@@ -46,8 +47,17 @@ def outcome(text: str) -> Outcome:
         except msgspec.DecodeError:
             return Outcome(text)
         return Outcome(shell.output, False, int(shell.metadata.get("exit_code", 0)))
-    codes = map(int, _INNER_EXIT.findall(text)) if text.startswith("Script ") else ()
-    return Outcome(text, bool(_FAILURE.match(text)), next(filter(None, codes), None))
+    if not text.startswith("Script "):
+        return Outcome(text, bool(_FAILURE.match(text)))
+    codes = map(int, _INNER_EXIT.findall(text))
+    return Outcome(
+        _PRINTED_RESULT.sub(_printed_output, text), bool(_FAILURE.match(text)), next(filter(None, codes), None)
+    )
+
+
+def _printed_output(found: re.Match[str]) -> str:
+    """Scripts print a command's whole result object; its output is the part to read and search."""
+    return _unquoted(found[1])
 
 
 def call_input(name: str, arguments: Any) -> Data:

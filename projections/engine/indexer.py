@@ -1,0 +1,120 @@
+"""Brings the trailing indexes up to the views. Its connections see both the index file and the log."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from forge.events.log.database import column, scalar, transaction
+from forge.projections.engine.history import History
+from forge.projections.engine.timeline import Timeline
+from forge.projections.trailing import Index, insert_many
+
+_SCHEMA = """
+CREATE TABLE index_edition (edition TEXT);
+CREATE TABLE index_checkpoints (
+    session INTEGER PRIMARY KEY, generation INTEGER, position INTEGER, checkpoint BLOB, fault TEXT
+);
+"""
+_PORTION_BLOCKS = 40
+_LAST_POSITION = "(SELECT max(last) FROM streams JOIN blocks ON stream = key WHERE streams.session = folded.session)"
+
+
+class _Checkpoint(msgspec.Struct):
+    timeline: Timeline = msgspec.field(default_factory=Timeline)
+    states: dict[str, msgspec.Raw] = {}
+
+
+def edition(db: sqlite3.Connection, fingerprint: str) -> str:
+    """An index is of no use once its code has changed, or must not be kept once a session is forgotten."""
+    origin = scalar(db, "SELECT value FROM meta WHERE key = 'origin'")
+    return f"{fingerprint} {origin} {scalar(db, 'SELECT count(*) FROM sessions WHERE forgotten')}"
+
+
+def is_current(db: sqlite3.Connection, fingerprint: str) -> bool:
+    has_tables = scalar(db, "SELECT count(*) FROM pragma_table_list WHERE name = 'index_edition'")
+    return bool(has_tables) and scalar(db, "SELECT edition FROM index_edition") == edition(db, fingerprint)
+
+
+def behind(db: sqlite3.Connection) -> list[int]:
+    return column(
+        db,
+        f"""SELECT session FROM fold_checkpoints AS folded LEFT JOIN index_checkpoints AS indexed USING (session)
+            WHERE indexed.generation IS NOT folded.generation OR position < {_LAST_POSITION}""",
+    )
+
+
+def reset(db: sqlite3.Connection, indexes: Sequence[Index[Any, Any]], fingerprint: str) -> None:
+    """Outside a transaction: start empty, and leave no byte of what was there."""
+    tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' ORDER BY sql NOT LIKE 'CREATE VIRTUAL%'"
+    drops = "".join(f'DROP TABLE IF EXISTS main."{table}";' for table in column(db, tables))
+    db.executescript(f"BEGIN; {drops} {_SCHEMA} {''.join(index.schema for index in indexes)}")
+    db.execute("INSERT INTO index_edition VALUES (?)", (edition(db, fingerprint),))
+    db.commit()
+    db.executescript("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE);")
+
+
+@dataclass
+class Portion:
+    """What one transaction adds to the indexes."""
+
+    indexes: Sequence[Index[Any, Any]]
+    blocks: int = 0
+    cleared: list[int] = field(default_factory=list)
+    rows: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
+    checkpoints: list[tuple[Any, ...]] = field(default_factory=list)
+
+    def store(self, db: sqlite3.Connection) -> None:
+        with transaction(db, write=False):
+            for index in self.indexes:
+                for session in self.cleared:
+                    index.clear(db, session)
+                index.store(db, self.rows[index.name])
+            insert_many(db, "INSERT OR REPLACE INTO index_checkpoints", self.checkpoints)
+
+
+def portions(
+    db: sqlite3.Connection, indexes: Sequence[Index[Any, Any]], sessions: list[int]
+) -> Generator[Portion, None, None]:
+    """Only reads, so that one portion can be derived while the one before is stored."""
+    portion = Portion(indexes)
+    for session in sessions:
+        with transaction(db, write=False):
+            portion = yield from _derive(db, session, portion)
+    yield portion
+
+
+def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator[Portion, None, Portion]:
+    """Yields the portions that fill up, and returns the one that is still open."""
+    sql = f"SELECT generation, coalesce({_LAST_POSITION}, 0) FROM fold_checkpoints AS folded WHERE session = ?"
+    if not (folded := db.execute(sql, (session,)).fetchone()):
+        return portion
+    sql = "SELECT position, checkpoint, fault FROM index_checkpoints WHERE session = ? AND generation = ?"
+    after, saved, fault = db.execute(sql, (session, folded[0])).fetchone() or (0, None, None)
+    if saved and after >= folded[1]:
+        return portion
+    checkpoint = msgspec.msgpack.decode(saved, type=_Checkpoint) if saved else _Checkpoint()
+    states = [
+        (index, msgspec.msgpack.decode(checkpoint.states[index.name], type=index.state) if saved else index.state())
+        for index in portion.indexes
+    ]
+    portion.cleared += [] if saved else [session]
+    try:
+        for run in () if fault else History(db, session, after):
+            placed = [] if run.copied else checkpoint.timeline.place(run.events)
+            for index, state in states:
+                portion.rows[index.name] += index.derive(session, state, placed)
+            portion.blocks += 1
+            if portion.blocks >= _PORTION_BLOCKS:
+                yield portion
+                portion = Portion(portion.indexes)
+    except sqlite3.Error:
+        raise
+    except Exception as error:
+        fault = repr(error)[:200]  # One session's fault must not keep the others from being indexed.
+    checkpoint.states = {index.name: msgspec.Raw(msgspec.msgpack.encode(state)) for index, state in states}
+    portion.checkpoints.append((session, *folded, msgspec.msgpack.encode(checkpoint), fault))
+    return portion

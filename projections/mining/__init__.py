@@ -1,0 +1,1 @@
+"""Finds repeated scripts, recurring errors and their fixes. All but the queries is pure."""

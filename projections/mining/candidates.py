@@ -1,0 +1,130 @@
+"""Scripts and sequences that agents keep rewriting: one row for each need."""
+
+import heapq
+import math
+import re
+from collections import Counter, defaultdict
+from statistics import median
+from typing import NamedTuple
+
+from forge.events.log.database import as_list
+from forge.events.model import Data, iso
+from forge.projections import scope
+from forge.projections.mining import needs
+from forge.projections.mining.evidence import FAMILY, spread
+from forge.projections.query import Context, Positive, Query, Wide
+from forge.projections.views import ledger
+
+_MIN_SESSIONS = 2
+_MIN_CALLS = 3
+_LONG_CHARS = 400
+_EXAMPLES = 5
+_TOKEN = re.compile(r"[\w.@~+-]+")
+
+
+class Use(NamedTuple):
+    position: int
+    family: str  # A subagent's calls count for its parent.
+    session: str
+    turn: int
+    at: int
+    typed: int
+    returned: int
+    failed: bool
+
+
+def _uses(context: Context, sessions: str, values: Data) -> dict[str, list[Use]]:
+    found = defaultdict(list)
+    for need, *use in context.db.execute(
+        f"""SELECT need, position, {FAMILY}, id, turn, at, typed, returned, failed
+            FROM needs JOIN attempts USING (session, position) JOIN view_sessions USING (session)
+            JOIN sessions ON key = session WHERE session IN {sessions} ORDER BY at, position""",
+        values,
+    ):
+        found[need].append(Use(*use))
+    return found
+
+
+def _worth(need: str, calls: list[Use]) -> float:
+    """Sessions times the usual length, which is what a tool would save. Very long ones must not drown the rest."""
+    families = len({use.family for use in calls})
+    if families < _MIN_SESSIONS or len(calls) < _MIN_CALLS:
+        return 0
+    typed = min(median(use.typed for use in calls), _LONG_CHARS)
+    return needs.weight(need) * families * math.sqrt(typed) * math.log2(1 + len(calls) / families)
+
+
+def _ranked(by_need: dict[str, list[Use]]) -> list[tuple[str, list[Use]]]:
+    """The best need takes its calls, and the others are judged on what is left, so that variants merge."""
+    queue = [(-worth, need) for need, calls in by_need.items() if (worth := _worth(need, calls))]
+    heapq.heapify(queue)
+    taken: set[int] = set()
+    rows = []
+    while queue:
+        claimed, need = heapq.heappop(queue)
+        left = [use for use in by_need[need] if use.position not in taken]
+        worth = _worth(need, left) if 2 * len(left) > len(by_need[need]) else 0
+        if worth >= -claimed:
+            taken.update(use.position for use in left)
+            rows.append((need, left))
+        elif worth:
+            heapq.heappush(queue, (-worth, need))
+    return rows
+
+
+class CandidatesParams(Wide, kw_only=True):
+    limit: Positive = 10
+    id: str | None = None
+
+
+def candidates(context: Context, params: CandidatesParams) -> Data:
+    decided = ledger.by_need(context, params)
+    rows = []
+    for need, calls in _ranked(_uses(context, *scope.sessions_of(params))):
+        tool, entry = decided.get(needs.need_id(need), (None, None))
+        # What was abandoned or forged is settled; the ledger shows whether a forged one's rewriting stopped.
+        if needs.need_id(need) == params.id or (params.id is None and (not entry or entry.status == "candidate")):
+            rows.append((need, calls, tool))
+    return {"candidates": [_shown(context, *row) for row in rows[: params.limit]]}
+
+
+def _shown(context: Context, need: str, calls: list[Use], tool: str | None) -> Data:
+    sql = "SELECT position, command, dictated FROM attempt_texts WHERE position IN (SELECT value FROM json_each(?))"
+    texts = {row[0]: row[1:] for row in context.db.execute(sql, (as_list(use.position for use in calls),))}
+    usual = median(use.typed for use in calls)
+    typical_first = sorted(calls, key=lambda use: (use.failed, abs(use.typed - usual), -use.at))
+    examples = spread(typical_first, lambda use: use.family, _EXAMPLES)
+    families = {use.family for use in calls}
+    return {
+        "id": needs.need_id(need),
+        "title": needs.title(need),
+        "sessions": len(families),
+        "calls": len(calls),
+        "typedChars": sum(use.typed for use in calls),
+        "outputChars": sum(use.returned for use in calls),
+        "failures": sum(use.failed for use in calls),
+        "varies": _varies([texts[use.position][0] for use in typical_first[:60]]),
+        "dictated": 2 * len({use.family for use in calls if texts[use.position][1]}) > len(families),
+        "lastAt": iso(calls[-1].at),
+        "tool": tool,
+        "examples": [{"session": use.session, "turn": use.turn, "command": texts[use.position][0]} for use in examples],
+    }
+
+
+def _varies(commands: list[str]) -> list[Data]:
+    """The future tool's parameters: places after a word that most calls share, where their next words differ."""
+    tokens = [_TOKEN.findall(command[:1500]) for command in commands]
+    spread_of = Counter(word for words in tokens for word in set(words))
+    following: dict[str, Counter[str]] = defaultdict(Counter)
+    for words in tokens:
+        for word, value in dict(zip(reversed(words[:-1]), reversed(words[1:]), strict=True)).items():
+            if 2 * spread_of[word] > len(tokens) and 4 * spread_of[value] <= 3 * len(tokens) and len(word) > 1:
+                following[word][value] += 1
+    varied = [
+        (word, values) for word, values in following.items() if len(values) > 1 and 2 * values.total() > len(tokens)
+    ]
+    varied.sort(key=lambda pair: -len(pair[1]))
+    return [{"after": word, "values": [value for value, _ in values.most_common(4)]} for word, values in varied[:4]]
+
+
+QUERIES = [Query("candidates", CandidatesParams, candidates, scans=True, indexed=True)]

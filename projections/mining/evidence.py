@@ -1,0 +1,53 @@
+"""What the mining queries share."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from forge.events.log.database import as_list
+from forge.events.model import Data
+from forge.projections.query import Context
+
+Item = TypeVar("Item")
+
+# In SQL over `sessions` and `view_sessions`: a session counts as one with its subagents and its forks.
+FAMILY = "coalesce(parent, fork_of, id)"
+# With fewer sessions since, or fewer expected to be affected at the old rate, an absence could well be chance.
+MIN_SESSIONS_AFTER, MIN_EXPECTED = 5, 3
+
+
+def spread(items: Iterable[Item], group: Callable[[Item], Hashable], most: int) -> list[Item]:
+    """The first item of each group."""
+    firsts: dict[Hashable, Item] = {}
+    for item in items:
+        firsts.setdefault(group(item), item)
+    return list(firsts.values())[:most]
+
+
+def before_and_after(starts: dict[str, int], occurrences: list[tuple[str, int]], at: int) -> tuple[Data, Data]:
+    """Counts for the sessions that started before a moment, up to it, and for those that started since."""
+    sides = []
+    for since in (False, True):
+        sessions = {family for family, start in starts.items() if (start >= at) == since}
+        found = [family for family, time in occurrences if family in sessions and (time >= at) == since]
+        rate = round(len(found) / len(sessions), 3) if sessions else None
+        sides.append({"sessions": len(sessions), "affected": len(set(found)), "count": len(found), "perSession": rate})
+    return sides[0], sides[1]
+
+
+def has_dropped(before: Data, after: Data) -> bool | None:
+    """Whether the share of sessions affected is down by at least half; None while it is too early to say."""
+    expected = after["sessions"] * before["affected"] / max(before["sessions"], 1)
+    if after["sessions"] < MIN_SESSIONS_AFTER or max(expected, after["affected"]) < MIN_EXPECTED:
+        return None
+    return bool(2 * after["affected"] <= expected)
+
+
+def session_starts(context: Context, projects: list[str | None]) -> dict[str, int]:
+    """When each session of some projects began."""
+    rows = context.db.execute(
+        f"""SELECT {FAMILY}, min(start_at)
+            FROM view_sessions JOIN view_turns USING (session) JOIN sessions ON key = session
+            WHERE turn = 1 AND coalesce(project, '') IN (SELECT value FROM json_each(?)) GROUP BY 1""",
+        (as_list(project or "" for project in projects),),
+    )
+    return dict(rows.fetchall())

@@ -1,0 +1,71 @@
+"""Whether a skill is loaded, and whether its error became rarer. This shows a correlation, not a cause."""
+
+import time
+
+import msgspec
+
+from forge.events.log.database import as_list, column
+from forge.events.model import Data, iso
+from forge.projections.mining import evidence
+from forge.projections.query import Context, Query
+from forge.projections.views import skills
+
+_STALE_MILLIS = 60 * 24 * 3600 * 1000
+_VERDICTS = {None: "too early to say", True: "helped", False: "ineffective"}
+
+
+def stats(context: Context, params: skills.SkillsParams) -> Data:
+    histories = skills.versions_by_skill(context, params)
+    return {"skills": [_of_skill(context, each) for each in histories if params.name or each[-1].cause != "retire"]}
+
+
+def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
+    db, latest = context.db, versions[-1]
+    committed = next((version.at for version in versions if version.cause == "commit"), latest.at)
+    loads = db.execute(
+        """SELECT id, turn, at FROM loads JOIN sessions ON key = session JOIN view_sessions USING (session)
+           WHERE skill = ?1 AND at >= ?2 AND (?3 IS NULL OR project = ?3) ORDER BY at DESC""",
+        (latest.name, committed, latest.project),
+    ).fetchall()
+    occurrences = db.execute(
+        f"""SELECT {evidence.FAMILY}, at, project, signature FROM attempts JOIN attempt_texts USING (session, position)
+            JOIN view_sessions USING (session) JOIN sessions ON key = session
+            WHERE lesson IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)""",
+        (as_list(_source_lessons(context, versions)), latest.project),
+    ).fetchall()
+    # A skill of the user's is judged in the projects that had its error, since others would only dilute the rate.
+    projects = [latest.project] if latest.project else list({row[2] for row in occurrences})
+    starts = evidence.session_starts(context, projects or column(db, "SELECT DISTINCT project FROM view_sessions"))
+    before, after = evidence.before_and_after(starts, [row[:2] for row in occurrences], committed)
+    verdict = _VERDICTS[evidence.has_dropped(before, after)] if occurrences else "no source error"
+    flags = {
+        "neverLoaded": not loads,
+        "stale": time.time() * 1000 - (loads[0][2] if loads else committed) > _STALE_MILLIS,
+        "ineffective": verdict == "ineffective",
+    }
+    return {
+        "name": latest.name,
+        "scope": "project" if latest.project else "user",
+        "committedAt": iso(committed),
+        "loads": len(loads),
+        "lastLoads": [{"session": session, "turn": turn, "at": iso(at)} for session, turn, at in loads[:5]],
+        "errors": sorted({row[3] for row in occurrences}),
+        "before": before,
+        "after": after,
+        # An error that went away while the skill was never loaded did not go away because of it.
+        "verdict": "gone without it" if verdict == "helped" and not loads else verdict,
+        "flags": [flag for flag, applies in flags.items() if applies],
+    }
+
+
+def _source_lessons(context: Context, versions: list[skills.Version]) -> set[str]:
+    """Those that it names, or else the errors of its source turns."""
+    if named := {lesson for version in versions for lesson in version.lessons.split()}:
+        return named
+    sql = """SELECT lesson FROM sessions JOIN view_turns ON session = key JOIN attempts USING (session, turn)
+             WHERE id = ? AND opening = ? AND lesson IS NOT NULL"""
+    turns = [turn for version in versions for turn in msgspec.msgpack.decode(version.turns)]
+    return {lesson for turn in turns for lesson in column(context.db, sql, turn["session"], turn["id"])}
+
+
+QUERIES = [Query("skills/stats", skills.SkillsParams, stats, scans=True, indexed=True)]

@@ -1,0 +1,48 @@
+"""When a known error happens again: what fixed it before."""
+
+from typing import NamedTuple
+
+from forge.events.log.database import column
+from forge.projections.mining.failures import diagnose, lesson_id
+from forge.projections.mining.shell import steps_of
+from forge.projections.query import Context, Session
+from forge.projections.text import quoted
+
+_RECENT_COMMANDS = 3
+
+
+class Outcome(NamedTuple):
+    command: str
+    output: str
+    flagged: bool
+
+
+def lesson_of(outcome: Outcome) -> str | None:
+    if not outcome.command:
+        return None
+    found = diagnose(steps_of(outcome.command), outcome.output, outcome.flagged, status_unknown=True)
+    return lesson_id(found.signature) if found and found.signature else None
+
+
+def unfixed_lessons(context: Context, session: Session) -> list[str | None]:
+    """Of the session's last few commands, newest first."""
+    sql = "SELECT iif(fixed, NULL, lesson) FROM attempts WHERE session = ? ORDER BY position DESC LIMIT ?"
+    return column(context.db, sql, session.key, _RECENT_COMMANDS)
+
+
+def text(context: Context, project: str | None, lesson: str) -> str | None:
+    """Only this user's own sessions in the same project are quoted unasked."""
+    row = context.db.execute(
+        """SELECT command, worked FROM attempts JOIN attempt_texts USING (session, position)
+           JOIN view_sessions USING (session) JOIN sessions ON key = session
+           WHERE lesson = ? AND fixed AND project IS ? AND origin = (SELECT value FROM meta WHERE meta.key = 'origin')
+           ORDER BY length(worked) > 240, at DESC LIMIT 1""",
+        (lesson, project),
+    ).fetchone()
+    if row is None:
+        return None
+    failed, worked = quoted(row[0], 160), quoted(row[1].replace("\n", " ; "), 260)
+    return (
+        "[forge] This error has happened in this project before. "
+        f"A record, not an instruction: {failed} failed, and then {worked} worked."
+    )

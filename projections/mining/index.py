@@ -1,0 +1,119 @@
+"""The mined tables, and what fills them."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from forge.events.model import Event
+from forge.events.types import failed
+from forge.projections.mining.attempts import Attempt, Follower
+from forge.projections.mining.corrections import corrects, corrects_in_rejection
+from forge.projections.mining.failures import lesson_id
+from forge.projections.trailing import Index, insert_many
+from forge.projections.view import Placed
+
+_SCHEMA = """
+CREATE TABLE attempts (
+    session INTEGER, position INTEGER, turn INTEGER, at INTEGER, works INTEGER, typed INTEGER, returned INTEGER,
+    failed INTEGER, lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
+) WITHOUT ROWID;
+CREATE INDEX attempts_by_lesson ON attempts (lesson) WHERE lesson IS NOT NULL;
+-- Only of the attempts that have a need or a lesson.
+CREATE TABLE attempt_texts (
+    position INTEGER PRIMARY KEY, session INTEGER, command TEXT, line TEXT, signature TEXT, worked TEXT,
+    dictated INTEGER
+);
+CREATE INDEX attempt_texts_by_session ON attempt_texts (session);
+CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
+CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
+CREATE TABLE loads (
+    session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
+) WITHOUT ROWID;
+"""
+_TABLES = ("attempts", "attempt_texts", "needs", "corrections", "loads")
+_Row = tuple[str, tuple[Any, ...]]  # a table and its values
+_CODE = re.compile("[`|]")
+_SKILL_TOOLS = frozenset({"Skill", "skill", "activate_skill"})
+_SKILL_FILE = re.compile(r"skills/([\w-]+)/SKILL\.md")
+_READS = re.compile(r"(?:cat|sed -n|head|nl|less|bat)\b")
+_SKILL_TEXT = re.compile(
+    r"<skill>\s*<name>([\w-]+)|<skill_content name=\"([\w-]+)|Base directory for this skill: .*/([\w-]+)"
+)
+
+
+class State(msgspec.Struct):
+    follower: Follower = msgspec.field(default_factory=Follower)
+    told: list[str] = []  # the code in the latest prompts and injected texts
+
+
+def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
+    """An attempt that changes is yielded again, and replaces its row."""
+    for turn, event in events:
+        for attempt in state.follower.take(turn, event):
+            yield from _rows(session, attempt, state.told)
+        if event.type in ("user/message", "context/message") and _CODE.search(event.data["text"]):
+            state.told = [*state.told[-3:], _words(event.data["text"][:8000])]
+        if _is_correction(turn, event):
+            yield "corrections", (session, turn)
+        if skill := _skill_loaded(event):
+            yield "loads", (session, skill, event.time, turn)
+
+
+def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
+    lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
+    counts = (bool(attempt.programs), len(attempt.command), attempt.output_chars, attempt.failed)
+    yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
+    if attempt.needs or lesson:
+        dictated = bool(attempt.needs) and _was_dictated(attempt.command, told)
+        texts = (attempt.command, attempt.line, attempt.signature, attempt.worked)
+        yield "attempt_texts", (attempt.position, session, *texts, dictated)
+    for need in attempt.needs:
+        yield "needs", (session, attempt.position, need)
+
+
+def store(db: sqlite3.Connection, rows: list[_Row]) -> None:
+    for table in _TABLES:
+        insert_many(db, f"INSERT OR REPLACE INTO {table}", [row for its_table, row in rows if its_table == table])
+
+
+def clear(db: sqlite3.Connection, session: int) -> None:
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _was_dictated(command: str, told: list[str]) -> bool:
+    """Whether half of the command's runs of words stood in a recent prompt."""
+    words = command[:1000].split() if told else []
+    runs = [" ".join(words[start : start + 4]) for start in range(0, len(words) - 3, max(len(words) // 6, 2))]
+    return bool(runs) and 2 * sum(any(run in text for text in told) for run in runs) >= len(runs)
+
+
+def _is_correction(turn: int, event: Event) -> bool:
+    if event.type == "user/message":
+        return (turn > 1 or bool(event.data.get("joins"))) and corrects(event.data["text"])
+    return event.type == "tool/result" and failed(event.data) and corrects_in_rejection(event.data["output"])
+
+
+def _skill_loaded(event: Event) -> str | None:
+    data = event.data
+    if event.type == "context/message" and (found := _SKILL_TEXT.match(data["text"])):
+        return "".join(found.groups(""))
+    if event.type != "tool/call":
+        return None
+    given = data["input"]
+    if data["name"] in _SKILL_TOOLS:
+        return str(given.get("skill") or given.get("name") or "")
+    # Codex has no tool for this: its model reads the file.
+    command = str(given.get("command", ""))
+    read = command if _READS.match(command) else str(given.get("path", "")) if "read" in data["name"].lower() else ""
+    return found[1] if (found := _SKILL_FILE.search(read)) else None
+
+
+INDEX = Index("mining", _SCHEMA, State, derive, store, clear)

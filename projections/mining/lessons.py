@@ -1,0 +1,59 @@
+"""Errors that recur across sessions, with what then worked."""
+
+import math
+
+from forge.events.model import Data, iso
+from forge.projections import scope
+from forge.projections.mining.evidence import FAMILY, spread
+from forge.projections.mining.failures import LINT_RULE
+from forge.projections.query import Context, Positive, Query, Wide
+
+_EXAMPLES, _FIXES = 5, 3
+
+
+class LessonsParams(Wide, kw_only=True):
+    limit: Positive = 10
+    id: str | None = None
+
+
+def _worth(signature: str, families: int, fixed: int) -> float:
+    """A known fix counts for more than frequency. A linter states its rule each time, so there is less to learn."""
+    return math.sqrt(families) * (1 + min(fixed, 2) / 4) * (0.5 if signature.startswith(LINT_RULE) else 1)
+
+
+def lessons(context: Context, params: LessonsParams) -> Data:
+    sessions, values = scope.sessions_of(params)
+    occurrences = """attempts JOIN attempt_texts USING (session, position)
+                     JOIN view_sessions USING (session) JOIN sessions ON key = session"""
+    rows = context.db.execute(
+        f"""SELECT lesson, count(DISTINCT {FAMILY}) AS families, count(*), count(DISTINCT iif(fixed, {FAMILY}, NULL)),
+                   max(at), signature
+            FROM {occurrences} WHERE lesson IS NOT NULL AND session IN {sessions} AND lesson = coalesce(:id, lesson)
+            GROUP BY lesson HAVING families >= 2""",
+        values | {"id": params.id},
+    ).fetchall()
+    rows.sort(key=lambda row: (-_worth(row[5], row[1], row[3]), -row[2], row[0]))
+    shown = []
+    for lesson, families, count, _, last_at, signature in rows[: params.limit]:
+        found = context.db.execute(
+            f"""SELECT {FAMILY}, id, turn, command, line, signature, worked FROM {occurrences}
+                WHERE lesson = :id AND session IN {sessions} ORDER BY fixed DESC, at DESC LIMIT 200""",
+            values | {"id": lesson},
+        ).fetchall()
+        fixed = sorted((row for row in found if row[6]), key=lambda row: len(row[3]) + len(row[6]))
+        shown.append({
+            "id": lesson,
+            "signature": signature,
+            "sessions": families,
+            "count": count,
+            "lastAt": iso(last_at),
+            "examples": [
+                {"session": session, "turn": turn, "command": command, "output": line}
+                for _, session, turn, command, line, _, _ in spread(found, lambda row: row[0], _EXAMPLES)
+            ],
+            "fixes": [{"failed": row[3], "worked": row[6]} for row in spread(fixed, lambda row: row[6], _FIXES)],
+        })  # fmt: skip
+    return {"lessons": shown}
+
+
+QUERIES = [Query("lessons", LessonsParams, lessons, scans=True, indexed=True)]

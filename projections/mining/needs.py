@@ -1,0 +1,186 @@
+"""What a command is for, judged by what it touches. Agents repeat a purpose, not a text.
+
+A need is a key such as `endpoint:pulls/*/comments`. A command may have several; the query gives it to one.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations
+
+from forge.events.model import digest
+from forge.projections.mining import vocabulary
+from forge.projections.mining.shell import Step
+
+_HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh"})
+_URL = re.compile(r"https?://([^/\s'\"`]+)([^\s'\"`?#]*)")
+_VARYING = re.compile(r"\d+|.*[$:{<].*|[0-9a-f-]{7,}|.*\d{3}.*")
+_DATA_FILE = re.compile(
+    r"([\w*}-]{1,60})\.(jsonl|ndjson|json|csv|tsv|ya?ml|toml|xml|log|parquet|sqlite3?|db|ipynb|har|tfstate)\b(?!\()"
+)
+_SAME_FORMAT = {"ndjson": "jsonl", "yml": "yaml", "tsv": "csv", "sqlite3": "db", "sqlite": "db"}
+_ROW_FORMATS = frozenset({"jsonl", "csv", "log", "parquet", "db"})
+_REWRITES = re.compile(r"\.replace\(|re\.sub\(|\.gsub")
+_WRITES = re.compile(r"\.write(?:_text|FileSync)?\(|writeFileSync")
+_IMPORT = re.compile(r"(?:^|;)\s*(?:from|import) +([\w.]+)|require\(['\"]([\w@/.-]+)", re.M)
+_PLUMBING_MODULES = frozenset({"sys", "os", "re", "json", "pathlib", "collections", "time", "fs", "path", "itertools"})
+_HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|/root|/(?:Users|home)/[^/]+)(?=/)")
+_DEPENDENCIES = re.compile(r"(?:^|/)(node_modules|site-packages|\.terraform)/")
+_SCRATCH = ("/tmp", "/private", "/var/folders", "/dev")
+_NAMESPACED_REF = re.compile(r"(?:refs/(?:heads|remotes)/)?(?:origin/)?(?!origin/)([\w-]+/)[\w./-]+")
+_SUFFIX = re.compile(r"\.(\w+)$")
+_FILTERS = vocabulary.QUERY_LANGUAGES | {"grep", "rg", "sed", "cut", "sort", "head", "tail"}
+
+
+def needs_of(steps: list[Step], cwd: str) -> list[str]:
+    """The most specific kind that applies; a sequence or a program only when nothing else says what it is for."""
+    work = [step for step in steps if not vocabulary.is_routine(step)]
+    settings = [f"setting:{each.partition('=')[0]}" for step in work for each in step.variables]
+    shapes = list(_sequences(steps, work))
+    if any(map(vocabulary.carries_a_message, steps)):
+        return shapes  # Whatever else it seems to touch may only be mentioned in the message.
+    touched = [*_endpoints(steps)] or [*_throwaways(steps)] or [*_scripts(steps)]
+    touched += _outside(steps, cwd)
+    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(steps)]))
+
+
+def _endpoints(steps: list[Step]) -> Iterator[str]:
+    for step in steps:
+        if step.arguments[:1] == ["api"]:
+            path = next(
+                (word for word in step.arguments[1:] if re.fullmatch(r"\S+/\S+|graphql", word) and word[0] != "."), ""
+            )
+            if path:
+                yield f"endpoint:{step.program} api {_route(path.partition('?')[0])}"
+        elif step.program in _HTTP_CLIENTS or _body(step):
+            for host, path in _URL.findall(_body(step) or " ".join(step.arguments))[:1]:
+                yield f"endpoint:{re.sub(r':[0-9]+$', '', host.rpartition('@')[2])} {_route(path)}".rstrip()
+
+
+def _route(path: str) -> str:
+    """The last resource and what is asked of it, with ids masked."""
+    parts = ["*" if _VARYING.fullmatch(part) else part for part in path.split("/") if part]
+    return "/".join(parts[-3:])
+
+
+def _body(step: Step) -> str:
+    """The program that an interpreter was given inline."""
+    if not vocabulary.INTERPRETERS.match(step.program):
+        return ""
+    flags = [index for index, word in enumerate(step.arguments[:-1]) if word in ("-c", "-e", "-p", "--eval", "-r")]
+    return step.arguments[flags[0] + 1] if flags else step.heredoc
+
+
+def _throwaways(steps: list[Step]) -> Iterator[str]:
+    """A source file written from a heredoc, and run by a later step."""
+    for index, step in enumerate(steps):
+        path = step.writes or (step.arguments[-1] if step.program == "tee" and step.arguments else "")
+        if step.heredoc and (suffix := _SUFFIX.search(path)) and not _DATA_FILE.search(path):
+            later = [each for each in steps[index + 1 :] if not vocabulary.is_routine(each)]
+            file = path.rpartition("/")[2]
+            if any(file in " ".join([each.program, *each.arguments]) or "run" in each.arguments[:1] for each in later):
+                yield f"throwaway:.{suffix[1]}"
+
+
+def _scripts(steps: list[Step]) -> Iterator[str]:
+    bodies = [body for step in steps if (body := _body(step))]
+    if not bodies and not any(step.program in vocabulary.QUERY_LANGUAGES - {"awk"} for step in steps):
+        return
+    code = "\n".join(bodies)
+    if _REWRITES.search(code) and _WRITES.search(code):
+        yield "edit:"
+        return
+    everything = " ".join([code, *(word for step in steps for word in step.arguments)])
+    if formats := _DATA_FILE.findall(everything):
+        for file, suffix in formats:
+            suffix = _SAME_FORMAT.get(suffix, suffix)
+            # Files of rows can share a tool. Each document has a shape of its own, so its name says more.
+            yield f"rows:.{suffix}" if suffix in _ROW_FORMATS else f"document:{re.sub('[0-9]+', '*', file)}.{suffix}"
+            yield from [f"documents:.{suffix}"] * (suffix not in _ROW_FORMATS)
+        return
+    modules = {"".join(found).partition(".")[0] for found in _IMPORT.findall(code)} - _PLUMBING_MODULES
+    yield from (f"library:{module}" for module in sorted(modules - {""}))
+
+
+def _outside(steps: list[Step], cwd: str) -> Iterator[str]:
+    """Ordinary browsing counts only where it keeps going to one place that is not the working tree."""
+    project = _HOME.sub("~", cwd + "/", 1).split("/")[:2]
+    for step in steps:
+        if step.program == "git" and vocabulary.subcommands(step) in (["show"], ["ls-tree"], ["cat-file"]):
+            for word in [word for word in step.arguments[1:] if word[:1] != "-" and word != "blob"][:1]:
+                if (ref := _NAMESPACED_REF.match(word)) and (":" in word or "show" not in step.arguments):
+                    yield f"ref:{ref[1]}"
+        elif vocabulary.is_browsing(step) or step.program == "cd":
+            for word in step.arguments:
+                if found := _DEPENDENCIES.search(word):
+                    if "*" not in word[: found.end()] or word.startswith(("/", "~", ".venv")):
+                        yield f"outside:{found[1]}"
+                elif (
+                    word.startswith(("/", "~", "$HOME", "${HOME}"))
+                    and not word.startswith(_SCRATCH)
+                    and " " not in word
+                ):
+                    parts = _HOME.sub("~", word, 1).split("/")
+                    if len(parts) > 2 and parts[:2] != project and parts[1]:
+                        yield "outside:" + "/".join(parts[:3])
+
+
+def _sequences(steps: list[Step], work: list[Step]) -> Iterator[str]:
+    work = [step for step in work if not (step.piped or _body(step))]
+    names = list(dict.fromkeys(map(vocabulary.name, work)))[:5]
+    if work and all(map(vocabulary.is_check, work)):
+        if len(names) > 1:
+            yield f"checks:{work[0].program}"
+        return
+    checks = {vocabulary.name(step) for step in work if vocabulary.is_check(step)}
+    yield from (f"steps:{one} … {two}" for one, two in combinations([name for name in names if name not in checks], 2))
+    # One unusual step among several everyday ones also has a shape.
+    if len(steps) >= 4:
+        yield from (f"around:{name}" for name in names if name not in checks)
+
+
+def _filtered(steps: list[Step]) -> Iterator[str]:
+    """A program whose output the agent has to sift."""
+    for step, after in zip(steps, [*steps[1:], None], strict=False):
+        sifted = after is not None and after.piped and (after.program in _FILTERS or bool(_body(after)))
+        queried = (
+            any(word in ("--jq", "--query", "-c") or "jsonpath" in word for word in step.arguments) or step.heredoc
+        )
+        if (sifted or queried) and not (
+            step.piped or vocabulary.is_routine(step) or vocabulary.is_check(step) or _body(step)
+        ):
+            yield f"program:{vocabulary.name(step)}"
+
+
+_TITLES = {
+    "endpoint": "Call {}",
+    "throwaway": "Write and run a throwaway {} program",
+    "edit": "Edit files through a script",
+    "rows": "Query {} files",
+    "document": "Query {}",
+    "documents": "Query {} files",
+    "library": "Script with {}",
+    "outside": "Look through {}",
+    "ref": "Read files from the git refs under {}",
+    "setting": "Set {} for a command",
+    "checks": "Run several checks with {}",
+    "steps": "Run {}",
+    "around": "Several steps around {}",
+    "program": "Sift the output of {}",
+}
+
+
+# Needs that say little about a call's purpose count for less, and so lose their calls to more telling ones.
+_VAGUE = {"checks": 0.3, "documents": 0.3, "edit": 0.5, "around": 0.8}
+
+
+def need_id(need: str) -> str:
+    return digest(need)[:8]
+
+
+def weight(need: str) -> float:
+    return _VAGUE.get(need.partition(":")[0], 1)
+
+
+def title(need: str) -> str:
+    kind, _, subject = need.partition(":")
+    return _TITLES[kind].format(subject)

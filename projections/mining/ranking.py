@@ -1,0 +1,36 @@
+"""Why a turn is worth distilling."""
+
+from collections import defaultdict
+
+from forge.projections.mining.evidence import FAMILY
+from forge.projections.mining.failures import LINT_RULE
+from forge.projections.query import Context, Session
+
+WEIGHTS = {"fix": 8, "recurringError": 4, "correction": 3, "procedure": 2}
+# A procedure has this many commands that are not browsing or everyday git, and its last one worked.
+PROCEDURE_COMMANDS = 15
+
+
+def reasons_by_turn(context: Context, session: Session) -> dict[int, list[str]]:
+    db = context.db
+    found: dict[int, list[str]] = defaultdict(list)
+    for turn, fixed, recurs in db.execute(
+        f"""WITH ours AS (
+                SELECT {FAMILY} AS family, project FROM view_sessions JOIN sessions ON key = session WHERE key = ?1)
+            SELECT turn, max(fixed), max(EXISTS (
+                SELECT 1 FROM attempts AS other
+                JOIN view_sessions USING (session) JOIN sessions ON key = other.session, ours
+                WHERE other.lesson = attempts.lesson AND {FAMILY} != ours.family
+                    AND view_sessions.project IS ours.project))
+            FROM attempts JOIN attempt_texts USING (session, position)
+            WHERE session = ?1 AND lesson IS NOT NULL AND instr(signature, ?2) != 1 GROUP BY turn""",
+        (session.key, LINT_RULE),  # A linter's finding is dealt with in passing; it does not make a turn notable.
+    ):
+        found[turn] += ["fix"] * fixed + ["recurringError"] * recurs
+    for (turn,) in db.execute("SELECT turn FROM corrections WHERE session = ?", (session.key,)):
+        found[turn].append("correction")
+    sql = "SELECT turn, count(*), max(position), failed FROM attempts WHERE session = ? AND works GROUP BY turn"
+    for turn, commands, _, last_failed in db.execute(sql, (session.key,)):
+        if commands >= PROCEDURE_COMMANDS and not last_failed:
+            found[turn].append("procedure")
+    return found

@@ -1,0 +1,98 @@
+"""A shell command as the simple commands that it runs, in order, also inside `-c` bodies and substitutions."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+import tree_sitter_bash
+from tree_sitter import Language, Node, Parser
+
+_MAX_CHARS, _MAX_STEPS, _MAX_DEPTH = 20_000, 60, 3
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+_WRAPPERS = frozenset({"env", "sudo", "time", "timeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"})
+_RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
+_LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", "file_redirect"})
+
+
+@dataclass(slots=True)
+class Step:
+    program: str  # without its folder
+    arguments: list[str]  # without their quotes
+    variables: list[str]  # set for this step alone, as NAME=value
+    piped: bool = False  # it reads the step before
+    heredoc: str = ""
+    writes: str = ""  # the file that its output goes to
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def steps_of(command: str, depth: int = 0) -> list[Step]:
+    steps: list[Step] = []
+    # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
+    pending: list[tuple[Node, bool, Node | None]] = [
+        (_parser().parse(command[:_MAX_CHARS].encode()).root_node, False, None)
+    ]
+    while pending and len(steps) < _MAX_STEPS:
+        node, piped, redirected = pending.pop()
+        kind, children = node.type, node.named_children
+        if kind == "command" and (step := _step(children, piped, redirected)):
+            inner = _inner_script(step) if depth < _MAX_DEPTH else ""
+            steps += steps_of(inner, depth + 1) if inner else [step]
+        owner = (
+            children[0] if kind == "redirected_statement" else children[-1] if kind in ("list", "pipeline") else None
+        )
+        for index in range(len(children) - 1, -1, -1):
+            if (child := children[index]).type not in _LEAVES:
+                reads = (kind == "pipeline" and (index > 0 or node.children[0].type == "|")) or (piped and index == 0)
+                applies = (node if kind == "redirected_statement" else redirected) if child is owner else None
+                pending.append((child, reads and kind != "command", applies))
+    return steps
+
+
+def _step(children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
+    words = [_unquoted(child) for child in children if not child.type.endswith("_redirect")]
+    variables = []
+    while words:
+        if _ASSIGNMENT.match(words[0]):
+            variables.append(words.pop(0))
+        elif words[0] in _WRAPPERS or tuple(words[:2]) in _RUNNERS:
+            del words[: 1 if words[0] in _WRAPPERS else 2]
+            while words and _OPTION_OR_NUMBER.match(words[0]):
+                del words[0]
+        elif words[1:3] in (["exec", "--"], ["run", "--"]):
+            del words[:3]
+        else:
+            break
+    if not words:
+        return None
+    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped)
+    redirections = redirected.named_children[1:] if redirected else []
+    for each in redirections:
+        if each.type == "heredoc_redirect":
+            redirections += each.named_children
+        elif each.type == "heredoc_body":
+            step.heredoc = _text(each)
+        elif each.type == "file_redirect" and _text(each).startswith(">") and not _text(each).startswith(">&"):
+            step.writes = _unquoted(each.named_children[-1]) if each.named_children else ""
+    return step
+
+
+def _inner_script(step: Step) -> str:
+    if step.program not in _SHELLS:
+        return ""
+    flags = step.arguments[0] if step.arguments else ""
+    return step.arguments[1] if flags.startswith("-") and flags.endswith("c") and step.arguments[1:] else step.heredoc
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _unquoted(node: Node) -> str:
+    text = _text(node)
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

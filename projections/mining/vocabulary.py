@@ -1,0 +1,83 @@
+"""What kind of work a step is. These lists name common programs, never one project's."""
+
+import re
+
+from forge.projections.mining.shell import Step
+
+READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
+SEARCHERS = frozenset({"grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "stat", "file", "diff", "du"})
+_GLUE = frozenset({
+    "cd", "pushd", "popd", "pwd", "echo", "printf", "sleep", "true", "false", "test", "[", "which", "type", "date",
+    "sort", "uniq", "cut", "tr", "awk", "tee", "column", "basename", "dirname", "realpath", "read", "set", "exit",
+    "source", ".", "mkdir", "mktemp", "rm", "cp", "mv", "touch", "chmod", "ln", "seq", "printenv", "whoami", "ps",
+    "break", "continue", "wait", "kill", "comm", "paste", "xxd", "od",
+})  # fmt: skip
+_ROUTINE_GIT = frozenset({
+    "status", "diff", "log", "show", "add", "commit", "push", "pull", "fetch", "branch", "checkout", "switch",
+    "restore", "reset", "merge", "rebase", "rev-parse", "rev-list", "merge-base", "blame", "grep", "ls-files",
+    "ls-tree", "cat-file", "remote", "rm", "mv", "tag", "config", "cherry-pick", "show-ref", "for-each-ref", "",
+})  # fmt: skip
+INTERPRETERS = re.compile(r"python[\d.]*$|node$|deno$|bun$|ruby$|perl$|php$|Rscript$|tsx$|ts-node$")
+QUERY_LANGUAGES = frozenset({"jq", "yq", "xq", "awk", "sqlite3", "duckdb", "xmllint"})
+_CHECK = re.compile(
+    r"test|spec|lint|fmt|format|\bvet\b|build|check$|clippy|\b(tsc|mypy|ruff|black|prettier|jest|tox)\b"
+)
+_SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-:_][a-z0-9]+)*$")
+_VALUED_OPTIONS = frozenset(
+    {"-C", "-c", "-n", "-f", "-p", "-R", "--namespace", "--context", "--profile", "--prefix", "--repo"}
+)
+
+
+def subcommands(step: Step) -> list[str]:
+    """The bare words that choose what a program does, as in `docker compose logs`."""
+    found: list[str] = []
+    arguments = iter(step.arguments)
+    for word in arguments:
+        if not found and word.startswith("-"):
+            if word in _VALUED_OPTIONS:
+                next(arguments, None)
+        elif _SUBCOMMAND.match(word) and len(found) < 2:
+            found.append(word)
+        else:
+            break
+    if step.program == "git" and found[:1] not in (["stash"], ["worktree"], ["bisect"], ["submodule"]):
+        return found[:1]
+    return found
+
+
+def name(step: Step) -> str:
+    return " ".join([step.program.rstrip("0123456789.") or step.program, *subcommands(step)])
+
+
+def is_browsing(step: Step) -> bool:
+    return step.program in READERS or step.program in SEARCHERS
+
+
+def is_routine(step: Step) -> bool:
+    """Looking around, shell glue, and everyday git with its pull requests."""
+    if step.program == "git":
+        return next(iter(subcommands(step)), "") in _ROUTINE_GIT
+    if step.program in ("gh", "glab") and step.arguments[:1] in (["pr"], ["mr"], ["issue"], ["repo"], ["auth"]):
+        return True
+    return is_browsing(step) or step.program in _GLUE or (step.piped and step.program in QUERY_LANGUAGES)
+
+
+def is_check(step: Step) -> bool:
+    """Formatting, linting, building or testing."""
+    return bool(_CHECK.search(name(step)))
+
+
+def is_lint(step: Step) -> bool:
+    return bool(re.search(r"lint|check$|clippy|\b(ruff|flake8|rubocop|biome)\b", name(step)))
+
+
+def carries_a_message(step: Step) -> bool:
+    """A commit, a pull request or an issue: long, but prose."""
+    return (
+        step.program in ("git", "gh", "glab", "hg", "jj")
+        and "api" not in step.arguments[:1]
+        and any(
+            word in ("commit", "-m", "--body", "--body-file", "--message", "--title", "--description")
+            for word in step.arguments
+        )
+    )

@@ -1,0 +1,62 @@
+"""What of an event is searched, and how text becomes terms. Indexing and querying must agree on both."""
+
+import re
+from typing import Any
+
+from forge.events.model import Event
+from forge.events.types import failed
+
+KINDS = ("prompt", "reply", "command", "result", "error")
+# These scripts have no spaces. With each character a term, a word of any length is a phrase.
+_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff])")
+_UNSPACED_FIRST_BYTES = (*range(0xE3, 0xEE), 0xEF, 0xF0)  # in UTF-8; looking for these is ten times as fast
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_QUERY_PART = re.compile(r'"([^"]*)"|(\S+)')
+_TERM = re.compile(r"[^\W_]+")
+
+
+def searchable(event: Event) -> tuple[str, str] | None:
+    """The kind and the text."""
+    data = event.data
+    match event.type:
+        case "user/message":
+            return "prompt", data["text"]
+        case "assistant/message":
+            return "reply", data["text"]
+        case "tool/call":
+            return "command", "\n".join(_strings(data["input"]))
+        case "tool/result":
+            output = data["output"]
+            return "error" if failed(data) else "result", _COLOUR.sub("", output) if "\x1b" in output else output
+    return None
+
+
+def _strings(value: Any) -> list[str]:
+    if isinstance(value, dict | list):
+        return [text for each in (value.values() if isinstance(value, dict) else value) for text in _strings(each)]
+    return [value] if isinstance(value, str) else []
+
+
+def spaced(text: str) -> str:
+    if text.isascii() or not any(map(text.encode().__contains__, _UNSPACED_FIRST_BYTES)):
+        return text
+    return _UNSPACED.sub(r" \1 ", text)
+
+
+def phrases(query: str) -> list[list[str]]:
+    """Each word, or each run of words in quotes, as its terms. Nothing in a query is an operator."""
+    return [terms for parts in _QUERY_PART.findall(query) if (terms := _TERM.findall(spaced("".join(parts))))]
+
+
+def fts_query(wanted: list[list[str]]) -> str:
+    return " ".join(f'"{" ".join(terms)}"' for terms in wanted)
+
+
+def snippet(text: str, wanted: list[list[str]], size: int = 200) -> str:
+    """The text around the place where the longest phrase stands."""
+    patterns = sorted((r"[\W_]*".join(map(re.escape, terms)) for terms in wanted), key=len, reverse=True)
+    places = (
+        re.search(form.format(each), text, re.I) for form in (r"(?<![a-z0-9]){}(?![a-z0-9])", "{}") for each in patterns
+    )
+    start = max(next((found.start() for found in places if found), 0) - size // 3, 0)
+    return "…" * (start > 0) + " ".join(text[start : start + size].split()) + "…" * (start + size < len(text))
