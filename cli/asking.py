@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from forge.config.errors import ForgeError
-from forge.config.paths import host_session
+from forge.config.paths import host_sessions
 from forge.events.client import Client
 
 TYPE_CHECKING = False
@@ -31,12 +31,18 @@ def caller() -> Json:
 def workspace_of(args: Namespace) -> Workspace:
     from forge.actions.workspace import Workspace
 
-    return Workspace(caller()["cwd"], chosen_session(args))
+    # An action needs a session only to find its turns.
+    return Workspace(caller()["cwd"], chosen_session(args) if getattr(args, "turns", None) else None)
 
 
 def chosen_session(args: Namespace) -> str | None:
     named: str | None = getattr(args, "session", None)
-    return host_session() if named is None else named
+    if named is not None:
+        return named
+    if len(inherited := host_sessions()) > 1:
+        message = f"the environment names several sessions: {', '.join(inherited)}"
+        raise ForgeError("ambiguous_session", message, "Give --session.")
+    return next(iter(inherited), None)
 
 
 class Asker:

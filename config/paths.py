@@ -77,7 +77,8 @@ def transcript_folders() -> dict[str, str]:
     return {os.path.join(folder, name): host for host, folder in host_folders().items() for name in inside[host]}
 
 
-def host_session() -> str | None:
-    """The session of the agent that runs this process, where its host says."""
-    variables = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID")
-    return next(filter(None, map(os.environ.get, variables)), None)
+def host_sessions(host: str | None = None) -> list[str]:
+    """The sessions that the environment names, for one host or any. An agent that another started inherits its id."""
+    variables = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID", "gemini": "GEMINI_SESSION_ID"}
+    found = (os.environ.get(variable) for owner, variable in variables.items() if host in (None, owner))
+    return list(dict.fromkeys(filter(None, found)))

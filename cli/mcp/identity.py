@@ -6,7 +6,7 @@ from typing import Any
 
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.config.paths import host_session
+from forge.config.paths import host_sessions
 from forge.events.client.shapes import Json
 
 _LAG_SECONDS = 2  # how long a host may take to write the call to its transcript
@@ -19,11 +19,12 @@ def calling_session(
         return str(thread)
     call = meta.get("claudecode/toolUseId")
     # Claude Code's variable goes stale at /clear, so it counts only where the call has no id.
-    inherited = None if call else host_session()
+    named = [] if call else host_sessions()
+    inherited = named[0] if len(named) == 1 else None
     deadline = time.monotonic() + (_LAG_SECONDS if wait and not inherited else 0)
     while True:
         last = time.monotonic() >= deadline
-        alone = last and not (call or inherited)
+        alone = last and not (call or named)
         found = workspace.ask("caller", call=call and str(call), tool=tool, arguments=arguments, alone=alone)["session"]
         if found or last:
             return found or inherited

@@ -178,3 +178,14 @@ def test_a_commit_reports_the_mirror(forge):
     assert commit(forge)["mirror"] == "off"
     forge.configure("mirror_check_script = '/no/such/script'")
     assert "unverified" in commit(forge, run="run").stdout
+
+
+def test_an_agent_started_by_another_must_say_which_session_it_means(forge):
+    for name in ("outer", "inner"):
+        forge.append(name, prompt())
+    nested = {"CLAUDE_CODE_SESSION_ID": "outer", "CODEX_THREAD_ID": "inner"}
+    for words in (("distill", 1), ("mark",), ("signals",)):
+        assert forge.error(*words, env=nested)["code"] == "ambiguous_session"
+    assert forge.json("distill", 1, "--session", "inner", env=nested)["session"] == "inner"
+    assert forge.turns("outer", "wasted") == [(False,)]
+    assert commit(forge, env=nested)["version"] == 1
