@@ -40,6 +40,21 @@ def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
     return [session for session, last_at in newest(db, folder) if last_at / 1000 > time.time() - _LIVE_SECONDS]
 
 
+def possible_callers(db: sqlite3.Connection, folder: str | None, host: str | None) -> dict[int, bool]:
+    """The keys of the live sessions of this host that are in the folder's project or name no folder.
+
+    Each has whether it is a main session rather than a subagent.
+    """
+    values = project_values(folder) if folder else {}
+    rows = db.execute(
+        f"""SELECT session, parent IS NULL FROM view_sessions
+            WHERE last_at > :since AND (:host IS NULL OR host = :host)
+              AND (project IS NULL OR {IN_PROJECT if folder else "1"})""",
+        values | {"host": host, "since": (time.time() - _LIVE_SECONDS) * 1000},
+    )
+    return dict(rows)
+
+
 def named(db: sqlite3.Connection, name: str) -> Session:
     """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines."""
     origin = get_meta(db, "origin")

@@ -1,31 +1,38 @@
 """Works out which session is calling. Each host says it differently, and two do not say it at all."""
 
+import re
 import time
 from collections.abc import Mapping
 from typing import Any
 
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.config.paths import host_sessions
+from forge.config.paths import HOSTS, host_sessions
 from forge.events.client.shapes import Json
 
 _LAG_SECONDS = 2  # how long a host may take to write the call to its transcript
 
 
+def host_of(client_name: str) -> str | None:
+    """Hosts introduce themselves with names such as `claude-code` and `gemini-cli-mcp-client`."""
+    return next((word for word in re.findall("[a-z]+", client_name.lower()) if word in HOSTS), None)
+
+
 def calling_session(
-    workspace: Workspace, tool: str, arguments: Json, meta: Mapping[str, Any], wait: bool
+    workspace: Workspace, host: str | None, tool: str, arguments: Json, meta: Mapping[str, Any], wait: bool
 ) -> str | None:
     if thread := meta.get("threadId"):
         return str(thread)
     call = meta.get("claudecode/toolUseId")
     # Claude Code's variable goes stale at /clear, so it counts only where the call has no id.
-    named = [] if call else host_sessions()
+    named = [] if call else host_sessions(host)
     inherited = named[0] if len(named) == 1 else None
     deadline = time.monotonic() + (_LAG_SECONDS if wait and not inherited else 0)
+    clues = {"call": call and str(call), "host": host, "tool": tool, "arguments": arguments}
     while True:
         last = time.monotonic() >= deadline
         alone = last and not (call or named)
-        found = workspace.ask("caller", call=call and str(call), tool=tool, arguments=arguments, alone=alone)["session"]
+        found = workspace.ask("caller", **clues, alone=alone)["session"]
         if found or last:
             return found or inherited
         time.sleep(0.05)

@@ -46,15 +46,17 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
 async def _call_tool(
     context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
+    client = context.session.client_params
+    host = identity.host_of(client.client_info.name) if client else None
     try:
-        result = await anyio.to_thread.run_sync(_call, params.name, params.arguments or {}, context.meta or {})
+        result = await anyio.to_thread.run_sync(_call, host, params.name, params.arguments or {}, context.meta or {})
     except ForgeError as error:
         result = {"error": error.to_json()}
     text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error="error" in result)
 
 
-def _call(name: str, arguments: Json, meta: Mapping[str, Any]) -> Json:
+def _call(host: str | None, name: str, arguments: Json, meta: Mapping[str, Any]) -> Json:
     if name not in TOOLS:
         raise ForgeError("unknown_method", f"unknown tool {name!r}", f"Use one of: {', '.join(TOOLS)}.")
     tool = TOOLS[name]
@@ -68,7 +70,7 @@ def _call(name: str, arguments: Json, meta: Mapping[str, Any]) -> Json:
 
     with Client() as client:
         workspace, needed = Workspace(caller()["cwd"], None, client), tool.needs_session(given)
-        own = identity.calling_session(workspace, name, arguments, meta, wait=tool.writes or not given.session)
+        own = identity.calling_session(workspace, host, name, arguments, meta, wait=tool.writes or not given.session)
         workspace.session = given.session or own
         if needed and not workspace.session:
             raise identity.ask_for_id(workspace)

@@ -1,13 +1,12 @@
 """Calls to forge's MCP tools, and to subagents, that have no result yet. They show who is on the other end."""
 
 import time
-from contextlib import suppress
 
 import msgspec
 
-from forge.config.errors import ForgeError
 from forge.events.log.database import scalar
 from forge.events.model import Data, digest
+from forge.events.projects import git_folder
 from forge.projections import scope
 from forge.projections.query import Caller, Context, Query, Session
 from forge.projections.view import Placed, Rows, View
@@ -59,6 +58,7 @@ def is_delegating(context: Context, session: Session) -> bool:
 
 class CallerParams(Caller, kw_only=True):
     call: str | None = None  # the host's id for the call, where it sends one
+    host: str | None = None
     tool: str = ""
     arguments: Data = {}
     alone: bool = False  # whether to settle for the only live session
@@ -70,14 +70,16 @@ def caller(context: Context, params: CallerParams) -> Data:
     if params.call:
         keys = [key for (key,) in db.execute(f"SELECT session FROM {VIEW.table} WHERE call = ?", (params.call,))]
     else:
-        sql = f"SELECT session, arguments, at FROM {VIEW.table} WHERE open AND substr(name, -length(?1)) = ?1"
-        calls = db.execute(sql, (params.tool,)).fetchall()
-        recent = [call for call in calls if call[2] / 1000 > time.time() - _RECENT_SECONDS]
-        same = [call for call in recent or calls if call[1] == _digest(params.arguments)]
-        keys = [call[0] for call in same]
-    if not keys and params.alone:
-        with suppress(ForgeError):
-            keys = [session.key for session in scope.live(db, params.cwd)]
+        near = scope.possible_callers(db, params.cwd, params.host)
+        # A host that serves many projects starts the server in a folder that is none of them.
+        adrift = not near and not (params.cwd and git_folder(params.cwd))
+        possible = scope.possible_callers(db, None, params.host) if adrift else near
+        sql = f"""SELECT session FROM {VIEW.table}
+                  WHERE open AND substr(name, -length(?1)) = ?1 AND arguments = ?2 AND at > ?3"""
+        calls = db.execute(sql, (params.tool, _digest(params.arguments), (time.time() - _RECENT_SECONDS) * 1000))
+        keys = [key for (key,) in calls if key in possible]
+        if not keys and params.alone:
+            keys = [key for key, is_main in near.items() if is_main]
     if len(set(keys)) != 1:
         return {"session": None}
     return {"session": scalar(db, "SELECT id FROM sessions WHERE key = ?", keys[0])}

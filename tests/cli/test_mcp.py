@@ -1,10 +1,12 @@
 import json
+import time
 from contextlib import asynccontextmanager
 
 import anyio
 import pytest
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from mcp_types import Implementation
 
 from tests.support.forge import CLI, event, prompt, ran
 
@@ -12,9 +14,10 @@ pytestmark = pytest.mark.anyio
 
 
 @asynccontextmanager
-async def served(forge, **variables):
+async def served(forge, client="test", **variables):
+    info = Implementation(name=client, version="1")
     server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=forge.env | variables, cwd=forge.home)
-    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+    async with stdio_client(server) as streams, ClientSession(*streams, client_info=info) as session:
         await session.initialize()
 
         async def call(tool, meta=None, /, **arguments):
@@ -96,3 +99,25 @@ async def test_a_project_skill_goes_to_the_sessions_folder_not_the_servers(forge
     async with served(forge) as call:
         result = await call("skill_commit", {"threadId": "s"}, name="n", description="d", body="b", scope="project")
     assert result["path"] == str(forge.home / "app/.agents/skills/n/SKILL.md")
+
+
+async def test_a_call_left_open_long_ago_or_in_another_project_is_not_the_caller(forge, tmp_path_factory):
+    here, elsewhere = str(forge.home), str(tmp_path_factory.mktemp("elsewhere"))
+    for name, cwd, days in (("dead", here, 20), ("dead-elsewhere", elsewhere, 20), ("elsewhere", elsewhere, 0)):
+        events = [event("session/start", cwd=cwd), prompt(), calling(name, "mcp__forge__brief")]
+        forge.append(name, *(each | {"time": int(time.time() - days * 86_400) * 1000} for each in events))
+    async with served(forge) as call:
+        # The server's folder is no repository and has no live session, so only the call tells.
+        assert (await call("brief"))["session"] == "elsewhere"
+        assert (await call("tasks"))["error"]["code"] == "ambiguous_session"
+        forge.append("live", event("session/start", cwd=here), prompt())
+        assert (await call("brief"))["session"] == "live"
+
+
+async def test_a_caller_is_never_taken_for_another_hosts_session(forge):
+    start = event("session/start", cwd=str(forge.home), host="claude")
+    forge.append("outer", start, prompt(), calling("a", "mcp__forge__tasks"))
+    async with served(forge, "gemini-cli-mcp-client", CLAUDE_CODE_SESSION_ID="outer") as call:
+        assert (await call("tasks"))["error"]["code"] == "ambiguous_session"
+        forge.append("inner", event("session/start", cwd=str(forge.home), host="gemini"), prompt())
+        assert (await call("tasks"))["session"] == "inner"
