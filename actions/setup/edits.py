@@ -2,13 +2,13 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-import tomlkit
 import yaml
 
-from forge.actions.setup import launchers
+from forge.actions.setup import launchers, toml_tables
 from forge.actions.setup.jsonc import Document
 
 # None runs before a tool call, so none can block one. Gemini's timeout is in milliseconds.
@@ -62,22 +62,13 @@ def json_server(text: str, wanted: bool) -> str:
 
 
 def toml_server(text: str, wanted: bool) -> str:
-    document = tomlkit.parse(text)
-    servers = document.unwrap().get("mcp_servers", {})
+    servers = tomllib.loads(text).get("mcp_servers", {})
     if not isinstance(servers, dict):
         raise ValueError("`mcp_servers` is not a table")
     present = servers.get("forge")
     if (server := _server(present, wanted)) == present:
         return text
-    tables: Any = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-    if server is None:
-        del tables["forge"]
-    else:
-        tables["forge"] = server
-    edited = tomlkit.dumps(document)
-    if server is None and not text.endswith("\n\n"):
-        edited = edited.rstrip("\r\n") + text[len(text.rstrip("\r\n")) :]
-    return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+    return toml_tables.put(text, "mcp_servers", "forge", server)
 
 
 def _server(present: Any, wanted: bool) -> Any:

@@ -128,14 +128,55 @@ def test_dsh_rows_join_a_list_in_any_style(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a = 1", 'mcp_servers = {x = {command = "x"}}\n', 'mcp_servers.x.command = "x"\n[b]\r\n']
+    "text",
+    [
+        "",
+        "a = 1",
+        'mcp_servers = {x = {command = "x"}}\n',
+        'mcp_servers.x.command = "x"\n[b]\r\n',
+        'mcp_servers.x.command = "x"\nmodel = "o3"\n[tui]\nx = 1\n',
+        '[mcp_servers]\nx.command = "x"\n# none else\n\n',
+        '[mcp_servers.x]\nargs = [\n  ["#"], # ]\n]\n\n# trusted\n[projects."/a"]\n[mcp_servers.y]\n[[z]]\n',
+        'a = """\n[mcp_servers.forge]\n\\""" " """"\n' + "b = '''\n[\\'''\n",
+    ],
 )
 def test_codexs_server_joins_toml_in_any_style(text):
     edited = edits.toml_server(text, True)
     parsed, before = tomllib.loads(edited), tomllib.loads(text)
     assert parsed["mcp_servers"].pop("forge") == launchers.mcp_server()
     assert parsed == {"mcp_servers": {}} | before
-    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(edited, False)) == parsed
+    assert edits.toml_server(edited, True) == edited
+    if "mcp_servers = {" in text:
+        assert tomllib.loads(edits.toml_server(edited, False)) == before
+    else:
+        assert edited.startswith(text)
+        assert edits.toml_server(edited, False) == text
+
+
+def test_what_was_written_around_codexs_server_outlives_an_update_and_a_removal(forge):
+    path = forge.write(".codex/config.toml", b'model = "a"\n')
+    forge.json("setup", "codex")
+    later = '\n# my profiles\n[profiles.fast]\nmodel = "b"\n'
+    path.write_text(path.read_text().replace("\nargs", "\nstartup_timeout_sec = 9  # slow disk\nargs") + later)
+    assert forge.json("setup", "codex", env={"DSH_HOME": str(forge.home / "moved")})["changes"]
+    assert path.read_text().endswith(later)
+    assert tomllib.loads(path.read_text())["mcp_servers"]["forge"]["startup_timeout_sec"] == 9
+    forge.json("setup", "codex", "--remove")
+    assert path.read_text() == 'model = "a"\n# slow disk\n' + later
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.forge.args = ["forge.cli"]\nmodel = "a"\n',
+        'model = "a"\n[mcp_servers]\nforge = {args = ["forge.cli"]}\n',
+        'mcp_servers = {forge = {args = ["forge.cli"]}}\nmodel = "a"\n',
+    ],
+)
+def test_codexs_server_is_found_however_it_was_rewritten(text):
+    updated = tomllib.loads(edits.toml_server(text, True))
+    assert updated == {"model": "a", "mcp_servers": {"forge": launchers.mcp_server()}}
+    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(text, False)) == {"model": "a", "mcp_servers": {}}
 
 
 def test_json_edits_keep_every_comment_and_give_the_right_value():
