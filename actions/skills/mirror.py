@@ -8,6 +8,14 @@ from forge.actions.runner import run
 
 _SECONDS = 60
 _COUNT = re.compile(r"有漂移（(\d+) 项）|drift\D{0,3}(\d+)", re.I)
+# Interpreters exit 1 on an uncaught error too, so only what they print tells a crash from drift.
+_CRASH = re.compile(
+    r"^Traceback \(most recent call last\)|^ +File \".+\", line \d+"  # Python
+    r"|^ +at .+:\d+:\d+\)?$|^\S+:\d+:in [`']"  # Node.js, Ruby
+    r"|FullyQualifiedErrorId|^\S*Line \|"  # PowerShell
+    r"|: (?:line )?\d+: .*(?:not found|unbound variable|parameter not set|[Ss]yntax error)",  # shells
+    re.M,
+)
 _REASONS = {2: "a path is missing", 3: "the sources conflict"}
 
 
@@ -19,6 +27,8 @@ def check(script: str, seconds: float = _SECONDS) -> tuple[str, str | None]:
     if script.lower().endswith(".ps1"):
         command = [shutil.which("pwsh") or "powershell.exe", "-NoProfile", "-File", *command, "-Check", "-Quiet"]
     status, output = run(command, seconds)
+    if status == 1 and _CRASH.search(output):
+        status, output = None, "it crashed; run it to see why"
     found = _COUNT.search(output)
     count = int(found[1] or found[2]) if found else None
     if status == 0 or (status == 1 and count == 0):

@@ -1,5 +1,6 @@
 import json
 import random
+import sys
 
 import pytest
 import skills_ref
@@ -159,6 +160,10 @@ def test_skills_survive_forget_and_an_export_without_the_quoted_evidence(new_for
         ("exit 0", "clean", ""),
         ("echo '有漂移（3 项）'; exit 1", "drift", "3"),
         ("exit 1", "drift", "count unknown"),
+        (f"{sys.executable} -c 'import no_such_module'", "unavailable", "crashed"),
+        (f"{sys.executable} -c 'drift = 0 +'", "unavailable", "crashed"),
+        ("no-such-program || exit 1", "unavailable", "crashed"),
+        ("echo 'error.md: not found in the mirror' >&2; exit 1", "drift", "count unknown"),
         ("exit 2", "unavailable", "path is missing"),
         ("exit 9", "unavailable", "exited with 9"),
         ("kill $$", "unavailable", "signal"),
