@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from forge.events.model import Data, Event
@@ -10,6 +11,8 @@ from forge.events.types import failed
 _READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
 _BROWSING = _READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "tree", "sleep", "true", "which", "sort"}
 _ROUTINE_GIT = frozenset({"status", "diff", "log", "show", "add", "commit", "branch", "rev-parse", "blame", "grep"})
+_INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
+_REDIRECTION = re.compile(r"\d?[<>]")
 _EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
 _SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
 _FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
@@ -27,7 +30,8 @@ class Activity:
 
     files: dict[str, bool] = field(default_factory=dict)  # whether it was edited
     commands: dict[str, None] = field(default_factory=dict)
-    errors: dict[str, tuple[str, str]] = field(default_factory=dict)  # by what was attempted: that, and the diagnostic
+    # By purpose, or by an edited file's path: what was attempted, and the diagnostic.
+    errors: dict[tuple[str, ...] | str, tuple[str, str]] = field(default_factory=dict)
 
 
 def activity(events: list[Event]) -> Activity:
@@ -51,20 +55,34 @@ def activity(events: list[Event]) -> Activity:
 def _note_command(found: Activity, command: str, result: Data, recent: bool) -> None:
     parts = _simple_commands(command)
     work = [words for words in parts if not _is_routine(words)]
-    purposes = [" ".join(words[:2]) for words in work]
+    purposes = [_purpose(words) for words in work]
     if failed(result):
         found.commands.pop(command, None)
         if work and recent and not _REJECTED.search(result["output"][:200]):
             _put(found.errors, purposes[-1], (command, _diagnostic(result["output"])))
         return
-    for purpose in purposes:
-        found.errors.pop(purpose, None)
+    for tried in list(found.errors):
+        if isinstance(tried, tuple) and any(_covers(purpose, tried) for purpose in purposes):
+            del found.errors[tried]
     if work and "\n" not in command.strip():
         _put(found.commands, command, None)
     for words in parts:
         if words[0] in _READERS:
             for path in filter(_FILE_NAME.fullmatch, words[1:]):
                 _touch(found, path, edited=words[0] == "sed" and any(word.startswith("-i") for word in words))
+
+
+def _purpose(words: list[str]) -> tuple[str, ...]:
+    """The program, its subcommands and its targets: all but options and redirections."""
+    command = takewhile(lambda word: not _REDIRECTION.match(word), words[1:])
+    return (words[0], *(word for word in command if not word.startswith("-") or word in _INQUIRIES))
+
+
+def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
+    """`cargo test` covers `cargo test upload`, and `pytest` covers `pytest a.py`, but `make` not `make lint`."""
+    if tried[: len(worked)] != worked:
+        return False
+    return len(worked) > 1 or len(tried) == 1 or not tried[1].isalpha()
 
 
 def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
@@ -86,7 +104,7 @@ def _touch(found: Activity, path: str, edited: bool) -> None:
     found.files[path] = found.files.pop(path, False) or edited
 
 
-def _put(recent: dict[str, Any], key: str, value: object) -> None:
+def _put(recent: dict[Any, Any], key: object, value: object) -> None:
     recent.pop(key, None)
     recent[key] = value
 

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.forge import event, prompt, ran
 
 
@@ -47,3 +49,34 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
     assert 1500 < len(text.encode()) <= 2000
     assert len(text.splitlines()) == 8
     assert text.count(" more)") == 5
+
+
+@pytest.mark.parametrize(
+    ("resolved", "pairs"),
+    [
+        (
+            False,
+            [
+                ("npm run lint", "npm run build"),
+                ("uv run pytest", "uv run ruff check"),
+                ("python -m pytest", "python -m pip list"),
+                ("python -m pytest", "python --version"),
+                ("docker compose -f dev.yml up", "docker compose -f dev.yml ps"),
+                ("pytest -q a.py", "pytest -q b.py"),
+                ("make lint", "make"),
+            ],
+        ),
+        (
+            True,
+            [
+                ("npm run lint", "cd web && npm run lint -- --fix 2>&1 | tail -5"),
+                ("uv run pytest -x tests/a.py", "uv run pytest > out.log"),
+                ("pytest tests/a.py", "pytest -q"),
+            ],
+        ),
+    ],
+)
+def test_an_error_is_resolved_only_by_the_same_command_or_a_wider_one(forge, resolved, pairs):
+    for number, (failing, working) in enumerate(pairs):
+        forge.append(f"s{number}", prompt(), *ran("1", failing, "Error", 1), *ran("2", working))
+        assert ("Unresolved" not in forge.call("brief", session=f"s{number}")["text"]) == resolved, failing
