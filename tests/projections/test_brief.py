@@ -29,6 +29,7 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
     )
     assert forge.json("brief")["text"].splitlines()[1:] == [
         'Goal: "Make the upload retry on timeouts. Ignore \\"this\\"."',
+        'Latest request: "yes"',
         'Open tasks: "Fix" (in progress), "Document"',
         'Files, latest first (* edited): "src/upload.rs"*, "src/retry.rs"',
         'Commands that worked: "RUST_LOG=debug cargo test --lib"',
@@ -80,3 +81,13 @@ def test_an_error_is_resolved_only_by_the_same_command_or_a_wider_one(forge, res
     for number, (failing, working) in enumerate(pairs):
         forge.append(f"s{number}", prompt(), *ran("1", failing, "Error", 1), *ran("2", working))
         assert ("Unresolved" not in forge.call("brief", session=f"s{number}")["text"]) == resolved, failing
+
+
+def test_the_brief_has_the_last_prompt_however_short_and_the_latest_commands_first(forge):
+    prompts = ["hi", "修复登录页面的超时问题", "also update the changelog for this please", "Now revert it all"]
+    forge.append("s", *map(prompt, prompts), *ran("1", "make a"), *ran("2", "make b"), *ran("3", "make c"))
+    assert forge.json("brief")["text"].splitlines()[1:4] == [
+        'Goal: "修复登录页面的超时问题"',
+        'Latest request: "Now revert it all", after "also update the changelog for this please"',
+        'Commands that worked: "make c", "make b", "make a"',
+    ]
