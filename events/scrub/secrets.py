@@ -7,6 +7,8 @@ from typing import Any
 
 import re2
 
+from forge.events.scrub.placeholders import is_placeholder
+
 REDACTED = "[REDACTED]"
 
 # A word starts here, also after an escaped newline or a colour code inside quoted text.
@@ -50,6 +52,8 @@ _SAME_COMMAND = r"(?:[^\n\0]|\\\r?\n)*?"
 _REFERENCE = re.compile(
     r"[%{<\[(*=]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+)\b|.*\$[{(]|(?i:true|false|null|none|string|undefined)\W*$"
 )
+_CAMEL_CASE_VARIABLE = re.compile(r"\$[a-z]+(?:[A-Z][a-z]+)+\)*$")
+_PASSED_ON = re.compile(r"(?:[a-z]+_)*(?:password|passwd|passphrase)\)+:?$")
 _CALL = re.compile(r"[\w.:*!&-]+[(\[{]")
 _ATTRIBUTE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+\W*$")
 
@@ -66,6 +70,8 @@ def _is_credential(label: str, value: str) -> bool:
     """Tell `password=hunter2` from `password = ask()` and `token: the next word`."""
     if _REFERENCE.match(value) or _ABOUT.search(label):
         return False
+    if _CAMEL_CASE_VARIABLE.match(value) and not label.endswith("'"):
+        return False
     is_password = "pass" in label.lower() or "pwd" in label.lower()
     # Of all the names that end in _KEY, such as CACHE_KEY, only a value that looks random is a secret.
     if re.match(r"[A-Z]_KEY", label) and not (len(value) >= 12 and _has_digit(value) and " " not in value):
@@ -76,7 +82,7 @@ def _is_credential(label: str, value: str) -> bool:
         return False
     if label.isupper() and not label.rstrip().endswith(" ="):
         return is_password or not value.isdigit()
-    if _ATTRIBUTE.match(value):
+    if _ATTRIBUTE.match(value) or _PASSED_ON.match(value):
         return False
     return (is_password and label.endswith("=")) or (_has_digit(value) and (is_password or not value.isdigit()))
 
@@ -128,7 +134,8 @@ def redact(text: str) -> str:
             if content.startswith((b'"', b"'", b'\\"'), start):
                 start += 2 if content.startswith(b"\\", start) else 1
                 end -= content.endswith(b"\\", start, end)
-            if applies(content[found.start() : start].decode(), content[start:end].decode()):
+            value = content[start:end].decode()
+            if applies(content[found.start() : start].decode(), value) and not is_placeholder(value):
                 kept += [content[done:start], replacement.encode()]
                 done = end
         if kept:
@@ -143,6 +150,8 @@ def is_secret_label(key: str) -> bool:
 
 def redact_labelled(key: str, value: str) -> str:
     """A value that stands apart from its label: under an object's key, or after a flag in a list."""
+    if is_placeholder(value.removeprefix("Bearer ")):
+        return value
     label = re.search(rf"{_LABEL}$", key[-40:])
     if label is None:  # a header, whose value may have spaces
         return REDACTED if len(value) >= 8 and "$" not in value and "<" not in value else value

@@ -194,3 +194,24 @@ def test_an_agent_started_by_another_must_say_which_session_it_means(forge):
     assert forge.json("distill", 1, "--session", "inner", env=nested)["session"] == "inner"
     assert forge.turns("outer", "wasted") == [(False,)]
     assert commit(forge, env=nested)["version"] == 1
+
+
+def test_placeholders_paths_and_references_are_committed_and_restored_exactly(forge):
+    lines = [
+        "export API_KEY=your-api-key-here",
+        'curl -H "Authorization: Bearer YOUR_TOKEN" -u user:password localhost',
+        "OPENAI_API_KEY=sk-...",
+        "GITHUB_TOKEN=ghp_" + "x" * 36,
+        "postgres://user:password@localhost/db",
+        "connect(password=password)",
+        "login(user=user, password=db_password)",
+        "credentials: 'same-origin'",
+        "GOOGLE_APPLICATION_CREDENTIALS=/path/to/key.json",
+        "deploy --private-key ~/.ssh/id_ed25519",
+        "GITHUB_TOKEN: required for releases",
+        "API_KEY=$myKey",
+    ]
+    path = forge.home / commit(forge, body="\n".join(lines))["path"]
+    path.unlink()
+    assert forge.json("skills", "restore", "retry")["warnings"] == []
+    assert path.read_text().splitlines()[5:] == lines

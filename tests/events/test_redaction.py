@@ -81,6 +81,29 @@ def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password=hunter2",
+        "connect(password=hunter2)",
+        "password=password1",
+        "DB_PASSWORD=my_secret_password",
+        "DB_PASSWORD=your-mother-was-a-hamster",
+        "DB_PASSWORD='$ecretWord'",
+        "DB_PASSWORD: swordfish for staging",
+        "postgres://user:passw0rd@localhost/db",
+        f"API_KEY=your-api-key-{BODY}",
+        f"API_KEY=sk-{BODY}...",
+        f"AWS_SECRET_ACCESS_KEY=/{BODY[:9]}/{BODY[9:]}",
+        f"password=password&token={BODY}",
+        f"API_KEY=$my{BODY}",
+    ],
+)
+def test_a_secret_that_resembles_a_placeholder_is_redacted(text):
+    assert "[REDACTED]" in redact(text)
+    assert BODY[9:] not in redact(text)
+
+
 def test_a_label_may_stand_beside_its_value():
     data = [{"password": 918273645, "Cookie": "a=1; b=2; sid=3"}, {"name": "DB_PASSWORD", "value": "words"}]
     data += [["--token", BODY, "--limit", "100000000"], "POSTGRES_PASSWORD: supersecret", {"token": "$TOKEN"}]
