@@ -32,7 +32,7 @@ def commit(workspace: Workspace, draft: Draft, turn_numbers: list[int], force: b
     }
     published = publish(workspace, version, turns.distilled(), force)
     state, warning = mirror.check(settings.mirror_check_script)
-    result["warnings"] += [warning] if warning else []
+    result["warnings"] += published["warnings"] + ([warning] if warning else [])
     return published | result | {"mirror": state}
 
 

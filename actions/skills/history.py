@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from forge.actions.skills import rules
+from forge.actions.skills import backups, rules
 from forge.actions.skills.publish import publish, sha256
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -36,6 +36,10 @@ def restore(workspace: Workspace, name: str, scope: str | None, number: int | No
     chosen = show(workspace.ask, name, scope, number)
     version = workspace.ask("skills/version", id=chosen["id"])
     published = publish(workspace, version | {"cause": "restore"}, [], force)
-    exact = sha256(version["content"].encode()) == version["sha256"]
-    warnings = [] if exact else ["the log has this version only with its secrets redacted or its middle cut"]
-    return published | {"restored": chosen["version"], "warnings": warnings}
+    if sha256(version["content"].encode()) != version["sha256"]:
+        backup = backups.path_of(workspace.client.home, name, version["sha256"])
+        where = f"; the exact file is {backup}" if backup.exists() else ""
+        published["warnings"].append(
+            f"the log has this version only with its secrets redacted or its middle cut{where}"
+        )
+    return published | {"restored": chosen["version"]}

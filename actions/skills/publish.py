@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forge.actions import hosts
 from forge.actions.files import read_if_there, replacing
+from forge.actions.skills import backups
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.lifecycle import locked
@@ -39,7 +40,21 @@ def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bo
         events: list[NewEvent] = [{"type": "skill/version", "data": data} for data in versions_now]
         with replacing(dict.fromkeys(paths, content)):
             workspace.decide(events + also)
-    return {"name": name, "path": str(paths[0]), "paths": list(map(str, paths)), "version": len(earlier) + len(events)}
+            warnings = _back_up(workspace, name, scope, displaced)
+    written = {"path": str(paths[0]), "paths": list(map(str, paths))}
+    return {"name": name, **written, "version": len(earlier) + len(events), "warnings": warnings}
+
+
+def _back_up(workspace: Workspace, name: str, scope: str, displaced: dict[bytes, Path]) -> list[str]:
+    """Only the daemon knows its limits, so each text is read back to see whether the log has all of it."""
+    warnings = []
+    for found, path in displaced.items():
+        logged = [each for each in versions(workspace, name, scope) if each["sha256"] == sha256(found)]
+        if not logged or workspace.ask("skills/version", id=logged[-1]["id"])["content"].encode() != found:
+            backup = backups.path_of(workspace.client.home, name, sha256(found))
+            backups.keep(backup, found)
+            warnings.append(f"the log cannot hold the old {path} exactly, so it is kept as {backup}")
+    return warnings
 
 
 def _displaced(version: Json, found: bytes) -> Json:

@@ -112,7 +112,8 @@ def test_distilled_turns_drop_out_outlive_a_new_reading_and_can_come_back(forge)
 def test_a_file_that_is_not_forges_needs_force_and_can_be_restored(forge):
     path = forge.write(".agents/skills/retry/SKILL.md", b"Somebody's own.")
     assert "not written by forge" in commit(forge, run="error")["message"]
-    assert commit(forge, "retry", "--force")["version"] == 2
+    forced = commit(forge, "retry", "--force")
+    assert (forced["version"], forced["warnings"]) == (2, [])
     commit(forge, body="Retry twice.")
     path.write_text("Edited.")
     assert "edited by hand" in commit(forge, run="error")["message"]
@@ -215,3 +216,15 @@ def test_placeholders_paths_and_references_are_committed_and_restored_exactly(fo
     path.unlink()
     assert forge.json("skills", "restore", "retry")["warnings"] == []
     assert path.read_text().splitlines()[5:] == lines
+
+
+@pytest.mark.parametrize(
+    "theirs", [b"password=hunter2", b"long " * 30_000, b"caf\xe9"], ids=["secret", "long", "latin"]
+)
+def test_a_displaced_file_that_the_log_would_change_is_kept_privately(forge, theirs):
+    forge.write(".agents/skills/retry/SKILL.md", theirs)
+    (warning,) = commit(forge, "retry", "--force")["warnings"]
+    (backup,) = forge.folder.glob("displaced-*")
+    assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (theirs, 0o600)
+    assert str(backup) in warning
+    assert str(backup) in forge.json("skills", "restore", "retry", "--version", 1)["warnings"][0]
