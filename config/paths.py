@@ -7,20 +7,32 @@ import os
 import sys
 
 HOSTS = ("claude", "codex", "gemini", "dsh")
+_MAC_FOLDER = "~/Library/Application Support" if sys.platform == "darwin" else None
+_DEFAULTS = {
+    "XDG_DATA_HOME": _MAC_FOLDER or "~/.local/share",
+    "XDG_CONFIG_HOME": _MAC_FOLDER or "~/.config",
+    "CLAUDE_CONFIG_DIR": "~/.claude",
+    "CODEX_HOME": "~/.codex",
+    "GEMINI_CLI_HOME": "~",
+    "DSH_HOME": "~/.dsh",
+    "DSH_AGENTS_HOME": "~/.agents",
+}
 # The variables that move the folders below. Programs that a host starts with a scrubbed environment need them.
-FOLDER_VARIABLES = (
-    "HOME", "FORGE_HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME",
-    "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "DSH_HOME", "DSH_AGENTS_HOME",
-)  # fmt: skip
+FOLDER_VARIABLES = ("HOME", "FORGE_HOME", *_DEFAULTS)
 
 
-def _folder(variable: str, default: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
+def _folder(variable: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or _DEFAULTS[variable]))
 
 
-def _platform_folder(xdg_variable: str, xdg_default: str) -> str:
-    default = "~/Library/Application Support" if sys.platform == "darwin" else xdg_default
-    return os.path.join(_folder(xdg_variable, default), "forge")
+def moved_folders() -> dict[str, str]:
+    """The folder variables that make a difference, so that shells which mean the same folders give the same."""
+    moved = {name: _folder(name) for name in FOLDER_VARIABLES if os.environ.get(name)}
+    for name, default in _DEFAULTS.items():
+        overridden = name.startswith("XDG_") and "FORGE_HOME" in moved
+        if overridden or os.path.realpath(_folder(name)) == os.path.realpath(os.path.expanduser(default)):
+            moved.pop(name, None)
+    return moved
 
 
 class Home:
@@ -32,8 +44,8 @@ class Home:
         if chosen:
             self.root = settings_folder = os.path.abspath(os.path.expanduser(chosen))
         else:
-            self.root = _platform_folder("XDG_DATA_HOME", "~/.local/share")
-            settings_folder = _platform_folder("XDG_CONFIG_HOME", "~/.config")
+            self.root = os.path.join(_folder("XDG_DATA_HOME"), "forge")
+            settings_folder = os.path.join(_folder("XDG_CONFIG_HOME"), "forge")
         self.settings = os.path.join(settings_folder, "config.toml")
         self.database = os.path.join(self.root, "forge.db")
         self.socket = os.path.join(self.root, "forge.sock")
@@ -49,10 +61,10 @@ class Home:
 
 def host_folders() -> dict[str, str]:
     return {
-        "claude": _folder("CLAUDE_CONFIG_DIR", "~/.claude"),
-        "codex": _folder("CODEX_HOME", "~/.codex"),
-        "gemini": os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".gemini"),
-        "dsh": _folder("DSH_HOME", "~/.dsh"),
+        "claude": _folder("CLAUDE_CONFIG_DIR"),
+        "codex": _folder("CODEX_HOME"),
+        "gemini": os.path.join(_folder("GEMINI_CLI_HOME"), ".gemini"),
+        "dsh": _folder("DSH_HOME"),
     }
 
 
@@ -61,8 +73,8 @@ def skill_folders() -> dict[str, str]:
     return {
         "claude": os.path.join(host_folders()["claude"], "skills"),
         "codex": os.path.expanduser("~/.agents/skills"),
-        "gemini": os.path.join(_folder("GEMINI_CLI_HOME", "~"), ".agents", "skills"),
-        "dsh": os.path.join(_folder("DSH_AGENTS_HOME", "~/.agents"), "skills"),
+        "gemini": os.path.join(_folder("GEMINI_CLI_HOME"), ".agents", "skills"),
+        "dsh": os.path.join(_folder("DSH_AGENTS_HOME"), "skills"),
     }
 
 

@@ -10,6 +10,7 @@ import yaml
 
 from forge.actions.setup import launchers, toml_tables
 from forge.actions.setup.jsonc import Document
+from forge.config.paths import FOLDER_VARIABLES, moved_folders
 
 # None runs before a tool call, so none can block one. Gemini's timeout is in milliseconds.
 HOOK_EVENTS = {
@@ -79,8 +80,9 @@ def _server(present: Any, wanted: bool) -> Any:
         return present
     if not wanted:
         return None
-    ours = launchers.mcp_server()
-    return {**(present or {}), **ours, "env": {**(present or {}).get("env", {}), **launchers.environment()}}
+    present = present or {}
+    theirs = {name: value for name, value in present.get("env", {}).items() if name not in FOLDER_VARIABLES}
+    return {**present, **launchers.mcp_server(), "env": theirs | moved_folders()}
 
 
 def dsh_rows(text: str, wanted: bool) -> str:

@@ -1,12 +1,11 @@
 """The commands that hosts are given. They name this Python by its path, since a host's PATH may lack it."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
 
 from forge.config import install
-from forge.config.paths import FOLDER_VARIABLES, Home
+from forge.config.paths import Home, moved_folders
 
 INSTALLED = Path(install.__file__).parent
 HOOK_MARK = "config/install/hook.py"
@@ -23,11 +22,5 @@ def hook_line(host: str) -> str:
     return f"{shlex.join(hook_words(host))} || true"
 
 
-def environment() -> dict[str, str]:
-    return {
-        name: os.path.abspath(os.path.expanduser(os.environ[name])) for name in FOLDER_VARIABLES if os.environ.get(name)
-    }
-
-
 def mcp_server() -> dict[str, object]:
-    return {"command": CLI[0], "args": [*CLI[1:], "mcp"], "env": environment()}
+    return {"command": CLI[0], "args": [*CLI[1:], "mcp"], "env": moved_folders()}

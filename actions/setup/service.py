@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forge.actions.runner import run
 from forge.actions.setup import launchers
+from forge.config.paths import moved_folders
 
 MARK = "forge.cli"
 _LABEL = "forge-sessions"
@@ -18,7 +19,7 @@ def unit(platform: str = sys.platform) -> tuple[Path, str]:
         agent = {
             "Label": _LABEL,
             "ProgramArguments": command,
-            "EnvironmentVariables": launchers.environment(),
+            "EnvironmentVariables": moved_folders(),
             "RunAtLoad": True,
             "KeepAlive": {"SuccessfulExit": False},
         }
@@ -29,7 +30,7 @@ def unit(platform: str = sys.platform) -> tuple[Path, str]:
         "",
         "[Service]",
         "ExecStart=" + " ".join(_quoted(word).replace("$", "$$") for word in command),
-        *(f"Environment={_quoted(f'{name}={value}')}" for name, value in launchers.environment().items()),
+        *(f"Environment={_quoted(f'{name}={value}')}" for name, value in moved_folders().items()),
         "Restart=on-failure",
         "RestartSec=30",
         "",

@@ -213,3 +213,13 @@ def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
     assert plistlib.loads(service.unit("darwin")[1].encode())["ProgramArguments"][-2:] == ["daemon", "run"]
     forge.env["PATH"] = "/nowhere"
     assert "was not started" in forge.json("setup", "--service")["notes"][0]
+
+
+def test_shells_that_mean_the_same_folders_agree_on_the_setup(forge):
+    del forge.env["FORGE_HOME"]
+    spelled_out = {"XDG_CONFIG_HOME": f"{forge.home}/.config/", "CODEX_HOME": f"{forge.home}/.codex"}
+    hosts = ("claude", "codex", "gemini", "dsh")
+    forge.json("setup", *hosts, env={"XDG_CONFIG_HOME": f"{forge.home}/moved"})
+    assert forge.json("setup", *hosts)["changes"]
+    assert b"moved" not in b"".join(content for name, content in files(forge).items() if "SKILL" not in name)
+    assert forge.json("setup", *hosts, env=spelled_out)["changes"] == []
