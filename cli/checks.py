@@ -103,6 +103,8 @@ def _hosts(_: Home) -> Iterator[Data]:
 def _links(host: str, last_hook: str | None) -> Iterator[Data]:
     if stale := probes.stale_parts(host):
         yield _result(host, "fail", f"missing or outdated: {', '.join(stale)}", f"Run `forge-cli setup {host}`.")
+    elif switches := probes.switched_off(host):
+        yield _result(host, "fail", f"switched off by {' and '.join(switches)}", "Change that setting.")
     elif problem := probes.hook_problem(host):
         yield _result(host, "fail", problem, "See `forge-cli status`.")
     else:

@@ -2,7 +2,9 @@
 
 import json
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import anyio
 
@@ -12,10 +14,48 @@ from forge.actions.setup.jsonc import Document
 from forge.config.paths import host_folders
 from forge.events.hosts.hook_payloads import PROBE
 
+# For each host, its settings file, and the keys there with the values that switch a link off.
+_SWITCHES: dict[str, tuple[str, dict[str, Callable[[Any], bool]]]] = {
+    "claude": ("settings.json", {"disableAllHooks": lambda value: value is True}),
+    "codex": (
+        "config.toml",
+        dict.fromkeys(("mcp_servers.forge.enabled", "features.hooks"), lambda value: value is False),
+    ),
+    "gemini": (
+        "settings.json",
+        {
+            "hooksConfig.enabled": lambda value: value is False,
+            "mcp.excluded": lambda names: isinstance(names, list) and "forge" in names,
+            "mcp.allowed": lambda names: isinstance(names, list) and bool(names) and "forge" not in names,
+        },
+    ),
+}
+
 
 def stale_parts(host: str) -> list[str]:
     """What `setup` would change: parts that are missing, or that name another installation."""
     return [link.part for change in plan.changes(plan.host_links(host), True).values() for link in change.links]
+
+
+def switched_off(host: str) -> list[str]:
+    """The user's settings that stop the host from using links that are in place."""
+    if host not in _SWITCHES:
+        return []
+    name, switches = _SWITCHES[host]
+    path = Path(host_folders()[host], name)
+    settings = _settings(path)
+    return [f"`{key}` in {path}" for key, is_off in switches.items() if is_off(_at(settings, key))]
+
+
+def _settings(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig")
+    return tomllib.loads(text) if path.suffix == ".toml" else Document(text).value()
+
+
+def _at(settings: Any, dotted_key: str) -> Any:
+    for key in dotted_key.split("."):
+        settings = settings.get(key) if isinstance(settings, dict) else None
+    return settings
 
 
 def hook_problem(host: str) -> str | None:

@@ -223,3 +223,14 @@ def test_shells_that_mean_the_same_folders_agree_on_the_setup(forge):
     assert forge.json("setup", *hosts)["changes"]
     assert b"moved" not in b"".join(content for name, content in files(forge).items() if "SKILL" not in name)
     assert forge.json("setup", *hosts, env=spelled_out)["changes"] == []
+
+
+def test_doctor_names_the_setting_that_switches_a_link_off(forge):
+    forge.write(".claude/settings.json", [{"disableAllHooks": True}])
+    forge.write(".gemini/settings.json", [{"mcp": {"excluded": ["forge"]}}])
+    forge.json("setup", "claude", "codex", "gemini")
+    config = forge.home / ".codex/config.toml"
+    config.write_text(config.read_text().replace("\nargs", "\nenabled = false\nargs"))
+    checks = json.loads(forge.run("doctor", "--json").stdout)["checks"]
+    failed = {check["name"]: check["detail"].split("`")[1] for check in checks if check["level"] == "fail"}
+    assert failed == {"claude": "disableAllHooks", "codex": "mcp_servers.forge.enabled", "gemini": "mcp.excluded"}
