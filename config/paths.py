@@ -7,6 +7,7 @@ import os
 import sys
 
 HOSTS = ("claude", "codex", "gemini", "dsh")
+OWN_SKILL = "forge-sessions"  # the one that `setup` puts in the skill folders
 _MAC_FOLDER = "~/Library/Application Support" if sys.platform == "darwin" else None
 _DEFAULTS = {
     "XDG_DATA_HOME": _MAC_FOLDER or "~/.local/share",

@@ -11,10 +11,9 @@ from tomlkit.exceptions import TOMLKitError
 from forge.actions.files import read_if_there
 from forge.actions.setup import edits, launchers, service
 from forge.config.errors import ForgeError
-from forge.config.paths import host_folders, skill_folders
+from forge.config.paths import OWN_SKILL, host_folders, skill_folders
 
 _BOM = "\ufeff"
-_SKILL = "forge-sessions"
 
 
 class Link(NamedTuple):
@@ -50,7 +49,7 @@ def host_links(host: str) -> list[Link]:
     )
     return [
         Link(host, *each)
-        for each in (*settings[host], ("skill", Path(skill_folders()[host], _SKILL, "SKILL.md"), skill))
+        for each in (*settings[host], ("skill", Path(skill_folders()[host], OWN_SKILL, "SKILL.md"), skill))
     ]
 
 

@@ -32,7 +32,7 @@ def show(ask: Ask, name: str, scope: str | None, number: int | None) -> Json:
 
 
 def restore(workspace: Workspace, name: str, scope: str | None, number: int | None, force: bool) -> Json:
-    rules.require_name("name", name)  # The path comes from this, never from the log.
+    rules.require_skill_name(name)  # The path comes from this, never from the log.
     chosen = show(workspace.ask, name, scope, number)
     version = workspace.ask("skills/version", id=chosen["id"])
     published = publish(workspace, version | {"cause": "restore"}, [], force)

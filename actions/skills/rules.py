@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from forge.config.errors import ForgeError
+from forge.config.paths import OWN_SKILL
 from forge.events.scrub.secrets import redact
 
 KINDS = ("guidance", "workflow", "tool")
@@ -37,7 +38,7 @@ class Draft:
 
 def check(draft: Draft, max_chars: int) -> None:
     """Raise for the first rule that the draft breaks."""
-    require_name("name", draft.name)
+    require_skill_name(draft.name)
     for label, value, allowed in (("kind", draft.kind, KINDS), ("scope", draft.scope, SCOPES)):
         if value not in allowed:
             raise _invalid(f"the {label} is one of {', '.join(allowed)}, not {value!r}")
@@ -58,6 +59,12 @@ def check(draft: Draft, max_chars: int) -> None:
         _require_no_secret(label, text)
     if len(draft.description) > MAX_DESCRIPTION_CHARS:
         raise _invalid(f"the description has {len(draft.description)} characters; hosts take {MAX_DESCRIPTION_CHARS}")
+
+
+def require_skill_name(name: str) -> None:
+    require_name("name", name)
+    if name == OWN_SKILL:
+        raise _invalid(f"the name {name} is reserved for the skill that `forge-cli setup` installs")
 
 
 def require_name(label: str, name: str) -> None:

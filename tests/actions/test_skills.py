@@ -56,6 +56,7 @@ def test_any_description_passes_the_reference_validator_and_reads_back_the_same(
     ("changes", "named"),
     [
         *(({"name": name}, "name") for name in ("double--dash", "trailing-", "Upper", "../up", "x" * 65, "line\n")),
+        ({"name": "forge-sessions"}, "reserved"),
         ({"kind": "other"}, "kind"),
         ({"kind": "workflow", "body": "1. `one`"}, "two numbered steps"),
         ({"kind": "workflow", "body": "1. one\n## 步骤 2\n```\nunclosed"}, "backticks"),
