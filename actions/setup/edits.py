@@ -74,14 +74,17 @@ def toml_server(text: str, wanted: bool) -> str:
 
 def _server(present: Any, wanted: bool) -> Any:
     """What the entry named forge should be. Options that the user added to ours stay."""
-    if present is not None and not (isinstance(present, Mapping) and "forge.cli" in present.get("args", ())):
+    args = present.get("args") if isinstance(present, Mapping) else None
+    if present is not None and not (isinstance(args, list) and "forge.cli" in args):
         if wanted:
             raise ValueError("another MCP server is already named forge")
         return present
     if not wanted:
         return None
     present = present or {}
-    theirs = {name: value for name, value in present.get("env", {}).items() if name not in FOLDER_VARIABLES}
+    if not isinstance(variables := present.get("env") or {}, Mapping):
+        raise ValueError("the `env` of the server named forge holds an unexpected kind of value")
+    theirs = {name: value for name, value in variables.items() if name not in FOLDER_VARIABLES}
     return {**present, **launchers.mcp_server(), "env": theirs | moved_folders()}
 
 

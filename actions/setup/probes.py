@@ -66,12 +66,13 @@ def hook_problem(host: str) -> str | None:
 def untrusted_codex_hooks() -> list[str]:
     """The events whose hook has no record of trust. Only Codex can tell whether a record is still current."""
     folder = Path(host_folders()["codex"])
-    config = tomllib.loads((folder / "config.toml").read_text(encoding="utf-8-sig"))
-    trusted = {key.replace("_", "").lower() for key in config.get("hooks", {}).get("state", {})}
-    hooks = Document((folder / "hooks.json").read_text(encoding="utf-8-sig")).get(("hooks",), dict)
+    state = _at(_settings(folder / "config.toml"), "hooks.state")
+    trusted = {key.replace("_", "").lower() for key in state} if isinstance(state, dict) else set()
+    hooks = _settings(folder / "hooks.json")["hooks"]
     return [
         event
         for event, groups in hooks.items()
+        if isinstance(groups, list)
         for place, group in enumerate(groups)
         if launchers.HOOK_MARK in str(group)
         and not any(f"hooks.json:{event.lower()}:{place}:" in key for key in trusted)

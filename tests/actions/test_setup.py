@@ -74,6 +74,8 @@ def test_on_a_bare_home_remove_leaves_no_file(forge):
         (".claude/settings.json", b'{"hooks": []}'),
         (".claude/settings.json", b'{"hooks": {"Stop": 5}}'),
         (".claude.json", b'{"mcpServers": {"forge": {"command": "another-product"}}}'),
+        (".claude.json", b'{"mcpServers": {"forge": {"command": "x", "args": null}}}'),
+        (".claude.json", b'{"mcpServers": {"forge": {"args": ["forge.cli"], "env": 5}}}'),
         (".gemini/settings.json", "{}".encode("utf-16")),
         (".codex/config.toml", b"model = "),
         (".dsh/cordis.patch.yml", b"not: a list"),
@@ -101,6 +103,8 @@ def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced
 
 def test_doctor_proves_each_link_whatever_the_homes_name(new_forge, tmp_path):
     forge = new_forge(tmp_path / 'it\'s a "home" $x')
+    forge.write(".codex/hooks.json", [{"hooks": {"Other": None}}])
+    forge.write(".codex/config.toml", b"hooks = true\n")
     forge.json("setup", "codex", "dsh")
     checks = [(check["name"], check["level"], check["detail"]) for check in forge.json("doctor")["checks"]]
     for host in ("codex", "dsh"):
