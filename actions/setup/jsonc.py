@@ -30,7 +30,7 @@ class Document:
         while nodes:
             node = nodes.pop()
             if node.type == "comment":
-                blanked[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", node.text or b"")
+                blanked[node.start_byte : node.end_byte] = re.sub(rb"[^\n]", b" ", self._bytes(node))
             elif node.type != "string":
                 nodes += node.named_children
         return json.loads(blanked)
@@ -85,7 +85,12 @@ class Document:
             self._splice(start, end, "")
 
     def _root(self) -> Node:
-        return Parser(Language(tree_sitter_json.language())).parse(self._source).root_node
+        # The grammar lacks the plus of `1e+21`. Only places are taken from the tree, so a minus can stand in.
+        source = self._source.replace(b"e+", b"e-").replace(b"E+", b"E-")
+        return Parser(Language(tree_sitter_json.language())).parse(source).root_node
+
+    def _bytes(self, node: Node) -> bytes:
+        return self._source[node.start_byte : node.end_byte]
 
     def _find(self, path: Path) -> Node | None:
         node: Node | None = _items(self._root())[0]
@@ -94,7 +99,7 @@ class Document:
             if isinstance(key, int):
                 node = items[key] if key < len(items) else None
             else:
-                pairs = [pair for pair in items if json.loads(pair.children[0].text or b"") == key]
+                pairs = [pair for pair in items if json.loads(self._bytes(pair.children[0])) == key]
                 node = pairs[-1].child_by_field_name("value") if pairs else None
         return node
 

@@ -190,7 +190,9 @@ def test_json_edits_keep_every_comment_and_give_the_right_value():
         return chance.choice(["", " ", "\n", "\r\n", " /* c,} */ ", ' // c"\n', " // c\r\n"])
 
     for _ in range(300):
-        members = {f"k{number}": chance.choice([1, "é}", [1, 2], {"x": None}]) for number in range(chance.randrange(4))}
+        members = {
+            f"k{number}": chance.choice([1, 1e21, "é}e+", [1, 2], {"x": None}]) for number in range(chance.randrange(4))
+        }
         written = ",".join(f'{gap()}"{key}"{gap()}:{json.dumps(value)}{gap()}' for key, value in members.items())
         text = f"{gap()}{{{written}{gap()}}}{gap()}"
         document = Document(text)
@@ -201,6 +203,13 @@ def test_json_edits_keep_every_comment_and_give_the_right_value():
         document.delete(("new", "list", 0))
         assert document.value() == members
         assert document.text.count(" c") == text.count(" c")
+
+
+def test_a_number_with_a_signed_exponent_is_json_too():
+    text = '{"a":1e+21,"e+":[1E+5]}'
+    edited = edits.json_server(text, True)
+    assert json.loads(edited) == json.loads(text) | {"mcpServers": {"forge": launchers.mcp_server()}}
+    assert edits.json_server(edited, False) == text
 
 
 def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
