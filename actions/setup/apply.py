@@ -11,7 +11,7 @@ from forge.actions.files import file_errors, remove_if_empty, replacing
 from forge.actions.setup import plan, service
 from forge.actions.setup.plan import Change, Link
 from forge.config.errors import ForgeError
-from forge.config.paths import HOSTS, Home
+from forge.config.paths import HOSTS, Home, host_folders, moved_folders, skill_folders
 from forge.events.client.shapes import Json
 from forge.events.client.sync import running, stop
 
@@ -86,9 +86,17 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
                 backups[path] = Path(shutil.copy2(path, next(name for name in names if not name.exists())))
         for path in emptied:
             path.unlink()
-            if path.name == "SKILL.md":
-                remove_if_empty(path.parent)
+            for link in changes[path].links:
+                _remove_empty_folders(link.path)
     return backups
+
+
+def _remove_empty_folders(file: Path) -> None:
+    """An empty folder would make its host count as installed. One that a variable names may have to exist."""
+    tops = [*map(Path, host_folders().values()), *(Path(folder).parent for folder in skill_folders().values())]
+    for folder in file.parents:
+        if any(map(folder.is_relative_to, tops)) and str(folder) not in moved_folders().values():
+            remove_if_empty(folder)
 
 
 def _as_installed(change: Change) -> bytes:

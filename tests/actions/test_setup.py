@@ -60,11 +60,11 @@ def test_setup_keeps_what_is_there_is_idempotent_and_can_be_undone(forge, theirs
     assert files(forge) == THEIRS
 
 
-def test_on_a_bare_home_remove_leaves_no_file(forge):
+def test_on_a_bare_home_remove_leaves_nothing(forge):
     assert forge.error("setup")["code"] == "no_hosts"
     forge.json("setup", "claude", "codex", "Gemini", "dsh")
     forge.json("setup", "--remove")
-    assert [path for path in forge.home.rglob("*") if path.is_file()] == []
+    assert list(forge.home.iterdir()) == []
 
 
 @pytest.mark.parametrize(
