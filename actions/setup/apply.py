@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from forge.actions import hosts
-from forge.actions.files import file_errors, remove_if_empty, replacing
+from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.setup import plan, service
 from forge.actions.setup.plan import Change, Link
 from forge.config.errors import ForgeError
@@ -84,11 +84,22 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
                 stamp = f"{path.name}.forge-backup-{datetime.now():%Y%m%d-%H%M%S}"
                 names = (path.with_name(stamp + f"-{number}" * (number > 1)) for number in count(1))
                 backups[path] = Path(shutil.copy2(path, next(name for name in names if not name.exists())))
+        _require_unchanged(changes, backups)
         for path in emptied:
             path.unlink()
             for link in changes[path].links:
                 _remove_empty_folders(link.path)
     return backups
+
+
+def _require_unchanged(changes: dict[Path, Change], backups: dict[Path, Path]) -> None:
+    """Hosts rewrite their files as they run and share no lock, so look again just before the files are replaced."""
+    for path, change in changes.items():
+        if read_if_there(path) != change.before:
+            for backup in backups.values():
+                backup.unlink()
+            message = f"another program changed {path} meanwhile"
+            raise ForgeError("bad_host_settings", message, "Run the command again. Nothing was changed.")
 
 
 def _remove_empty_folders(file: Path) -> None:

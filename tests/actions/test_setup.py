@@ -9,8 +9,9 @@ import pytest
 import skills_ref
 import yaml
 
-from forge.actions.setup import edits, launchers, service
+from forge.actions.setup import apply, edits, launchers, plan, service
 from forge.actions.setup.jsonc import Document
+from forge.config.errors import ForgeError
 
 THEIRS = {
     ".claude/settings.json": b'{\n    "model": "\xe6\x85\xa2",\n'
@@ -247,3 +248,16 @@ def test_doctor_names_the_setting_that_switches_a_link_off(forge):
     checks = json.loads(forge.run("doctor", "--json").stdout)["checks"]
     failed = {check["name"]: check["detail"].split("`")[1] for check in checks if check["level"] == "fail"}
     assert failed == {"claude": "disableAllHooks", "codex": "mcp_servers.forge.enabled", "gemini": "mcp.excluded"}
+
+
+def test_a_file_that_its_host_rewrites_meanwhile_is_not_overwritten(forge, theirs, monkeypatch):
+    def plan_then_rewrite(links, wanted, changes=plan.changes):
+        planned = changes(links, wanted)
+        forge.write(".claude.json", b'{"numStartups":4}')
+        return planned
+
+    monkeypatch.setattr(plan, "changes", plan_then_rewrite)
+    with pytest.raises(ForgeError, match="meanwhile"):
+        apply.setup(["claude"], with_service=False, dry_run=False, remove=False)
+    assert files(forge) == THEIRS | {".claude.json": b'{"numStartups":4}'}
+    assert not list(forge.home.rglob("*forge-backup*"))
