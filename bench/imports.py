@@ -18,7 +18,7 @@ def run(programs: Programs) -> None:
         theirs.append(seconds(programs.sync_agentsview))
         ours.append(seconds(lambda: programs.forge("import")))
     forge, peer = statistics.median(ours), statistics.median(theirs)
-    row("Cold import (agentsview)", f"{forge:.2f} s", f"{peer:.2f} s", peer / forge, "4x faster")
+    row("Cold import (agentsview)", f"{forge:.2f} s", f"{peer:.2f} s", peer / forge, "2x faster")
     row("Rebuild", f"{seconds(lambda: programs.forge('rebuild')):.2f} s")
 
     programs.forge("daemon", "stop")

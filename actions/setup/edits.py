@@ -2,14 +2,15 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-import tomlkit
 import yaml
 
-from forge.actions.setup import launchers
+from forge.actions.setup import launchers, toml_tables
 from forge.actions.setup.jsonc import Document
+from forge.config.paths import FOLDER_VARIABLES, moved_folders
 
 # None runs before a tool call, so none can block one. Gemini's timeout is in milliseconds.
 HOOK_EVENTS = {
@@ -62,34 +63,29 @@ def json_server(text: str, wanted: bool) -> str:
 
 
 def toml_server(text: str, wanted: bool) -> str:
-    document = tomlkit.parse(text)
-    servers = document.unwrap().get("mcp_servers", {})
+    servers = tomllib.loads(text).get("mcp_servers", {})
     if not isinstance(servers, dict):
         raise ValueError("`mcp_servers` is not a table")
     present = servers.get("forge")
     if (server := _server(present, wanted)) == present:
         return text
-    tables: Any = document.setdefault("mcp_servers", tomlkit.table(is_super_table=True))
-    if server is None:
-        del tables["forge"]
-    else:
-        tables["forge"] = server
-    edited = tomlkit.dumps(document)
-    if server is None and not text.endswith("\n\n"):
-        edited = edited.rstrip("\r\n") + text[len(text.rstrip("\r\n")) :]
-    return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+    return toml_tables.put(text, "mcp_servers", "forge", server)
 
 
 def _server(present: Any, wanted: bool) -> Any:
     """What the entry named forge should be. Options that the user added to ours stay."""
-    if present is not None and not (isinstance(present, Mapping) and "forge.cli" in present.get("args", ())):
+    args = present.get("args") if isinstance(present, Mapping) else None
+    if present is not None and not (isinstance(args, list) and "forge.cli" in args):
         if wanted:
             raise ValueError("another MCP server is already named forge")
         return present
     if not wanted:
         return None
-    ours = launchers.mcp_server()
-    return {**(present or {}), **ours, "env": {**(present or {}).get("env", {}), **launchers.environment()}}
+    present = present or {}
+    if not isinstance(variables := present.get("env") or {}, Mapping):
+        raise ValueError("the `env` of the server named forge holds an unexpected kind of value")
+    theirs = {name: value for name, value in variables.items() if name not in FOLDER_VARIABLES}
+    return {**present, **launchers.mcp_server(), "env": theirs | moved_folders()}
 
 
 def dsh_rows(text: str, wanted: bool) -> str:

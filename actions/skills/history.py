@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from forge.actions.skills import rules
+from forge.actions.skills import backups, rules
 from forge.actions.skills.publish import publish, sha256
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -32,13 +32,17 @@ def show(ask: Ask, name: str, scope: str | None, number: int | None) -> Json:
 
 
 def restore(workspace: Workspace, name: str, scope: str | None, number: int | None, force: bool) -> Json:
-    rules.require_name("name", name)  # The path comes from this, never from the log.
+    rules.require_skill_name(name)  # The path comes from this, never from the log.
     chosen = show(workspace.ask, name, scope, number)
     version = workspace.ask("skills/version", id=chosen["id"])
     published = publish(workspace, version | {"cause": "restore"}, [], force)
-    exact = sha256(version["content"].encode()) == version["sha256"]
-    warnings = [] if exact else ["the log has this version only with its secrets redacted or its middle cut"]
-    return published | {"restored": chosen["version"], "warnings": warnings}
+    if sha256(version["content"].encode()) != version["sha256"]:
+        backup = backups.path_of(workspace.client.home, name, version["sha256"])
+        where = f"; the exact file is {backup}" if backup.exists() else ""
+        published["warnings"].append(
+            f"the log has this version only with its secrets redacted or its middle cut{where}"
+        )
+    return published | {"restored": chosen["version"]}
 
 
 def retire(workspace: Workspace, name: str, scope: str | None, force: bool) -> Json:

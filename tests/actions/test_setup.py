@@ -9,8 +9,9 @@ import pytest
 import skills_ref
 import yaml
 
-from forge.actions.setup import edits, launchers, service
+from forge.actions.setup import apply, edits, launchers, plan, service
 from forge.actions.setup.jsonc import Document
+from forge.config.errors import ForgeError
 
 THEIRS = {
     ".claude/settings.json": b'{\n    "model": "\xe6\x85\xa2",\n'
@@ -60,11 +61,11 @@ def test_setup_keeps_what_is_there_is_idempotent_and_can_be_undone(forge, theirs
     assert files(forge) == THEIRS
 
 
-def test_on_a_bare_home_remove_leaves_no_file(forge):
+def test_on_a_bare_home_remove_leaves_nothing(forge):
     assert forge.error("setup")["code"] == "no_hosts"
     forge.json("setup", "claude", "codex", "Gemini", "dsh")
     forge.json("setup", "--remove")
-    assert [path for path in forge.home.rglob("*") if path.is_file()] == []
+    assert list(forge.home.iterdir()) == []
 
 
 @pytest.mark.parametrize(
@@ -74,6 +75,8 @@ def test_on_a_bare_home_remove_leaves_no_file(forge):
         (".claude/settings.json", b'{"hooks": []}'),
         (".claude/settings.json", b'{"hooks": {"Stop": 5}}'),
         (".claude.json", b'{"mcpServers": {"forge": {"command": "another-product"}}}'),
+        (".claude.json", b'{"mcpServers": {"forge": {"command": "x", "args": null}}}'),
+        (".claude.json", b'{"mcpServers": {"forge": {"args": ["forge.cli"], "env": 5}}}'),
         (".gemini/settings.json", "{}".encode("utf-16")),
         (".codex/config.toml", b"model = "),
         (".dsh/cordis.patch.yml", b"not: a list"),
@@ -101,6 +104,8 @@ def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced
 
 def test_doctor_proves_each_link_whatever_the_homes_name(new_forge, tmp_path):
     forge = new_forge(tmp_path / 'it\'s a "home" $x')
+    forge.write(".codex/hooks.json", [{"hooks": {"Other": None}}])
+    forge.write(".codex/config.toml", b"hooks = true\n")
     forge.json("setup", "codex", "dsh")
     checks = [(check["name"], check["level"], check["detail"]) for check in forge.json("doctor")["checks"]]
     for host in ("codex", "dsh"):
@@ -128,14 +133,55 @@ def test_dsh_rows_join_a_list_in_any_style(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "a = 1", 'mcp_servers = {x = {command = "x"}}\n', 'mcp_servers.x.command = "x"\n[b]\r\n']
+    "text",
+    [
+        "",
+        "a = 1",
+        'mcp_servers = {x = {command = "x"}}\n',
+        'mcp_servers.x.command = "x"\n[b]\r\n',
+        'mcp_servers.x.command = "x"\nmodel = "o3"\n[tui]\nx = 1\n',
+        '[mcp_servers]\nx.command = "x"\n# none else\n\n',
+        '[mcp_servers.x]\nargs = [\n  ["#"], # ]\n]\n\n# trusted\n[projects."/a"]\n[mcp_servers.y]\n[[z]]\n',
+        'a = """\n[mcp_servers.forge]\n\\""" " """"\n' + "b = '''\n[\\'''\n",
+    ],
 )
 def test_codexs_server_joins_toml_in_any_style(text):
     edited = edits.toml_server(text, True)
     parsed, before = tomllib.loads(edited), tomllib.loads(text)
     assert parsed["mcp_servers"].pop("forge") == launchers.mcp_server()
     assert parsed == {"mcp_servers": {}} | before
-    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(edited, False)) == parsed
+    assert edits.toml_server(edited, True) == edited
+    if "mcp_servers = {" in text:
+        assert tomllib.loads(edits.toml_server(edited, False)) == before
+    else:
+        assert edited.startswith(text)
+        assert edits.toml_server(edited, False) == text
+
+
+def test_what_was_written_around_codexs_server_outlives_an_update_and_a_removal(forge):
+    path = forge.write(".codex/config.toml", b'model = "a"\n')
+    forge.json("setup", "codex")
+    later = '\n# my profiles\n[profiles.fast]\nmodel = "b"\n'
+    path.write_text(path.read_text().replace("\nargs", "\nstartup_timeout_sec = 9  # slow disk\nargs") + later)
+    assert forge.json("setup", "codex", env={"DSH_HOME": str(forge.home / "moved")})["changes"]
+    assert path.read_text().endswith(later)
+    assert tomllib.loads(path.read_text())["mcp_servers"]["forge"]["startup_timeout_sec"] == 9
+    forge.json("setup", "codex", "--remove")
+    assert path.read_text() == 'model = "a"\n# slow disk\n' + later
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.forge.args = ["forge.cli"]\nmodel = "a"\n',
+        'model = "a"\n[mcp_servers]\nforge = {args = ["forge.cli"]}\n',
+        'mcp_servers = {forge = {args = ["forge.cli"]}}\nmodel = "a"\n',
+    ],
+)
+def test_codexs_server_is_found_however_it_was_rewritten(text):
+    updated = tomllib.loads(edits.toml_server(text, True))
+    assert updated == {"model": "a", "mcp_servers": {"forge": launchers.mcp_server()}}
+    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(text, False)) == {"model": "a", "mcp_servers": {}}
 
 
 def test_json_edits_keep_every_comment_and_give_the_right_value():
@@ -145,7 +191,9 @@ def test_json_edits_keep_every_comment_and_give_the_right_value():
         return chance.choice(["", " ", "\n", "\r\n", " /* c,} */ ", ' // c"\n', " // c\r\n"])
 
     for _ in range(300):
-        members = {f"k{number}": chance.choice([1, "é}", [1, 2], {"x": None}]) for number in range(chance.randrange(4))}
+        members = {
+            f"k{number}": chance.choice([1, 1e21, "é}e+", [1, 2], {"x": None}]) for number in range(chance.randrange(4))
+        }
         written = ",".join(f'{gap()}"{key}"{gap()}:{json.dumps(value)}{gap()}' for key, value in members.items())
         text = f"{gap()}{{{written}{gap()}}}{gap()}"
         document = Document(text)
@@ -156,6 +204,13 @@ def test_json_edits_keep_every_comment_and_give_the_right_value():
         document.delete(("new", "list", 0))
         assert document.value() == members
         assert document.text.count(" c") == text.count(" c")
+
+
+def test_a_number_with_a_signed_exponent_is_json_too():
+    text = '{"a":1e+21,"e+":[1E+5]}'
+    edited = edits.json_server(text, True)
+    assert json.loads(edited) == json.loads(text) | {"mcpServers": {"forge": launchers.mcp_server()}}
+    assert edits.json_server(edited, False) == text
 
 
 def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
@@ -172,3 +227,37 @@ def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
     assert plistlib.loads(service.unit("darwin")[1].encode())["ProgramArguments"][-2:] == ["daemon", "run"]
     forge.env["PATH"] = "/nowhere"
     assert "was not started" in forge.json("setup", "--service")["notes"][0]
+
+
+def test_shells_that_mean_the_same_folders_agree_on_the_setup(forge):
+    del forge.env["FORGE_HOME"]
+    spelled_out = {"XDG_CONFIG_HOME": f"{forge.home}/.config/", "CODEX_HOME": f"{forge.home}/.codex"}
+    hosts = ("claude", "codex", "gemini", "dsh")
+    forge.json("setup", *hosts, env={"XDG_CONFIG_HOME": f"{forge.home}/moved"})
+    assert forge.json("setup", *hosts)["changes"]
+    assert b"moved" not in b"".join(content for name, content in files(forge).items() if "SKILL" not in name)
+    assert forge.json("setup", *hosts, env=spelled_out)["changes"] == []
+
+
+def test_doctor_names_the_setting_that_switches_a_link_off(forge):
+    forge.write(".claude/settings.json", [{"disableAllHooks": True}])
+    forge.write(".gemini/settings.json", [{"mcp": {"excluded": ["forge"]}}])
+    forge.json("setup", "claude", "codex", "gemini")
+    config = forge.home / ".codex/config.toml"
+    config.write_text(config.read_text().replace("\nargs", "\nenabled = false\nargs"))
+    checks = json.loads(forge.run("doctor", "--json").stdout)["checks"]
+    failed = {check["name"]: check["detail"].split("`")[1] for check in checks if check["level"] == "fail"}
+    assert failed == {"claude": "disableAllHooks", "codex": "mcp_servers.forge.enabled", "gemini": "mcp.excluded"}
+
+
+def test_a_file_that_its_host_rewrites_meanwhile_is_not_overwritten(forge, theirs, monkeypatch):
+    def plan_then_rewrite(links, wanted, changes=plan.changes):
+        planned = changes(links, wanted)
+        forge.write(".claude.json", b'{"numStartups":4}')
+        return planned
+
+    monkeypatch.setattr(plan, "changes", plan_then_rewrite)
+    with pytest.raises(ForgeError, match="meanwhile"):
+        apply.setup(["claude"], with_service=False, dry_run=False, remove=False)
+    assert files(forge) == THEIRS | {".claude.json": b'{"numStartups":4}'}
+    assert not list(forge.home.rglob("*forge-backup*"))

@@ -1,5 +1,6 @@
 import json
 import random
+import sys
 
 import pytest
 import skills_ref
@@ -55,6 +56,7 @@ def test_any_description_passes_the_reference_validator_and_reads_back_the_same(
     ("changes", "named"),
     [
         *(({"name": name}, "name") for name in ("double--dash", "trailing-", "Upper", "../up", "x" * 65, "line\n")),
+        ({"name": "forge-sessions"}, "reserved"),
         ({"kind": "other"}, "kind"),
         ({"kind": "workflow", "body": "1. `one`"}, "two numbered steps"),
         ({"kind": "workflow", "body": "1. one\n## 步骤 2\n```\nunclosed"}, "backticks"),
@@ -111,7 +113,8 @@ def test_distilled_turns_drop_out_outlive_a_new_reading_and_can_come_back(forge)
 def test_a_file_that_is_not_forges_needs_force_and_can_be_restored(forge):
     path = forge.write(".agents/skills/retry/SKILL.md", b"Somebody's own.")
     assert "not written by forge" in commit(forge, run="error")["message"]
-    assert commit(forge, "retry", "--force")["version"] == 2
+    forced = commit(forge, "retry", "--force")
+    assert (forced["version"], forced["warnings"]) == (2, [])
     commit(forge, body="Retry twice.")
     path.write_text("Edited.")
     assert "edited by hand" in commit(forge, run="error")["message"]
@@ -159,6 +162,10 @@ def test_skills_survive_forget_and_an_export_without_the_quoted_evidence(new_for
         ("exit 0", "clean", ""),
         ("echo '有漂移（3 项）'; exit 1", "drift", "3"),
         ("exit 1", "drift", "count unknown"),
+        (f"{sys.executable} -c 'import no_such_module'", "unavailable", "crashed"),
+        (f"{sys.executable} -c 'drift = 0 +'", "unavailable", "crashed"),
+        ("no-such-program || exit 1", "unavailable", "crashed"),
+        ("echo 'error.md: not found in the mirror' >&2; exit 1", "drift", "count unknown"),
         ("exit 2", "unavailable", "path is missing"),
         ("exit 9", "unavailable", "exited with 9"),
         ("kill $$", "unavailable", "signal"),
@@ -178,3 +185,47 @@ def test_a_commit_reports_the_mirror(forge):
     assert commit(forge)["mirror"] == "off"
     forge.configure("mirror_check_script = '/no/such/script'")
     assert "unverified" in commit(forge, run="run").stdout
+
+
+def test_an_agent_started_by_another_must_say_which_session_it_means(forge):
+    for name in ("outer", "inner"):
+        forge.append(name, prompt())
+    nested = {"CLAUDE_CODE_SESSION_ID": "outer", "CODEX_THREAD_ID": "inner"}
+    for words in (("distill", 1), ("mark",), ("signals",)):
+        assert forge.error(*words, env=nested)["code"] == "ambiguous_session"
+    assert forge.json("distill", 1, "--session", "inner", env=nested)["session"] == "inner"
+    assert forge.turns("outer", "wasted") == [(False,)]
+    assert commit(forge, env=nested)["version"] == 1
+
+
+def test_placeholders_paths_and_references_are_committed_and_restored_exactly(forge):
+    lines = [
+        "export API_KEY=your-api-key-here",
+        'curl -H "Authorization: Bearer YOUR_TOKEN" -u user:password localhost',
+        "OPENAI_API_KEY=sk-...",
+        "GITHUB_TOKEN=ghp_" + "x" * 36,
+        "postgres://user:password@localhost/db",
+        "connect(password=password)",
+        "login(user=user, password=db_password)",
+        "credentials: 'same-origin'",
+        "GOOGLE_APPLICATION_CREDENTIALS=/path/to/key.json",
+        "deploy --private-key ~/.ssh/id_ed25519",
+        "GITHUB_TOKEN: required for releases",
+        "API_KEY=$myKey",
+    ]
+    path = forge.home / commit(forge, body="\n".join(lines))["path"]
+    path.unlink()
+    assert forge.json("skills", "restore", "retry")["warnings"] == []
+    assert path.read_text().splitlines()[5:] == lines
+
+
+@pytest.mark.parametrize(
+    "theirs", [b"password=hunter2", b"long " * 30_000, b"caf\xe9"], ids=["secret", "long", "latin"]
+)
+def test_a_displaced_file_that_the_log_would_change_is_kept_privately(forge, theirs):
+    forge.write(".agents/skills/retry/SKILL.md", theirs)
+    (warning,) = commit(forge, "retry", "--force")["warnings"]
+    (backup,) = forge.folder.glob("displaced-*")
+    assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (theirs, 0o600)
+    assert str(backup) in warning
+    assert str(backup) in forge.json("skills", "restore", "retry", "--version", 1)["warnings"][0]
