@@ -16,8 +16,8 @@ from forge.daemon.sources import reader, worker
 from forge.daemon.sources.reader import Chunk, Task
 
 Reader = Callable[[Task], AsyncGenerator[Chunk, None]]
-# The one writer keeps up with about this many.
-WORKERS = min(os.cpu_count() or 1, 2)
+# The one writer keeps up with about two. On two cores, a second would only starve the indexes.
+WORKERS = 2 if (os.cpu_count() or 1) > 2 else 1
 
 
 async def in_thread(task: Task) -> AsyncGenerator[Chunk, None]:

@@ -1,48 +1,54 @@
 """Runs the trailing indexes on threads and a file of their own, so that they never hold up an append."""
 
-import asyncio
 import sqlite3
+import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 
 import anyio
+from anyio.abc import Process
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
-from forge.daemon.store.connection import Connection
+from forge.daemon.store import index_file
+from forge.daemon.store.index_file import IndexFile
 from forge.daemon.store.writer import Writer, internal_error
-from forge.events.log.database import open_for_reading, open_index, storage_errors, transaction
+from forge.events.log.database import storage_errors, transaction
 from forge.projections import catalog
 from forge.projections.engine import indexer
 
 _QUIET_SECONDS, _MOST_DELAY_SECONDS = 0.2, 10
+_MANY_SESSIONS = 30
 
 
 class Indexing:
     def __init__(self, home: Home, writer: Writer) -> None:
-        self.connection = Connection(partial(open_index, home.index, home.database))
-        self.reading = Connection(partial(open_for_reading, home.database, home.index))
-        self._writer = writer
+        self.file = IndexFile(home.index, home.database)
+        self._home, self._writer = home, writer
+        self._worker: Process | None = None
+        self._importing: Callable[[], bool] = lambda: False
         self._working = anyio.Lock()
         self._unchecked = True
         self.failure: str | None = None
 
     @property
     def is_behind(self) -> bool:
-        return self._unchecked or bool(self._writer.folded) or self._working.locked()
+        return self._unchecked or bool(self._writer.folded or self._worker) or self._working.locked()
 
     async def install(self) -> None:
-        await self.connection.run(self._install, False)
+        await self.file.writing.run(self._install, False)
 
     async def run(self, importing: Callable[[], bool]) -> None:
         """Waits for a lull in the appends. A large import is waited for anyway, so it is indexed as it goes."""
+        self._importing = importing
         while True:
             await self.try_to_catch_up()
             if self.failure:
                 await anyio.sleep(_MOST_DELAY_SECONDS)
             elif not self._writer.folded:
-                await self._writer.committed.wait()
+                with anyio.move_on_after(_QUIET_SECONDS if self._worker else None):  # An idle worker is to be ended.
+                    await self._writer.committed.wait()
             with anyio.move_on_after(_MOST_DELAY_SECONDS):
                 while not importing():
                     committed = self._writer.committed
@@ -62,7 +68,7 @@ class Indexing:
             sessions, self._writer.folded = self._writer.folded, set()
             unchecked, self._unchecked = self._unchecked, True
             try:
-                await self._update(await self.connection.run(self._behind) if unchecked else sorted(sessions))
+                await self._update(await self.file.writing.run(self._behind) if unchecked else sorted(sessions))
             except Exception as error:
                 refusal = error if isinstance(error, ForgeError) else internal_error(error)
                 self.failure = f"search and mining are behind: {refusal.message}"
@@ -70,22 +76,37 @@ class Indexing:
             self._unchecked, self.failure = False, None
 
     async def _update(self, sessions: list[int]) -> None:
-        """Deriving is Python's work and storing is SQLite's, so the two overlap."""
-        portions = await self.reading.run(indexer.portions, catalog.INDEXES, sessions)
-        try:
-            portion = await self.reading.run(lambda _: next(portions, None))
-            while portion:
-                portion, _ = await asyncio.gather(
-                    self.reading.run(lambda _: next(portions, None)), self.connection.run(portion.store)
-                )
-        finally:
+        """A large backlog goes to a process, which has an interpreter to itself and gives its memory back."""
+        if self._worker or self._importing() or len(sessions) > _MANY_SESSIONS:
+            done = False
+            try:
+                # If the process fails, the same work is tried here, where a lasting cause gets its proper error.
+                with suppress(OSError, anyio.EndOfStream, anyio.BrokenResourceError):
+                    done = await self._ask_worker(sessions)
+                    return
+            finally:
+                if not (done and (self._importing() or self._writer.folded)):
+                    await self.end_worker()
+        await self.file.update(sessions)
+
+    async def _ask_worker(self, sessions: list[int]) -> bool:
+        command = [sys.executable, "-P", "-m", index_file.__name__, self._home.index, self._home.database]
+        worker = self._worker = self._worker or await anyio.open_process(command, stderr=subprocess.DEVNULL)
+        assert worker.stdin and worker.stdout
+        await worker.stdin.send(f"{' '.join(map(str, sessions))}\n".encode())
+        return bool(await worker.stdout.receive())
+
+    async def end_worker(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker:
             with anyio.CancelScope(shield=True):
-                await self.reading.run(lambda _: portions.close())
+                await worker.aclose()
 
     async def reset(self) -> None:
         async with self._working:
             self._unchecked = True
-            await self.connection.run(self._install, True)
+            await self.end_worker()
+            await self.file.writing.run(self._install, True)
 
     def _behind(self, db: sqlite3.Connection) -> list[int]:
         self._install(db, False)

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -55,9 +56,9 @@ class Store:
 
     async def __aenter__(self) -> Self:
         try:
-            await self.indexing.connection
+            await self.indexing.file.writing
             await self.indexing.install()
-            await self.indexing.reading
+            await self.indexing.file.reading
             await self._quick
             await self._scanning
         except BaseException:
@@ -67,10 +68,13 @@ class Store:
 
     async def __aexit__(self, *_: object) -> None:
         with anyio.CancelScope(shield=True):
-            await self._writing.run(erase.tidy_wal)
+            indexes = self.indexing.file
+            await self.indexing.end_worker()
+            for connection in (self._writing, indexes.writing):
+                with suppress(ValueError):  # It is not open if the start failed.
+                    await connection.run(erase.tidy_wal)
             # A reader closes last. That keeps the WAL files, without which a sandboxed command could not read.
-            indexing = self.indexing
-            for connection in (indexing.connection, self._writing, indexing.reading, self._scanning, self._quick):
+            for connection in (indexes.writing, self._writing, indexes.reading, self._scanning, self._quick):
                 await connection.close()
 
     async def read(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:

@@ -71,5 +71,5 @@ def remove_traces(db: sqlite3.Connection) -> None:
 def tidy_wal(db: sqlite3.Connection) -> bool:
     """Move the WAL's pages into the file and empty it. False if a reader or a full disk prevents that."""
     with suppress(ForgeError), storage_errors():
-        return not scalar(db, "PRAGMA wal_checkpoint(TRUNCATE)")
+        return not scalar(db, "PRAGMA main.wal_checkpoint(TRUNCATE)")
     return False

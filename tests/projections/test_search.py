@@ -1,5 +1,6 @@
 import random
 
+import psutil
 import pytest
 
 from tests.support.forge import event, prompt, ran
@@ -87,3 +88,11 @@ def test_the_index_is_made_good_from_the_log(forge, harm):
     if harm == "garble":
         (forge.folder / "index.db").write_bytes(b"not a database" * 1000)
     assert len(forge.json("search", "quokka", "--all")["hits"]) == 1
+
+
+def test_a_large_backlog_is_indexed_by_a_process_that_then_ends(forge):
+    for number in range(40):
+        forge.append(f"s{number}", prompt(f"quokka {number}"))
+    forge.call("rebuild")
+    assert len(found(forge, "quokka", limit=100)) == 40
+    assert psutil.Process(forge.call("hello")["pid"]).children() == []
