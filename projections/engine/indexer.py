@@ -19,7 +19,7 @@ CREATE TABLE index_checkpoints (
     session INTEGER PRIMARY KEY, generation INTEGER, position INTEGER, checkpoint BLOB, fault TEXT
 );
 """
-_PORTION_BLOCKS = 40
+_PORTION_BLOCKS = 20
 _LAST_POSITION = "(SELECT max(last) FROM streams JOIN blocks ON stream = key WHERE streams.session = folded.session)"
 
 

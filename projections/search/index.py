@@ -11,12 +11,12 @@ from forge.projections.view import NoState, Placed
 # Terms cannot be taken out of such a table without their text, so a document that no longer counts loses its turn.
 _SCHEMA = """
 CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
-INSERT INTO terms (terms, rank) VALUES ('hashsize', 8388608), ('automerge', 0), ('crisismerge', 48);
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('automerge', 0), ('crisismerge', 48);
 CREATE TABLE documents (id INTEGER PRIMARY KEY, session INTEGER, position INTEGER, turn INTEGER, kind TEXT, at INTEGER);
 CREATE INDEX documents_by_session ON documents (session);
 CREATE INDEX documents_by_position ON documents (position);
 """
-_Document = tuple[int, int, int, str, int, str]  # the table's columns after the id, and the text
+_Document = tuple[int, int, int, str, int, bytes]  # the table's columns after the id, and the text
 
 
 def derive(session: int, _: NoState, events: list[Placed]) -> Iterator[_Document]:

@@ -37,15 +37,17 @@ def _strings(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def spaced(text: str) -> str:
-    if text.isascii() or not any(map(text.encode().__contains__, _UNSPACED_FIRST_BYTES)):
-        return text
-    return _UNSPACED.sub(r" \1 ", text)
+def spaced(text: str) -> bytes:
+    """As UTF-8, which is how SQLite takes it, and half the size of a string with one wide character."""
+    encoded = text.encode()
+    if text.isascii() or not any(map(encoded.__contains__, _UNSPACED_FIRST_BYTES)):
+        return encoded
+    return _UNSPACED.sub(r" \1 ", text).encode()
 
 
 def phrases(query: str) -> list[list[str]]:
     """Each word, or each run of words in quotes, as its terms. Nothing in a query is an operator."""
-    return [terms for parts in _QUERY_PART.findall(query) if (terms := _TERM.findall(spaced("".join(parts))))]
+    return [terms for parts in _QUERY_PART.findall(query) if (terms := _TERM.findall(spaced("".join(parts)).decode()))]
 
 
 def fts_query(wanted: list[list[str]]) -> str:
