@@ -5,9 +5,11 @@ from dataclasses import replace
 from forge.actions import distill
 from forge.actions.skills import document, drafting
 from forge.actions.skills.commit import commit
+from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
+from forge.events.model import digest
 
 
 def draft(
@@ -31,7 +33,9 @@ def draft(
     else:
         message = f"no lesson or candidate has the id {found_id!r}"
         raise ForgeError("not_found", message, "See `forge-cli lessons` and `forge-cli candidates`.")
-    drafted = replace(drafted, **{field: value for field, value in changes.items() if value})
+    drafted = replace(
+        _under_a_free_name(workspace, drafted), **{field: value for field, value in changes.items() if value}
+    )
     if keep:
         sources = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
         return commit(workspace, drafted, turns, evidence=[name for source in sources for name in source.names])
@@ -44,6 +48,19 @@ def draft(
             "text": drafted.body + "\n",
         }
     return shown | {"lesson": drafted.lesson or None, "body": drafted.body, "text": document.render(drafted)}
+
+
+def _under_a_free_name(workspace: Workspace, drafted: Draft) -> Draft:
+    """A drafted name is short, so something else may have it, which a commit would replace."""
+    if drafted.kind == "tool":
+        holders = [each for each in workspace.ask("tools")["tools"] if each["tool"] == drafted.tool_name]
+    else:
+        holders = [each for each in workspace.ask("skills")["skills"] if each["name"] == drafted.name]
+    if all(each["description"] == drafted.description for each in holders):
+        return drafted
+    suffix = digest(drafted.description)[:4]
+    tool_name = drafted.tool_name and f"{drafted.tool_name}_{suffix}"
+    return replace(drafted, name=f"{drafted.name}-{suffix}", tool_name=tool_name)
 
 
 def _find(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> list[Json]:

@@ -44,12 +44,11 @@ class Reminders:
     def _hint(self, latest: hints.Outcome | None) -> Notice | None:
         if not self._context.settings.hints_enabled:
             return None
-        if latest:
-            lessons = [hints.lesson_of(latest)]
-        else:
-            self.judged = True
-            is_live = self.totals.steps > self.so_far.old_steps or not self.so_far.last_turn
-            lessons = hints.unfixed_lessons(self._context, self._session) if is_live else []
+        self.judged |= not latest
+        lessons = [hints.lesson_of(latest)] if latest else []
+        # An earlier call's hook may have come before the host had written anything of the session.
+        if self.totals.steps > self.so_far.old_steps or not self.so_far.last_turn:
+            lessons += hints.unfixed_lessons(self._context, self._session)
         for lesson in filter(None, lessons):
             self.judged, given = True, self._event(f"hint:{lesson}", "hint")
             sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"

@@ -7,6 +7,7 @@ from forge.events.client.shapes import Json
 from forge.events.scrub.secrets import REDACTED
 
 _MOST_STEPS, _BLOCK_CHARS = 12, 1500
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FILLER = frozenset(
     {"a", "an", "the", "to", "for", "of", "and", "with", "please", "can", "you", "n", "path", "text", "name"}
 )
@@ -27,7 +28,7 @@ def from_lesson(lesson: Json) -> Draft:
             "## What to do",
             "No changed command was seen to fix it.",
         ]
-    description = f"Use when a command fails with: {lesson['signature']}"
+    description = _plain(f"Use when a command fails with: {lesson['signature']}")
     return Draft(_name(f"fix {lesson['signature']}", lesson["id"]), description, "\n\n".join(parts), scope="project")
 
 
@@ -42,12 +43,12 @@ def from_candidate(candidate: Json) -> Draft:
     parts += ["## Examples", *(_block(example["command"], "sh") for example in candidate["examples"][:3])]
     name = _name(candidate["title"], candidate["id"])
     tool = re.sub(r"^(?=\d)", "tool_", name.replace("-", "_"))
-    return Draft(name, candidate["title"], "\n\n".join(parts), "tool", "project", tool, "local-tools")
+    return Draft(name, _plain(candidate["title"]), _plain("\n\n".join(parts)), "tool", "project", tool, "local-tools")
 
 
 def from_turns(work: Json) -> Draft:
     task, commands = max(work["prompts"], key=len) or "repeat this work", work["commands"][-_MOST_STEPS:]
-    parts = [f"The task was: {task}"]
+    parts = [_plain(f"The task was: {task}")]
     if commands:
         parts += ["## Steps", *(f"{number}. Run:\n\n{_block(each, 'sh')}" for number, each in enumerate(commands, 1))]
     if work["fixes"]:
@@ -70,7 +71,7 @@ def _block(text: str, language: str = "") -> str:
 
 
 def _plain(text: str) -> str:
-    return text.replace(REDACTED, "<secret>")
+    return _CONTROL.sub("", text.replace(REDACTED, "<secret>"))
 
 
 def _name(text: str, otherwise: str) -> str:

@@ -12,12 +12,15 @@ from forge.events.types import failed
 from forge.projections.mining import vocabulary
 from forge.projections.mining.failures import LINT_RULE, NOT_RUN, diagnose
 from forge.projections.mining.needs import needs_of
-from forge.projections.mining.shell import steps_of
+from forge.projections.mining.shell import Step, steps_of
 
 _LOOK_AHEAD = 8
 _EDITING = re.compile(r"edit|write(?!_std|_todo)|patch|replace", re.I)
 _WORD = re.compile(r"[\w-]+")
 _TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?")
+_STATUS_DROPPED = re.compile(r"\|\| *(?:true|:)\s*$")
+_SIGNS_OF_FAILURE = ("Traceback (most recent call last)", "error: could not compile")
+_ONLY_ASKING = frozenset({"help", "-help", "--help", "--version", "--dry-run"})
 # Arguments that do not change what a command does.
 _INCIDENTAL = frozenset(
     {"command", "description", "justification", "code", "yield_time_ms", "max_output_tokens", "prefix_rule"}
@@ -85,24 +88,37 @@ class Follower(msgspec.Struct):
         # What fixes a lint finding is an edit; a changed command that passes has only looked away.
         if attempt.signature and not attempt.signature.startswith(LINT_RULE):
             self.unfixed.append(_Open(attempt))
-        elif not attempt.failed and not result.get("running"):
-            yield from self._fixed_by(attempt)
+        elif not (attempt.failed or result.get("running") or _may_have_failed(attempt.command, output)):
+            yield from self._fixed_by(attempt, steps, output)
 
-    def _fixed_by(self, success: Attempt) -> Iterator[Attempt]:
+    def _fixed_by(self, success: Attempt, steps: list[Step], output: str) -> Iterator[Attempt]:
         for each in [each for each in self.unfixed if each.attempt.position < success.position]:
             failure = each.attempt
-            if (failure.command.split(), failure.options) == (success.command.split(), success.options):
-                # After an edit, the code was the fix. After another command, that was.
-                failure.worked = None if each.edited or not each.between else f"{each.between[-1]}\n{success.command}"
+            if failure.line in output:
+                continue
+            if (_trimmed(failure.command), failure.options) == (_trimmed(success.command), success.options):
+                # After an edit, the code was the fix. After other commands, they were.
+                failure.worked = (
+                    None if each.edited or not each.between else "\n".join([*each.between, success.command])
+                )
                 failure.transient = not each.edited and not each.between
             elif _is_another_try(failure, success):
                 changed_options = f"  # with {success.options}" * (success.options not in (failure.options, ""))
                 failure.worked = None if each.edited else success.command + changed_options
             else:
-                each.between += [success.command] if success.programs else []
+                each.edited |= any(map(vocabulary.edits_files, steps))
+                each.between += [success.command] if any(map(vocabulary.changes_state, steps)) else []
                 continue
             self.unfixed.remove(each)
             yield failure
+
+
+def _may_have_failed(command: str, output: str) -> bool:
+    return bool(_STATUS_DROPPED.search(command[-20:])) or any(sign in output for sign in _SIGNS_OF_FAILURE)
+
+
+def _trimmed(command: str) -> str:
+    return " ".join(_TRIMMING.sub("", command).split())
 
 
 def _options(call: Data) -> str:
@@ -112,10 +128,19 @@ def _options(call: Data) -> str:
 
 def _is_another_try(failure: Attempt, success: Attempt) -> bool:
     """Nearly all the words of the failed command are in the one that worked, or most of both are shared."""
-    before, after = (set(_WORD.findall(_TRIMMING.sub("", each.command[:2000]))) for each in (failure, success))
+    before, after = (set(_WORD.findall(_trimmed(each.command[:2000]))) for each in (failure, success))
     shared = len(before & after)
-    if failure.programs and not success.programs:
+    if not before or (failure.programs and not success.programs) or (after - before) & _ONLY_ASKING:
         return False
-    return bool(before) and (
-        shared / len(before | after) >= 0.5 or (shared == len(before) and len(after) <= shared + 8)
+    similar = shared / len(before | after) >= 0.5 or (shared == len(before) and len(after) <= shared + 8)
+    return similar and not _does_other_work(failure, success)
+
+
+def _does_other_work(failure: Attempt, success: Attempt) -> bool:
+    """The same program with another subcommand, as `git fetch` is to `git push`."""
+    before, after = (
+        [vocabulary.name(step).split() for step in steps_of(each.command) if not vocabulary.is_glue(step)]
+        for each in (failure, success)
     )
+    pairs = [(one, two) for one in before for two in after if one[:1] == two[:1]]
+    return bool(pairs) and not any(one[: len(two)] == two[: len(one)] for one, two in pairs)

@@ -24,6 +24,7 @@ _ANNOUNCED = re.compile(
     r"|[\w.]*(?:Error|Exception)(?: \[\w+\])?: "
     r"|[a-z][\w.-]{0,20}:? (?:error|ERROR|fatal|failed to)\b"
     r"|[a-z][\w.-]{0,20}: .*(?:\(HTTP [45]\d\d\)|\(\d+\) )"
+    r"|(?:An error occurred|Cannot connect|Unable to connect|The connection to .* refused)"
     r"| ?! \[(?:remote )?rejected\]"
 )
 _HOST_LOOKUP = r"could not resolve host|no such host|name or service not known|failure in name resolution|enotfound\b"
@@ -47,8 +48,12 @@ _LINT_RULE = re.compile(
 # Work in progress: the code or a test is wrong, which the next edit deals with.
 _WORK_IN_PROGRESS = re.compile(
     r"^(?:--- FAIL|FAIL|FAILED|not ok|●|✕|panic: |error\[E\d+\]|error TS\d|thread '.*' panicked|assert|test result: "
+    r"|\d+ failing|--> \S+:\d+"
     r"|(?:Assertion|Type|Name|Key|Index|Value|Attribute|Syntax|Indentation|Reference|ZeroDivision|UnboundLocal)Error)",
 )
+_ASSERTION = re.compile(r"assert|AssertionError|FAILED ")
+_MISSING_MODULE = re.compile(r"ModuleNotFoundError: |(?:Error(?: \[\w+\])?: )?Cannot find (?:module|package) '")
+_PASSED = re.compile(r"\b\d+ pass(?:ed|ing)\b")
 _SAYS_NOTHING = re.compile(
     r"exit (?:code|status)|exited with|task failed|\*\*\* \[|could not compile|command failed|test failed|tests? failed"
     r"|\d+ (?:errors?|failed|problems?)\b|^Traceback|^(?:error: )?usage:|complete log|^Error:?$|ELIFECYCLE"
@@ -62,7 +67,7 @@ _MASKS = (
     (re.compile(_SHELL.pattern), ""),
     (re.compile(r"(no matches found|bad pattern): .*"), r"\1"),
     (re.compile(r"\w+://\S+"), "<url>"),
-    (re.compile(r"""[^\s'"`(=]*[/\\][^\s'"`:,)]*"""), "<path>"),
+    (re.compile(r"""(?<![^\s'"`(=])(?!@[\w-]+/)[^\s'"`(=]*[/\\][^\s'"`:,)]*"""), "<path>"),
     (re.compile(r"(?<=branch )\S+|\b[0-9a-f]{7,}\b"), "<name>"),
     (re.compile(r"(?<!HTTP )(?<![\w-])\d[\w.:]*|(?<=[a-z])\d+\.[\d.]+"), "<n>"),
     (re.compile(r"([^\w\s<>])\1+"), r"\1\1"),
@@ -100,9 +105,12 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     in_source = list(filter(_IN_SOURCE.match, lines))
     unfinished = next((line for line in lines if _WORK_IN_PROGRESS.match(line)), None)
     announced = _telling(line for line in lines if _ANNOUNCED.match(line) and not _WORK_IN_PROGRESS.match(line))
-    if not (flagged or unfinished or announced or in_source):
+    if not (flagged or unfinished or ((announced or in_source) and not _PASSED.search(output[-300:]))):
         return None
-    causes = (line for line in lines if _CAUSE.search(line.lower()) and line not in in_source)
+    if working and (missing := _telling(filter(_MISSING_MODULE.match, lines))):
+        return Diagnosis(missing, signature(missing))
+    causes = (line for line in lines if _CAUSE.search(line.lower()) and not _ASSERTION.match(line))
+    causes = (line for line in causes if line not in in_source)
     if working and (flagged or announced or unfinished) and (caused := _telling(causes)):
         return Diagnosis(caused, signature(caused))
     for line in in_source if any(map(vocabulary.is_lint, steps)) else ():

@@ -9,9 +9,11 @@ import msgspec
 
 from forge.events.model import Event
 from forge.events.types import failed
+from forge.projections.mining import vocabulary
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, corrects_in_rejection
 from forge.projections.mining.failures import lesson_id
+from forge.projections.mining.shell import steps_of
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import Placed
 
@@ -38,7 +40,6 @@ _Row = tuple[str, tuple[Any, ...]]  # a table and its values
 _CODE = re.compile("[`|]")
 _SKILL_TOOLS = frozenset({"Skill", "skill", "activate_skill"})
 _SKILL_FILE = re.compile(r"skills/([\w-]+)/SKILL\.md")
-_READS = re.compile(r"(?:cat|sed -n|head|nl|less|bat)\b")
 _SKILL_TEXT = re.compile(
     r"<skill>\s*<name>([\w-]+)|<skill_content name=\"([\w-]+)|Base directory for this skill: .*/([\w-]+)"
 )
@@ -58,7 +59,7 @@ def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
             state.told = [*state.told[-3:], _words(event.data["text"][:8000])]
         if _is_correction(turn, event):
             yield "corrections", (session, turn)
-        if skill := _skill_loaded(event):
+        for skill in _skills_loaded(event):
             yield "loads", (session, skill, event.time, turn)
 
 
@@ -101,19 +102,21 @@ def _is_correction(turn: int, event: Event) -> bool:
     return event.type == "tool/result" and failed(event.data) and corrects_in_rejection(event.data["output"])
 
 
-def _skill_loaded(event: Event) -> str | None:
+def _skills_loaded(event: Event) -> list[str]:
     data = event.data
     if event.type == "context/message" and (found := _SKILL_TEXT.match(data["text"])):
-        return "".join(found.groups(""))
+        return ["".join(found.groups(""))]
     if event.type != "tool/call":
-        return None
+        return []
     given = data["input"]
     if data["name"] in _SKILL_TOOLS:
-        return str(given.get("skill") or given.get("name") or "")
+        return [str(given.get("skill") or given.get("name") or "")]
     # Codex has no tool for this: its model reads the file.
-    command = str(given.get("command", ""))
-    read = command if _READS.match(command) else str(given.get("path", "")) if "read" in data["name"].lower() else ""
-    return found[1] if (found := _SKILL_FILE.search(read)) else None
+    if "SKILL.md" in (command := str(given.get("command", ""))):
+        readers = [step for step in steps_of(command) if step.program in vocabulary.READERS]
+        paths = [word for step in readers if not vocabulary.edits_files(step) for word in step.arguments]
+        return _SKILL_FILE.findall(" ".join(paths))
+    return _SKILL_FILE.findall(str(given.get("path", ""))) if "read" in data["name"].lower() else []
 
 
 INDEX = Index("mining", _SCHEMA, State, derive, store, clear)

@@ -13,6 +13,7 @@ from forge.projections.mining.shell import Step
 
 _HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh"})
 _URL = re.compile(r"https?://([^/\s'\"`]+)([^\s'\"`?#]*)")
+_URL_WITHOUT_SCHEME = re.compile(r"(?:^| )(\$\{?\w+\}?|localhost(?::\d+)?|[\w.-]+:\d+)(/[^\s'\"`?#]*)")
 _VARYING = re.compile(r"\d+|.*[$:{<].*|[0-9a-f-]{7,}|.*\d{3}.*")
 _DATA_FILE = re.compile(
     r"([\w*}-]{1,60})\.(jsonl|ndjson|json|csv|tsv|ya?ml|toml|xml|log|parquet|sqlite3?|db|ipynb|har|tfstate)\b(?!\()"
@@ -52,7 +53,8 @@ def _endpoints(steps: list[Step]) -> Iterator[str]:
             if path:
                 yield f"endpoint:{step.program} api {_route(path.partition('?')[0])}"
         elif step.program in _HTTP_CLIENTS or _body(step):
-            for host, path in _URL.findall(_body(step) or " ".join(step.arguments))[:1]:
+            words = "" if _body(step) else " ".join(step.arguments)
+            for host, path in (_URL.findall(words or _body(step)) or _URL_WITHOUT_SCHEME.findall(words))[:1]:
                 yield f"endpoint:{re.sub(r':[0-9]+$', '', host.rpartition('@')[2])} {_route(path)}".rstrip()
 
 

@@ -43,6 +43,8 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
         if kind == "command" and (step := _step(children, piped, redirected)):
             inner = _inner_script(step) if depth < _MAX_DEPTH else ""
             steps += steps_of(inner, depth + 1) if inner else [step]
+        elif kind == "declaration_command" and _text(node).startswith("export"):
+            steps.append(Step("export", [], []))
         owner = (
             children[0] if kind == "redirected_statement" else children[-1] if kind in ("list", "pipeline") else None
         )

@@ -10,12 +10,17 @@ _GLUE = frozenset({
     "cd", "pushd", "popd", "pwd", "echo", "printf", "sleep", "true", "false", "test", "[", "which", "type", "date",
     "sort", "uniq", "cut", "tr", "awk", "tee", "column", "basename", "dirname", "realpath", "read", "set", "exit",
     "source", ".", "mkdir", "mktemp", "rm", "cp", "mv", "touch", "chmod", "ln", "seq", "printenv", "whoami", "ps",
-    "break", "continue", "wait", "kill", "comm", "paste", "xxd", "od",
+    "break", "continue", "wait", "kill", "comm", "paste", "xxd", "od", "export",
 })  # fmt: skip
 _ROUTINE_GIT = frozenset({
     "status", "diff", "log", "show", "add", "commit", "push", "pull", "fetch", "branch", "checkout", "switch",
     "restore", "reset", "merge", "rebase", "rev-parse", "rev-list", "merge-base", "blame", "grep", "ls-files",
     "ls-tree", "cat-file", "remote", "rm", "mv", "tag", "config", "cherry-pick", "show-ref", "for-each-ref", "",
+})  # fmt: skip
+_CHANGING_GLUE = frozenset({"source", ".", "export", "mkdir", "rm", "cp", "mv", "touch", "chmod", "ln", "kill"})
+_LOOKING = frozenset({
+    "list", "ls", "ls-files", "show", "status", "get", "describe", "view", "log", "logs", "diff", "ps", "info", "env",
+    "version", "help", "freeze", "branch", "rev-parse", "lsof", "pgrep", "--help", "-help", "--version",
 })  # fmt: skip
 INTERPRETERS = re.compile(r"python[\d.]*$|node$|deno$|bun$|ruby$|perl$|php$|Rscript$|tsx$|ts-node$")
 QUERY_LANGUAGES = frozenset({"jq", "yq", "xq", "awk", "sqlite3", "duckdb", "xmllint"})
@@ -53,13 +58,29 @@ def is_browsing(step: Step) -> bool:
     return step.program in READERS or step.program in SEARCHERS
 
 
+def is_glue(step: Step) -> bool:
+    return is_browsing(step) or step.program in _GLUE or (step.piped and step.program in QUERY_LANGUAGES)
+
+
+def edits_files(step: Step) -> bool:
+    in_place = step.program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in step.arguments[:3])
+    return in_place or step.program in ("apply_patch", "patch")
+
+
+def changes_state(step: Step) -> bool:
+    """Whether it could be why the same command then works."""
+    if is_glue(step):
+        return step.program in _CHANGING_GLUE
+    return not is_lint(step) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
+
+
 def is_routine(step: Step) -> bool:
     """Looking around, shell glue, and everyday git with its pull requests."""
     if step.program == "git":
         return next(iter(subcommands(step)), "") in _ROUTINE_GIT
     if step.program in ("gh", "glab") and step.arguments[:1] in (["pr"], ["mr"], ["issue"], ["repo"], ["auth"]):
         return True
-    return is_browsing(step) or step.program in _GLUE or (step.piped and step.program in QUERY_LANGUAGES)
+    return is_glue(step)
 
 
 def is_check(step: Step) -> bool:

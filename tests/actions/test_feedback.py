@@ -114,3 +114,21 @@ def test_a_candidate_goes_to_the_ledger_which_shows_whether_the_rewriting_stoppe
     assert forge.json("tools")["tools"][0]["rewriting"]["verdict"] == "stopped"
     sessions(6, 1, *ran("c", "curl http://localhost/v1/jobs/2"))
     assert forge.json("tools")["tools"][0]["rewriting"]["verdict"] == "goes on"
+
+
+def test_a_drafted_name_replaces_no_other_skill_and_its_text_has_no_escapes(forge):
+    forge.append(
+        "s", prompt("部署服务"), *ran("a", "make \x1b]0;T\x07deploy"), prompt("备份数据库"), *ran("b", "make db")
+    )
+    first, second, again = (forge.json("draft", "--turns", n, "--commit", "--scope", "user") for n in (1, 2, 2))
+    assert first["name"] != second["name"] == again["name"]
+    assert "make ]0;Tdeploy" in (forge.home / first["path"]).read_text()
+
+
+def test_reading_a_skills_file_is_a_load_and_writing_it_is_not(forge, sessions):
+    skill_from_the_lesson(forge, sessions)
+    path = ".agents/skills/use-python3/SKILL.md"
+    for command in (f"cd /x && cat {path}", f"bash -lc 'cat skills/other/SKILL.md {path}'"):
+        sessions(1, 1, *ran("c", command))
+    sessions(1, 1, *ran("c", f"cat > {path} <<E\nnew\nE"), *ran("d", f"sed -i s/a/b/ {path}"))
+    assert stats(forge)["loads"] == 2

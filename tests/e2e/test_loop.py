@@ -73,3 +73,9 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     host.session("Hello again.")
     assert "schema-check" in requests[-1]
     assert (DESCRIPTION in requests[-1]) == host.lists_descriptions
+
+    (host.project / "schema.sql").unlink()
+    host.model.script = [host.shell("sh check.sh"), host.shell("sleep 0.3"), Reply("Seen.")]
+    host.session("Check again.")
+    assert host.model.requests[-1].count("[forge] This error has happened") == 1
+    assert "touch schema.sql" in host.model.requests[-1]

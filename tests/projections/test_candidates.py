@@ -97,6 +97,8 @@ def test_a_script_that_a_prompt_dictated_says_so(forge):
         ("grep -rn x . --exclude-dir=node_modules", []),
         ("cat .venv/lib/python3.12/site-packages/httpx/_client.py", ["Look through site-packages"]),
         ("python -c 'import boto3; print(boto3.client(\"s3\").list_buckets())'", ["Script with boto3"]),
+        ('curl -s "$API/v1/orders/1" | jq .', ["Call $API v1/orders/*"]),
+        ("curl localhost:8000/users/1", ["Call localhost users/*"]),
         ("AWS_PROFILE=dev aws s3 ls", ["Set AWS_PROFILE for a command"]),
         ("cargo fmt && cargo clippy && cargo test", ["Run several checks with cargo"]),
         ("if [ ; then $(( 'unclosed", []),

@@ -96,3 +96,9 @@ def test_a_large_backlog_is_indexed_by_a_process_that_then_ends(forge):
     forge.call("rebuild")
     assert len(found(forge, "quokka", limit=100)) == 40
     assert psutil.Process(forge.call("hello")["pid"]).children() == []
+
+
+def test_a_word_is_found_beside_an_emoji_and_with_combining_accents(forge):
+    forge.append("s", prompt("🦀crab cafe\u0301s"))
+    for query in ("crab", "🦀crab", "cafe\u0301s", "cafés"):
+        assert found(forge, query) == [("s", 1)], query
