@@ -7,7 +7,7 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_MAX_CHARS, _MAX_STEPS, _MAX_DEPTH = 20_000, 60, 3
+_MAX_CHARS, _MAX_PIPES, _MAX_STEPS, _MAX_DEPTH = 20_000, 1000, 60, 3
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _WRAPPERS = frozenset({"env", "sudo", "time", "timeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"})
 _RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
@@ -33,10 +33,9 @@ def _parser() -> Parser:
 
 def steps_of(command: str, depth: int = 0) -> list[Step]:
     steps: list[Step] = []
+    start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
     # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
-    pending: list[tuple[Node, bool, Node | None]] = [
-        (_parser().parse(command[:_MAX_CHARS].encode()).root_node, False, None)
-    ]
+    pending: list[tuple[Node, bool, Node | None]] = [(_parser().parse(start.encode()).root_node, False, None)]
     while pending and len(steps) < _MAX_STEPS:
         node, piped, redirected = pending.pop()
         kind, children = node.type, node.named_children
