@@ -9,10 +9,11 @@ import subprocess
 import sysconfig
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+import psutil
 import redis
 
 from bench.programs import Programs, median_seconds, row, seconds
@@ -24,7 +25,7 @@ _BATCH, _BATCHES, _IN_FLIGHT, _ROUNDS = 100, 200, 10, 5
 def run(programs: Programs) -> None:
     programs.forge_home.mkdir()
     (programs.forge_home / "config.toml").write_text("tail = false")
-    programs.daemon()
+    daemon = programs.daemon()
     code = (Path(sysconfig.get_path("stdlib")) / "typing.py").read_text()
     chance = random.Random(2)
     texts = [code[start : start + 1000] for start in chance.choices(range(len(code) - 1000), k=_BATCH * _BATCHES)]
@@ -34,7 +35,8 @@ def run(programs: Programs) -> None:
             ours, theirs = [], []
             for number in range(_ROUNDS):
                 stream = f"{in_flight}-{number}"
-                theirs.append(seconds(partial(_to_redis, peer, stream, texts, in_flight)))
+                with _suspended(daemon):
+                    theirs.append(seconds(partial(_to_redis, peer, stream, texts, in_flight)))
                 ours.append(seconds(partial(_to_forge, programs, stream, texts, in_flight)))
             forge, other = (len(texts) / statistics.median(times) for times in (ours, theirs))
             row(f"Appends, {name} (Redis)", f"{forge:,.0f}/s", f"{other:,.0f}/s", forge / other, goal)
@@ -43,8 +45,24 @@ def run(programs: Programs) -> None:
         event = {"type": "assistant/message", "data": {"text": texts[0]}}
         client.append("single", [{"type": "user/message", "data": {"text": "start"}}])
         forge = median_seconds(lambda: client.append("single", [event]), 1000) * 1000
-        floor = median_seconds(lambda: db.execute("INSERT INTO events VALUES (?)", (texts[0],)), 1000) * 1000
+        with _suspended(daemon):
+            floor = median_seconds(lambda: db.execute("INSERT INTO events VALUES (?)", (texts[0],)), 1000) * 1000
     row("One append (a bare synced insert)", f"{forge:.2f} ms", f"{floor:.2f} ms", forge / floor, "at most 4x slower")
+
+
+@contextmanager
+def _suspended(daemon: psutil.Process) -> Iterator[None]:
+    """forge's indexing goes on in the background. It may slow forge's rounds, but not the peer's."""
+    processes = [daemon, *daemon.children()]
+    try:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 def _event(index: int, text: str) -> dict:

@@ -113,7 +113,7 @@ class Hooks:
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:
-            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())], judged=True)
+            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())])
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
         return _Outcome(session, facts, due, reminders.judged)
 

@@ -1,5 +1,6 @@
 """Runs the trailing indexes on threads and a file of their own, so that they never hold up an append."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -19,7 +20,8 @@ from forge.projections import catalog
 from forge.projections.engine import indexer
 
 _QUIET_SECONDS, _MOST_DELAY_SECONDS = 0.2, 10
-_MANY_SESSIONS = 30
+_MANY_EVENTS = 1000
+_BACKGROUND_NICENESS = 10
 
 
 class Indexing:
@@ -77,7 +79,7 @@ class Indexing:
 
     async def _update(self, sessions: list[int]) -> None:
         """A large backlog goes to a process, which has an interpreter to itself and gives its memory back."""
-        if self._worker or self._importing() or len(sessions) > _MANY_SESSIONS:
+        if self._worker or self._importing() or await self.file.reading.run(_backlog, sessions) > _MANY_EVENTS:
             done = False
             try:
                 # If the process fails, the same work is tried here, where a lasting cause gets its proper error.
@@ -91,7 +93,11 @@ class Indexing:
 
     async def _ask_worker(self, sessions: list[int]) -> bool:
         command = [sys.executable, "-P", "-m", index_file.__name__, self._home.index, self._home.database]
-        worker = self._worker = self._worker or await anyio.open_process(command, stderr=subprocess.DEVNULL)
+        if not (worker := self._worker):
+            worker = self._worker = await anyio.open_process(command, stderr=subprocess.DEVNULL)
+            if not self._importing():
+                with suppress(PermissionError):  # The daemon may be nicer than that already.
+                    os.setpriority(os.PRIO_PROCESS, worker.pid, _BACKGROUND_NICENESS)
         assert worker.stdin and worker.stdout
         await worker.stdin.send(f"{' '.join(map(str, sessions))}\n".encode())
         return bool(await worker.stdout.receive())
@@ -120,3 +126,8 @@ class Indexing:
                     indexer.reset(db, catalog.INDEXES, catalog.fingerprint())
             finally:
                 db.rollback()
+
+
+def _backlog(db: sqlite3.Connection, sessions: list[int]) -> int:
+    with storage_errors():
+        return indexer.backlog(db, sessions)

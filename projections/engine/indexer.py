@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from forge.events.log.database import column, scalar, transaction
+from forge.events.log.database import as_list, column, scalar, transaction
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
 from forge.projections.trailing import Index, insert_many
@@ -45,6 +45,15 @@ def behind(db: sqlite3.Connection) -> list[int]:
         f"""SELECT session FROM fold_checkpoints AS folded LEFT JOIN index_checkpoints AS indexed USING (session)
             WHERE indexed.generation IS NOT folded.generation OR position < {_LAST_POSITION}""",
     )
+
+
+def backlog(db: sqlite3.Connection, sessions: list[int]) -> int:
+    """How many events of some sessions are still to be indexed."""
+    sql = """SELECT sum(last - first + 1) FROM fold_checkpoints
+             LEFT JOIN index_checkpoints AS indexed USING (session, generation) JOIN streams USING (session)
+             JOIN blocks ON stream = key AND last > coalesce(indexed.position, 0)
+             WHERE session IN (SELECT value FROM json_each(?))"""
+    return scalar(db, sql, as_list(sessions)) or 0
 
 
 def reset(db: sqlite3.Connection, indexes: Sequence[Index[Any, Any]], fingerprint: str) -> None:

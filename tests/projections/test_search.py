@@ -91,11 +91,10 @@ def test_the_index_is_made_good_from_the_log(forge, harm):
 
 
 def test_a_large_backlog_is_indexed_by_a_process_that_then_ends(forge):
-    for number in range(40):
-        forge.append(f"s{number}", prompt(f"quokka {number}"))
-    forge.call("rebuild")
-    assert len(found(forge, "quokka", limit=100)) == 40
-    assert psutil.Process(forge.call("hello")["pid"]).children() == []
+    forge.append("s", *(prompt(f"quokka {number}") for number in range(2000)))
+    assert found(forge, "quokka 1999") == [("s", 2000)]
+    daemon = psutil.Process(forge.call("hello")["pid"])
+    assert (daemon.children(), daemon.cpu_times().children_user > 0) == ([], True)
 
 
 def test_a_word_is_found_beside_an_emoji_and_with_combining_accents(forge):
