@@ -61,7 +61,9 @@ _SAYS_NOTHING = re.compile(
     re.I,
 )
 _WRONG_PATH = re.compile(
-    r"no such file or directory|does not exist|did not match any|is a directory|not a directory", re.I
+    r"no such file or directory|did not match any|is a directory|not a directory"
+    r"|(?:/|\b(?:file|path|directory)\b).{0,200}does not exist",
+    re.I,
 )
 _MASKS = (
     (re.compile(_SHELL.pattern), ""),
