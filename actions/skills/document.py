@@ -31,7 +31,7 @@ def _scalar(text: str) -> str:
 
 def parts(text: str) -> tuple[str, str]:
     """The description and the body of a SKILL.md. Text without front matter is all body."""
-    if found := re.match(r"---\n(name:.*?|.*?\nname:.*?)\n---\n+", text, re.S):
+    if found := re.match(r"\s*--- *\n((?:.*?\n)??(?:name|description):.*?)\n--- *\n+", text, re.S):
         with suppress(yaml.YAMLError, ValueError, AttributeError):
             return str(yaml.safe_load(found[1]).get("description") or ""), text[found.end() :].removesuffix("\n")
     return "", text

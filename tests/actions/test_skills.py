@@ -229,3 +229,10 @@ def test_a_displaced_file_that_the_log_would_change_is_kept_privately(forge, the
     assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (theirs, 0o600)
     assert str(backup) in warning
     assert str(backup) in forge.json("skills", "restore", "retry", "--version", 1)["warnings"][0]
+
+
+@pytest.mark.parametrize("opening", ["---\nname: a\n", "\ufeff---\r\nname: a\r\n", "\n\n--- \nname: a\n", "---\n"])
+def test_front_matter_is_read_however_the_file_was_saved(forge, opening):
+    text = f'{opening}description: "Use when: x"\n--- \n\nBody.\n'
+    path = forge.json("commit", "a", "--body-file", "-", stdin=text.encode())["path"]
+    assert (forge.home / path).read_text() == '---\nname: a\ndescription: "Use when: x"\n---\n\nBody.\n'
