@@ -1,6 +1,9 @@
 """Shortening text for display."""
 
 import json
+import re
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 def preview(text: str, most: int = 100) -> str:
@@ -21,3 +24,7 @@ def quoted(text: str, most_bytes: int) -> str:
     while len((text_in_quotes := json.dumps(preview(text, most), ensure_ascii=False)).encode()) > most_bytes + 4:
         most = most * 4 // 5
     return text_in_quotes
+
+
+def without_colour(output: str) -> str:
+    return _COLOUR.sub("", output) if "\x1b" in output else output

@@ -7,9 +7,9 @@ from typing import Any
 
 from forge.events.model import Data, Event
 from forge.events.types import failed
+from forge.projections.mining.vocabulary import READERS
 
-_READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
-_BROWSING = _READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "tree", "sleep", "true", "which", "sort"}
+_BROWSING = READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "tree", "sleep", "true", "which", "sort"}
 _ROUTINE_GIT = frozenset({"status", "diff", "log", "show", "add", "commit", "branch", "rev-parse", "blame", "grep"})
 _INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
 _REDIRECTION = re.compile(r"\d?[<>]")
@@ -67,7 +67,7 @@ def _note_command(found: Activity, command: str, result: Data, recent: bool) -> 
     if work and "\n" not in command.strip():
         _put(found.commands, command, None)
     for words in parts:
-        if words[0] in _READERS:
+        if words[0] in READERS:
             for path in filter(_FILE_NAME.fullmatch, words[1:]):
                 _touch(found, path, edited=words[0] == "sed" and any(word.startswith("-i") for word in words))
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from forge.events.model import digest
 from forge.projections.mining import vocabulary
 from forge.projections.mining.shell import Step
+from forge.projections.text import without_colour
 
 LINT_RULE = "lint rule "
 _HEAD_CHARS, _TAIL_CHARS, _LINE_CHARS = 1500, 3500, 400
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _TASK_PREFIX = re.compile(r"^(?:\[[\w:./@ -]{1,30}\] +|#\d+ [\d.]+ |[│|] +|Output: |E {2,})", re.M)
 NOT_RUN = re.compile(
     r"doesn't want to (?:proceed|take)|\[Request interrupted|aborted by user|[Ss]ibling tool call|Cancelled: "
@@ -143,7 +143,7 @@ def _lines(output: str) -> list[str]:
         output = f"{output[:_HEAD_CHARS]}\n…{output[-_TAIL_CHARS:]}"
     if output.count("\\n") > output.count("\n"):
         output = output.replace("\\n", "\n")  # an output quoted inside a host's own message
-    plain = _TASK_PREFIX.sub("", _COLOUR.sub("", output))
+    plain = _TASK_PREFIX.sub("", without_colour(output))
     return [stripped[:_LINE_CHARS] for line in plain.splitlines() if (stripped := line.strip())]
 
 

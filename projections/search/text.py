@@ -5,13 +5,13 @@ from typing import Any
 
 from forge.events.model import Event
 from forge.events.types import failed
+from forge.projections.text import without_colour
 
 KINDS = ("prompt", "reply", "command", "result", "error")
 # These scripts have no spaces. With each character a term, a word of any length is a phrase.
 # Emoji are set apart too, since SQLite takes the newer ones for letters.
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U0001f000-\U0003ffff])")
 _UNSPACED_FIRST_BYTES = (*range(0xE3, 0xEE), 0xEF, 0xF0)  # in UTF-8; looking for these is ten times as fast
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _QUERY_PART = re.compile(r'"([^"]*)"|(\S+)')
 _TERM = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 
@@ -27,8 +27,7 @@ def searchable(event: Event) -> tuple[str, str] | None:
         case "tool/call":
             return "command", "\n".join(_strings(data["input"]))
         case "tool/result":
-            output = data["output"]
-            return "error" if failed(data) else "result", _COLOUR.sub("", output) if "\x1b" in output else output
+            return "error" if failed(data) else "result", without_colour(data["output"])
     return None
 
 
