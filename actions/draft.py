@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from forge.actions import distill
+from forge.actions import distill, findings
 from forge.actions.skills import document, drafting
 from forge.actions.skills.commit import commit
 from forge.actions.skills.rules import Draft
@@ -26,13 +26,13 @@ def draft(
     examples: list[Json] = []
     if not found_id:
         drafted = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
-    elif lessons := _find(workspace, "lessons", found_id, everywhere):
-        drafted, examples = replace(drafting.from_lesson(lessons[0]), lesson=found_id), lessons[0]["examples"]
-    elif candidates := _find(workspace, "candidates", found_id, everywhere):
-        drafted, examples = replace(drafting.from_candidate(candidates[0]), need=found_id), candidates[0]["examples"]
     else:
-        message = f"no lesson or candidate has the id {found_id!r}"
-        raise ForgeError("not_found", message, "See `forge-cli lessons` and `forge-cli candidates`.")
+        query, row = findings.find(workspace.ask, found_id, ("lessons", "candidates"), everywhere)
+        examples = row["examples"]
+        if query == "lessons":
+            drafted = replace(drafting.from_lesson(row), lesson=row["id"])
+        else:
+            drafted = replace(drafting.from_candidate(row), need=row["id"])
     drafted = replace(
         _under_a_free_name(workspace, drafted), **{field: value for field, value in changes.items() if value}
     )
@@ -61,9 +61,3 @@ def _under_a_free_name(workspace: Workspace, drafted: Draft) -> Draft:
     suffix = digest(drafted.description)[:4]
     tool_name = drafted.tool_name and f"{drafted.tool_name}_{suffix}"
     return replace(drafted, name=f"{drafted.name}-{suffix}", tool_name=tool_name)
-
-
-def _find(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> list[Json]:
-    """An id from a listing of every project works too."""
-    found: list[Json] = [] if everywhere else workspace.ask(query, id=found_id)[query]
-    return found or workspace.ask(query, id=found_id, all=True)[query]

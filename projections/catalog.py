@@ -53,7 +53,11 @@ def fingerprint() -> str:
     here = Path(__file__).parent
     folders = ("views", "engine", "mining", "search")
     sources = sorted(
-        [*(file for folder in folders for file in here.glob(f"{folder}/**/*.py")), here.parent / "events/types.py"]
+        [
+            *(file for folder in folders for file in here.glob(f"{folder}/**/*.py")),
+            here / "text.py",
+            here.parent / "events/types.py",
+        ]
     )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 

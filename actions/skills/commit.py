@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from forge.actions import distill
+from forge.actions import distill, findings
 from forge.actions.skills import document, duplicates, mirror, rules
 from forge.actions.skills.publish import publish
 from forge.actions.skills.rules import Draft
@@ -18,6 +18,7 @@ def commit(
     """`evidence` names further source turns, in any session, which are not marked as distilled."""
     settings = workspace.settings
     rules.check(draft, settings.max_text_chars - _FRONT_MATTER_CHARS)
+    lessons = [findings.find(workspace.ask, each, ("lessons",), True)[1]["id"] for each in draft.lesson.split()]
     turns = distill.look_up(workspace, turn_numbers)
     result: Json = {"kind": draft.kind, "session": turns.session, "turns": turns.numbers, "warnings": turns.warnings()}
     if draft.kind == "tool":
@@ -36,7 +37,7 @@ def commit(
         "description": draft.description,
         "content": document.render(draft),
         "turns": [*turns.names, *evidence],
-        "lessons": draft.lesson.split(),
+        "lessons": lessons,
     }
     published = publish(workspace, version, turns.distilled(), force)
     state, warning = mirror.check(settings.mirror_check_script)

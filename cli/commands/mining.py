@@ -15,11 +15,19 @@ def search(args: Namespace) -> Json:
 
 
 def candidates(args: Namespace) -> Json:
-    return Asker().ask("candidates", id=args.id, all=args.all, limit=args.limit)
+    return _listed("candidates", args)
 
 
 def lessons(args: Namespace) -> Json:
-    return Asker().ask("lessons", id=args.id, all=args.all, limit=args.limit)
+    return _listed("lessons", args)
+
+
+def _listed(query: str, args: Namespace) -> Json:
+    if args.id is None:
+        return Asker().ask(query, all=args.all, limit=args.limit)
+    from forge.actions.findings import find
+
+    return {query: [find(Asker().ask, args.id, (query,), args.all)[1]]}
 
 
 def draft(args: Namespace) -> Json:

@@ -66,7 +66,9 @@ def draft(result: Json) -> None:
         skills.commit(result)
         return
     say(result["text"].removesuffix("\n"))
-    edited = (
-        "" if result["kind"] == "tool" else f", or edit it and run `forge-cli commit {result['name']} --body-file FILE`"
-    )
+    edited = ""
+    if result["kind"] != "tool":
+        options = f"--kind {result['kind']} --scope {result['scope']}"
+        options += f" --lesson {result['lesson']}" if result["lesson"] else ""
+        edited = f", or edit it and run `forge-cli commit {result['name']} --body-file FILE {options}`"
     print(f"Add --commit to keep this as it is{edited}.", file=sys.stderr)

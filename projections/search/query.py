@@ -35,7 +35,7 @@ def search(context: Context, params: SearchParams) -> Data:
                 WHERE terms MATCH :terms AND turn IS NOT NULL AND at >= :since AND session IN {sessions}
                 AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error')))
             SELECT (SELECT id FROM sessions WHERE key = session), turn, position, kind, at, min(score)
-            FROM matches JOIN view_sessions USING (session) WHERE :host IS NULL OR host = :host
+            FROM matches JOIN view_sessions USING (session) WHERE :host IS NULL OR host = :host COLLATE NOCASE
             GROUP BY session, turn ORDER BY min(score), at DESC LIMIT :limit""",
         values
         | {

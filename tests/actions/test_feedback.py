@@ -132,3 +132,13 @@ def test_reading_a_skills_file_is_a_load_and_writing_it_is_not(forge, sessions):
         sessions(1, 1, *ran("c", command))
     sessions(1, 1, *ran("c", f"cat > {path} <<E\nnew\nE"), *ran("d", f"sed -i s/a/b/ {path}"))
     assert stats(forge)["loads"] == 2
+
+
+def test_an_unknown_id_is_refused_and_the_advice_for_an_edited_draft_keeps_its_lesson(forge, sessions):
+    sessions(2, -1, *fixed())
+    commit = ("commit", "x", "--description", "d", "--body-file", "-", "--lesson")
+    for words in (("lessons",), ("candidates",), commit):
+        assert forge.error(*words, "nope", stdin=b"Body.")["code"] == "not_found"
+    (lesson,) = forge.json("lessons")["lessons"]
+    assert forge.json("lessons", lesson["id"].upper())["lessons"] == [lesson]
+    assert f"--scope project --lesson {lesson['id']}`" in forge.run("draft", lesson["id"]).stderr

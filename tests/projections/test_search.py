@@ -53,7 +53,7 @@ def test_what_was_said_ranks_first_and_filters_narrow_it(forge):
     forge.append("new", event("session/start", cwd=str(forge.home / "b")), prompt("the flaky upload"))
     assert found(forge, "flaky") == [("new", 1), ("old", 1)]
     assert found(forge, "flaky", limit=1) == found(forge, "flaky", kind="prompt") == [("new", 1)]
-    assert found(forge, "flaky", host="claude") == found(forge, "flaky", session="ol") == [("old", 1)]
+    assert found(forge, "flaky", host="Claude") == found(forge, "flaky", session="ol") == [("old", 1)]
     (forge.home / "a").mkdir()
     for words, cwd, session in ((("--all", "--since", "2026-06-01"), None, "new"), ((), forge.home / "a", "old")):
         assert [hit["session"] for hit in forge.json("search", "flaky", *words, cwd=cwd)["hits"]] == [session]
