@@ -1,39 +1,162 @@
-"""Runs another program within bounds."""
+"""Runs another program within bounds of time and output, and leaves none of its process group behind."""
 
 import os
+import selectors
 import signal
 import subprocess
-import tempfile
-from contextlib import suppress
-from typing import NamedTuple
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple
 
-_KEPT_BYTES = 64 * 1024
+# Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
+Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", "signal", "survived"]
+_POLL_SECONDS = 0.02
+
+
+class Bounds(NamedTuple):
+    seconds: float | None
+    stdout_bytes: int = 4 * 1024 * 1024
+    stderr_bytes: int = 4 * 1024 * 1024
+    grace_seconds: float = 2  # from TERM to KILL, and for children that outlive the program
 
 
 class Ran(NamedTuple):
-    status: int | None  # None if it did not run to an end
-    output: str  # its start, or why it did not run to an end
+    status: int | None  # None after a fault
+    stdout: bytes = b""
+    stderr: bytes = b""
+    fault: Fault | None = None
+    reason: str = ""  # the fault in words
+    strays: bool = False  # it exited, but left children that had to be stopped
+
+    @property
+    def output(self) -> str:
+        return (self.stdout + self.stderr).decode(errors="replace")
 
 
-def run(command: list[str], seconds: float, stdin: bytes = b"") -> Ran:
-    # Output goes to a file, so that a child that it leaves behind cannot hold a pipe open.
-    with tempfile.TemporaryFile() as output:
+def run(
+    command: Sequence[str],
+    bounds: Bounds,
+    stdin: bytes = b"",
+    *,
+    cwd: str | None = None,
+    env: Mapping[str, str] | None = None,
+    cancelled: threading.Event | None = None,
+    pass_fds: Sequence[int] = (),
+) -> Ran:
+    pipe = subprocess.PIPE
+    with _signals_as_exits():
         try:
             process = subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True
+                command, 0, None, pipe, pipe, pipe, cwd=cwd, env=env, start_new_session=True, pass_fds=pass_fds
             )
-        except OSError as error:
-            return Ran(None, f"it could not be started ({error.strerror})")
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            fault: Fault = "not_found" if isinstance(error, FileNotFoundError) else "not_started"
+            return Ran(None, fault=fault, reason=f"it could not be started ({cause})")
         try:
-            process.communicate(stdin, seconds)
-        except subprocess.TimeoutExpired:
-            return Ran(None, f"it did not end within {seconds:g} s")
+            ran = _watch(process, bounds, stdin, cancelled or threading.Event())
         finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-        if process.returncode < 0:
-            return Ran(None, f"it was ended by signal {-process.returncode}")
-        output.seek(0)
-        return Ran(process.returncode, output.read(_KEPT_BYTES).decode(errors="replace"))
+            stopped = _stop_group(process, bounds.grace_seconds)
+            for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                stream.close()
+    return ran if stopped else Ran(None, ran.stdout, ran.stderr, "survived", "its processes could not be stopped")
+
+
+def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, cancelled: threading.Event) -> Ran:
+    assert process.stdin and process.stdout and process.stderr
+    out, err, unsent = bytearray(), bytearray(), memoryview(stdin)
+    started, exited = time.monotonic(), None
+
+    def failed(fault: Fault, reason: str) -> Ran:
+        return Ran(None, bytes(out[: bounds.stdout_bytes]), bytes(err[: bounds.stderr_bytes]), fault, reason)
+
+    with selectors.DefaultSelector() as selector:
+        os.set_blocking(process.stdin.fileno(), False)
+        selector.register(process.stdin, selectors.EVENT_WRITE)
+        selector.register(process.stdout, selectors.EVENT_READ, out)
+        selector.register(process.stderr, selectors.EVENT_READ, err)
+        while True:
+            # Once the pipes are closed, the exit is usually an instant away.
+            ready = selector.select(_POLL_SECONDS if selector.get_map() else 0.001)
+            for key, _ in ready:
+                if key.data is None:
+                    if not (unsent := _send(key.fd, unsent)):
+                        selector.unregister(key.fd)
+                        process.stdin.close()
+                elif chunk := os.read(key.fd, 1 << 16):
+                    key.data.extend(chunk)
+                else:
+                    selector.unregister(key.fd)
+            now = time.monotonic()
+            if len(out) > bounds.stdout_bytes or len(err) > bounds.stderr_bytes:
+                most = bounds.stdout_bytes if len(out) > bounds.stdout_bytes else bounds.stderr_bytes
+                return failed("overflow", f"it wrote more than {most:,} bytes")
+            if cancelled.is_set():
+                return failed("cancelled", "it was cancelled")
+            if process.poll() is None:
+                if bounds.seconds is not None and now - started > bounds.seconds:
+                    return failed("timeout", f"it did not end within {bounds.seconds:g} s")
+                continue
+            if process.returncode < 0:
+                return failed("signal", f"it was ended by signal {-process.returncode}")
+            exited, alive = exited or now, _group_is_alive(process)
+            if now - exited > bounds.grace_seconds or not (alive or (selector.get_map() and selector.select(0))):
+                return Ran(process.returncode, bytes(out), bytes(err), strays=alive)
+
+
+def _send(pipe: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(pipe, unsent[: 1 << 16]) :]
+    except BrokenPipeError:
+        return unsent[:0]
+
+
+def _group_is_alive(process: "subprocess.Popen[bytes]") -> bool:
+    if process.poll() is None:
+        return True
+    try:
+        os.killpg(process.pid, 0)
+    except (ProcessLookupError, PermissionError):  # macOS gives the second for a group of zombies.
+        return False
+    # In a container without an init, nobody collects dead orphans, and they still count as the group's.
+    return not os.path.isdir("/proc/self") or any(_runs_in(process.pid, pid) for pid in os.listdir("/proc"))
+
+
+def _runs_in(group: int, pid: str) -> bool:
+    with suppress(OSError, ValueError):
+        if os.getpgid(int(pid)) == group:
+            with open(f"/proc/{pid}/stat", "rb") as stat:
+                return stat.read().rpartition(b")")[2].split()[0] != b"Z"
+    return False
+
+
+def _stop_group(process: "subprocess.Popen[bytes]", grace_seconds: float) -> bool:
+    for number, seconds in ((signal.SIGTERM, grace_seconds), (signal.SIGKILL, max(2 * grace_seconds, 1))):
+        if not _group_is_alive(process):
+            return True
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, number)
+        deadline = time.monotonic() + seconds
+        while _group_is_alive(process) and time.monotonic() < deadline:
+            time.sleep(_POLL_SECONDS / 4)
+    return not _group_is_alive(process)
+
+
+@contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """The program has a session of its own, so a signal that ends the caller would otherwise leave it running."""
+
+    def leave(number: int, _: object) -> None:
+        raise SystemExit(128 + number)
+
+    ending = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
+    taken = [number for number in ending if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, leave)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,6 +1,7 @@
 """Who asks for an action, and from where."""
 
 import os
+import threading
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ class Workspace:
     cwd: str
     session: str | None = None
     client: Client = field(default_factory=Client)
+    cancelled: threading.Event = field(default_factory=threading.Event)  # set when the caller gives up
 
     @property
     def project(self) -> str:

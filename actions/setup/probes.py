@@ -8,7 +8,7 @@ from typing import Any
 
 import anyio
 
-from forge.actions.runner import run
+from forge.actions.runner import Bounds, run
 from forge.actions.setup import launchers, plan
 from forge.actions.setup.jsonc import Document
 from forge.config.paths import host_folders
@@ -59,7 +59,8 @@ def _at(settings: Any, dotted_key: str) -> Any:
 
 
 def hook_problem(host: str) -> str | None:
-    _, output = run(["/bin/sh", "-c", launchers.hook_line(host)], 5, json.dumps({"hook_event_name": PROBE}).encode())
+    ran = run(["/bin/sh", "-c", launchers.hook_line(host)], Bounds(5), json.dumps({"hook_event_name": PROBE}).encode())
+    output = ran.reason or ran.output
     return None if PROBE in output else f"the hook did not reach the daemon {output.strip()[:200]}".rstrip()
 
 

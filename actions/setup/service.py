@@ -5,7 +5,7 @@ import plistlib
 import sys
 from pathlib import Path
 
-from forge.actions.runner import run
+from forge.actions.runner import Bounds, run
 from forge.actions.setup import launchers
 from forge.config.paths import moved_folders
 
@@ -53,8 +53,9 @@ def switch(on: bool) -> str | None:
         verb = "enable" if on else "disable"
         commands = [["systemctl", "--user", "daemon-reload"], ["systemctl", "--user", verb, "--now", _LABEL]]
     for command in commands:
-        status, output = run(command, 30)
-        if status != 0:
+        ran = run(command, Bounds(30))
+        if ran.status != 0:
+            output = ran.reason or ran.output
             wanted = " && ".join(map(" ".join, commands))
             return f"The service was not {'started' if on else 'stopped'}: {output.strip()[:200]}. Run `{wanted}`."
     return None

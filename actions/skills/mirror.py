@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 
-from forge.actions.runner import run
+from forge.actions.runner import Bounds, run
 
 _SECONDS = 60
 _COUNT = re.compile(r"有漂移（(\d+) 项）|drift\D{0,3}(\d+)", re.I)
@@ -26,7 +26,8 @@ def check(script: str, seconds: float = _SECONDS) -> tuple[str, str | None]:
     command = [os.path.expanduser(script)]
     if script.lower().endswith(".ps1"):
         command = [shutil.which("pwsh") or "powershell.exe", "-NoProfile", "-File", *command, "-Check", "-Quiet"]
-    status, output = run(command, seconds)
+    ran = run(command, Bounds(seconds))
+    status, output = ran.status, ran.reason or ran.output
     if status == 1 and _CRASH.search(output):
         status, output = None, "it crashed; run it to see why"
     found = _COUNT.search(output)

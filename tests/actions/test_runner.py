@@ -1,0 +1,68 @@
+import signal
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from forge.actions.runner import Bounds, run
+from tests.support.forge import eventually
+
+QUICK = Bounds(30, grace_seconds=0.2)
+
+
+def gone(pid):
+    try:
+        return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_input_larger_than_a_pipe_comes_back_whole():
+    text = bytes(range(256)) * 4000
+    ran = run(["sh", "-c", "cat; echo warned >&2; exit 3"], QUICK, text)
+    assert (ran.status, ran.stdout, ran.stderr, ran.fault, ran.strays) == (3, text, b"warned\n", None, False)
+
+
+def test_a_program_need_not_read_its_input():
+    assert run(["true"], QUICK, b"x" * 1_000_000).status == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "fault"),
+    [(["no-such-program"], "not_found"), (["/"], "not_started"), (["a\0"], "not_started"), (["yes"], "overflow"),
+     (["sh", "-c", "yes >&2"], "overflow"), (["sh", "-c", "kill -9 $$"], "signal")],
+)  # fmt: skip
+def test_a_fault_is_named_and_has_no_status(command, fault):
+    ran = run(command, QUICK._replace(stdout_bytes=1000, stderr_bytes=1000))
+    assert (ran.status, ran.fault) == (None, fault)
+    assert len(ran.output) <= 1000
+
+
+def test_a_timeout_stops_children_that_ignore_term():
+    ran = run(["sh", "-c", "trap '' TERM; sleep 60 & echo $!; wait"], QUICK._replace(seconds=1))
+    assert ran.fault == "timeout"
+    assert gone(ran.stdout)
+
+
+def test_children_left_behind_are_stopped_and_reported():
+    ran = run(["sh", "-c", "sleep 60 & echo $!"], QUICK)
+    assert (ran.status, ran.strays) == (0, True)
+    assert gone(ran.stdout)
+
+
+def test_cancelling_stops_it():
+    cancelled = threading.Event()
+    threading.Timer(0.1, cancelled.set).start()
+    assert run(["sleep", "60"], QUICK, cancelled=cancelled).fault == "cancelled"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_ending_the_caller_ends_the_program(tmp_path, number):
+    code = "from forge.actions.runner import *; run(['sh', '-c', 'echo $$ > new; mv new pid; sleep 60'], Bounds(60))"
+    caller = subprocess.Popen([sys.executable, "-c", code])
+    eventually((tmp_path / "pid").exists)
+    caller.send_signal(number)
+    caller.wait()
+    assert gone((tmp_path / "pid").read_text())
