@@ -32,7 +32,7 @@ lint: .venv/dev
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
 bench: .venv/bench wheel
 	$(PYTHON) -m venv --clear .venv/installed
-	.venv/installed/bin/python -m pip --quiet install -c constraints.txt dist/*.whl
+	.venv/installed/bin/python -m pip --quiet install -c constraints.txt "$$(echo dist/*.whl)[team]"
 	$(ISOLATED) scripts/loopback-only --if-possible python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
 
 wheel: .venv/dev

@@ -4,20 +4,14 @@ import platform
 import shutil
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
-from bench import agreement, appends, corpus, hooks, imports, mcp_calls, queries, tailing
+from bench import corpus
 from bench.programs import Programs
 
-PARTS = {
-    "import": imports.run,
-    "agreement": agreement.run,
-    "queries": queries.run,
-    "hooks": hooks.run,
-    "mcp": mcp_calls.run,
-    "appends": appends.run,
-    "tailing": tailing.run,
-}
+# The import goes first, since the others use the store that it leaves.
+PARTS = sorted((file.stem for file in Path(__file__).parent.glob("parts/[a-z]*.py")), key=lambda p: (p != "imports", p))
 
 parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("forge_cli", type=Path)
@@ -36,4 +30,4 @@ with tempfile.TemporaryDirectory() as scratch:
     print(f"{'':44}{'forge':>12}{'peer':>12}{'ratio':>8}  goal")
     for part in parts:
         with Programs(args.forge_cli.absolute(), home) as programs:
-            PARTS[part](programs)
+            import_module(f"bench.parts.{part}").run(programs)

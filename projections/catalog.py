@@ -51,12 +51,12 @@ QUERIES: dict[str, Query[Any]] = {
 def fingerprint() -> str:
     """A digest of the code that folds, so that a changed view is rebuilt without anyone having to say so."""
     here = Path(__file__).parent
-    folders = ("views", "engine", "mining", "search")
+    folders = ("views", "engine", "mining", "search", "plans", "workflows", "locate")
     sources = sorted(
         [
             *(file for folder in folders for file in here.glob(f"{folder}/**/*.py")),
             here / "text.py",
-            here.parent / "events/types.py",
+            *here.parent.glob("events/types/*.py"),
         ]
     )
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()

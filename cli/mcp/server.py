@@ -13,7 +13,8 @@ from mcp.server.stdio import stdio_server
 from forge.actions.workspace import Workspace
 from forge.cli.asking import caller
 from forge.cli.mcp import identity
-from forge.cli.mcp.tools import TOOLS, schema
+from forge.cli.mcp.tool import schema
+from forge.cli.mcp.tools import TOOLS
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.events.client import Client

@@ -1,7 +1,7 @@
-"""The tools. Every word of a description costs each agent context, so there are few."""
+"""The tools for reading sessions and keeping what they learned."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -11,14 +11,8 @@ from forge.actions.skills import history
 from forge.actions.skills.commit import commit
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
+from forge.cli.mcp.tool import InSession, Number, Tool, never
 from forge.events.client.shapes import Json
-from forge.events.protocol import Params
-
-Number = Annotated[int, msgspec.Meta(ge=1)]
-
-
-class InSession(Params, kw_only=True):
-    session: str = ""
 
 
 class Signals(InSession, kw_only=True):
@@ -76,14 +70,6 @@ class Tasks(InSession, kw_only=True):
     at_turn: Number | None = None
 
 
-class Tool(NamedTuple):
-    description: str
-    arguments: type[InSession]
-    run: Callable[[Workspace, Any], Json]
-    writes: bool = False
-    needs_session: Callable[[Any], bool] = lambda _: True
-
-
 def _query(name: str) -> Callable[[Workspace, Any], Json]:
     return lambda workspace, given: workspace.ask(name, **msgspec.to_builtins(given) | {"session": workspace.session})
 
@@ -120,10 +106,6 @@ def _skills(workspace: Workspace, given: Skills) -> Json:
     return history.retire(workspace, given.retire, None, False) if given.retire else workspace.ask("skills/stats")
 
 
-def _never(_: object) -> bool:
-    return False
-
-
 TOOLS = {
     "skill_signals": Tool("This session's latest turns, and which are worth distilling.", Signals, _query("signals")),
     "skill_marks": Tool("The turns worth distilling at the latest compaction.", InSession, _query("marks")),
@@ -141,22 +123,22 @@ TOOLS = {
         Tools,
         lambda workspace, given: ledger.tools(workspace, given.tool, given.status, given.plugin, given.note),
         writes=True,
-        needs_session=_never,
+        needs_session=never,
     ),
     "search": Tool(
         "Search earlier sessions' prompts, commands and results.",
         Search,
         _across_sessions("search"),
-        needs_session=_never,
+        needs_session=never,
     ),
     "lessons": Tool(
         "Errors that recur across sessions, with what then worked.",
         Found,
         _across_sessions("lessons"),
-        needs_session=_never,
+        needs_session=never,
     ),
     "candidates": Tool(
-        "Scripts that agents keep rewriting.", Found, _across_sessions("candidates"), needs_session=_never
+        "Scripts that agents keep rewriting.", Found, _across_sessions("candidates"), needs_session=never
     ),
     "draft": Tool(
         "Draft a skill or tool from a lesson's or candidate's id, or from turns; commit keeps it unedited.",
@@ -166,20 +148,8 @@ TOOLS = {
         needs_session=lambda given: bool(given.turns),
     ),
     "skill_stats": Tool(
-        "Whether each skill is loaded and its error got rarer.", Skills, _skills, writes=True, needs_session=_never
+        "Whether each skill is loaded and its error got rarer.", Skills, _skills, writes=True, needs_session=never
     ),
     "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
     "tasks": Tool("The session's todo list, now or at an earlier turn.", Tasks, _query("tasks")),
 }
-
-
-def schema(arguments: type[InSession]) -> Json:
-    """A flat schema without nulls and empty defaults, which is shorter and which every host's model accepts."""
-    (described,) = msgspec.json.schema_components([arguments])[1].values()
-    properties = {}
-    for name, field in described["properties"].items():
-        field = field.pop("anyOf", [{}])[0] | field
-        field |= {"type": "string"} if "enum" in field else {}
-        properties[name] = {key: value for key, value in field.items() if key != "default" or value}
-    properties["session"]["description"] = "Default: yours"
-    return {"type": "object", "properties": properties, "required": described["required"]}

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 import msgspec
 
 from forge.events.model import ERASED, TOMBSTONE, Count, Data, Millis, Name
+from forge.events.types import consult, findings, plans, team, workflows
 
 
 class Empty(TypedDict):
@@ -144,6 +145,11 @@ DECISION_TYPES: dict[str, Any] = {
     "turn/distilled": Distilled,
     "skill/version": SkillVersion,
     "tool-candidate/change": ToolChange,
+    **findings.DECISIONS,
+    **plans.DECISIONS,
+    **workflows.DECISIONS,
+    **consult.DECISIONS,
+    **team.DECISIONS,
 }
 # forge's own events, which are not a session's activity.
 OWN_TYPES: dict[str, Any] = DECISION_TYPES | {"notice/given": NoticeGiven}

@@ -1,0 +1,42 @@
+"""What a tool is."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from forge.actions.workspace import Workspace
+from forge.config.settings import Settings
+from forge.events.client.shapes import Json
+from forge.events.protocol import Params
+
+Number = Annotated[int, msgspec.Meta(ge=1)]
+
+
+class InSession(Params, kw_only=True):
+    session: str = ""
+
+
+class Tool(NamedTuple):
+    description: str
+    arguments: type[InSession]
+    run: Callable[[Workspace, Any], Json]
+    writes: bool = False
+    needs_session: Callable[[Any], bool] = lambda _: True
+    offered: Callable[[Settings], bool] = lambda _: True
+
+
+def never(_: object) -> bool:
+    return False
+
+
+def schema(arguments: type[InSession]) -> Json:
+    """A flat schema without nulls and empty defaults, which is shorter and which every host's model accepts."""
+    (described,) = msgspec.json.schema_components([arguments])[1].values()
+    properties = {}
+    for name, field in described["properties"].items():
+        field = field.pop("anyOf", [{}])[0] | field
+        field |= {"type": "string"} if "enum" in field else {}
+        properties[name] = {key: value for key, value in field.items() if key != "default" or value}
+    properties["session"]["description"] = "Default: yours"
+    return {"type": "object", "properties": properties, "required": described["required"]}

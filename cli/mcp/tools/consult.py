@@ -1,0 +1,3 @@
+from forge.cli.mcp.tool import Tool
+
+TOOLS: dict[str, Tool] = {}
