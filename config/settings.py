@@ -28,6 +28,10 @@ class Settings(msgspec.Struct, frozen=True):
     brief_enabled: bool
     hints_enabled: bool
     mirror_check_script: str
+    locate_enhancer: str
+    locate_enhancer_timeout_ms: Annotated[int, msgspec.Meta(ge=1)]
+    locate_engine: str
+    locate_engine_timeout_ms: Annotated[int, msgspec.Meta(ge=1)]
 
     def excludes(self, folder: str) -> bool:
         if not self.exclude:
