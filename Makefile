@@ -5,12 +5,12 @@ BIN := $(CURDIR)/.venv/bin
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 
-.PHONY: demo test e2e lint bench wheel
+.PHONY: demo test e2e lint bench wheel ripgrep
 
 demo: .venv/base
 	@$(ISOLATED) python examples/demo.py
 
-test: .venv/dev
+test: .venv/dev ripgrep
 	$(ISOLATED) pytest -q -n auto $(ARGS)
 
 # Drives the real hosts against a scripted model. Needs Linux, `ip`, `unshare`, git and Node.js 20 or newer.
@@ -30,10 +30,13 @@ lint: .venv/dev
 	$(ISOLATED) lint-imports
 
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
-bench: .venv/bench wheel
+bench: .venv/bench wheel ripgrep
 	$(PYTHON) -m venv --clear .venv/installed
 	.venv/installed/bin/python -m pip --quiet install -c constraints.txt "$$(echo dist/*.whl)[team]"
 	$(ISOLATED) scripts/loopback-only --if-possible python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
+
+ripgrep: | .venv/base
+	@scripts/get-ripgrep .venv
 
 wheel: .venv/dev
 	rm -rf dist
