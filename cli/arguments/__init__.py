@@ -10,11 +10,17 @@ from forge.config.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any, NoReturn
 
-
-_AREAS = (sessions, keeping, plans, workflows, locate, consult, dashboard, team, upkeep)
-COMMANDS = {name: command for area in _AREAS for name, command in area.COMMANDS.items()}
+_GROUPS = {
+    "Sessions": sessions.COMMANDS,
+    "What to keep": keeping.COMMANDS | dashboard.COMMANDS,
+    "Long work": plans.COMMANDS | workflows.COMMANDS,
+    "Helpers": locate.COMMANDS | consult.COMMANDS,
+    "The log and the daemon": team.COMMANDS | upkeep.COMMANDS,
+}
+COMMANDS = {name: command for group in _GROUPS.values() for name, command in group.items()}
 
 
 class UsageError(ForgeError):
@@ -22,39 +28,63 @@ class UsageError(ForgeError):
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        # A fixed width spares argparse loading shutil to measure the terminal.
-        formatter = lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100)  # noqa: E731
-        super().__init__(formatter_class=formatter, allow_abbrev=False, **options)
+    def __init__(self, command: str, words: list[str]) -> None:
+        summary = COMMANDS[command][1]
+        super().__init__(
+            f"forge-cli {command}",
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            # A fixed width spares argparse loading shutil to measure the terminal.
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            allow_abbrev=False,
+        )
+        self._command, self._words = command, words
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError("usage", message, f"See `{self.prog} --help`.")
+        arguments = COMMANDS[self._command][2]
+        known = ["--json", *(name for name, _, _ in arguments if name.startswith("-"))]
+        known += [str(choice) for _, _, options in arguments for choice in options.get("choices", ())]
+        blamed = {word.strip("',").partition("=")[0] for word in message.split()} - set(known)
+        close = _closest([word for given in self._words if (word := given.partition("=")[0]) in blamed], known)
+        raise UsageError("usage", message, f"Did you mean `{close}`?" if close else f"See `{self.prog} --help`.")
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    command = next((word for word in words if word != "--json"), "--help")
+    if words[:1] == ["help"] and len(words) > 1:
+        words = [words[1], "--help"]
+    command = next((word for word in words if word != "--json"), "overview")
     if command not in COMMANDS:
         _without_command(command)
-    _, summary, arguments = COMMANDS[command]
-    parser = _Parser(prog=f"forge-cli {command}", description=f"{summary[0].upper()}{summary[1:]}.")
-    for name, meaning, options in arguments:
-        parser.add_argument(name, help=meaning, **options)
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
     rest = list(words)
-    rest.remove(command)
+    if command in rest:
+        rest.remove(command)
+    parser = _Parser(command, rest)
+    add_arguments(parser, command)
     return parser.parse_intermixed_args(rest, argparse.Namespace(command=command))
+
+
+def add_arguments(parser: argparse.ArgumentParser, command: str) -> list[Any]:
+    added = [parser.add_argument(name, help=meaning, **options) for name, meaning, options in COMMANDS[command][2]]
+    return [*added, parser.add_argument("--json", action="store_true", help="print one JSON document")]
 
 
 def _without_command(word: str) -> NoReturn:
     if word in ("-h", "--help", "help"):
-        listed = "\n".join(f"  {name:12}{summary}" for name, (_, summary, _) in COMMANDS.items())
-        print(f"usage: forge-cli COMMAND [--json] ...\n\n{listed}\n\nSee `forge-cli COMMAND --help` for its options.")
+        print("usage: forge-cli [COMMAND] [--json] ...")
+        for heading, group in _GROUPS.items():
+            print(f"\n{heading}", *(f"  {name:12}{summary}" for name, (_, summary, _) in group.items()), sep="\n")
+        print("\nSee `forge-cli COMMAND --help` for its options.")
     elif word == "--version":
         print(f"forge-cli {VERSION}")
     else:
-        import difflib
-
-        close = difflib.get_close_matches(word.lower(), COMMANDS, 1)
-        advice = f"Did you mean `forge-cli {close[0]}`?" if close else "See `forge-cli --help`."
+        close = _closest([word], COMMANDS)
+        advice = f"Did you mean `forge-cli {close}`?" if close else "See `forge-cli --help`."
         raise UsageError("usage", f"unknown command {word!r}", advice)
     raise SystemExit(0)
+
+
+def _closest(mistyped: list[str], known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    by_letters = {name.lstrip("-"): name for name in known}
+    found = (close for word in mistyped for close in get_close_matches(word.lower().lstrip("-"), by_letters, 1))
+    return by_letters.get(next(found, ""))

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from forge.cli.arguments.kinds import Commands
 
 COMMANDS: Commands = {
+    "overview": ("terminal", "say how things stand and what to do next; the default", []),
     "setup": ("hosts", "add forge's hooks, MCP server and skill to your agents", [
         ("hosts", "claude, codex, gemini, dsh (default: all found)", {"nargs": "*", "type": host, "metavar": "HOST"}),
         ("--service", "also keep the daemon running, with systemd or launchd", FLAG),
@@ -24,6 +25,7 @@ COMMANDS: Commands = {
     "signals": ("queries", "show a session's turns, newest first", [
         SESSION,
         ("--limit", "show at most N turns (default: 20)", POSITIVE),
+        ("--follow", "keep it up to date; with --json, one document a line", FLAG),
     ]),
     "marks": ("queries", "show the turns worth keeping at the latest compaction", [
         SESSION,
@@ -37,7 +39,7 @@ COMMANDS: Commands = {
         ("--page", "the page to print (default: 1)", POSITIVE),
         ("--no-link-context", "leave the prompts out", FLAG),
     ]),
-    "tasks": ("queries", "show a session's todo list", [
+    "tasks": ("queries", "show where the work stands: todos, plan and stage", [
         SESSION,
         ("--at-turn", "as it stood at the end of turn N", {"type": number(0), "metavar": "N"}),
     ]),

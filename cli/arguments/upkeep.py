@@ -38,6 +38,9 @@ COMMANDS: Commands = {
     "doctor": ("service", "check the settings, the daemon, the database and each link to the hosts", []),
     "hook": ("hosts", "handle a hook payload from stdin; always exits 0", [("host", "its host", {"metavar": "HOST"})]),
     "mcp": ("hosts", "serve MCP on stdin and stdout", []),
+    "completion": ("terminal", "print the script that completes commands in a shell", [
+        ("shell", "your shell", {"choices": ("bash", "zsh", "fish")}),
+    ]),
     "daemon": ("service", "start or stop the daemon, or run it in the foreground", [
         ("action", "what to do", {"choices": ("start", "stop", "run")}),
     ]),

@@ -20,8 +20,13 @@ def sessions(args: Namespace) -> Json:
     return Asker().ask("sessions", all=args.all, limit=args.limit or (None if args.json else 20))
 
 
-def signals(args: Namespace) -> Json:
-    return _about_session(args, limit=args.limit)
+def signals(args: Namespace) -> Json | None:
+    if not args.follow:
+        return _about_session(args, limit=args.limit)
+    from forge.cli.following import follow_signals
+
+    follow_signals(args)
+    return None
 
 
 def marks(args: Namespace) -> Json:

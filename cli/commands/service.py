@@ -19,15 +19,13 @@ def daemon(args: Namespace) -> Json:
     home = Home()
     if args.action == "start":
         return {"running": True, **Client().call("hello"), "socket": home.socket}
-    if args.action == "run":
-        _run(home)
-    else:
-        try:
-            stop(home, connect(home, start=False))
-        except ForgeError as error:
-            if error.code != "not_running":
-                raise
-    return {"running": False}
+    try:
+        _run(home) if args.action == "run" else stop(home, connect(home, start=False))
+    except ForgeError as error:
+        if error.code != "not_running":
+            raise
+        return {"running": False, "stopped": False}
+    return {"running": False, "stopped": True}
 
 
 def _run(home: Home) -> None:

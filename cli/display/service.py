@@ -3,11 +3,10 @@ from forge.events.client.shapes import Json
 
 
 def daemon(result: Json) -> None:
-    say(
-        f"The daemon is running (pid {result['pid']}) on {result['socket']}"
-        if result["running"]
-        else "The daemon is not running."
-    )
+    if result["running"]:
+        say(f"The daemon is running (pid {result['pid']}) on {result['socket']}")
+    else:
+        say("The daemon has stopped." if result.get("stopped") else "The daemon is not running.")
 
 
 def status(result: Json) -> None:

@@ -73,7 +73,7 @@ def test_every_command_speaks_to_a_person(forge):
         "rebuild": "3 sessions",
         "backup copy.db": "Wrote",
         "forget --session 25c --yes": "Forgot 2 sessions",
-        "daemon stop": "not running",
+        "daemon stop": "has stopped",
     }
     for command, said in expected.items():
         done = forge.run(*command.split())

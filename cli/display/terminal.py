@@ -1,0 +1,32 @@
+from forge.cli.display.layout import bold, counted, local_time, say
+from forge.events.client.shapes import Json
+
+
+def overview(result: Json) -> None:
+    if latest := result["latest"]:
+        where = "in other projects, none in this one" if result["all"] else "in this project"
+        say(f"{counted(result['sessions'], 'session')} {where}.")
+        about = ", ".join(
+            filter(None, (latest["host"], counted(latest["turns"], "turn"), local_time(latest["lastAt"])))
+        )
+        say(f"Latest: {(latest['title'] or latest['id'])[:60]} ({about})")
+    else:
+        say("forge keeps a record of your coding agents' sessions. Nothing is recorded yet.")
+    found = [_many(result["lessons"], "recurring error"), _many(result["candidates"], "rewritten script")]
+    if any(found):
+        say(f"Worth keeping: {' and '.join(filter(None, found))}.")
+    if result["waiting"]:
+        say(f"Waiting for your approval: {counted(result['waiting'], 'stage')}.")
+    if result["paused"]:
+        say("Recording is paused.")
+    for problem in result["problems"]:
+        say(f"Problem: {problem}")
+    print(f"\nNext: {bold(result['next'])}\nAll commands: forge-cli --help")
+
+
+def _many(number: int, noun: str) -> str:
+    return f"10 or more {noun}s" if number >= 10 else counted(number, noun) if number else ""
+
+
+def completion(result: Json) -> None:
+    print(result["script"])

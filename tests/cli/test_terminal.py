@@ -1,0 +1,123 @@
+import fcntl
+import json
+import os
+import pty
+import shutil
+import struct
+import subprocess
+import termios
+from contextlib import suppress
+
+import pytest
+from rich.cells import cell_len
+
+from tests.support.forge import event, fixed, prompt, step
+
+
+def terminal(columns):
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+    return ours, theirs
+
+
+def read_until(screen, wanted=b"\0"):
+    shown = b""
+    with suppress(OSError):  # Linux's way to say that the program has ended
+        while wanted not in shown and (more := os.read(screen, 65536)):
+            shown += more
+    return shown.decode()
+
+
+def on_screen(forge, columns, *words, **options):
+    ours, theirs = terminal(columns)
+    with forge.popen(*words, stdout=theirs, **options):
+        os.close(theirs)
+        shown = read_until(ours)
+    os.close(ours)
+    return shown
+
+
+def test_the_overview_leads_on_and_reads_nothing_unasked(forge):
+    forge.lay_out("claude-interactive")
+    assert "Next: forge-cli import" in forge.run().stdout
+    assert not forge.folder.exists()
+    forge.call("import")
+    assert forge.json()["next"] == "forge-cli setup"
+    for name in "abc":
+        forge.append(name, prompt(f"run the checks, {name}"), *fixed())
+    shown = forge.run().stdout
+    assert all(part in shown for part in ("3 sessions in this project", "1 recurring error", "Next: forge-cli lessons"))
+    forge.call("pause")
+    assert forge.json()["next"] == "forge-cli resume"
+
+
+@pytest.mark.parametrize("columns", [24, 60, 81, 120])
+def test_tables_fit_the_width_with_chinese_and_emoji(forge, columns):
+    titles = ["修复登录页面的错误" * 9, "👩‍💻 ship it ❤️ 🚀" * 9, "short"]
+    for index, title in enumerate(titles):
+        forge.append(f"{index}-0123456789abcdef0123456789abcdef", event("session/start", host="主机"), prompt(title))
+    lines = on_screen(forge, columns, "sessions", env={"NO_COLOR": "1"}).splitlines()
+    assert len(lines) == 4
+    assert columns - 3 <= max(map(cell_len, lines)) <= columns
+    if columns >= 60:
+        starts = {
+            cell_len(line[: line.index(text)])
+            for text in ("title", "修", "👩", "short")
+            for line in lines
+            if text in line
+        }
+        assert len(starts) == 1
+
+
+def test_colour_goes_when_piped_and_lines_stay_whole(forge):
+    forge.append("s", prompt("word " * 19))
+    assert "\x1b[1m" in on_screen(forge, 60, "sessions")
+    assert "\x1b" not in on_screen(forge, 60, "sessions", env={"TERM": "dumb"})
+    piped = forge.run("sessions").stdout
+    assert "\x1b" not in piped
+    assert ("word " * 19).strip() in piped
+
+
+def test_following_shows_new_turns_and_outlives_the_daemon(forge):
+    forge.append("s", prompt("first"))
+    with forge.popen("signals", "--follow", "--json") as following:
+        try:
+            assert json.loads(following.stdout.readline())["stats"]["totalTurns"] == 1
+            forge.append("s", prompt("second"))
+            assert json.loads(following.stdout.readline())["stats"]["totalTurns"] == 2
+            forge.stop()
+            forge.append("s", step(7, 0))
+            assert json.loads(following.stdout.readline())["stats"]["totalTokens"] == 7
+        finally:
+            following.terminate()
+
+
+def test_following_redraws_a_screen(forge):
+    forge.append("s", prompt("first"))
+    ours, theirs = terminal(100)
+    with forge.popen("signals", "--follow", stdout=theirs) as following:
+        os.close(theirs)
+        read_until(ours, b"Following")
+        forge.append("s", prompt("second"))
+        shown = read_until(ours, b"first")
+        following.terminate()
+    os.close(ours)
+    assert shown.index("\x1b[H\x1b[J") < shown.index("second") < shown.index("first")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("singals", "`forge-cli signals`"), ("daemon stpo", "`stop`"), ("signals --limt=3", "`--limit`"),
+     ("search x --kind promt", "`prompt`"), ("signals --limit x", "--help")],
+)  # fmt: skip
+def test_a_mistyped_word_gets_a_suggestion(forge, typed, meant):
+    assert meant in forge.error(*typed.split(), status=2)["nextAction"]
+
+
+def test_bash_completes_commands_options_and_choices(forge):
+    script = forge.run("completion", "bash").stdout
+    for typed, completed in (("sign", "signals"), ("signals --fol", "--follow"), ("daemon sto", "stop")):
+        line = f"COMP_WORDS=(forge-cli {typed}); COMP_CWORD={len(typed.split())}"
+        asking = f'{script}\n{line}\n$(complete -p forge-cli | sed "s/.*-F //; s/ .*//"); echo "${{COMPREPLY[@]}}"'
+        done = subprocess.run([shutil.which("bash")], input=asking, capture_output=True, text=True)
+        assert done.stdout.split() == [completed], done.stderr
