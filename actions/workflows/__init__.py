@@ -1,0 +1,1 @@
+"""Staged workflows: loading them, checking their stages, and moving through them."""

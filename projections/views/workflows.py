@@ -1,0 +1,99 @@
+"""Workflow runs: which one a caller means, all that is known of it, and which ones wait for a person."""
+
+import os
+
+import msgspec
+from msgspec import msgpack
+
+from forge.config.errors import ForgeError
+from forge.events.model import Data
+from forge.events.projects import project_of
+from forge.projections.query import Context, Query, SessionParams, Wide
+from forge.projections.workflows import reads, standing
+from forge.projections.workflows.records import Run
+from forge.projections.workflows.standing import is_within
+
+
+class RunParams(SessionParams, kw_only=True):
+    run: str | None = None  # an id, or a unique prefix of one
+    workflow: str | None = None
+    workspace: str | None = None
+    guess: bool = False  # take the most recent of several
+
+
+def _chosen(context: Context, params: RunParams) -> Run:
+    known = [run for run, _ in standing.runs(context)]
+    if params.run:
+        found = [run for run in known if run.run.startswith(params.run)]
+    else:
+        found = [run for run in known if run.phase != "stopped" and params.workflow in (None, run.workflow)]
+        found = (
+            [run for run in found if run.workspace == params.workspace] if params.workspace else _near(found, params)
+        )
+        found = [run for run in found if run.phase == "active"] or found[:1]
+        found = [run for run in found if params.session in run.sessions] or found
+    if not found:
+        message = f"no run matches {params.run!r}" if params.run else "no workflow has been started here"
+        raise ForgeError("run_not_found", message, "Run `forge-cli workflow start FILE`.")
+    if len(found) > 1 and not params.guess:
+        listed = ", ".join(f"{run.run} ({run.workflow})" for run in found[:5])
+        next_action = "Name the workflow's file or give --run, or end one with `forge-cli workflow stop FILE`."
+        raise ForgeError("ambiguous_run", f"several runs are active: {listed}", next_action)
+    return found[0]
+
+
+def _near(known: list[Run], params: RunParams) -> list[Run]:
+    """Those that began here or whose workspace holds the caller, but none across a repository's border."""
+    cwd = os.path.realpath(params.cwd or "/")
+    project = project_of(cwd)
+    here = [run for run in known if cwd in (run.cwd, run.workspace)]
+    above = [run for run in known if is_within(cwd, run.workspace) and project in (run.project, cwd)]
+    return here or above or [run for run in known if is_within(run.workspace, cwd) and run.project == project]
+
+
+def run(context: Context, params: RunParams) -> Data:
+    chosen = _chosen(context, params)
+    if not (moment := standing.moment_of(context, chosen)):
+        raise ForgeError("run_not_found", f"run {chosen.run} entered no stage", "Start it again with --restart.")
+    decision = standing.decision_on(context, chosen, moment.progress)
+
+    def bodies(kind: str, end: str = "AND key = ?2") -> list[Data]:
+        return [msgpack.decode(row.body) for row in standing.records(context, f"{kind}:{chosen.run}", end)]
+
+    return {
+        **msgspec.to_builtins(chosen),
+        "state": standing.state_of(moment, decision),
+        "decision": msgspec.to_builtins(decision),
+        "steps": bodies("outline")[0],
+        "data": next(iter(bodies("data")), {}),
+        "progress": {each["stage"]: each for each in bodies("stage", "AND substr(key, length(?2) + 1, 1) = ':'")},
+    }
+
+
+def read_files(context: Context, params: RunParams) -> Data:
+    chosen = _chosen(context, params)
+    moment = standing.moment_of(context, chosen)
+    return {"paths": reads.read_since(context, chosen, moment.progress) if moment else []}
+
+
+def waiting(context: Context, params: Wide) -> Data:
+    project, found = None if params.all or not params.cwd else project_of(params.cwd), []
+    for each, _ in standing.runs(context):
+        moment = each.phase == "active" and project in (None, each.project) and standing.moment_of(context, each)
+        if not moment or moment.index is None:
+            continue
+        decision, verdict = standing.decision_on(context, each, moment.progress), moment.progress.verdict
+        shown = standing.described(each, moment, decision)
+        asked_again = decision and verdict and verdict.passed and verdict.order > decision.order
+        if shown["state"] == "awaiting_approval" or (shown["state"] == "rejected" and asked_again):
+            kept = {name: shown[name] for name in ("run", "mission", "index", "title", "task", "journal")}
+            found.append(kept | {"project": each.project, "workspace": each.workspace})
+    return {"waiting": found}
+
+
+VIEW = standing.VIEW
+QUERIES = [
+    Query("workflow/run", RunParams, run),
+    Query("workflow/reads", RunParams, read_files, scans=True),
+    Query("workflow/waiting", Wide, waiting),
+]

@@ -1,0 +1,1 @@
+"""Staged workflows as the log knows them."""

@@ -1,0 +1,102 @@
+"""Where runs stand, now or at an earlier time."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import msgpack
+
+from forge.events.log.database import scalar
+from forge.events.model import Data
+from forge.projections.query import Context, Session
+from forge.projections.view import NoState, View
+from forge.projections.views import sessions
+from forge.projections.workflows import receipts
+from forge.projections.workflows.fold import fold
+from forge.projections.workflows.records import Decision, Moment, Progress, Record, Run
+
+VIEW = View("workflows", Record, NoState, fold)
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def records(context: Context, prefix: str, clause: str = "", *values: Any) -> list[Record]:
+    return context.rows(VIEW, context.decisions(), f"AND key >= ?2 AND key < ?2 || '~' {clause}", prefix, *values)
+
+
+def runs(context: Context) -> list[tuple[Run, int]]:
+    """Each with the time of its latest event, the most recent first."""
+    return [(msgpack.decode(row.body, type=Run), row.at) for row in records(context, "run:", "ORDER BY at DESC")]
+
+
+def moment_of(context: Context, run: Run, until: int | None = None) -> Moment | None:
+    found = records(context, f"moment:{run.run}:", "AND at <= coalesce(?3, at) ORDER BY key DESC LIMIT 1", until)
+    return msgpack.decode(found[0].body, type=Moment) if found else None
+
+
+def is_within(path: str | None, folder: str) -> bool:
+    return path is not None and os.path.join(path, "").startswith(os.path.join(folder, ""))
+
+
+def filled(text: str, fills: Mapping[str, str]) -> str:
+    return PLACEHOLDER.sub(lambda found: fills.get(found[1], found[0]), text) if fills else text
+
+
+def decision_on(context: Context, run: Run, progress: Progress, until: int | None = None) -> Decision | None:
+    """What a person last decided during this visit to the stage."""
+    if not progress.decisions:
+        return None
+    home = os.path.dirname(scalar(context.db, "SELECT file FROM pragma_database_list WHERE name = 'main'"))
+    logged = {receipts.of_decision(each.nonce, each.approved, each.work): each for each in progress.decisions[::-1]}
+    issued = receipts.read(home, f"{run.run}:{progress.stage}:{progress.visit}")
+    # Only the past may look behind the latest receipt, so that hiding a rejection revives no approval.
+    return next((logged[line] for line in reversed(issued[-1:] if until is None else issued) if line in logged), None)
+
+
+def state_of(moment: Moment, decision: Decision | None) -> str:
+    verdict = moment.progress.verdict
+    if moment.phase != "active":
+        return "completed" if moment.phase == "finished" else "stopped"
+    if decision and not (verdict and verdict.order > decision.order and verdict.work != decision.work):
+        return "running" if decision.approved else "rejected"
+    return "awaiting_approval" if moment.progress.gated and verdict and verdict.passed else "running"
+
+
+def described(run: Run, moment: Moment, decision: Decision | None) -> Data:
+    progress = moment.progress
+    return {
+        "run": run.run,
+        "mission": moment.mission,
+        "workflow": run.workflow,
+        "index": moment.index or 0,
+        "total": moment.total,
+        "title": filled(moment.title, progress.fills),
+        "task": [filled(line, progress.fills) for line in moment.task],
+        "state": state_of(moment, decision),
+        "failures": progress.failures,
+        "failureSummary": progress.verdict and progress.verdict.summary,
+        "journal": progress.journal,
+    }
+
+
+def stage_at(context: Context, session: Session, until: int | None) -> Data | None:
+    """The run that matters to the session, as it stood at `until`. A finished one does only if it was around then."""
+    if not (known := runs(context)):
+        return None
+    about, best = sessions.totals(context, session), None
+    cwd = about.cwd and os.path.realpath(about.cwd)
+    sql = "SELECT time FROM streams JOIN blocks ON stream = key WHERE session = ? ORDER BY last LIMIT 1"
+    began = scalar(context.db, sql, session.key) or 0
+    for run, last_at in known:
+        joined = run.sessions.get(session.id)
+        own, here = joined is not None and (until is None or joined <= until), is_within(cwd, run.workspace)
+        related = run.project == about.project or (here and about.project == about.cwd)
+        if not (own or (related and (run.phase == "active" or last_at >= began))):
+            continue
+        if (moment := moment_of(context, run, until)) and moment.phase != "stopped":
+            rank = (moment.phase == "active", own, here)
+            best = (rank, run, moment) if best is None or rank > best[0] else best
+    if best is None:
+        return None
+    _, run, moment = best
+    return described(run, moment, decision_on(context, run, moment.progress, until))
