@@ -1,7 +1,163 @@
-"""Notices when a person edits a plan's files, and records it."""
+"""Notices when a person edits a plan's files, and records it. It only ever reads them."""
 
+import os
+from contextlib import ExitStack, suppress
+from functools import partial
+from sqlite3 import Connection
+
+import anyio
+import structlog
+import watchfiles
+
+from forge.config.errors import ForgeError
+from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import Store
+from forge.events import door
+from forge.events.model import DECISIONS, Batch, Data, Event, digest
+from forge.projections.plans import changes, following, versions
+from forge.projections.plans.package import PROPOSAL, TASKS, Package, archive_path, is_shelf
+from forge.projections.query import Context
+
+_SETTLE_MS = 100  # An editor may save in several steps.
+_TICK_SECONDS = 2
+_RESCAN_TICKS = 30  # for changes that the system does not report
+_Stamp = tuple[int, int, int] | None
+_Stamps = dict[str, list[_Stamp]]
+log = structlog.get_logger()
 
 
 async def run(store: Store) -> None:
-    pass
+    follower, problem = _Follower(store), None
+    while True:
+        try:
+            await follower.watch()
+        except Exception as error:
+            if problem != (problem := repr(error)):
+                log.warning("cannot watch plans", reason=problem)
+            await anyio.sleep(_TICK_SECONDS)
+
+
+class _Follower:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._recorded: dict[str, tuple[_Stamp, _Stamps]] = {}
+        self._behind = False
+
+    async def watch(self) -> None:
+        """Returns when there are other folders to watch."""
+        committed = self._store.writer.committed
+        if not following.followed(self._store.home):
+            # The first action on a plan commits an event, so until a commit there is nothing to look for.
+            await committed.wait()
+            await anyio.sleep(0.5)
+            return
+        folders = await anyio.to_thread.run_sync(self._folders)
+        await self._sweep()
+        ticks = 0
+        async for changed in watchfiles.awatch(
+            *folders,
+            watch_filter=None,
+            recursive=False,
+            step=_SETTLE_MS,
+            rust_timeout=_TICK_SECONDS * 1000,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            # The first tick covers an edit made just before the watch began.
+            if changed or self._behind or ticks % _RESCAN_TICKS == 0:
+                gone = any(change == watchfiles.Change.deleted and path in folders for change, path in changed)
+                if gone or await anyio.to_thread.run_sync(self._folders) != folders:
+                    return
+                await self._sweep()
+            ticks += 1
+
+    def _folders(self) -> dict[str, int]:
+        """With their inodes, since a watch goes silent when its folder is made anew."""
+        paths = [str(following.register(self._store.home))]
+        for folder in following.followed(self._store.home):
+            with suppress(OSError):
+                # git takes a plan/ folder away with a branch, and brings it back.
+                above = (folder, os.path.dirname(folder), os.path.dirname(os.path.dirname(folder)))
+                paths += [*following.members(folder), *[each for each in above if os.path.isdir(each)][:1]]
+        return {path: stamp[0] for path in paths if (stamp := _stamp(path))}
+
+    async def _sweep(self) -> None:
+        self._behind = False
+        for folder in following.followed(self._store.home):
+            try:
+                if not self._store.settings.current().excludes(folder):
+                    await self._catch_up(folder)
+            except (BlockingIOError, ForgeError):  # An action is at work, or the log takes nothing at present.
+                self._behind = True
+            except OSError as error:
+                log.debug("cannot read plans", reason=error.strerror)
+
+    async def _catch_up(self, folder: str) -> None:
+        known = self._recorded.get(folder)
+        if await anyio.to_thread.run_sync(_stamps, folder) == known:
+            return
+        earlier = known[1] if known else {}
+        with ExitStack() as lock:
+            with suppress(FileNotFoundError):
+                lock.enter_context(following.held(folder if is_shelf(folder) else os.path.dirname(folder), wait=False))
+            shelf, stamps = await anyio.to_thread.run_sync(_stamps, folder)
+            for path, stamp in stamps.items():
+                if earlier.get(path) != stamp and (found := await anyio.to_thread.run_sync(self._read, path)):
+                    event = await self._store.read_views(partial(self._change, found))
+                    await self._record([event] if event else [])
+            await self._record(await self._store.read_views(partial(self._departures, folder, stamps)))
+            self._recorded[folder] = shelf, stamps
+        if not stamps and not os.path.isdir(os.path.dirname(os.path.dirname(folder))):
+            following.unfollow(self._store.home, folder)
+            del self._recorded[folder]
+
+    def _read(self, path: str) -> Data | None:
+        """An unreadable package keeps its last good state."""
+        with suppress(ForgeError):
+            return None if self._store.settings.current().excludes(path) else following.described(Package(path))
+        return None
+
+    def _change(self, found: Data, db: Connection) -> Data | None:
+        return changes.change(Context(db, self._store.settings.current()), found)
+
+    def _departures(self, folder: str, present: _Stamps, db: Connection) -> list[Data]:
+        context, keys = Context(db, self._store.settings.current()), set(map(digest, present))
+        clause = "AND cause NOT IN ('archive', 'remove') AND substr(path, 1, length(?2)) = ?2"
+        return [
+            changes.departure(
+                version, moved if (moved := archive_path(version.path)) and os.path.isdir(moved) else None
+            )
+            for version in versions.latest(context, clause, folder)
+            if version.plan not in keys
+            and folder in (version.path, os.path.dirname(version.path))
+            and not os.path.lexists(os.path.join(version.path, TASKS))
+        ]
+
+    async def _record(self, events: list[Data]) -> None:
+        if events:
+            batch = Batch(DECISIONS, [Event(os.urandom(8).hex(), each["type"], now(), each["data"]) for each in events])
+            await anyio.to_thread.run_sync(door.prepare, batch, self._store.settings.current().max_text_chars)
+            await self._store.writer.write(partial(_append, batch))
+
+
+def _append(batch: Batch, recorder: Recorder) -> None:
+    recorder.require_recording()
+    recorder.record(batch)
+
+
+def _stamps(folder: str) -> tuple[_Stamp, _Stamps]:
+    """Folders count too: an action that is killed between its event and its write changes nothing else."""
+    shelf = _stamp(folder)
+    return shelf, {
+        path: [_stamp(os.path.join(path, name)) for name in ("", TASKS, PROPOSAL, "plan.md")]
+        for path in following.members(folder)
+        if os.path.lexists(os.path.join(path, TASKS))
+    }
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns

@@ -1,0 +1,1 @@
+"""What the `plan` command does to a project's plan packages."""

@@ -1,0 +1,137 @@
+"""`plan archive`."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
+from forge.actions.plans import listings, release
+from forge.actions.plans.recording import Recording, moment, opened, retried, summary
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+from forge.projections.plans.following import base_of
+from forge.projections.plans.package import TASKS, Package, archive_path, read_text
+from forge.projections.plans.proposal import decisions_in
+from forge.projections.plans.wording import language_of
+
+
+class Choices(NamedTuple):
+    skipped: bool = False  # it was not run
+    force: bool = False
+    summary: str = ""
+    version: str | None = None
+    category: str | None = None
+    module: str = ""
+
+
+def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Json:
+    if choices.version and not release.VERSION.fullmatch(choices.version):
+        raise ForgeError("invalid_params", f"{choices.version!r} is not a version", "Give one such as 1.4.0.")
+
+    def attempt() -> Json:
+        with opened(workspace, wanted) as (recording, package):
+            return _archive(recording, package, choices)
+
+    return retried(attempt)
+
+
+def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
+    target, now, outcome = _target(package), moment(), _outcome(package, choices)
+    index, changelog = target.parents[1] / "_index.md", target.parents[2] / "CHANGELOG.md"
+    entry = listings.Archived(
+        package.name,
+        choices.summary or package.title,
+        package.type,
+        outcome,
+        choices.module,
+        decisions_in(package.proposal),
+        language_of([package.tasks_text, package.proposal]),
+    )
+    package.task_list.header.stamp(outcome, now)
+    stamped = package.task_list.sheet.text()
+    texts = {
+        Path(package.path, TASKS): stamped,
+        index: listings.with_index_entry(read_text(str(index.resolve())), entry),
+    }
+    version = None
+    if outcome != "skipped":
+        before, category = read_text(str(changelog.resolve())), choices.category or _category(package)
+        version = (choices.version or release.version_for(base_of(package.path), before or "", category)).lstrip("v")
+        texts[changelog] = listings.with_changelog_entry(before, entry, version, category, now[:10])
+
+    # The move comes last of the writes: killed before it, the package is in place and can be archived again.
+    with _replaced(texts), _moved(Path(package.path), target):
+        recording.record(package.having({TASKS: stamped}), "archive", archivePath=str(target))
+    result = {"archivePath": str(target), "outcome": outcome, "changelogUpdated": bool(version), "version": version}
+    return summary(package) | result
+
+
+def _target(package: Package) -> Path:
+    target = archive_path(package.path)
+    if target is None:
+        problem = f"{package.path} is not a plan/YYYYMMDDHHMM_feature folder"
+        raise ForgeError("invalid_plan", problem, "Move it into the project's helloagents/plan/ first.")
+    if os.path.lexists(target):
+        raise ForgeError("archive_exists", f"{target} exists; nothing was moved", "Rename one of the two packages.")
+    return Path(target)
+
+
+def _outcome(package: Package, choices: Choices) -> str:
+    counts = package.task_list.progress
+    if package.type == "overview":
+        return "skipped" if choices.skipped else "completed"
+    if counts["pending"] and not (choices.force or choices.skipped):
+        advice = "Finish or skip them, or archive it as it is with --force."
+        raise ForgeError("plan_unfinished", f"{counts['pending']} of the tasks of {package.name} are pending", advice)
+    if choices.skipped or not counts["completed"]:
+        return "failed" if counts["failed"] and not choices.skipped else "skipped"
+    return "completed" if counts["completed"] + counts["skipped"] == counts["total"] else "partial"
+
+
+def _category(package: Package) -> str:
+    if package.type == "overview":
+        return "docs"
+    kind = re.search(r"^类型[:：](.*)", package.proposal, re.M)
+    words = f"{kind[1] if kind else ''} {package.title}".strip()
+    starts = {"fixed": r"修复|(bug)?fix", "removed": "移除|删除|remove", "changed": "优化|重构|变更|refactor|change"}
+    return next((category for category, start in starts.items() if re.match(start, words, re.I)), "added")
+
+
+@contextmanager
+def _replaced(texts: dict[Path, str]) -> Iterator[None]:
+    """Write the files, and put the old ones back if the block fails."""
+    before = {path: read_if_there(path) for path in texts}
+    try:
+        with replacing({path: text.encode() for path, text in texts.items()}):
+            pass
+        yield
+    except BaseException:
+        for path, old in before.items():
+            with suppress(ForgeError, OSError):
+                _put_back(path, old)
+        raise
+
+
+def _put_back(path: Path, old: bytes | None) -> None:
+    if old is None:
+        path.unlink(missing_ok=True)
+        remove_if_empty(path.parent)
+    elif read_if_there(path) != old:
+        with replacing({path: old}):
+            pass
+
+
+@contextmanager
+def _moved(source: Path, target: Path) -> Iterator[None]:
+    with ExitStack() as undo:
+        with file_errors():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            undo.callback(remove_if_empty, target.parent)
+            source.rename(target)
+        undo.callback(target.rename, source)
+        yield
+        undo.pop_all()

@@ -1,0 +1,67 @@
+"""The text of a new package."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from forge.actions.plans.templates import TEMPLATES
+from forge.projections.plans.header import BEGIN, END
+from forge.projections.plans.package import PROPOSAL, TASKS
+from forge.projections.plans.sheet import Sheet, one_line, table_row
+from forge.projections.plans.task_list import TaskList
+from forge.projections.plans.tasks import BULLET, read_tasks, split_id
+from forge.projections.plans.wording import WORDING
+
+
+class Draft(NamedTuple):
+    feature: str
+    type: str = "implementation"
+    tasks: Sequence[str] = ()
+    outline: str = ""  # more tasks, one a line, with headings for phases
+    summary: str = ""
+
+
+def files(draft: Draft, slug: str, language: str, moment: str) -> dict[str, str]:
+    templates, words = TEMPLATES[language], WORDING[language]
+    title, date, summary = one_line(draft.feature), moment[:10], draft.summary.strip()
+    # Only the slug goes into the fence. A title could close it.
+    header = f"```yaml\n@feature: {slug}\n@created: {date}\n@status: pending\n@mode: R2\n```\n\n{BEGIN}\n{END}"
+    tasks = templates.tasks.format(
+        title=title,
+        header=header,
+        totals=f"{_table(words.totals)}\n{table_row('0000')}",
+        tasks=templates.no_tasks if draft.type == "overview" else _task_lines(draft, templates.first_phase),
+        log=_table(words.log),
+    )
+    listed = TaskList(tasks)
+    listed.restate(moment)
+    proposal = templates.proposal.format(title=title, type=draft.type, date=date, summary=summary and f"\n{summary}\n")
+    return {PROPOSAL: proposal, TASKS: listed.sheet.text()}
+
+
+def _table(headings: Sequence[str]) -> str:
+    return table_row(headings) + "\n" + "|---" * len(headings) + "|"
+
+
+def _task_lines(draft: Draft, first_phase: str) -> str:
+    outline = Sheet(draft.outline)
+    if read_tasks(outline) and not draft.tasks:
+        return "\n".join(outline.lines).strip()  # It is a task list already.
+    phases: list[tuple[str, list[tuple[str, list[str]]]]] = [(first_phase, [(task, []) for task in draft.tasks])]
+    margin = min((len(line) - len(line.lstrip()) for line in outline.lines if line.strip()), default=0)
+    for line in (line[margin:] for line in outline.lines if line.strip()):
+        if heading := re.match(r"#+\s+(?:\d+\.\s+)?(.+)", line):
+            phases.append((heading[1], []))
+        elif line[0].isspace() and phases[-1][1]:
+            phases[-1][1][-1][1].append(line.rstrip())
+        else:
+            phases[-1][1].append((re.sub(rf"^(?:(?=\S+\s){BULLET}(?<=\s))?(?:\[ \])?", "", line), []))
+    blocks = []
+    for phase, (name, tasks) in enumerate([each for each in phases if each[1]] or phases[:1], 1):
+        lines = [f"### {phase}. {one_line(name)}", ""]
+        for number, (given, details) in enumerate(tasks, 1):
+            # A task keeps an id of its own such as 2.1, but "3 retries" is only text.
+            text = one_line(given)
+            lines += [f"- [ ] {text}" if "." in split_id(text)[0] else f"- [ ] {phase}.{number} {text}", *details]
+        blocks.append("\n".join(lines).strip())
+    return "\n\n".join(blocks)

@@ -1,0 +1,91 @@
+"""Finds a project's tree, and the package that a caller names."""
+
+import os
+import re
+
+from forge.config.errors import ForgeError
+from forge.projections.plans.package import SHELVES, TASKS, created_at, packages_in, slug_of
+from forge.projections.plans.wording import CJK
+
+_SLUG_CHARS = 64  # A file name has at most 255 bytes.
+_TREES = ("helloagents", ".helloagents")
+
+
+def shelves(folder: str) -> list[str]:
+    """The plan/ folders of the nearest tree at or above `folder`; without one, where the first is to be made."""
+    above = _up_to_the_project(os.path.realpath(folder))
+    for each in above:
+        found = [os.path.join(each, tree, shelf) for tree in _TREES[::-1] for shelf in SHELVES]
+        if there := list(dict.fromkeys(os.path.realpath(shelf) for shelf in found if os.path.isdir(shelf))):
+            return sorted(there, key=lambda shelf: not packages_in(shelf))
+    root = above[-1] if os.path.exists(os.path.join(above[-1], ".git")) else above[0]
+    tree = next((tree for tree in _TREES[::-1] if os.path.isdir(os.path.join(root, tree))), _TREES[0])
+    return [os.path.realpath(os.path.join(root, tree, SHELVES[0]))]
+
+
+def _up_to_the_project(folder: str) -> list[str]:
+    """The home folder is left out, since HelloAGENTS keeps its own settings in ~/.helloagents."""
+    above, home = [folder], os.path.realpath(os.path.expanduser("~"))
+    while not os.path.exists(os.path.join(above[-1], ".git")) and os.path.dirname(above[-1]) not in (above[-1], home):
+        above.append(os.path.dirname(above[-1]))
+    return above
+
+
+def packages(folder: str) -> list[str]:
+    """The newest first."""
+    return sorted((path for shelf in shelves(folder) for path in packages_in(shelf)), key=os.path.basename)[::-1]
+
+
+def is_archived(path: str) -> bool:
+    return os.path.basename(os.path.dirname(os.path.dirname(path))) in ("archive", "history")
+
+
+def candidates(folder: str, wanted: str | None) -> list[str]:
+    """Never empty. Without `wanted`: the package that the caller stands in, or else all of the project's."""
+    if not wanted:
+        inside = created_at(os.path.basename(folder)) and os.path.lexists(os.path.join(folder, TASKS))
+        if found := [os.path.realpath(folder)] if inside else packages(folder):
+            return found
+        raise ForgeError("plan_not_found", "this project has no plan package", "Run `forge-cli plan create`.")
+    given = os.path.join(folder, os.path.expanduser(wanted).replace("\0", ""))
+    path = os.path.realpath(os.path.dirname(given) if os.path.isfile(given) and given.endswith(".md") else given)
+    is_folder = os.path.isdir(path)
+    if is_folder and (created_at(os.path.basename(path)) or os.path.lexists(os.path.join(path, TASKS))):
+        return [path]
+    found = _named(packages(folder), wanted) or _named(_archived(folder), wanted)
+    if len(found) > 1:
+        raise ambiguous(found)
+    if not found and not is_folder:
+        raise ForgeError("plan_not_found", f"no plan package matches {wanted!r}", "See `forge-cli plan scan`.")
+    return found or [path]
+
+
+def only(folder: str, wanted: str | None) -> str:
+    found = candidates(folder, wanted)
+    if len(found) > 1:
+        raise ambiguous(found)
+    return found[0]
+
+
+def ambiguous(paths: list[str]) -> ForgeError:
+    names = ", ".join(map(os.path.basename, paths[:5]))
+    return ForgeError("ambiguous_plan", f"{len(paths)} plan packages could be meant: {names}", "Name the package.")
+
+
+def _named(paths: list[str], wanted: str) -> list[str]:
+    names = {path: os.path.basename(path) for path in paths}
+    return (
+        [path for path, name in names.items() if name == os.path.basename(wanted.rstrip("/"))]
+        or [path for path, name in names.items() if slug_of(name) in (wanted, slug_for(wanted))]
+        or [path for path, name in names.items() if len(wanted) >= 8 and name.startswith(wanted)]
+    )
+
+
+def _archived(folder: str) -> list[str]:
+    archive = os.path.join(os.path.dirname(shelves(folder)[0]), "archive")
+    months = os.listdir(archive) if os.path.isdir(archive) else []
+    return [path for month in months for path in packages_in(os.path.join(archive, month))]
+
+
+def slug_for(feature: str) -> str:
+    return re.sub(f"[^a-z0-9{CJK}]+", "-", feature.lower()).strip("-")[:_SLUG_CHARS].rstrip("-")

@@ -1,0 +1,73 @@
+"""`plan scan`, `show` and `history`. Where the daemon can be had, they record what they find."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from forge.actions.files import file_errors
+from forge.actions.plans import places
+from forge.actions.plans.recording import Recording, locked, opened, summary
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+from forge.projections.plans.package import Package, created_at, is_shelf, packages_in
+from forge.projections.plans.tasks import listing
+
+
+def scan(workspace: Workspace, wanted: str | None = None) -> Json:
+    """`wanted` is the current package, which is no leftover, or a folder to scan."""
+    with file_errors():
+        paths, current = _scanned(workspace.cwd, wanted)
+    recording = None
+    with suppress(ForgeError):
+        recording = Recording(workspace, paths, writes=False) if paths else None
+    current = current or (recording.current if recording else None)
+    listed = [_entry(recording, path) | {"current": path == current} for path in paths]
+    return {"packages": listed, "leftovers": [each["name"] for each in listed if not each["current"]]}
+
+
+def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
+    if not wanted:
+        return places.packages(folder), None
+    path = places.only(folder, wanted)
+    if created_at(os.path.basename(path)):
+        return packages_in(os.path.dirname(path)), path
+    return packages_in(path) if is_shelf(path) else packages_in(path) or places.packages(path), None
+
+
+def _entry(recording: Recording | None, path: str) -> Json:
+    package = Package(path)
+    entry = {"name": package.name, "path": path, "created": created_at(package.name)}
+    try:
+        with locked(os.path.dirname(path)):
+            entry |= {key: value for key, value in summary(package).items() if key not in ("success", "current")}
+            if recording:
+                recording.record(package)
+    except ForgeError as error:
+        entry |= {"type": package.type, "problem": error.message}
+    return entry
+
+
+def show(workspace: Workspace, wanted: str | None) -> Json:
+    """From the files, so it also works for a package that the log may not hold."""
+    package = _caught_up(workspace, wanted)
+    return summary(package) | {"tasks": listing(package.task_list.tasks)}
+
+
+def recall(workspace: Workspace, ask: Callable[..., Json], query: str, wanted: str | None, **params: object) -> Json:
+    """Ask the log about a package, which may be gone."""
+    try:
+        wanted = _caught_up(workspace, wanted).path
+    except ForgeError as error:
+        if error.code == "ambiguous_plan":
+            raise
+        if wanted and os.sep in wanted:
+            wanted = os.path.realpath(os.path.join(workspace.cwd, wanted))
+    return ask(query, package=wanted, **params)
+
+
+def _caught_up(workspace: Workspace, wanted: str | None) -> Package:
+    with suppress(ForgeError), opened(workspace, wanted, writes=False) as (_, package):
+        return package
+    # Without the daemon the files can still be read. Any other trouble shows again here.
+    return Package(places.only(workspace.cwd, wanted))

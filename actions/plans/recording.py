@@ -1,0 +1,108 @@
+"""An action's dealings with the log."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from forge.actions.files import file_errors, replacing
+from forge.actions.plans import places
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+from forge.projections.plans import following
+from forge.projections.plans.header import with_json_facts
+from forge.projections.plans.package import STATUS, TASKS, Package
+from forge.projections.plans.task_list import TaskList
+
+
+def moment() -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S")
+
+
+class Recording:
+    """Making one reaches the daemon, so an action that cannot does not get as far as writing."""
+
+    def __init__(self, workspace: Workspace, paths: list[str], writes: bool = True) -> None:
+        self._workspace = workspace
+        known = workspace.ask("plan/current", session=workspace.session, paths=paths)
+        self._session, self._paused = known["session"], known["paused"]
+        self.current: str | None = known["path"]
+        if self._paused and writes:
+            raise ForgeError("paused", "recording is paused; nothing was changed", "Run `forge-cli resume`.")
+
+    def record(self, package: Package, cause: str | None = None, **more: object) -> None:
+        """Without a cause, record the package as found, if the log does not have it so."""
+        if self._paused or places.is_archived(package.path):
+            return
+        found = following.described(package) | {key: value for key, value in more.items() if value}
+        if cause and self._session:
+            found["session"] = self._session
+        answer = self._workspace.ask("plan/change", found=found, cause=cause)
+        if not answer["excluded"]:
+            with file_errors():
+                following.follow(self._workspace.client.home, package.path)
+        if answer["event"]:
+            self._workspace.decide([answer["event"]])
+
+
+@contextmanager
+def locked(shelf: str) -> Iterator[None]:
+    with file_errors(), following.held(shelf):
+        yield
+
+
+@contextmanager
+def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Iterator[tuple[Recording, Package]]:
+    """The named, only or current package, locked, and with any hand edit recorded."""
+    with file_errors():
+        paths = places.candidates(workspace.cwd, wanted)
+    recording = Recording(workspace, paths, writes)
+    if not (path := paths[0] if len(paths) == 1 else recording.current):
+        raise places.ambiguous(paths)
+    if writes and places.is_archived(path):
+        raise ForgeError("plan_archived", f"{path} is archived", "Create a new plan for further work.")
+    with locked(os.path.dirname(path)):
+        recording.record(package := Package(path))
+        for draft in Path(path).glob(".*.????????.tmp") if writes else ():
+            if draft.name.startswith((f".{TASKS}.", f".{STATUS}.")):  # from an action that was killed
+                draft.unlink()
+        yield recording, package
+
+
+def retried(attempt: Callable[[], Json]) -> Json:
+    """Once more after a failed write, or when a person saved the file meanwhile."""
+    try:
+        return attempt()
+    except ForgeError as error:
+        if error.code not in ("io_error", "plan_changed"):
+            raise
+    return attempt()
+
+
+def edit(workspace: Workspace, wanted: str | None, cause: str, change: Callable[[Package, TaskList], Json]) -> Json:
+    """Apply a change to a package's tasks.md."""
+
+    def attempt() -> Json:
+        with opened(workspace, wanted) as (recording, package):
+            return _edit(recording, package, cause, change)
+
+    return retried(attempt)
+
+
+def _edit(recording: Recording, package: Package, cause: str, change: Callable[[Package, TaskList], Json]) -> Json:
+    listed, status = package.task_list, package.text(STATUS)
+    result = change(package, listed)
+    facts = listed.restate(moment(), add_live_status=cause == "snapshot" and status is None)
+    texts = {TASKS: listed.sheet.text()} | ({STATUS: with_json_facts(status, facts)} if status else {})
+    after = package.having(texts)
+    with replacing({Path(package.path, name): text.encode() for name, text in texts.items()}):
+        recording.record(after, cause, droppedRows=listed.dropped_rows)
+        if Package(package.path).text(TASKS) != package.tasks_text:
+            raise ForgeError("plan_changed", f"{TASKS} was saved by someone else meanwhile", "Try again.")
+    return summary(after) | result
+
+
+def summary(package: Package) -> Json:
+    return {"success": True, "name": package.name, **package.facts(), "progress": package.task_list.progress}

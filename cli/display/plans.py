@@ -1,0 +1,79 @@
+from forge.cli.display.layout import counted, local_time, say, table
+from forge.events.client.shapes import Json
+
+_MARKS = {"completed": "√", "failed": "X", "skipped": "-", "pending": " ", "uncertain": "?"}
+
+
+def plan(result: Json) -> None:
+    action = result["action"]
+    if action == "scan":
+        _scan(result)
+    elif action == "history":
+        _history(result)
+    elif action == "validate":
+        verdict = "valid" if result["executable"] else "valid, with nothing to run" if result["valid"] else "not valid"
+        say(f"{result['name']} is {verdict}. Tasks: {progress_line(result['progress'])}")
+    elif action == "archive":
+        say(f"Archived to {result['archivePath']} ({result['outcome']})")
+        say(f"CHANGELOG.md has it under {result['version']}." if result["version"] else "CHANGELOG.md is unchanged.")
+    else:
+        _standing(result)
+    for issue in result.get("issues", ()):
+        say(f"{issue['type']}: {issue['message']}")
+
+
+def progress_line(progress: Json) -> str:
+    others = (f", {progress[status]:,} {status}" for status in _MARKS if status != "completed" and progress[status])
+    return f"{progress['completed']:,}/{progress['total']:,} completed{''.join(others)}"
+
+
+def task_line(task: Json) -> str:
+    return f"[{_MARKS[task['status']]}] {task['id']} {task['text']}" + (f" ({task['note']})" if task["note"] else "")
+
+
+def _standing(result: Json) -> None:
+    if result["action"] == "create":
+        say(f"Created {result['path']}")
+    if "task" in result:
+        say(task_line(result["task"]))
+    state = "an overview" if result["type"] == "overview" else f"{result['state']}, {progress_line(result['progress'])}"
+    say(f"{result['name']}: {state}")
+    if "version" in result:
+        say(f"Version {result['version']} ({result['cause']}), {local_time(result['at'])}")
+    if result["current"]:
+        say(f"Current: {result['current']}")
+    if result.get("tasks"):
+        say("\n" + "\n".join(map(task_line, result["tasks"])))
+
+
+def _scan(result: Json) -> None:
+    if not result["packages"]:
+        say("No plan packages. Start one with `forge-cli plan create FEATURE --task TEXT`.")
+        return
+    rows = (
+        (
+            each["name"],
+            each["type"],
+            "current" if each["current"] else "leftover",
+            each.get("problem") or progress_line(each["progress"]),
+        )
+        for each in result["packages"]
+    )
+    table(("Package", "Type", "Role", "Tasks"), rows)
+    if leftovers := len(result["leftovers"]):
+        say(f"\n{counted(leftovers, 'leftover')}. Put one away with `forge-cli plan archive PACKAGE`, or leave it.")
+
+
+def _history(result: Json) -> None:
+    say(result["path"])
+    rows = (
+        (each["version"], local_time(each["at"]), each["cause"], progress_line(each["progress"]), _what_changed(each))
+        for each in result["versions"]
+    )
+    table(("Version", "Time", "Cause", "Tasks", "Change"), rows)
+
+
+def _what_changed(version: Json) -> str:
+    changed = version["changed"]
+    more = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
+    return task_line(changed[0]) + more if changed else version.get("archivePath") or ", ".join(version["files"])

@@ -1,0 +1,72 @@
+"""Where a session's plan stands, from the log alone."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from forge.events.model import Data
+from forge.events.projects import git_folder
+from forge.projections.plans import versions
+from forge.projections.plans.following import base_of
+from forge.projections.plans.package import created_at
+from forge.projections.plans.tasks import listing, progress_of
+from forge.projections.plans.versions import WORK, Version
+from forge.projections.query import Context, Session
+from forge.projections.views import sessions
+
+
+def plan_at(context: Context, session: Session, until: int | None) -> Data | None:
+    """The active plan of the session's project, as it stood at `until` (Unix ms) or stands now."""
+    if not context.db.execute(f"SELECT 1 FROM {versions.VIEW.table}").fetchone():
+        return None
+    row = sessions.totals(context, session)
+    folder = os.path.realpath(row.cwd.replace("\0", "")) if row.cwd else ""
+    # Outside a repository a project is a folder, which then covers the folders below it.
+    loose = folder + "/" if folder and not git_folder(folder) else ""
+    nearby = versions.latest(
+        context,
+        """AND (project = ?2 OR substr(?3, 1, length(project) + 1) = project || '/' OR instr(work, CAST(?4 AS BLOB)))
+           AND (cause NOT IN ('archive', 'remove') OR at > ?5)""",
+        row.project,
+        loose,
+        session.id,
+        until,
+    )
+    ranked = []
+    for newest in nearby:
+        version = versions.as_of(context, newest, until)
+        if version and version.is_there and version.type == "implementation":
+            work = WORK.decode(version.work)
+            own = work.sessions.get(session.id, 0)
+            in_project = version.project == row.project or loose.startswith(version.project + "/")
+            # A finished package that was only ever found lying in plan/ is nobody's work.
+            if own or (in_project and (work.unfinished or work.touched_at)):
+                base = base_of(version.path)
+                nearness = len(base) if f"{folder}/".startswith(f"{base}/") else 0
+                ranked.append(((own, nearness, max(work.touched_at, _made_at(version)), version.path), version))
+    if not ranked:
+        return None
+    _, chosen = max(ranked, key=lambda each: each[0])
+    return shown(chosen, versions.tasks_of(context, chosen))
+
+
+def _made_at(version: Version) -> int:
+    with suppress(ValueError, OverflowError):
+        return min(
+            int(datetime.fromisoformat(created_at(os.path.basename(version.path)) or "").timestamp() * 1000), version.at
+        )
+    return 0
+
+
+def shown(version: Version, tasks: Sequence[Any]) -> Data:
+    return {
+        "name": os.path.basename(version.path),
+        "path": version.path,
+        "title": version.title,
+        "state": version.state,
+        "current": version.current,
+        "progress": progress_of(task.status for task in tasks),
+        "tasks": listing(tasks),
+    }

@@ -1,0 +1,115 @@
+"""The tasks in a tasks.md."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from forge.config.errors import ForgeError
+from forge.projections.plans.sheet import Sheet
+from forge.projections.text import preview
+
+MAX_TASKS = 10_000
+# Case matters: [x] is done and [X] has failed.
+STATUS_OF = {"√": "completed", "x": "completed", "X": "failed", "-": "skipped", " ": "pending", "?": "uncertain"}
+# What a caller may ask for, in the words that people and models use.
+MOVES = {
+    **dict.fromkeys(("completed", "complete", "done"), "completed"),
+    **dict.fromkeys(("failed", "fail"), "failed"),
+    **dict.fromkeys(("skipped", "skip"), "skipped"),
+    **dict.fromkeys(("running", "in_progress", "start"), "running"),
+    **dict.fromkeys(("pending", "reopen"), "pending"),
+}
+BULLET = r"(?:[-*+]|\d{1,5}[.)])\s*+"
+_TASK = re.compile(rf"(?:{BULLET})?\[([√xX ?-])\](?![(:])\s*+(.+)")
+_NUMBER = r"(?:[A-Z]\.|T)?\d{1,5}(?:\.\d{1,5})*+"
+_ID = re.compile(rf"(?:\*\*)?(?:任务|[Tt]ask)?\s*+({_NUMBER})(?:[.:：、)]?\*\*[:：]?|[：、]|[.:)]?(?=[^!-~]))\s*+(.+)")
+_OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((?:completed|failed|skipped|pending)\): (.*)")
+_OTHER_NOTE = re.compile(r"\s+[->*]\s*(?:备注|说明|原因|note|reason)\s*[:：](.*)", re.I)
+
+
+class Task(NamedTuple):
+    id: str
+    text: str
+    status: str
+    note: str = ""
+    line: int = 0
+    note_line: int | None = None  # of a note that forge wrote
+    last_line: int = 0  # of what is indented below it
+
+    @property
+    def label(self) -> str:
+        return preview(f"{self.id} {self.text}")
+
+
+def read_tasks(sheet: Sheet) -> list[Task]:
+    """Indented and quoted boxes are not tasks."""
+    tasks = []
+    for index in sheet.prose:
+        if found := _TASK.match(sheet.lines[index]):
+            task_id, text = split_id(found[2].rstrip())
+            tasks.append(_with_note(sheet.lines, index, task_id, text, STATUS_OF[found[1]]))
+            if len(tasks) > MAX_TASKS:
+                raise ForgeError("plan_too_large", f"a plan has at most {MAX_TASKS:,} tasks", "Split the plan.")
+    return tasks
+
+
+def split_id(text: str) -> tuple[str, str]:
+    numbered = _ID.match(text)
+    return (numbered[1], numbered[2]) if numbered else ("", text)
+
+
+def _with_note(lines: list[str], index: int, task_id: str, text: str, status: str) -> Task:
+    note, note_line, last = "", None, index
+    while last + 1 < len(lines) and lines[last + 1][:1].isspace() and lines[last + 1].strip():
+        last += 1
+        if own := _OWN_NOTE.match(lines[last]):
+            note, note_line = own[1], last
+        elif not note and status in ("failed", "skipped") and (other := _OTHER_NOTE.match(lines[last])):
+            note = other[1]
+    return Task(task_id, text, status, note.strip(), index, note_line, last)
+
+
+def progress_of(statuses: Iterable[str]) -> dict[str, int]:
+    counts = Counter(statuses)
+    return {status: counts[status] for status in ("completed", "failed", "skipped", "pending", "uncertain")} | {
+        "total": counts.total()
+    }
+
+
+def addresses(ids: Sequence[str]) -> list[str]:
+    """What each task is called: its id, or else its place in the list, with # where that could be taken for an id."""
+    uses = Counter(ids)
+    return [
+        own if own and uses[own] == 1 else f"#{place}" if own or str(place) in uses else str(place)
+        for place, own in enumerate(ids, 1)
+    ]
+
+
+def find_task(tasks: Sequence[Task], wanted: str) -> int:
+    """The index of the task with this id (1-2 is 1.2), this place (#3) or these words."""
+    wanted = wanted.strip()
+    as_id = re.sub(r"^(任务|task)\s*", "", wanted, flags=re.I).replace("-", ".").rstrip(".:：").upper()
+    if re.fullmatch(r"#\d{1,9}", wanted):
+        found = [int(wanted[1:]) - 1] if 0 < int(wanted[1:]) <= len(tasks) else []
+    elif re.fullmatch(_NUMBER, as_id):
+        names = addresses([task.id for task in tasks])
+        found = [index for index, task in enumerate(tasks) if as_id in (task.id, names[index])]
+    else:
+        found = [index for index, task in enumerate(tasks) if wanted and wanted.lower() in task.text.lower()]
+        found = [index for index in found if tasks[index].text.lower() == wanted.lower()] or found
+    if not found:
+        raise ForgeError("task_not_found", f"the plan has no task {wanted!r}", "See `forge-cli plan show`.")
+    if len(found) > 1:
+        choices = "; ".join(f"'#{index + 1}' ({tasks[index].label})" for index in found[:5])
+        raise ForgeError("ambiguous_task", f"{wanted!r} matches {len(found)} tasks", f"Name one of: {choices}.")
+    return found[0]
+
+
+def listing(tasks: Sequence[Any]) -> list[dict[str, str]]:
+    """Tasks of a file or of the log, as commands show them."""
+    names = addresses([task.id for task in tasks])
+    return [
+        {"id": name, "text": task.text, "status": task.status, "note": task.note}
+        for name, task in zip(names, tasks, strict=True)
+    ]

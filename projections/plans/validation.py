@@ -1,0 +1,75 @@
+"""What is wrong with a package."""
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from forge.config.errors import ForgeError
+from forge.projections.plans.package import TASKS, Package, created_at
+from forge.projections.plans.task_list import TaskList
+from forge.projections.plans.tasks import BULLET, progress_of
+
+_MOST_ALIKE = 5
+
+
+def validate(package: Package) -> dict[str, Any]:
+    """As in HelloAGENTS, a package without tasks is valid but cannot be executed."""
+    blocking: list[str] = []
+    warnings: list[str] = []
+    listed = None
+    for name in (package.proposal_name, TASKS):
+        try:
+            text = package.text(name)
+            if text is None or not text.removeprefix("\ufeff").strip():
+                blocking.append(f"{name} is {'missing' if text is None else 'empty'}")
+            elif name == TASKS:
+                listed = package.task_list
+        except ForgeError as error:
+            (blocking if name == TASKS else warnings).append(error.message)
+    valid, progress = not blocking, listed.progress if listed else progress_of(())
+    runs = package.type == "implementation"
+    if listed and runs and not listed.tasks:
+        blocking.append(f"{TASKS} has no tasks; a task is a line such as `- [ ] 1.1 Do this`")
+    if listed:
+        warnings += [*_disagreements(listed), *_doubtful_lines(listed), *_advice(progress)]
+    if not created_at(package.name):
+        warnings.append("the folder is not named YYYYMMDDHHMM_feature, so it cannot be scanned or archived")
+    return {
+        "name": package.name,
+        "path": package.path,
+        "type": package.type,
+        "valid": valid,
+        "executable": not blocking and runs and progress["completed"] < progress["total"],
+        "issues": [
+            {"type": level, "message": message.replace(package.path + os.sep, "")}
+            for level, messages in (("blocking", blocking), ("warning", warnings))
+            for message in messages
+        ],
+        "progress": progress,
+    }
+
+
+def _disagreements(listed: TaskList) -> Iterator[str]:
+    counted = listed.progress
+    for line, counts in listed.header.claims():
+        if wrong := [key for key, count in counts.items() if count != counted[key]]:
+            said, found = (", ".join(f"{source[key]} {key}" for key in wrong) for source in (counts, counted))
+            yield f"{TASKS} line {line + 1}: the header disagrees: it says {said}, but the marks give {found}"
+
+
+def _doubtful_lines(listed: TaskList) -> Iterator[str]:
+    taken = {task.line for task in listed.tasks}
+    boxes = [index for index, _ in listed.sheet.find(rf"{BULLET}\[\s*[^\]]?\s*\](?!\()") if index not in taken]
+    for index in boxes[:_MOST_ALIKE]:
+        yield f"{TASKS} line {index + 1} is not counted: a task has one of [ ] [√] [x] [X] [-] [?], and then text"
+    first: dict[str, int] = {}
+    repeats = [task for task in listed.tasks if task.id and first.setdefault(task.id, task.line) != task.line]
+    for task in repeats[:_MOST_ALIKE]:
+        yield f"{TASKS} line {task.line + 1} repeats the id {task.id} of line {first[task.id] + 1}"
+
+
+def _advice(progress: dict[str, int]) -> Iterator[str]:
+    if progress["total"] and progress["completed"] == progress["total"]:
+        yield "all tasks are completed; archive the package"
+    elif progress["failed"] and not progress["pending"]:
+        yield f"no task is pending, and {progress['failed']} failed"
