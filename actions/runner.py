@@ -7,12 +7,14 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from typing import Literal, NamedTuple
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, Literal, NamedTuple
 
 # Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
 Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", "signal", "survived"]
 _POLL_SECONDS = 0.02
+# Reads a process group's id, waits until its input ends, and then stops that group. $1 is the grace in seconds.
+_GUARD = 'read -r group && ! read -r _ && kill -s TERM -- "-$group" && { sleep "$1"; kill -s KILL -- "-$group"; }'
 
 
 class Bounds(NamedTuple):
@@ -45,23 +47,55 @@ def run(
     cancelled: threading.Event | None = None,
     pass_fds: Sequence[int] = (),
 ) -> Ran:
+    """`pass_fds` stay open until the program's group is gone, so a lock among them outlasts a killed caller."""
+    cancelled = cancelled or threading.Event()
+    if cancelled.is_set():
+        return Ran(None, fault="cancelled", reason="it was cancelled")
+    if not command:
+        return Ran(None, fault="not_started", reason="it could not be started (the command is empty)")
     pipe = subprocess.PIPE
-    with _signals_as_exits():
+    with _signals_as_exits(), ExitStack() as stack:
         try:
+            guard = stack.enter_context(_guard(bounds.grace_seconds, pass_fds))
             process = subprocess.Popen(
                 command, 0, None, pipe, pipe, pipe, cwd=cwd, env=env, start_new_session=True, pass_fds=pass_fds
             )
         except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            fault: Fault = "not_found" if isinstance(error, FileNotFoundError) else "not_started"
-            return Ran(None, fault=fault, reason=f"it could not be started ({cause})")
+            return _not_started(error, cwd)
         try:
-            ran = _watch(process, bounds, stdin, cancelled or threading.Event())
+            guard.write(b"%d\n" % process.pid)
+            ran = _watch(process, bounds, stdin, cancelled)
         finally:
             stopped = _stop_group(process, bounds.grace_seconds)
+            guard.write(b"stopped\n")
             for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                 stream.close()
     return ran if stopped else Ran(None, ran.stdout, ran.stderr, "survived", "its processes could not be stopped")
+
+
+def _not_started(error: OSError | ValueError, cwd: str | None) -> Ran:
+    cause = error.strerror if isinstance(error, OSError) else error
+    if cwd and isinstance(error, OSError) and error.filename == cwd:
+        return Ran(None, fault="not_started", reason=f"it could not be started in {cwd} ({cause})")
+    fault: Fault = "not_found" if isinstance(error, FileNotFoundError) else "not_started"
+    return Ran(None, fault=fault, reason=f"it could not be started ({cause})")
+
+
+@contextmanager
+def _guard(grace_seconds: float, pass_fds: Sequence[int]) -> Iterator[BinaryIO]:
+    """A caller that gets SIGKILL can stop nothing, so a small process waits to do that. A second line releases it."""
+    # We keep the reading end too, so that writing cannot fail if someone has killed the guard.
+    reading, writing = os.pipe()
+    with open(reading, "rb", 0) as theirs, open(writing, "wb", 0) as ours:
+        command, quiet = ["/bin/sh", "-c", _GUARD, "forge-guard", f"{grace_seconds:f}"], subprocess.DEVNULL
+        guard = subprocess.Popen(
+            command, 0, None, theirs, quiet, quiet, cwd="/", env={}, start_new_session=True, pass_fds=pass_fds
+        )
+        try:
+            yield ours
+        finally:
+            ours.close()
+            guard.wait()
 
 
 def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, cancelled: threading.Event) -> Ran:
@@ -109,6 +143,8 @@ def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, can
 def _send(pipe: int, unsent: memoryview) -> memoryview:
     try:
         return unsent[os.write(pipe, unsent[: 1 << 16]) :]
+    except BlockingIOError:
+        return unsent
     except BrokenPipeError:
         return unsent[:0]
 

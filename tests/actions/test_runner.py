@@ -32,7 +32,7 @@ def test_a_program_need_not_read_its_input():
 @pytest.mark.parametrize(
     ("command", "fault"),
     [(["no-such-program"], "not_found"), (["/"], "not_started"), (["a\0"], "not_started"), (["yes"], "overflow"),
-     (["sh", "-c", "yes >&2"], "overflow"), (["sh", "-c", "kill -9 $$"], "signal")],
+     ([], "not_started"), (["sh", "-c", "yes >&2"], "overflow"), (["sh", "-c", "kill -9 $$"], "signal")],
 )  # fmt: skip
 def test_a_fault_is_named_and_has_no_status(command, fault):
     ran = run(command, QUICK._replace(stdout_bytes=1000, stderr_bytes=1000))
@@ -66,3 +66,24 @@ def test_ending_the_caller_ends_the_program(tmp_path, number):
     caller.send_signal(number)
     caller.wait()
     assert gone((tmp_path / "pid").read_text())
+
+
+def test_a_caller_that_is_killed_outright_leaves_nothing_running(tmp_path):
+    script = "trap '' TERM; cat; sleep 60 & echo $! > new; mv new pid; wait"
+    code = f"from forge.actions.runner import *; run(['sh', '-c', {script!r}], Bounds(60, grace_seconds=0.1))"
+    caller = subprocess.Popen([sys.executable, "-c", code])
+    eventually((tmp_path / "pid").exists)
+    caller.kill()
+    caller.wait()
+    eventually(lambda: gone((tmp_path / "pid").read_text()))
+
+
+def test_what_is_cancelled_already_is_not_started():
+    cancelled = threading.Event()
+    cancelled.set()
+    assert run(["no-such-program"], QUICK, cancelled=cancelled).fault == "cancelled"
+
+
+def test_a_missing_folder_is_not_taken_for_a_missing_program():
+    ran = run(["true"], QUICK, cwd="/no/such/folder")
+    assert (ran.fault, "/no/such/folder" in ran.reason) == ("not_started", True)
