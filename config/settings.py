@@ -32,6 +32,15 @@ class Settings(msgspec.Struct, frozen=True):
     locate_enhancer_timeout_ms: Annotated[int, msgspec.Meta(ge=1)]
     locate_engine: str
     locate_engine_timeout_ms: Annotated[int, msgspec.Meta(ge=1)]
+    consult_expert: str
+    consult_command: str
+    consult_require_approval: bool
+    consult_timeout_ms: Annotated[int, msgspec.Meta(ge=1, le=1_800_000)]
+    consult_grace_ms: Annotated[int, msgspec.Meta(ge=1, le=30_000)]
+    consult_stdout_max_bytes: Annotated[int, msgspec.Meta(ge=1024, le=16 << 20)]
+    consult_stderr_max_bytes: Annotated[int, msgspec.Meta(ge=1024, le=1 << 20)]
+    consult_prompt_max_bytes: Annotated[int, msgspec.Meta(ge=1, le=1 << 20)]
+    consult_partner_limit: Annotated[int, msgspec.Meta(ge=1, le=50)]
 
     def excludes(self, folder: str) -> bool:
         if not self.exclude:

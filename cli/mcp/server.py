@@ -1,6 +1,8 @@
 import json
 import os
 from collections.abc import Mapping
+from functools import partial
+from threading import Event
 from typing import Any
 
 import anyio
@@ -10,12 +12,16 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from forge.actions.consult.approval import ApprovalNeeded
 from forge.actions.workspace import Workspace
 from forge.cli.asking import caller
-from forge.cli.mcp import identity
-from forge.cli.mcp.tool import schema
+from forge.cli.mcp import elicitation, identity
+from forge.cli.mcp.calls import Calls
+from forge.cli.mcp.tool import Tool, always, schema
 from forge.cli.mcp.tools import TOOLS
 from forge.config.errors import ForgeError
+from forge.config.paths import Home
+from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
 from forge.events.client import Client
 from forge.events.client.shapes import Json
@@ -23,14 +29,28 @@ from forge.events.client.shapes import Json
 
 def serve() -> None:
     async def run() -> None:
-        server = Server("forge", version=VERSION, on_list_tools=_list_tools, on_call_tool=_call_tool)
-        async with stdio_server() as (requests, replies):
-            await server.run(requests, replies, server.create_initialization_options())
+        calls = Calls()
+        server = Server("forge", version=VERSION, on_list_tools=_list_tools, on_call_tool=partial(_call_tool, calls))
+        async with anyio.create_task_group() as tasks:
+            await tasks.start(calls.end_on_signal)
+            async with stdio_server() as (requests, replies):
+                await server.run(requests, replies, server.create_initialization_options())
+            tasks.cancel_scope.cancel()
 
     anyio.run(run)
 
 
+def _offered() -> dict[str, Tool]:
+    settings = SettingsFile(Home().settings).current()
+    return {name: tool for name, tool in TOOLS.items() if tool.offered(settings)}
+
+
 async def _list_tools(*_: object) -> types.ListToolsResult:
+    try:
+        offered = _offered()
+    except ForgeError:
+        # A host lists only once, and a call is where the agent can be told of a mistake in the settings.
+        offered = {name: tool for name, tool in TOOLS.items() if tool.offered is always}
     return types.ListToolsResult(
         tools=[
             types.Tool(
@@ -39,38 +59,47 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
                 input_schema=schema(tool.arguments),
                 annotations=None if tool.writes else types.ToolAnnotations(read_only_hint=True),
             )
-            for name, tool in TOOLS.items()
+            for name, tool in offered.items()
         ]
     )
 
 
 async def _call_tool(
-    context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
-) -> types.CallToolResult:
+    calls: Calls, context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
     client = context.session.client_params
     host = identity.host_of(client.client_info.name) if client else None
+    call = partial(_call, host, params.name, params.arguments or {}, context.meta or {})
     try:
-        result = await anyio.to_thread.run_sync(_call, host, params.name, params.arguments or {}, context.meta or {})
+        try:
+            result = await calls.run(partial(call, None))
+        except ApprovalNeeded as needed:
+            if unanswered := await elicitation.require_yes(context, params, needed):
+                return unanswered
+            result = await calls.run(partial(call, needed.question))
     except ForgeError as error:
         result = {"error": error.to_json()}
     text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error="error" in result)
 
 
-def _call(host: str | None, name: str, arguments: Json, meta: Mapping[str, Any]) -> Json:
-    if name not in TOOLS:
-        raise ForgeError("unknown_method", f"unknown tool {name!r}", f"Use one of: {', '.join(TOOLS)}.")
-    tool = TOOLS[name]
+def _call(
+    host: str | None, name: str, arguments: Json, meta: Mapping[str, Any], approved: str | None, cancelled: Event
+) -> Json:
+    if name not in (offered := _offered()):
+        problem = f"the settings do not turn on the tool {name}" if name in TOOLS else f"unknown tool {name!r}"
+        raise ForgeError("unknown_method", problem, f"Use one of: {', '.join(offered)}.")
+    tool = offered[name]
     try:
         # Models send null or an empty string for an argument that they mean to leave out.
         optional = {field.encode_name for field in msgspec.structs.fields(tool.arguments) if not field.required}
         present = {key: value for key, value in arguments.items() if key not in optional or value not in (None, "")}
         given = msgspec.convert(present, tool.arguments, strict=False)
     except msgspec.ValidationError as error:
-        raise ForgeError("invalid_params", str(error).replace("$.", ""), "Correct the arguments.") from None
+        raise ForgeError(tool.invalid_code, str(error).replace("$.", ""), "Correct the arguments.") from None
 
     with Client() as client:
-        workspace, needed = Workspace(caller()["cwd"], None, client), tool.needs_session(given)
+        workspace, needed = Workspace(caller()["cwd"], None, client, cancelled), tool.needs_session(given)
         uses_folder = tool.writes or not needed
         own = identity.calling_session(workspace, host, name, arguments, meta, wait=uses_folder or not given.session)
         workspace.session = given.session or own
@@ -79,6 +108,8 @@ def _call(host: str | None, name: str, arguments: Json, meta: Mapping[str, Any])
         if uses_folder and (writer := own or workspace.session):
             # The server's own folder is wherever the host happened to start it.
             workspace.cwd = _folder_of(workspace, writer) or workspace.cwd
+        if approved and tool.run_approved:
+            return tool.run_approved(workspace, given, approved)
         return tool.run(workspace, given)
 
 

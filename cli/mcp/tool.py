@@ -17,13 +17,20 @@ class InSession(Params, kw_only=True):
     session: str = ""
 
 
+def always(_: object) -> bool:
+    return True
+
+
 class Tool(NamedTuple):
     description: str
     arguments: type[InSession]
     run: Callable[[Workspace, Any], Json]
     writes: bool = False
-    needs_session: Callable[[Any], bool] = lambda _: True
-    offered: Callable[[Settings], bool] = lambda _: True
+    needs_session: Callable[[Any], bool] = always
+    offered: Callable[[Settings], bool] = always
+    # Runs in place of `run` once the user has said yes to the question of an ApprovalNeeded, which it is given.
+    run_approved: Callable[[Workspace, Any, str], Json] | None = None
+    invalid_code: str = "invalid_params"
 
 
 def never(_: object) -> bool:

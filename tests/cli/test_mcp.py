@@ -8,6 +8,7 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import Implementation
 
+from forge.cli.mcp.tools import sessions
 from tests.support.forge import CLI, event, fixed, prompt, ran
 
 pytestmark = pytest.mark.anyio
@@ -38,8 +39,9 @@ async def test_the_tools_are_few_and_answer_as_the_commands_do(forge):
     forge.append("s", prompt("Fix the nightly build please"), *ran("c", code=1), event("compaction/end"))
     async with served(forge, CODEX_THREAD_ID="s") as call:
         schemas = {tool.name: tool.input_schema for tool in call.tools}
-        assert len(schemas) == 12
-        assert sum(len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools) < 4500
+        sizes = {tool.name: len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools}
+        assert sum(sizes[name] for name in sessions.TOOLS) < 4500
+        assert sum(sizes.values()) < 12_000
         assert schemas["skill_commit"]["properties"].keys() >= {"scope", "turns", "kind", "toolName", "toolPlugin"}
 
         for tool, words in {

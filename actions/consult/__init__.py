@@ -1,0 +1,1 @@
+"""Asking an outside expert's CLI a question, within bounds and on the record."""

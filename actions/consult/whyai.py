@@ -1,0 +1,89 @@
+"""The whyai profile: the commands that it is given, and the results made from its replies."""
+
+import json
+
+import msgspec
+
+from forge.actions.consult import replies
+from forge.actions.consult.expert import Line, Survived, warnings
+from forge.actions.runner import Ran
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+
+
+def status(line: Line) -> Json:
+    version = replies.version(line.run(["--version"]))
+    ran = line.run(["--json", "status"])
+    login = replies.read(ran._replace(status=0) if _is_logged_out(ran) else ran, replies.Login)
+    if not login.logged_in:
+        return {"cliVersion": version, "loggedIn": False, "warnings": warnings(ran)}
+    account, warned = access(line)
+    return {"cliVersion": version, **_fields(login), "access": account, "warnings": warnings(ran) or warned}
+
+
+def _is_logged_out(ran: Ran) -> bool:
+    value = replies.printed(ran)
+    quiet = ran.status == 1 and not ran.stderr.strip()
+    return quiet and isinstance(value, dict) and value.get("logged_in") is False and "error" not in value
+
+
+def access(line: Line) -> tuple[Json, list[str]]:
+    """Quota and expiry as reported. What is missing stays None, and one date never stands in for another."""
+    ran = line.run(["--json", "billing", "access"])
+    account = _fields(replies.read(ran, replies.Access))
+    try:
+        summary, billing = replies.read(line.run(["--json", "billing", "summary"]), replies.Summary), "ok"
+    except ForgeError as error:
+        if line.cancelled.is_set() or isinstance(error, Survived):
+            raise
+        summary, billing = replies.Summary(), "unavailable"
+    expires = summary.plan_expires_at if summary.plan_source == "subscription" else None
+    dates = {"subscriptionExpiresAt": expires, "nextResetAt": summary.next_reset_at, "billingStatus": billing}
+    return account | dates, warnings(ran)
+
+
+def partners(line: Line, query: str, kind: str | None, limit: int) -> Json:
+    ran = line.run(["--json", "partners", "search", query, "--scope", "official", *(["--type", kind] if kind else [])])
+    found = replies.read(ran, list[replies.Partner])
+    return {"partners": list(map(_fields, found[:limit])), "truncated": len(found) > limit, "warnings": warnings(ran)}
+
+
+def conversation_data(partner_id: str, title: str | None) -> bytes:
+    data = {"partner_id": partner_id} | ({"title": title} if title else {})
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def new(line: Line, partner_id: str, data: bytes) -> Json:
+    ran = line.run(["--json", "conversations", "create", "--data", "-"], data)
+    made = _fields(replies.read(ran, replies.Conversation))
+    _require_same("partner", made["partnerId"], partner_id)
+    return {"conversationId": made.pop("id"), **made, "warnings": warnings(ran)}
+
+
+def send(line: Line, message: str, conversation_id: str, knowledge_base: bool, use_memory: bool) -> Json:
+    switches = ["--knowledge-base"] * knowledge_base + ["--no-memory"] * (not use_memory)
+    ran = line.run(["--json", "chat", "-", "--conversation", conversation_id, *switches], message.encode())
+    value, warned = replies.printed(ran), warnings(ran)
+    if ran.status:
+        error = replies.failure(ran)
+        if not (isinstance(value, dict) and all(isinstance(value.get(k), str) for k in ("conversation_id", "content"))):
+            raise error
+        warned = [f"The answer is partial: {error.message} ({error.code})."]
+    reply = replies.fitted(value, replies.Message)
+    _require_same("conversation", reply.conversation_id, conversation_id)
+    state = "partial" if ran.status else "completed"
+    return {"status": state, **_fields(reply), "knowledgeBaseRequested": knowledge_base, "warnings": warned}
+
+
+def _require_same(what: str, replied: str, asked: str) -> None:
+    if replied != asked:
+        next_action = "The reply was dropped. Give the id exactly as whyai spells it."
+        raise ForgeError("WHYAI_RESPONSE_MISMATCH", f"whyai replied for another {what}", next_action)
+
+
+def _fields(reply: msgspec.Struct) -> Json:
+    def camel(name: str) -> str:
+        first, *rest = name.split("_")
+        return first + "".join(map(str.capitalize, rest))
+
+    return {camel(name): value for name, value in msgspec.structs.asdict(reply).items()}

@@ -1,0 +1,88 @@
+"""Every call to an outside expert. What was said is in a session of the call's own, which can be forgotten."""
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.log.database import scalar
+from forge.events.log.read import event_at
+from forge.events.model import Data, Millis, iso
+from forge.events.projects import project_of
+from forge.projections.query import Context, Positive, Query, Wide
+from forge.projections.text import preview
+from forge.projections.view import NoState, Placed, Rows, View
+
+
+class Call(msgspec.Struct):
+    id: str
+    at: int
+    expert: str
+    operation: str
+    options: bytes
+    size: int
+    project: str | None
+    text_session: str | None
+    approved: bool
+    state: str = "open"  # Only the caller's machine can tell whether it is still running or was cut off.
+    ended_at: int | None = None
+    code: str | None = None
+    conversation: str | None = None
+
+
+def fold(_: NoState, rows: Rows[Call], events: list[Placed]) -> None:
+    # Decisions are in no turn, so a batch that starts in one has none.
+    if events and events[0][0]:
+        return
+    for _turn, event in events:
+        if event.type == "consult/request" and not rows.get(event.data["call"]):
+            data = event.data
+            asked = data["expert"], data["operation"], msgspec.json.encode(data["options"]), data["bytes"]
+            rows.add(Call(data["call"], event.time, *asked, data["project"], data["session"], data["approved"]))
+        elif event.type == "consult/outcome" and (row := rows.get(event.data["call"])):
+            row.state, row.ended_at = event.data["state"], event.time
+            row.code, row.conversation = event.data.get("code"), event.data.get("conversationId")
+
+
+class CallsParams(Wide, kw_only=True):
+    id: str | None = None
+    limit: Positive = 10
+    open_since: Millis | None = None  # only calls from then on that have no outcome
+
+
+def calls(context: Context, params: CallsParams) -> Data:
+    project = None if params.all or params.id or not params.cwd else project_of(params.cwd)
+    clause = """AND (?2 IS NULL OR project IS NULL OR project = ?2) AND (?3 IS NULL OR id = ?3)
+                AND (?4 IS NULL OR state = 'open' AND at >= ?4) ORDER BY at DESC LIMIT ?5"""
+    rows = context.rows(VIEW, context.decisions(), clause, project, params.id, params.open_since, params.limit)
+    if params.id is not None and not rows:
+        raise ForgeError("call_not_found", f"no call has the id {params.id!r}", "See `forge-cli consult calls --all`.")
+    return {"calls": [_shown(context, row, whole=params.id is not None) for row in rows]}
+
+
+def _shown(context: Context, row: Call, whole: bool) -> Data:
+    options, text = msgspec.json.decode(row.options), _said(context, row, "question")
+    return {
+        "id": row.id,
+        "at": iso(row.at),
+        "endedAt": None if row.ended_at is None else iso(row.ended_at),
+        "expert": row.expert,
+        "operation": row.operation,
+        "state": row.state,
+        "code": row.code,
+        "conversationId": row.conversation or options.get("conversationId"),
+        "options": options,
+        "bytes": row.size,
+        "approved": row.approved,
+        "project": row.project,
+        "session": row.text_session,
+    } | ({"text": text, "answer": _said(context, row, "answer")} if whole else {"text": text and preview(text)})
+
+
+def _said(context: Context, row: Call, event_id: str) -> str | None:
+    sql = """SELECT max(position) FROM sessions JOIN streams ON streams.session = sessions.key
+             JOIN ids ON stream = streams.key WHERE sessions.id = ? AND NOT forgotten AND ids.id = ?"""
+    position = scalar(context.db, sql, row.text_session, f"{row.id}-{event_id}")
+    return event_at(context.db, position).data.get("text") if position else None
+
+
+VIEW = View("consults", Call, NoState, fold)
+QUERIES = [Query("consult/calls", CallsParams, calls)]
