@@ -1,12 +1,16 @@
 """Writing files so that a crash leaves the old one or the new one, never a part."""
 
+import glob
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from forge.config.errors import ForgeError
+
+_ABANDONED_SECONDS = 600
 
 
 @contextmanager
@@ -18,6 +22,7 @@ def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
             for path, content in contents.items():
                 real = path.resolve()
                 real.parent.mkdir(parents=True, exist_ok=True)
+                _remove_abandoned_drafts(real)
                 draft = staged[real] = real.with_name(f".{real.name}.{os.urandom(4).hex()}.tmp")
                 with draft.open("xb") as file:
                     if real.exists():
@@ -33,6 +38,14 @@ def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
         for real, draft in staged.items():
             draft.unlink(missing_ok=True)
             remove_if_empty(real.parent)
+
+
+def _remove_abandoned_drafts(path: Path) -> None:
+    """A writer that was killed leaves its draft. One that is alive moves it in long before this age."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
 
 
 def remove_if_empty(folder: Path) -> None:

@@ -2,12 +2,15 @@
 
 import json
 import random
+import re
 import shutil
 import sysconfig
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+_ID_PART = re.compile(rb'(?:(?<=-)(?=[0-9a-f]{4}-[0-9a-f]{12})|(?<="agentId":")|(?<=agent-))([0-9a-f]{4})')
 
 
 def lay_out(given: Path | None, home: Path) -> int:
@@ -20,6 +23,23 @@ def lay_out(given: Path | None, home: Path) -> int:
     else:
         shutil.unpack_archive(given, home, filter="data")
     return sum(path.stat().st_size for path in home.rglob("*.jsonl"))
+
+
+def multiply(source: Path, home: Path, times: int) -> None:
+    """Copies of every transcript, each with new ids for its session, its subagents and its records."""
+    for path in source.glob(".c*/**/*.jsonl"):
+        name, content = (_ID_PART.split(text) for text in (bytes(path.relative_to(source)), path.read_bytes()))
+        for number in range(times):
+            copy = home / _marked(name, number).decode()
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(_marked(content, number))
+
+
+def _marked(parts: list[bytes], number: int) -> bytes:
+    """`parts` alternate between text and the hexadecimal digits to change."""
+    parts = list(parts)
+    parts[1::2] = [b"%04x" % (int(digits, 16) ^ number) for digits in parts[1::2]]
+    return b"".join(parts)
 
 
 def _generate(home: Path) -> None:

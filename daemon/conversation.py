@@ -8,6 +8,7 @@ from collections import deque
 from contextlib import suppress
 
 import anyio
+import anyio.lowlevel
 from anyio.abc import SocketAttribute, SocketStream, TaskGroup
 
 from forge.config.errors import ForgeError
@@ -16,11 +17,12 @@ from forge.daemon.outbox import Outbox
 from forge.daemon.store.writer import Job, internal_error
 from forge.events import protocol
 from forge.events.client.wire import MAX_REQUEST_BYTES, too_large
-from forge.events.jsonline import LineSplitter
+from forge.events.jsonline import MAX_VALUES, LineSplitter, has_too_many_values
 from forge.events.model import Data
 from forge.events.protocol import Request, RequestId
 
 _RECEIVE_BYTES = 256 * 1024
+_LINES_IN_A_ROW = 16  # Then the other clients get their turn.
 
 
 class Conversation:
@@ -53,8 +55,10 @@ class Conversation:
         splitter = LineSplitter(MAX_REQUEST_BYTES)
         with suppress(anyio.EndOfStream, anyio.BrokenResourceError):
             while True:
-                for line in splitter.feed(await self._stream.receive(_RECEIVE_BYTES)):
+                for number, line in enumerate(splitter.feed(await self._stream.receive(_RECEIVE_BYTES)), 1):
                     await self._take(line)
+                    if not number % _LINES_IN_A_ROW:
+                        await anyio.lowlevel.checkpoint()
         await self._take(splitter.rest())
 
     async def _take(self, line: bytes | None) -> None:
@@ -65,6 +69,8 @@ class Conversation:
         try:
             if line is None:
                 raise too_large()
+            if has_too_many_values(line):
+                raise too_large(f"{MAX_VALUES:,} values")
             request = protocol.decode_request(line)
             if request.method == "append":
                 job = await self._methods.append(request)

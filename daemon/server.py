@@ -1,6 +1,7 @@
 """Listens on the socket, and holds a conversation with each client."""
 
 import os
+import resource
 import socket
 from contextlib import suppress
 
@@ -14,11 +15,15 @@ from forge.daemon.store.writer import internal_error
 from forge.events.client.address import with_short_path
 from forge.events.client.lifecycle import unavailable
 
+_DESCRIPTORS = 10_240  # macOS starts programs with 256, and allows this many.
 log = structlog.get_logger()
 
 
 async def listen(path: str) -> SocketListener:
     """The caller holds the daemon's lock, so a socket that is already there is stale."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _DESCRIPTORS:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(_DESCRIPTORS, hard) if hard >= 0 else _DESCRIPTORS, hard))
     try:
         with suppress(FileNotFoundError):
             os.unlink(path)
@@ -43,8 +48,8 @@ class Server:
                 while True:
                     try:
                         stream = await self._listener.accept()
-                    except OSError as error:  # out of file descriptors, for one
-                        log.warning("cannot accept", reason=str(error))
+                    except anyio.BrokenResourceError as error:  # out of file descriptors, for one
+                        log.warning("cannot accept", reason=str(error.__cause__))
                         await anyio.sleep(0.5)
                         continue
                     conversation = Conversation(stream, self._methods)

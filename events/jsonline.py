@@ -4,6 +4,14 @@ import codecs
 import re
 
 _ESCAPES = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
+MAX_VALUES = 2_000_000
+# Each comma or opening bracket outside a string announces a value.
+_TOO_MANY_VALUES = re.compile(rb'(?:(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]){%d}+' % MAX_VALUES)
+
+
+def has_too_many_values(line: bytes) -> bool:
+    """Three bytes of JSON can take a hundred in memory, so a limit on bytes alone is not enough."""
+    return len(line) > MAX_VALUES and bool(_TOO_MANY_VALUES.match(line))
 
 
 def mend(line: bytes) -> bytes:

@@ -5,6 +5,11 @@ import pytest
 from tests.support.forge import Forge
 
 
+def pytest_addoption(parser):
+    parser.addoption("--stress", action="store_true", help="run tests/stress at full length")
+    parser.addoption("--seed", type=int, default=1, help="the seed of tests/stress")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test may see the real HOME, or a variable that points at a host's real folder."""

@@ -12,7 +12,7 @@ import msgspec
 from forge.config.errors import ForgeError
 from forge.daemon.sources import pieces
 from forge.events.hosts import TRANSLATORS
-from forge.events.jsonline import mend
+from forge.events.jsonline import has_too_many_values, mend
 
 _JSON_LINES = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
 _SNIFFED_LINES = 200
@@ -79,8 +79,10 @@ def _host_of(path: str) -> str | None:
         with open(path, "rb") as file:
             lines = (line for piece in pieces.read(file, path, 0) for line in piece.lines)
             for line in islice(lines, _SNIFFED_LINES):
+                if isinstance(line, str) or has_too_many_values(line):
+                    continue
                 try:
-                    record = msgspec.json.decode(mend(line) if isinstance(line, bytes) else b"", type=dict)
+                    record = msgspec.json.decode(mend(line), type=dict)
                 except (ValueError, msgspec.DecodeError, RecursionError):
                     continue
                 if host := next((host for host, each in TRANSLATORS.items() if each.recognises(record)), None):

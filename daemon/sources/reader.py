@@ -15,7 +15,7 @@ from forge.daemon.sources.discovery import gemini_folder
 from forge.events import door
 from forge.events.hosts import TRANSLATORS
 from forge.events.hosts.base import Place, Translator
-from forge.events.jsonline import mend
+from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend
 from forge.events.log.cursors import Cursor, Trouble, stamp_of
 from forge.events.model import Batch
 from forge.events.scrub.secrets import redact
@@ -94,6 +94,9 @@ def _translate(translator: Translator[Any], lines: list[bytes | str], cursor: Cu
     for number, line in enumerate(lines, cursor.lines + 1):
         if isinstance(line, str):
             _note_bad(trouble, number, line)
+            continue
+        if has_too_many_values(line):
+            _note_bad(trouble, number, f"the line has more than {MAX_VALUES:,} values")
             continue
         try:
             try:

@@ -21,6 +21,7 @@ from forge.daemon.store.writer import Job, internal_error
 from forge.events.log import cursors, pauses
 from forge.events.log.blocks import unpack
 from forge.events.log.cursors import Cursor, Stamp
+from forge.events.log.database import scalar
 
 _LARGE_BYTES = 8 * 1024 * 1024
 _FILES_AT_ONCE = 6
@@ -147,7 +148,8 @@ def _stamp(path: str) -> Stamp | None:
 
 
 def _start_over(sources: list[Source], recorder: Recorder) -> None:
-    attempt = now()
+    # The newest reading must win, also after the clock was set back.
+    attempt = max(now(), 1 + (scalar(recorder.db, "SELECT max(attempt) FROM streams") or 0))
     for source in sources:
         cursors.restart(recorder.db, source.path, attempt)
 

@@ -109,7 +109,7 @@ class Watcher:
             step=15,
             rust_timeout=int(_TICK_SECONDS * 1000),
             yield_on_timeout=True,
-            ignore_permission_denied=True,
+            ignore_permission_denied=False,  # With True, an exhausted inotify limit passes in silence too.
         ):
             self.problem = None
             paths = {path for _, path in changes}

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
 
 
-def too_large() -> ForgeError:
-    message = f"the request is larger than {MAX_REQUEST_BYTES >> 20} MiB"
+def too_large(limit: str = f"{MAX_REQUEST_BYTES >> 20} MiB") -> ForgeError:
+    message = f"the request is larger than {limit}"
     return ForgeError("request_too_large", message, "Send fewer or smaller events at a time.")
 
 

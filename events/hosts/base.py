@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Reading, digest
+from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Name, Reading, digest
+from forge.events.types import validate
 
 Tokens = Count | None
 
@@ -73,16 +74,18 @@ class Translator(ABC, Generic[StateT]):
         return batches
 
     def begin(self, session: str, part: str = "", rank: int = 0, **start: Any) -> None:
-        self.state.session, self.state.reading = session, Reading(part, rank, self.place.attempt)
-        self.write_to(session, self.state.reading)
+        reading = Reading(part, rank, self.place.attempt)
+        self.write_to(session, reading)
+        self.state.session, self.state.reading = session, reading
         self.describe(host=self.host, **start)
 
     def write_to(self, session: str, reading: Reading) -> None:
         if session not in self._batches:
-            self._batches[session] = Batch(session, [], reading)
+            self._batches[session] = Batch(msgspec.convert(session, Name), [], reading)
         self._events = self._batches[session].events
 
     def emit(self, event_id: str, kind: str, data: Data, supersedes: str | None = None) -> None:
+        validate(kind, data)  # What is stored must be fit to fold, and to import again from an export.
         self._events.append(Event(event_id, kind, self.state.time, data, supersedes))
 
     def describe(self, **facts: Any) -> None:

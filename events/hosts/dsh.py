@@ -63,7 +63,7 @@ class Body(Message):
     message: Message | None = None
     inserted: list[Message] = []
     usage: Usage | None = None
-    turn: int | None = None
+    turn: Count | None = None
     reason: Any = None
     call_id: str = ""
     root_call_id: str = ""
@@ -226,7 +226,7 @@ def _texts(content: list[Block] | str | None) -> list[str]:
 
 
 def _reason(reason: Any) -> str | None:
-    return reason and str(reason.get("kind") if isinstance(reason, dict) else reason)
+    return str(reason.get("kind") if isinstance(reason, dict) else reason) if reason else None
 
 
 _HANDLERS: dict[str, Callable[[Dsh, Body], None]] = {

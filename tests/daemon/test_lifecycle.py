@@ -21,7 +21,7 @@ def test_twenty_clients_at_once_get_one_daemon(forge):
 
 
 def test_status_and_stop_start_no_daemon(forge):
-    assert forge.json("daemon", "stop") == {"running": False}
+    assert forge.json("daemon", "stop") == {"running": False, "stopped": False}
     assert not forge.json("status")["running"]
     forge.append("s", prompt())
     forge.json("daemon", "stop")
@@ -81,45 +81,6 @@ def test_sigterm_answers_all_that_was_taken_and_leaves_no_socket(forge):
     assert daemon.wait(30) == 0
     assert not (forge.folder / "forge.sock").exists()
     assert len(forge.events()) == answered
-
-
-def test_kill_9_under_concurrent_writers_loses_and_doubles_nothing(forge):
-    acknowledged = {f"writer{number}": [] for number in range(6)}
-    stopping = threading.Event()
-
-    def write(session, ids):
-        with Client(start=False) as client:
-            while not stopping.is_set():
-                batch = [f"e{len(ids) + index}" for index in range(5)]
-                try:
-                    client.append(session, [prompt(id=each) for each in batch])
-                    ids += batch
-                except ForgeError:
-                    stopping.wait(0.02)  # Then the same batch again, not knowing whether it was stored.
-
-    def let_all_write():
-        goals = [(ids, len(ids) + 50) for ids in acknowledged.values()]
-        eventually(lambda: all(len(ids) >= goal for ids, goal in goals))
-
-    forge.start()
-    writers = [threading.Thread(target=write, args=item) for item in acknowledged.items()]
-    for writer in writers:
-        writer.start()
-    try:
-        for _ in range(5):
-            let_all_write()
-            forge.kill()
-            assert (forge.folder / "forge.sock").exists()
-            forge.start()
-        let_all_write()  # so that no batch is left stored but unacknowledged
-    finally:
-        stopping.set()
-        for writer in writers:
-            writer.join()
-
-    for session, ids in acknowledged.items():
-        assert [each["id"] for each in forge.events(session=session)] == ids
-        assert forge.sessions()[session]["turns"] == len(ids)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")

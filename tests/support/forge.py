@@ -26,11 +26,13 @@ class Forge:
         self.home, self.folder = home, home / "forge"
         # The PATH has no host on it, so none counts as installed.
         self.env = {"PATH": str(home / "bin"), "LANG": "C.UTF-8", "HOME": str(home), "FORGE_HOME": str(self.folder)}
+        self.command = CLI
         self._client = Client(self.folder, start=False)
 
     def popen(self, *words, cwd=None, env=None, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-        return subprocess.Popen([*CLI, *map(str, words)], env=self.env | (env or {}), cwd=cwd or self.home, **options)
+        command = [*self.command, *map(str, words)]
+        return subprocess.Popen(command, env=self.env | (env or {}), cwd=cwd or self.home, **options)
 
     def run(self, *words, stdin=b"", **options):
         process = self.popen(*words, stdin=subprocess.PIPE, **options)
@@ -121,8 +123,8 @@ class Forge:
         self.call("hello")
         return Wire(self.folder / "forge.sock")
 
-    def kill(self):
-        os.kill(self.call("hello")["pid"], signal.SIGKILL)
+    def kill(self, pid=None):
+        os.kill(pid or self.call("hello")["pid"], signal.SIGKILL)
         self._client.close()
         with lifecycle.locked(str(self.folder / "daemon.lock")):
             pass
@@ -173,7 +175,7 @@ def eventually(condition, seconds=30):
     return result
 
 
-def event(kind, id=None, time=None, supersedes=None, **data):
+def event(kind, /, id=None, time=None, supersedes=None, **data):
     envelope = {"id": id, "time": time, "supersedes": supersedes}
     return {"type": kind, "data": data} | {name: value for name, value in envelope.items() if value is not None}
 
