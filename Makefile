@@ -30,10 +30,16 @@ lint: .venv/dev
 	$(ISOLATED) lint-imports
 
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
-bench: .venv/bench wheel ripgrep
+bench: .venv/bench .venv/trees/fetched wheel ripgrep
 	$(PYTHON) -m venv --clear .venv/installed
 	.venv/installed/bin/python -m pip --quiet install -c constraints.txt "$$(echo dist/*.whl)[team]"
 	$(ISOLATED) scripts/loopback-only --if-possible python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
+
+# The source trees that the questions for `locate` are about.
+.venv/trees/fetched: $(wildcard bench/questions/*.toml) | .venv/base
+	trees=$$(sed -n 's/^requirement = "\(.*\)"/\1/p' $^) && \
+	$(PIP) download --no-deps --no-binary "$$(echo $$trees | sed 's/==[^ ]* */,/g')" -d .venv/trees $$trees
+	@touch $@
 
 ripgrep: | .venv/base
 	@scripts/get-ripgrep .venv

@@ -17,6 +17,8 @@ _EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
 _SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
 _FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
 _WORD = re.compile(r"""[;&|()]+|(?:[<>]&|[^\s;&|()'"]|'[^']*'?|"[^"]*"?)+""")
+# Spares most commands the splitting into words, which an import would feel.
+_READS_A_FILE = re.compile(rf"[;&(]\s*(?:{'|'.join(READERS)}) ")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
 _DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
 _REJECTED = re.compile(r"doesn't want to proceed|interrupted|aborted by user|cancel|sibling tool call", re.I)
@@ -66,10 +68,35 @@ def _note_command(found: Activity, command: str, result: Data, recent: bool) -> 
             del found.errors[tried]
     if work and "\n" not in command.strip():
         _put(found.commands, command, None)
-    for words in parts:
-        if words[0] in READERS:
-            for path in filter(_FILE_NAME.fullmatch, words[1:]):
-                _touch(found, path, edited=words[0] == "sed" and any(word.startswith("-i") for word in words))
+    for path, edited in _command_files(command):
+        _touch(found, path, edited)
+
+
+def files_of(call: Data) -> list[tuple[str, bool]]:
+    """The files that a call reads or edits, each with whether it edits it."""
+    command = call["input"].get("command")
+    return _command_files(command) if isinstance(command, str) else _tool_files(call)
+
+
+def _command_files(command: str) -> list[tuple[str, bool]]:
+    if "*** Begin Patch" in command:
+        return [(path.strip(), True) for path in _PATCHED.findall(command)]
+    if not _READS_A_FILE.search(f";{command[:400]}"):
+        return []
+    return [
+        (path, words[0] == "sed" and any(word.startswith("-i") for word in words))
+        for words in _simple_commands(command)
+        if words[0] in READERS
+        for path in filter(_FILE_NAME.fullmatch, words[1:])
+    ]
+
+
+def _tool_files(call: Data) -> list[tuple[str, bool]]:
+    name, given = call["name"], call["input"]
+    paths = given.get("paths") or _PATCHED.findall(str(given.get("text", ""))) or [given.get("path")]
+    if not isinstance(paths, list) or _SEARCHING.search(name):
+        return []
+    return [(path, bool(_EDITING.search(name))) for path in paths if isinstance(path, str)]
 
 
 def _purpose(words: list[str]) -> tuple[str, ...]:
@@ -86,18 +113,13 @@ def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
 
 
 def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
-    name, given = call["name"], call["input"]
-    paths = given.get("paths") or _PATCHED.findall(str(given.get("text", ""))) or [given.get("path")]
-    edits = bool(_EDITING.search(name))
-    for path in paths if isinstance(paths, list) and not _SEARCHING.search(name) else ():
-        if not isinstance(path, str):
-            continue
+    for path, edits in _tool_files(call):
         if not failed(result):
             _touch(found, path, edits)
             if edits:
                 found.errors.pop(path, None)
         elif edits and recent and not _REJECTED.search(result["output"][:200]):
-            _put(found.errors, path, (f"{name} {path}", _diagnostic(result["output"])))
+            _put(found.errors, path, (f"{call['name']} {path}", _diagnostic(result["output"])))
 
 
 def _touch(found: Activity, path: str, edited: bool) -> None:

@@ -1,0 +1,76 @@
+"""Enhances a query without a model, from the turns before it."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from forge.actions.locate.tree import is_env_file
+from forge.projections.locate.words import names, stems
+from forge.projections.text import preview, quoted
+
+_MOST_NAMES, _MOST_PATHS = 6, 5
+_SPEAKER = r"(?im)(?:^|\\n)[ \t]*(user|human|用户|ai|assistant|助手)[ \t]*[:：]"
+_PATH = r"(?i).*/.*\.\w+|.*\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|c|h|cc|cpp|cs|swift|vue|sh|sql|md|toml|ya?ml|json)"
+
+
+class Turn(NamedTuple):
+    prompt: str
+    reply: str
+    files: list[str]
+
+
+class Referents(NamedTuple):
+    """What the query most likely speaks of."""
+
+    topic: str
+    identifiers: list[str]
+    paths: list[str]
+
+
+def turns_of(history: str) -> list[Turn]:
+    """From lines that start with `User:` and `AI:`, newest first. Other text counts as the user's."""
+    first, *rest = re.split(_SPEAKER, history)
+    turns = [Turn(first.strip(), "", [])]
+    for speaker, text in zip(rest[::2], rest[1::2], strict=True):
+        if speaker.lower() in ("user", "human", "用户"):
+            turns.append(Turn(text.strip(), "", []))
+        else:
+            turns[-1] = turns[-1]._replace(reply=f"{turns[-1].reply}\n{text}")
+    return [Turn(turn.prompt[-2000:], turn.reply[-2000:], []) for turn in turns[:-6:-1] if turn.prompt or turn.reply]
+
+
+def referents(query: str, turns: list[Turn]) -> Referents:
+    """Newer turns count for more, and so does whatever shares a word with the query."""
+    asked = stems(query)
+    scores: defaultdict[str, float] = defaultdict(float)
+    topics, paths, weight = {}, set(), 1.0
+    for turn in turns:
+        # An agent often passes on the very prompt that it was given.
+        prompt = turn.prompt.replace(query, "") if len(query) > len(turn.prompt) / 2 else turn.prompt
+        mentioned = dict.fromkeys(names(turn.reply), 1.0) | dict.fromkeys(names(prompt), 1.5)
+        mentioned |= {path: 2 * 0.9**index for index, path in enumerate(turn.files)}
+        paths.update(turn.files)
+        on_topic = weight * (8 if asked & stems(" ".join([prompt, turn.reply, *turn.files])) else 1)
+        for name, share in mentioned.items():
+            scores[name] += on_topic * share * (3 if asked & stems(name) else 1)
+        if is_telling := len(stems(prompt)) > 1:
+            topics[prompt] = max(on_topic, topics.get(prompt, 0))
+        weight *= 0.3 if is_telling or turn.files else 1
+    least = max([*scores.values(), *topics.values(), 0]) / 6
+    ranked = [name for name in sorted(scores, key=lambda name: -scores[name]) if scores[name] >= least]
+    ranked = [name for name in ranked if not is_env_file(name) and name not in query]
+    paths.update(name for name in ranked if re.fullmatch(_PATH, name))
+    return Referents(
+        preview(max(topics, key=topics.__getitem__, default=""), 200),
+        [name for name in ranked if name not in paths and "/" not in name][:_MOST_NAMES],
+        [name for name in ranked if name in paths][:_MOST_PATHS],
+    )
+
+
+def enhanced_prompt(query: str, meant: Referents) -> str:
+    lines = {
+        "This follows the request": meant.topic and quoted(meant.topic, 400),
+        "Identifiers in play": ", ".join(meant.identifiers),
+        "Files in play": ", ".join(preview(path, 200) for path in meant.paths),
+    }
+    return "\n".join([query, "", *(f"{label}: {text}" for label, text in lines.items() if text)]).strip()

@@ -1,0 +1,127 @@
+"""Runs the stages of `locate`. It writes nothing, so it goes on without history where there is no daemon."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from forge.actions.locate.outcome import Enhanced, Outcome, Request, Searched, Stage
+from forge.actions.locate.routing import MODES, route
+from forge.actions.locate.search import Found, search
+from forge.actions.locate.terms import terms_of
+from forge.actions.locate.tree import Tree
+from forge.config.errors import ForgeError
+
+Ask = Callable[..., dict[str, Any]]
+_MOST_QUERY_CHARS, _MOST_HISTORY_CHARS, _MOST_FILES = 20_000, 100_000, 200
+_LOCAL_MILLIS = 60_000
+
+
+def locate(request: Request, ask: Ask, cancelled: threading.Event | None = None) -> Outcome:
+    """`ask` answers a query about the request's folder."""
+    request = checked(request)
+    action, stages = route(request.query, request.mode), _Stages(request, ask, cancelled)
+    start = time.monotonic()
+    enhanced = stages.enhance() if action != "search" else None
+    between = time.monotonic()
+    searched = stages.search(enhanced) if action != "enhance" else None
+    millis = round((between - start) * 1000), round((time.monotonic() - between) * 1000)
+    return Outcome(request, action, enhanced, searched, millis, stages.warnings)
+
+
+def checked(request: Request) -> Request:
+    query = request.query.replace("\0", " ").encode(errors="replace").decode().strip()
+    problems = {
+        "the query is empty": not query,
+        f"the query is longer than {_MOST_QUERY_CHARS:,} characters": len(query) > _MOST_QUERY_CHARS,
+        f"the history is longer than {_MOST_HISTORY_CHARS:,} characters": len(request.history or "")
+        > _MOST_HISTORY_CHARS,
+        f"the mode must be one of {', '.join(MODES)}, not {request.mode!r}": request.mode not in MODES,
+        f"the limit is {_MOST_FILES} files": request.limit > _MOST_FILES,
+        f"{request.cwd} is not a folder": not os.path.isdir(request.cwd),
+    }
+    for problem in filter(problems.get, problems):
+        raise ForgeError("invalid_params", problem, "See `forge-cli locate --help`.")
+    return request._replace(query=query)
+
+
+class _Stages:
+    def __init__(self, request: Request, ask: Ask, cancelled: threading.Event | None) -> None:
+        self._request, self._ask, self._cancelled = request, ask, cancelled
+        self.warnings: list[str] = []
+        self._settings = self._recorded("locate/settings") or _own_settings()
+
+    def enhance(self) -> Enhanced:
+        from forge.actions.locate import enhancing, skills
+
+        request, stage = self._request, Stage()
+        if command := self._settings["locate_enhancer"].strip():
+            from forge.actions.locate import external
+
+            millis = request.enhancer_timeout_ms or self._settings["locate_enhancer_timeout_ms"]
+            answer = external.enhance(command, request, millis, self._cancelled)
+            if isinstance(answer, Enhanced):
+                return answer
+            stage = answer
+        if request.history:
+            turns = enhancing.turns_of(request.history)
+        else:
+            recent = self._recorded("locate/recent", session=request.session)
+            turns = [enhancing.Turn(**turn) for turn in recent.get("turns", ())]
+        meant = enhancing.referents(request.query, turns)
+        context = " ".join([*meant.identifiers, meant.topic])
+        return Enhanced(
+            enhancing.enhanced_prompt(request.query, meant),
+            skills.recommended(request.query, context, request.cwd),
+            any(meant),
+            " ".join([request.query, *meant.identifiers, *meant.paths]),
+            context,
+            tuple(meant.paths),
+            stage,
+        )
+
+    def search(self, enhanced: Enhanced | None) -> Searched:
+        request, stage = self._request, Stage()
+        text, millis = enhanced.search_text if enhanced else request.query, request.engine_timeout_ms
+        if command := self._settings["locate_engine"].strip():
+            from forge.actions.locate import external
+
+            millis = millis or self._settings["locate_engine_timeout_ms"]
+            found, stage = external.search(command, request, text, millis, self._cancelled)
+            if found.files:
+                return Searched(text, found, stage, by_engine=True)
+            millis = None  # The engine may have used all of it.
+        tree = Tree(request.cwd, (millis or _LOCAL_MILLIS) / 1000, self._cancelled)
+        terms = terms_of(request.query, enhanced.context if enhanced else "")
+        history = self._recorded("locate/history", query=request.query).get("files", ())
+        known = {file["path"]: 0.8 * file["similar"] + 0.1 * file["recent"] for file in history}
+        for index, path in enumerate(enhanced.paths if enhanced else ()):
+            # As with its words, the context counts for less the more the query says by itself.
+            known[path] = known.get(path, 0) + 0.9**index / (1 + sum(term.weight >= 1 for term in terms))
+        try:
+            return Searched(text, search(tree, terms, known, request.limit), stage)
+        except ForgeError as error:
+            return Searched(text, Found([], []), stage, error=error)
+
+    def _recorded(self, name: str, /, **params: Any) -> dict[str, Any]:
+        """The answer of a query, or nothing where the log cannot be read."""
+        if self.warnings:
+            return {}
+        try:
+            return self._ask(name, **params)
+        except ForgeError as error:
+            if error.code not in ("session_not_found", "ambiguous_session"):
+                self.warnings.append(f"no history was used: {error.message}")
+            elif not self._request.session_is_hint:
+                raise
+            return {}
+
+
+def _own_settings() -> dict[str, Any]:
+    from msgspec.structs import asdict
+
+    from forge.config.paths import Home
+    from forge.config.settings import SettingsFile
+
+    return asdict(SettingsFile(Home().settings).current())

@@ -1,0 +1,85 @@
+"""What `locate` is asked, and what comes of it."""
+
+from typing import Any, NamedTuple
+
+from forge.actions.locate.search import Found
+from forge.config.errors import ForgeError
+
+ENHANCER, ENGINE = "yw-enhance", "yce-engine"  # YCE's names for the sources of errors
+
+
+class Request(NamedTuple):
+    query: str
+    cwd: str
+    mode: str = "auto"
+    limit: int = 10
+    history: str | None = None
+    session: str | None = None
+    session_is_hint: bool = False  # It came from the host, and may not be recorded.
+    enhancer_timeout_ms: int | None = None
+    engine_timeout_ms: int | None = None
+    no_search: bool = False  # of the external enhancer's own
+
+
+class Failure(NamedTuple):
+    source: str
+    code: str
+    message: str
+
+
+class Stage(NamedTuple):
+    """How the external command of a stage went."""
+
+    command: str = ""
+    failure: Failure | None = None
+    stdout: str = ""
+    stderr: tuple[str, ...] = ()
+    status: int | None = None
+
+
+class Enhanced(NamedTuple):
+    prompt: str
+    skills: list[str]
+    used_history: bool
+    search_text: str
+    context: str = ""  # further words for the local search
+    paths: tuple[str, ...] = ()
+    stage: Stage = Stage()
+
+
+class Searched(NamedTuple):
+    query: str
+    found: Found
+    stage: Stage = Stage()
+    by_engine: bool = False
+    error: ForgeError | None = None  # why there is no result at all
+
+
+class Outcome(NamedTuple):
+    request: Request
+    action: str
+    enhanced: Enhanced | None
+    searched: Searched | None
+    millis: tuple[int, int]  # of each stage
+    warnings: list[str]
+
+    @property
+    def failures(self) -> list[Failure]:
+        """Those of external commands, for which the local result stands in."""
+        return [each.stage.failure for each in (self.enhanced, self.searched) if each and each.stage.failure]
+
+    def to_json(self) -> dict[str, Any]:
+        if self.searched and self.searched.error:
+            raise self.searched.error
+        found = self.searched.found if self.searched else Found([], [])
+        result = {
+            "action": self.action,
+            "cwd": self.request.cwd,
+            "files": [hit._asdict() for hit in found.files],
+            "keywords": found.keywords,
+            "degraded": bool(self.failures),
+        }
+        if self.enhanced:
+            result |= {"enhanced": self.enhanced.prompt, "skills": self.enhanced.skills}
+        extras = {"errors": [failure._asdict() for failure in self.failures], "warnings": self.warnings}
+        return result | {key: listed for key, listed in extras.items() if listed}

@@ -1,0 +1,100 @@
+"""Ranks a project's files by what its sessions did: chiefly, in the turns whose prompts were like the question."""
+
+import math
+import sqlite3
+from collections import defaultdict
+from heapq import nlargest
+from typing import Annotated
+
+import msgspec
+
+from forge.events.log.database import as_list, column, scalar
+from forge.events.model import Data, Millis
+from forge.projections import scope
+from forge.projections.locate.index import PROMPT_CHARS
+from forge.projections.locate.places import Places
+from forge.projections.locate.words import words
+from forge.projections.query import Caller, Context, Query, Wide
+from forge.projections.search.text import fts_query, phrases
+
+_Turn = tuple[int, int]  # a session's key and a number
+_MOST_WORDS, _MOST_TURNS, _MOST_FILES = 40, 20, 100
+_READ = 0.3  # against an edit
+_AMONG = "session IN (SELECT value FROM json_each(?))"
+_HAS_FILES = "EXISTS (SELECT 1 FROM touches WHERE (touches.session, touches.turn) = (turns.session, turns.turn))"
+
+
+class HistoryParams(Caller, kw_only=True):
+    query: Annotated[str, msgspec.Meta(max_length=100_000)]
+    before: Millis | None = None  # only the sessions that had ended by then
+
+
+def history(context: Context, params: HistoryParams) -> Data:
+    """Each file has `similar` and `recent`, both from 0 to 1, and they come best first."""
+    db, places = context.db, Places(params.cwd or "/")
+    covered, values = scope.sessions_of(Wide(cwd=params.cwd))
+    sql = f"SELECT session FROM view_sessions WHERE session IN {covered} AND (:before IS NULL OR last_at < :before)"
+    sessions = as_list(key for (key,) in db.execute(sql, values | {"before": params.before}))
+    similar = _files(db, places, _similar_turns(db, sessions, params.query))
+    recent = _files(db, places, _latest_turns(db, sessions))
+    files = [
+        {"path": path, "similar": similar.get(path, 0), "recent": recent.get(path, 0)}
+        for path in sorted(similar.keys() | recent.keys())
+    ]
+    return {"files": nlargest(_MOST_FILES, files, key=lambda file: file["similar"] + 0.3 * file["recent"])}
+
+
+def _similar_turns(db: sqlite3.Connection, sessions: str, query: str) -> dict[_Turn, float]:
+    """By the share of the question that a prompt has, with each word weighted by its rarity in these sessions."""
+    count = scalar(db, f"SELECT sum(turns) FROM view_sessions WHERE {_AMONG}", sessions)
+    scores: defaultdict[_Turn, float] = defaultdict(float)
+    whole = 0.0
+    for word in list(dict.fromkeys(words(query[:PROMPT_CHARS])))[:_MOST_WORDS]:
+        rows = db.execute(
+            f"""SELECT DISTINCT session, turn, context_chars, {_HAS_FILES}
+                FROM prompts CROSS JOIN documents INDEXED BY documents_by_position ON position = prompts.rowid
+                CROSS JOIN view_turns AS turns USING (session, turn)
+                WHERE prompts MATCH ? AND +{_AMONG}""",
+            (fts_query(phrases(word)) or '""', sessions),
+        ).fetchall()
+        rarity = math.log(1 + (count or 0) / max(len(rows), 1))
+        whole += rarity
+        for session, turn, chars, has_files in rows:
+            if has_files:
+                # A long prompt has many words by chance.
+                scores[session, turn] += rarity / (1 + min(chars, PROMPT_CHARS) / PROMPT_CHARS)
+    return {turn: (scores[turn] / whole) ** 2 for turn in nlargest(_MOST_TURNS, scores, key=scores.__getitem__)}
+
+
+def _latest_turns(db: sqlite3.Connection, sessions: str) -> dict[_Turn, float]:
+    latest = column(
+        db,
+        f"SELECT session FROM view_sessions WHERE {_AMONG} ORDER BY last_at DESC LIMIT ?",
+        sessions,
+        _MOST_TURNS,
+    )
+    rows = db.execute(
+        f"""SELECT session, turn FROM view_turns AS turns WHERE {_AMONG}
+            AND {_HAS_FILES} ORDER BY last_at DESC, turn DESC LIMIT ?""",
+        (as_list(latest), _MOST_TURNS),
+    )
+    return {turn: 0.5 * 0.8**age for age, turn in enumerate(rows)}
+
+
+def _files(db: sqlite3.Connection, places: Places, turns: dict[_Turn, float]) -> dict[str, float]:
+    """Turns add up, with diminishing returns. One that touched many files says less about each."""
+    sums: defaultdict[str, float] = defaultdict(float)
+    for turn, weight in turns.items():
+        rows = db.execute(
+            """SELECT path, cwd, max(edited) FROM touches JOIN view_sessions USING (session)
+               WHERE session = ? AND turn = ? GROUP BY path ORDER BY 3 DESC LIMIT ?""",
+            (*turn, _MOST_FILES),
+        )
+        shares = {places.relative(path, cwd): 1 if edited else _READ for path, cwd, edited in reversed(list(rows))}
+        spread = max(sum(shares.values()), 1) ** 0.25
+        for path in filter(None, shares):
+            sums[path] += weight * shares[path] / spread
+    return {path: round(math.sqrt(total / (1 + total)), 4) for path, total in sums.items()}
+
+
+QUERIES = [Query("locate/history", HistoryParams, history, scans=True, indexed=True)]

@@ -1,0 +1,68 @@
+"""What a session's latest turns were about, which is what "this" and "那块" refer to."""
+
+from msgspec.structs import asdict
+
+from forge.events.log.database import column
+from forge.events.log.read import events_at
+from forge.events.model import Data
+from forge.projections import scope
+from forge.projections.locate.places import Places
+from forge.projections.query import Caller, Context, Query, Session, SessionParams, Wide
+from forge.projections.text import clipped
+from forge.projections.views import sessions
+
+_TURNS = 5
+
+
+def recent(context: Context, params: SessionParams) -> Data:
+    """Newest first: each turn's prompts, last reply and files."""
+    db, places = context.db, Places(params.cwd or "/")
+    if not (session := _session(context, params)):
+        return {"session": None, "turns": []}
+    totals = sessions.totals(context, session)
+    said = db.execute(
+        """SELECT turn, kind, max(position) AS last FROM documents WHERE session = ? AND turn > ?
+           AND kind IN ('prompt', 'reply') GROUP BY turn, iif(kind = 'prompt', position, 0) ORDER BY last""",
+        (session.key, totals.turns - _TURNS),
+    ).fetchall()
+    events = events_at(db, [position for _, _, position in said])
+
+    def text(number: int, wanted: str) -> str:
+        texts = (
+            events[at].data["text"] for turn, kind, at in said if (turn, kind) == (number, wanted) and at in events
+        )
+        return clipped("\n".join(texts), 1500, 500)
+
+    def files(number: int) -> list[str]:
+        sql = "SELECT path FROM touches WHERE session = ? AND turn = ? ORDER BY edited DESC LIMIT 50"
+        paths = (places.relative(path, totals.cwd) for path in column(db, sql, session.key, number))
+        return list(dict.fromkeys(filter(None, paths)))
+
+    numbers = range(totals.turns, max(totals.turns - _TURNS, 0), -1)
+    turns = [{"prompt": text(each, "prompt"), "reply": text(each, "reply"), "files": files(each)} for each in numbers]
+    return {"session": session.id, "turns": turns}
+
+
+def _session(context: Context, params: SessionParams) -> Session | None:
+    """Unless one is named, the project's newest. Another project's would explain nothing here."""
+    if params.session is not None:
+        return scope.named(context.db, params.session)
+    covered, values = scope.sessions_of(Wide(cwd=params.cwd))
+    row = context.db.execute(
+        f"""SELECT session, (SELECT id FROM sessions WHERE key = session) FROM view_sessions
+            WHERE session IN {covered} AND parent IS NULL AND turns
+            ORDER BY project IS NULL, last_at DESC, session DESC LIMIT 1""",
+        values,
+    ).fetchone()
+    return Session(*row) if row else None
+
+
+def settings(context: Context, _: Caller) -> Data:
+    """Reading them itself would take the command longer than a search does."""
+    return {key: value for key, value in asdict(context.settings).items() if key.startswith("locate_")}
+
+
+QUERIES = [
+    Query("locate/recent", SessionParams, recent, scans=True, indexed=True),
+    Query("locate/settings", Caller, settings),
+]
