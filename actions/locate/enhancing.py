@@ -43,7 +43,8 @@ def referents(query: str, turns: list[Turn]) -> Referents:
     """Newer turns count for more, and so does whatever shares a word with the query."""
     asked = stems(query)
     scores: defaultdict[str, float] = defaultdict(float)
-    topics, paths, weight = {}, set(), 1.0
+    topics: dict[str, float] = {}
+    paths, weight = set(), 1.0
     for turn in turns:
         # An agent often passes on the very prompt that it was given.
         prompt = turn.prompt.replace(query, "") if len(query) > len(turn.prompt) / 2 else turn.prompt

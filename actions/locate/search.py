@@ -35,7 +35,8 @@ def search(tree: Tree, terms: list[Term], known: dict[str, float], limit: int) -
     favoured = {path: favoured[path] for path in favoured.keys() & files} if favoured else {}
     ranking, scores = _survey(tree, files, terms)
     rough = _with_history(scores, favoured, ranking)
-    readings, room = {}, _READ_BYTES
+    readings: dict[bytes, Reading] = {}
+    room = _READ_BYTES
     for path in nlargest(max(_READ_FILES, limit), sorted(rough), key=rough.__getitem__):
         if room > 0 or len(readings) < limit:
             room -= len(text := tree.read(path))

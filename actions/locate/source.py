@@ -7,7 +7,7 @@ _MODIFIERS = "export|default|pub|async|public|private|protected|internal|static|
 # In lower case, and each from the line feed before it, which the pattern engine can skip to.
 _DEFINITION = re.compile(
     rf"""\n(?:[ \t]*+(?:(?:{_MODIFIERS}|data|sealed|const(?=\ fn))(?:\(\w+\))?\ )*+(?:
-            (?:{KEYWORDS}|\#define)\*?\ (?:\([^)\n]*\)\ |self\.)?(\w+)
+            (?!struct\ \w+\ \*)(?:{KEYWORDS}|\#define)\*?\ (?:\([^)\n]*\)\ |self\.)?(\w+)
           | (?:const|let|var)\ (\w+)(?=[^\n]{{0,200}}(?:=>|function))
           | (?!(?:if|for|while|switch|catch|return|else|match|with|await|new|go|defer)\b)
             (?:[\w<>\[\],:*&?]++\ \**){{0,3}}(\w++)\([^;'"\n]*\)[^;=(\n]*\{{\r?$  # a method, or a function in C

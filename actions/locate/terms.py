@@ -60,7 +60,7 @@ def _forms(word: str) -> tuple[bytes, ...]:
 
 def places(term: Term, text: bytes, lower: bytes, most: int) -> list[int]:
     """The offsets of the first `most` occurrences of each form. `lower` is the text in lower case."""
-    found = []
+    found: list[int] = []
     for form in term.forms:
         size, at, tries = len(form), lower.find(form), most * 4
         anywhere = (size >= _LONG and not term.is_name) or not form[:1].isalnum()
