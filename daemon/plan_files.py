@@ -27,14 +27,13 @@ log = structlog.get_logger()
 
 
 async def run(store: Store) -> None:
-    follower, problem = _Follower(store), None
-    while True:
+    follower = _Follower(store)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(follower.run)
         try:
-            await follower.watch()
-        except Exception as error:
-            if problem != (problem := repr(error)):
-                log.warning("cannot watch plans", reason=problem)
-            await anyio.sleep(_TICK_SECONDS)
+            await anyio.sleep_forever()
+        finally:
+            follower.stopping.set()  # A cancelled watch would otherwise hold up the daemon until its next tick.
 
 
 class _Follower:
@@ -42,8 +41,19 @@ class _Follower:
         self._store = store
         self._recorded: dict[str, tuple[_Stamp, _Stamps]] = {}
         self._behind = False
+        self.stopping = anyio.Event()
 
-    async def watch(self) -> None:
+    async def run(self) -> None:
+        problem = None
+        while not self.stopping.is_set():
+            try:
+                await self._watch()
+            except Exception as error:
+                if problem != (problem := repr(error)):
+                    log.warning("cannot watch plans", reason=problem)
+                await anyio.sleep(_TICK_SECONDS)
+
+    async def _watch(self) -> None:
         """Returns when there are other folders to watch."""
         committed = self._store.writer.committed
         if not following.followed(self._store.home):
@@ -58,6 +68,7 @@ class _Follower:
             *folders,
             watch_filter=None,
             recursive=False,
+            stop_event=self.stopping,
             step=_SETTLE_MS,
             rust_timeout=_TICK_SECONDS * 1000,
             yield_on_timeout=True,

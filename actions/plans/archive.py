@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.plans import listings, release
-from forge.actions.plans.recording import Recording, moment, opened, retried, summary
+from forge.actions.plans.recording import Recording, moment, opened, retried, rewriting, summary
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -64,7 +64,7 @@ def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
         texts[changelog] = listings.with_changelog_entry(before, entry, version, category, now[:10])
 
     # The move comes last of the writes: killed before it, the package is in place and can be archived again.
-    with _replaced(texts), _moved(Path(package.path), target):
+    with _replaced(package, texts), _moved(Path(package.path), target):
         recording.record(package.having({TASKS: stamped}), "archive", archivePath=str(target))
     result = {"archivePath": str(target), "outcome": outcome, "changelogUpdated": bool(version), "version": version}
     return summary(package) | result
@@ -102,17 +102,18 @@ def _category(package: Package) -> str:
 
 
 @contextmanager
-def _replaced(texts: dict[Path, str]) -> Iterator[None]:
+def _replaced(package: Package, texts: dict[Path, str]) -> Iterator[None]:
     """Write the files, and put the old ones back if the block fails."""
     before = {path: read_if_there(path) for path in texts}
     try:
-        with replacing({path: text.encode() for path, text in texts.items()}):
+        with rewriting(package, texts):
             pass
         yield
     except BaseException:
         for path, old in before.items():
             with suppress(ForgeError, OSError):
-                _put_back(path, old)
+                if read_if_there(path) == texts[path].encode():
+                    _put_back(path, old)
         raise
 
 
@@ -120,7 +121,7 @@ def _put_back(path: Path, old: bytes | None) -> None:
     if old is None:
         path.unlink(missing_ok=True)
         remove_if_empty(path.parent)
-    elif read_if_there(path) != old:
+    else:
         with replacing({path: old}):
             pass
 

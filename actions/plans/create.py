@@ -14,6 +14,7 @@ from forge.actions.plans.recording import Recording, locked, moment, summary
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
+from forge.events.scrub.secrets import redact
 from forge.projections.plans.package import MAX_BYTES, TASKS, Package, archive_path, packages_in, read_text
 from forge.projections.plans.sheet import one_line
 from forge.projections.plans.validation import validate
@@ -23,7 +24,8 @@ _STAGING = ".forge-draft.tmp"
 
 
 def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Json:
-    slug, now = places.slug_for(draft.feature), moment()
+    # A secret could no longer be recognised once it was part of the path.
+    slug, now = places.slug_for(redact(draft.feature)), moment()
     if not slug:
         raise _refused(f"{draft.feature!r} has no letter a-z, digit or Chinese character to name the folder by")
     if draft.type == "overview" and (draft.tasks or draft.outline.strip()):

@@ -54,7 +54,7 @@ def with_index_entry(text: str | None, entry: Archived) -> str:
     if (month := sheet.first(rf"#+\s*{entry.month}\s*$")) is not None:
         _add_under(sheet, month, bullet)
     elif months is not None:
-        sheet.add_after(_end_of_intro(sheet, months), "", f"### {entry.month}", "", bullet)
+        sheet.add_after(_place_of_month(sheet, months, entry.month), "", f"### {entry.month}", "", bullet)
     elif not table and bare_row is None:
         if bare_bullet is None:
             sheet.add_after(sheet.last_filled(), "", bullet)
@@ -99,5 +99,7 @@ def _add_under(sheet: Sheet, heading: int, *lines: str) -> None:
         sheet.add_after(heading, *lines)
 
 
-def _end_of_intro(sheet: Sheet, heading: int) -> int:
-    return sheet.last_filled(sheet.first("#|---", range(heading + 1, len(sheet.lines))))
+def _place_of_month(sheet: Sheet, heading: int, month: str) -> int:
+    """The line after which a new month goes, so that the latest stays first."""
+    ends = sheet.find(r"###\s*(\d{4}-\d\d)|##\s|---", range(heading + 1, len(sheet.lines)))
+    return sheet.last_filled(next((index for index, found in ends if (found[1] or "") < month), None))

@@ -65,9 +65,6 @@ def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Ite
         raise ForgeError("plan_archived", f"{path} is archived", "Create a new plan for further work.")
     with locked(os.path.dirname(path)):
         recording.record(package := Package(path))
-        for draft in Path(path).glob(".*.????????.tmp") if writes else ():
-            if draft.name.startswith((f".{TASKS}.", f".{STATUS}.")):  # from an action that was killed
-                draft.unlink()
         yield recording, package
 
 
@@ -97,11 +94,24 @@ def _edit(recording: Recording, package: Package, cause: str, change: Callable[[
     facts = listed.restate(moment(), add_live_status=cause == "snapshot" and status is None)
     texts = {TASKS: listed.sheet.text()} | ({STATUS: with_json_facts(status, facts)} if status else {})
     after = package.having(texts)
-    with replacing({Path(package.path, name): text.encode() for name, text in texts.items()}):
+    if [task[:3] for task in after.task_list.tasks] != [task[:3] for task in listed.tasks]:
+        advice = f"Close the comment or code fence that is open in {TASKS}."
+        raise ForgeError("invalid_plan", "this change would alter how other tasks are read", advice)
+    with rewriting(package, {Path(package.path, name): text for name, text in texts.items()}):
         recording.record(after, cause, droppedRows=listed.dropped_rows)
+    return summary(after) | result
+
+
+@contextmanager
+def rewriting(package: Package, texts: dict[Path, str]) -> Iterator[None]:
+    """Replace files after the block, unless a person, who takes no lock, has saved tasks.md since it was read."""
+    for path in texts:
+        for draft in path.parent.glob(f".{path.name}.????????.tmp"):  # from an action that was killed
+            draft.unlink()
+    with replacing({path: text.encode() for path, text in texts.items()}):
+        yield
         if Package(package.path).text(TASKS) != package.tasks_text:
             raise ForgeError("plan_changed", f"{TASKS} was saved by someone else meanwhile", "Try again.")
-    return summary(after) | result
 
 
 def summary(package: Package) -> Json:

@@ -17,7 +17,7 @@ def update(
 ) -> Json:
     """Refuses with `task_not_found`, `ambiguous_task`, `task_not_pending` or `note_required`."""
     if status.lower() not in MOVES:
-        statuses = "completed, failed, skipped, running or reopen"
+        statuses = "completed, failed, skipped, uncertain, running or reopen"
         raise ForgeError("invalid_params", f"a status is {statuses}, not {status!r}", "Give one of them.")
     if len(note) > _MAX_NOTE_CHARS:
         raise ForgeError("invalid_params", f"a note has at most {_MAX_NOTE_CHARS:,} characters", "Shorten it.")
@@ -40,7 +40,7 @@ def snapshot(workspace: Workspace, package: str | None, state: str | None = None
     def restate(_: Package, listed: TaskList) -> Json:
         if current:
             named = (task.label for task in listed.tasks if task.id == current.replace("-", "."))
-            listed.said_current, listed.said_state = next(named, one_line(current)[:_MAX_NOTE_CHARS]), "running"
+            listed.said_current, listed.said_state = next(named, one_line(current)), "running"
         listed.said_state = state or listed.said_state
         return {}
 

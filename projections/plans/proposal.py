@@ -8,8 +8,12 @@ _TITLE = r"#\s++(?:(?:变更提案|任务清单|方案|proposal|tasks|\?+)\s*[:�
 
 
 def title_of(*texts: str) -> str:
-    titles = (found[1].strip() for text in texts for _, found in Sheet(text[:4000]).find(_TITLE))
+    titles = (found[1].strip() for text in texts for _, found in _top(text).find(_TITLE))
     return next((title for title in titles if title.lower() != "tasks"), "")
+
+
+def _top(text: str) -> Sheet:
+    return Sheet("\n".join(text.split("\n", 40)[:40]))
 
 
 def type_of(proposal: str) -> str:

@@ -68,8 +68,7 @@ class Sheet:
         for index, line in enumerate(self.lines):
             if closing:
                 hidden.append(index)
-                bare = line.strip()
-                if closing in line if closing == "-->" else bare.startswith(closing) and not bare.strip(closing[0]):
+                if _closes(line.strip(), closing):
                     closing, hidden = "", []
             elif fence := _FENCE.match(line):
                 closing = fence[1]
@@ -91,6 +90,12 @@ class Sheet:
                 headings = [cell.strip(" *").lower() for cell in cells(self.lines[index - 1])]
                 found.append(Table(headings, index, range(index + 1, end)))
         return found
+
+
+def _closes(line: str, closing: str) -> bool:
+    if closing == "-->":
+        return closing in line and "LIVE_STATUS" not in line
+    return line.startswith(closing) and not line.strip(closing[0])
 
 
 def cells(line: str) -> list[str]:

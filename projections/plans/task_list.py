@@ -70,7 +70,7 @@ class TaskList:
         self.tasks[index] = task._replace(status=marked, note=note)
         self.said_state = "running"
         self.said_current = task.label if marked == "pending" else self._other_task_in_hand()
-        self._log([moment, task.id or task.label, "reopened" if status == "pending" else status, note])
+        self._log([moment, task.id or task.label, "reopened" if reopen and status == "pending" else status, note])
 
     def restate(self, moment: str, add_live_status: bool = False) -> dict[str, Any]:
         """Recount, rewrite the header, and return what it now says."""

@@ -19,12 +19,13 @@ MOVES = {
     **dict.fromkeys(("skipped", "skip"), "skipped"),
     **dict.fromkeys(("running", "in_progress", "start"), "running"),
     **dict.fromkeys(("pending", "reopen"), "pending"),
+    "uncertain": "uncertain",
 }
 BULLET = r"(?:[-*+]|\d{1,5}[.)])\s*+"
 _TASK = re.compile(rf"(?:{BULLET})?\[([√xX ?-])\](?![(:])\s*+(.+)")
 _NUMBER = r"(?:[A-Z]\.|T)?\d{1,5}(?:\.\d{1,5})*+"
 _ID = re.compile(rf"(?:\*\*)?(?:任务|[Tt]ask)?\s*+({_NUMBER})(?:[.:：、)]?\*\*[:：]?|[：、]|[.:)]?(?=[^!-~]))\s*+(.+)")
-_OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((?:completed|failed|skipped|pending)\): (.*)")
+_OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((?:completed|failed|skipped|pending|uncertain)\): (.*)")
 _OTHER_NOTE = re.compile(r"\s+[->*]\s*(?:备注|说明|原因|note|reason)\s*[:：](.*)", re.I)
 
 
@@ -39,7 +40,8 @@ class Task(NamedTuple):
 
     @property
     def label(self) -> str:
-        return preview(f"{self.id} {self.text}")
+        """Never shortened: half a secret would get past redaction."""
+        return f"{self.id} {self.text}".lstrip()
 
 
 def read_tasks(sheet: Sheet) -> list[Task]:
@@ -101,7 +103,7 @@ def find_task(tasks: Sequence[Task], wanted: str) -> int:
     if not found:
         raise ForgeError("task_not_found", f"the plan has no task {wanted!r}", "See `forge-cli plan show`.")
     if len(found) > 1:
-        choices = "; ".join(f"'#{index + 1}' ({tasks[index].label})" for index in found[:5])
+        choices = "; ".join(f"'#{index + 1}' ({preview(tasks[index].label)})" for index in found[:5])
         raise ForgeError("ambiguous_task", f"{wanted!r} matches {len(found)} tasks", f"Name one of: {choices}.")
     return found[0]
 

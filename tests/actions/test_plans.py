@@ -1,0 +1,181 @@
+import json
+import re
+import shlex
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from forge.actions.plans import create as creating
+from forge.actions.plans import reading
+from forge.actions.plans.create import create
+from forge.actions.plans.drafting import Draft
+from forge.actions.plans.recording import Recording
+from forge.actions.plans.update import snapshot, update
+from forge.config.errors import ForgeError
+from tests.cli.test_mcp import served
+from tests.support.forge import ROOT, event, prompt
+from tests.support.plans import NAME, causes, files, lay, made, workspace
+
+
+def refusal(action, *arguments):
+    with pytest.raises(ForgeError) as raised:
+        action(*arguments)
+    return raised.value.code
+
+
+def test_the_example_in_the_docs_runs(forge):
+    root = workspace(forge).cwd
+    (block,) = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/plans.md").read_text(), re.S)
+    done = [forge.run(*shlex.split(line)[1:], cwd=root) for line in block.splitlines()]
+    assert [each.returncode for each in done] == [0] * len(done)
+    assert "[X] 1.2 Return 429 (The proxy rewrites the status)" in done[-2].stdout
+    assert causes(forge) == ["create", *["update"] * 5, "archive"]
+    assert forge.json("plan", "show", "rate-limiting", "--version", 2, cwd=root)["progress"]["completed"] == 1
+
+
+def test_the_natural_command_lines_work(forge):
+    where = workspace(forge)
+    outline = b"\xef\xbb\xbf# Build\r\n- first\r\n  - a detail\r\n2. 3 retries\r\n\r\n## Check\r\n-v flag\r\nlast\r\n"
+    path = forge.json("plan", "create", "Add", "login!", "--tasks-file", "-", stdin=outline, cwd=where.cwd)["path"]
+    assert re.fullmatch(r"\d{12}_add-login", Path(path).name)
+    assert (
+        "- [ ] 1.1 first\n  - a detail\n- [ ] 1.2 3 retries\n\n### 2. Check\n\n- [ ] 2.1 -v flag"
+        in Path(path, "tasks.md").read_text()
+    )
+    for words, expected in {
+        ("add-login", "1-1", "done"): ("completed", ""),
+        (path, "1.2", "failed", "it", "broke"): ("failed", "it broke"),
+        (Path(path).name, "1.2", "--reopen"): ("pending", ""),
+        ("--task", "last", "--status", "skipped", "--note", "n"): ("skipped", "n"),
+    }.items():
+        task = forge.json("plan", "update", *words, cwd=where.cwd)["task"]
+        assert (task["status"], task["note"]) == expected
+    assert forge.error("plan", "update", "1.2", status=2, cwd=where.cwd)["code"] == "usage"
+    assert forge.error("plan", "scan", "--note", "n", status=2, cwd=where.cwd)["code"] == "usage"
+
+
+def test_only_a_pending_task_changes_and_a_reopen_retries_a_failure(forge):
+    path = made(where := workspace(forge))
+    update(where, None, "1.1", "completed")
+    update(where, None, "1.2", "failed", "why")
+    before = files(path)
+    assert refusal(update, where, None, "1.1", "failed", "n") == "task_not_pending"
+    assert refusal(update, where, None, "1.2", "pending") == "task_not_pending"
+    assert refusal(update, where, None, "1.1", "reopen") == "task_not_failed"
+    assert refusal(update, where, None, "1.3", "skipped", " \n") == "note_required"
+    assert refusal(update, where, None, "7.7", "completed") == "task_not_found"
+    assert refusal(update, where, "other", "1.3", "completed") == "plan_not_found"
+    assert files(path) == before
+    assert update(where, None, "1.2", "reopen")["state"] == "running"
+    assert snapshot(where, None, "paused", "1-3").items() >= {"state": "paused", "current": "1.3 three"}.items()
+
+
+def test_a_clash_gets_a_version_and_an_overview_runs_nothing(forge, monkeypatch):
+    monkeypatch.setattr(creating, "moment", lambda: "2027-01-02 03:04:05")
+    where = workspace(forge)
+    assert [made(where, "A ``` b").name[12:] for _ in range(3)] == ["_a-b", "_a-b_v2", "_a-b_v3"]
+    assert create(where, Draft("Notes", "overview")).items() >= {"type": "overview", "issues": []}.items()
+    assert refusal(update, where, "notes", "1", "completed") == "plan_not_executable"
+    assert refusal(create, where, Draft("!?")) == "invalid_params"
+
+
+def test_an_existing_tree_is_used_in_its_language_and_scanned_for_leftovers(forge):
+    where = workspace(forge)
+    old = lay(where.cwd)
+    lay(where.cwd, name="202501010000_older")
+    lay(where.cwd, name="not-a-package")
+    (old / ".status.json").write_text('{"completed": 0, "extra": true}\n')
+    assert refusal(update, where, None, "1.1", "completed") == "ambiguous_plan"
+    update(where, "search", "1.1", "completed")
+    assert update(where, None, "1.2", "completed")["name"] == NAME
+    assert (old / ".status.json").read_text() == '{"completed": 2, "extra": true}\n'
+
+    (below := Path(where.cwd, "src")).mkdir()
+    where.cwd = str(below)
+    new = made(where, "Export")
+    assert new.parent == old.parent and "# 任务清单: Export" in (new / "tasks.md").read_text()
+    assert reading.scan(where)["leftovers"] == [NAME, "202501010000_older"]
+
+
+def test_agents_that_update_at_once_lose_nothing(forge):
+    path = made(workspace(forge), tasks=[f"task {number}" for number in range(24)])
+    agents = [workspace(forge) for _ in range(25)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: update(agents[number], None, f"1.{number}", "completed"), range(1, 25)))
+    assert (path / "tasks.md").read_text().count("[√]") == 24
+    assert causes(forge) == ["create", *["update"] * 24]
+
+
+def test_a_note_that_would_hide_tasks_is_refused(forge):
+    where = workspace(forge)
+    lay(where.cwd, "<!-- never closed\n- [ ] one\n- [ ] two\n")
+    assert refusal(update, where, None, "two", "failed", "a --> b") == "invalid_plan"
+
+
+def test_a_save_during_an_update_is_kept(forge, monkeypatch):
+    tasks = made(where := workspace(forge)) / "tasks.md"
+    record, saves = Recording.record, ["\nA thought.\n"]
+
+    def saving(self, package, cause=None, **more):
+        record(self, package, cause, **more)
+        if cause and saves:
+            tasks.write_text(tasks.read_text() + saves.pop())
+
+    monkeypatch.setattr(Recording, "record", saving)
+    update(where, None, "1.1", "completed")
+    assert "[√] 1.1" in tasks.read_text() and "A thought." in tasks.read_text()
+
+
+def test_an_update_logs_only_its_task_and_every_version_comes_back(forge):
+    path = made(where := workspace(forge), tasks=[f"task {number}" for number in range(1000)])
+    for number in (500, 1, 1000):
+        update(where, None, f"1.{number}", "completed")
+    assert all(len(json.dumps(each)) < 1200 for each in forge.events(types=["plan/update"]))
+    forge.call("rebuild")
+    for version, done in enumerate([[], ["1.500"], ["1.1", "1.500"], ["1.1", "1.500", "1.1000"]], 1):
+        tasks = forge.call("plan/show", package=str(path), version=version)["tasks"]
+        assert len(tasks) == 1000 and [task["id"] for task in tasks if task["status"] == "completed"] == done
+
+
+def test_without_the_daemon_nothing_is_written_and_the_files_can_be_read(forge):
+    where = workspace(forge)
+    path, before = lay(where.cwd), files(where.cwd)
+    forge.call("pause")
+    assert refusal(update, where, None, "1.1", "completed") == "paused"
+    forge.stop()
+    assert refusal(update, where, None, "1.1", "completed") == refusal(create, where, Draft("x")) == "not_running"
+    assert files(where.cwd) == before
+    assert reading.scan(where)["leftovers"] == [NAME] and len(reading.show(where, None)["tasks"]) == 3
+    assert forge.json("plan", "validate", path)["progress"]["pending"] == 3
+    (path / "proposal.md").unlink()
+    assert forge.run("plan", "validate", path).returncode == 1
+    assert not (forge.folder / "forge.sock").exists()
+
+
+def test_secrets_and_excluded_folders_stay_out_of_the_log(forge):
+    forge.configure(f'exclude = ["{forge.home}/private"]')
+    made(private := workspace(forge, "private"), "Merger", ["call the bank"])
+    assert update(private, None, "1.1", "completed")["state"] == "completed"
+    token = "ghp_" + "a1b2c3d4e5f6g7h8i9" * 2
+    made(where := workspace(forge), f"Use {token}", ["one", "word " * 15 + token])
+    update(where, None, "1.1", "failed", f"with {token}")
+    reading.show(where, None)
+    assert causes(forge) == ["create", "update"]
+    assert not [word for word in (b"erger", b"bank", b"a1b2c3d4") if word in forge.stored_bytes()]
+    assert len(files(forge.folder / "plans")) == 1
+
+
+@pytest.mark.anyio
+async def test_an_agent_keeps_a_plan_through_mcp(forge):
+    forge.append("s", event("session/start", cwd=workspace(forge).cwd), prompt())
+    async with served(forge, CODEX_THREAD_ID="s") as call:
+        created = await call("plan", action="create", name="Big", tasks=[f"step {number}" for number in range(60)])
+        assert created["path"].startswith(f"{forge.home}/app/helloagents/") and created["tasksLeftOut"] == 10
+        assert (await call("plan", action="update", task="1.1", status="failed"))["error"]["code"] == "note_required"
+        assert (await call("plan", action="update", task=1.1, status="completed"))["error"]["code"] == "invalid_params"
+        await call("plan", action="update", task="1.1", status="completed")
+        assert (await call("plan", action="show"))["tasks"][0]["id"] == "1.2"
+        assert (await call("plan", action="validate"))["executable"]
+        assert (await call("plan", action="archive", status="skipped"))["outcome"] == "skipped"
+    assert {each["data"]["session"] for each in forge.events(types=["plan/*"])} == {"s"}
