@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import re2
 
+from forge.events.scrub import lookalikes
 from forge.events.scrub.placeholders import is_placeholder
 
 REDACTED = "[REDACTED]"
@@ -14,8 +15,8 @@ REDACTED = "[REDACTED]"
 # A word starts here, also after an escaped newline or a colour code inside quoted text.
 _START = r"(?:\b|_|\\[nrt]|\[[0-9;]*m)"
 _KEY_ARMOUR = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
+_PRIVATE_KEY = rf"-----BEGIN {_KEY_ARMOUR}(?:[^\0]*?-----END {_KEY_ARMOUR}|[\w\s+/=\\:,-]*)"
 _SHAPES = (
-    rf"-----BEGIN {_KEY_ARMOUR}(?:[^\0]*?-----END {_KEY_ARMOUR}|[\w\s+/=\\:,-]*)",
     r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}",
     r"gh[pousr]_[A-Za-z0-9]{20,}",
     r"github_pat_\w{20,}",
@@ -45,10 +46,14 @@ _LABEL = (
     r"|[A-Z]_KEY|(?:PASSWORD|SECRET|TOKEN|API_KEY|SECRET_KEY)_[A-Z0-9_]+)"
 )
 # Variables that are about a secret without being one.
-_ABOUT = re.compile(r"_(?:FILE|PATH|DIR|URL|URI|NAME|ID|ENV|VAR|TYPE|HEADER|LENGTH|LIMIT|TTL|PREFIX)\b")
+_ABOUT = re.compile(
+    r"_(?:FILE|PATH|DIR|URL|URI|NAME|ID|ENV|VAR|TYPE|HEADER|LENGTH|LIMIT|TTL|PREFIX"
+    r"|ENDPOINT|REGION|TIMEOUT|LIFETIME|EXPIRY|HASHER|ALGORITHM|REGEX)\b"
+)
 _ASSIGNED = r"""\\?["']?\]?[ \t]*(?::=|=>|=|:(?: *[&A-Za-z][\w.]* *=)?)[ \t]*"""
 _VALUE = r"""(\\?"[^"\n\0]{4,}|'[^'\n\0]{4,}|[^\s\0"'`,;<>\\]{6,})"""
 _SAME_COMMAND = r"(?:[^\n\0]|\\\r?\n)*?"
+_CURL_USER = rf"""curl (?:{_SAME_COMMAND}(?:[\s"']|\\[nt]))??(?:-[sSfLkvi]*u *|--(?:proxy-)?user[ =]+)"""
 _REFERENCE = re.compile(
     r"[%{<\[(*=]|\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|env:\w+)\b|.*\$[{(]|(?i:true|false|null|none|string|undefined)\W*$"
 )
@@ -64,6 +69,17 @@ def _always(_: str, __: str) -> bool:
 
 def _is_literal(_: str, value: str) -> bool:
     return not _REFERENCE.match(value)
+
+
+def _has_key_material(_: str, value: str) -> bool:
+    """A question about a key's format may quote its first and last lines alone."""
+    return len(value) > 200 or bool(re.search(r"[A-Za-z0-9+/]{16}", value))
+
+
+def _is_curls(label: str, value: str) -> bool:
+    """In `curl … | docker run -u 1000:1000`, the user is the container's."""
+    is_containers = re.search(r"[|;&] *(?:sudo )?(?:docker|podman) (?:run|exec) ", label.rpartition("curl")[2])
+    return _is_literal(label, value) and not (is_containers and re.fullmatch(r"\d{1,5}|root", value))
 
 
 def _is_credential(label: str, value: str) -> bool:
@@ -91,20 +107,31 @@ def _has_digit(text: str) -> bool:
     return any(map(str.isdigit, text))
 
 
-# Each pattern's one group is the secret; the function decides from the text before it and the secret itself.
-_RULES: tuple[tuple[str, Callable[[str, str], bool], str], ...] = (
-    (r"(data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,})", _always, "[image]"),
-    (f"({'|'.join(_SHAPES)})", _always, REDACTED),
-    (rf"{_START}(sk-[\w-]{{20,}})", _always, REDACTED),
-    (r"://[^\s\0/:@]*:([^\s\0/]+)@", _is_literal, REDACTED),
-    (r"""(?i:authorization\\?["']?[:=] *\\?["']?(?:bearer|basic|token) +)([\w.~+/=-]{8,})""", _always, REDACTED),
-    (r"Bearer +([\w.~+/=-]{20,})", _always, REDACTED),
-    (r"""(?i:cookie)\\?["']?: *\\?["']?([\w.-]+=[^\n\0"'\\]{8,})""", _is_literal, REDACTED),
-    (rf"""curl {_SAME_COMMAND}(?:-u|--user) *["']?[^\s\0:]+:([^\s\0"']+)""", _is_literal, REDACTED),
-    (rf"""\b(?:mysql\w*|mariadb|sshpass)(?: {_SAME_COMMAND})?\s-p["']?([^\s\0"']{{4,}})""", _is_literal, REDACTED),
-    (rf"""--[a-z-]*{_LABEL}(?: +|["'], *){_VALUE}""", _is_credential, REDACTED),
-    (rf"{_LABEL}{_ASSIGNED}{_VALUE}", _is_credential, REDACTED),
-    (rf"""{_LABEL}["']?,?\s+["']?value["']?: *{_VALUE}""", _is_credential, REDACTED),
+class _Rule(NamedTuple):
+    pattern: str  # Its one group is the secret.
+    applies: Callable[[str, str], bool] = _always  # decides from the text before the secret, and the secret itself
+    lookalikes: str = ""
+    replacement: str = REDACTED
+
+
+_RULES = (
+    _Rule(r"(data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,})", replacement="[image]"),
+    _Rule(f"({_PRIVATE_KEY})", _has_key_material),
+    _Rule(f"({'|'.join(_SHAPES)})"),
+    _Rule(rf"{_START}(sk-[\w-]{{20,}})"),
+    _Rule(r"://[^\s\0/:@]*:([^\s\0/]+)@", _is_literal, lookalikes.NO_URL_PASSWORDS),
+    _Rule(r"""(?i:authorization\\?["']?[:=] *\\?["']?(?:bearer|basic|token) +)([\w.~+/=-]{8,})"""),
+    _Rule(r"Bearer +([\w.~+/=-]{20,})"),
+    _Rule(r"""(?i:cookie)\\?["']?: *\\?["']?([\w.-]+=[^\n\0"'\\]{8,})""", _is_literal),
+    _Rule(rf"""{_CURL_USER}["']?[^\s\0:]+:([^\s\0"']+)""", _is_curls),
+    _Rule(
+        rf"""\b(?:mysql\w*|mariadb|sshpass)(?: {_SAME_COMMAND})??\s-p["']?([^\s\0"']{{4,}})""",
+        _is_literal,
+        lookalikes.OTHER_P_FLAGS,
+    ),
+    _Rule(rf"""--[a-z-]*{_LABEL}(?: +|["'], *){_VALUE}""", _is_credential),
+    _Rule(rf"{_LABEL}{_ASSIGNED}{_VALUE}", _is_credential, lookalikes.OTHER_LABELS),
+    _Rule(rf"""{_LABEL}["']?,?\s+["']?value["']?: *{_VALUE}""", _is_credential),
 )
 
 
@@ -117,7 +144,7 @@ def _compiled(pattern: str, capture: bool = True) -> Any:
     return re2.compile(pattern.encode(), options)
 
 
-_ANY_RULE = "|".join(pattern for pattern, _, _ in _RULES)
+_ANY_RULE = "|".join(rule.pattern for rule in _RULES)
 
 
 def suspect_spans(content: bytes) -> Iterator[tuple[int, int]]:
@@ -127,20 +154,29 @@ def suspect_spans(content: bytes) -> Iterator[tuple[int, int]]:
 
 def redact(text: str) -> str:
     content = text.encode()
-    for pattern, applies, replacement in _RULES:
+    for rule in _RULES:
         kept, done = [], 0
-        for found in _compiled(pattern).finditer(content):
+        for found in _matches(rule, content):
             start, end = found.span(1)
             if content.startswith((b'"', b"'", b'\\"'), start):
                 start += 2 if content.startswith(b"\\", start) else 1
                 end -= content.endswith(b"\\", start, end)
             value = content[start:end].decode()
-            if applies(content[found.start() : start].decode(), value) and not is_placeholder(value):
-                kept += [content[done:start], replacement.encode()]
+            if rule.applies(content[found.start() : start].decode(), value) and not is_placeholder(value):
+                kept += [content[done:start], rule.replacement.encode()]
                 done = end
         if kept:
             content = b"".join([*kept, content[done:]])
     return content.decode()
+
+
+def _matches(rule: _Rule, content: bytes) -> list[Any]:
+    found = list(_compiled(rule.pattern).finditer(content))
+    if not (found and rule.lookalikes and _compiled(rule.lookalikes).search(content)):
+        return found
+    # Every byte keeps its place, and every word its bounds, so the matches fit the real text.
+    hidden = _compiled(rule.lookalikes).sub(lambda alike: re.sub(rb"[\w:@]", b"x", alike[0]), content)
+    return list(_compiled(rule.pattern).finditer(hidden))
 
 
 @lru_cache(maxsize=4096)

@@ -44,6 +44,18 @@ FORMS = [
     "curl https://example.org \\\n  -u admin:{}",
     '["--password", "{}"]',
     "- name: DB_PASSWORD\n  value: {}",
+    # A look-alike hides nothing that stands before or after it.
+    "mysql -p3306:3306 -p33060:33060 -p{}",
+    "mysql -p{} -print -pother",
+    "mysql -p3306:3306{}",
+    "mysql -p{}-print ",
+    "curl http://api-users:3000/v1 -u me:{}",
+    "curl -su me:{} https://example.org",
+    "curl --user=me:{} https://example.org",
+    "curl x | docker run -u 1000:1000 image curl -u me:{}",
+    "docker://me:{}@registry/app@sha256:abc",
+    "CACHE_KEY=a REDIS_CACHE_KEY={}",
+    "API_KEY=process.env.{}",
 ]
 
 
@@ -75,6 +87,23 @@ def test_a_secret_is_found_wherever_it_stands(form, before):
         "commit 3f1c4aa9c5b128d55cc151b378d1853534b5f3d5",
         "mkdir -p build && docker run -u 1000:1000 -p8080:80 image",
         "Enter the password: whatever you like",
+        "mysql -p3306:3306",
+        "docker run -p3306:3306 mysql",
+        "`docker run --name mysql -p3306:3306 -p127.0.0.1:33060:33060/tcp -p'8000-8010:8000-8010' mysql:8`",
+        "find /var/lib/mysql -name '*.ibd' -print0",
+        "mysql is slow when built with gcc -pthread, why?",
+        "mysqldump db | ssh -p2222 host",
+        "sshpass -e ssh -p2222 host",
+        "curl -s http://api-users:3000/v1 http://my-upstream:8080",
+        "curl -s https://example.org | docker run -i -u 1000:1000 image",
+        "curl -u username:token https://example.org -H 'Authorization: Bearer ACCESS_TOKEN'",
+        "http://localhost:3000?email=a@example.org docker://alpine:3.19@sha256:abcdef",
+        "ssh rejects a file that starts with -----BEGIN RSA PRIVATE" + " KEY----- and I cannot see why",
+        "{ API_KEY: process.env.API_KEY, password: 'Password is required', secret: Uint8Array }",
+        "update(password=new_password, first_pass=results1)",
+        "TOKEN_ENDPOINT=https://example.org/token PASSWORD_RESET_TIMEOUT=259200 CACHE_KEY=linux-x86_64-v3",
+        'tiktoken = ">=0.5.1,<1"',
+        "arn:aws:secretsmanager:us-east-1:123456789012:secret:prod/db-AbC123",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
@@ -87,6 +116,11 @@ def test_ordinary_text_is_left_alone(text):
         "password=hunter2",
         "connect(password=hunter2)",
         "password=password1",
+        "mysql -p3306",
+        "mysql -u ssh -p2222",
+        "curl -u 1000:1000 https://example.org",
+        "password: 'password is hunter2'",
+        "postgres://user:secret@localhost/db",
         "DB_PASSWORD=my_secret_password",
         "DB_PASSWORD=your-mother-was-a-hamster",
         "DB_PASSWORD='$ecretWord'",
@@ -120,6 +154,7 @@ def test_a_label_may_stand_beside_its_value():
 def test_redaction_never_breaks_the_text_around_it():
     chance = random.Random(5)
     pieces = ["é", "🙂", "\n", '"', "'", "\\", "\0", " ", "token=", "password: ", "://a:", "@", "sk-", BODY, "mysql -p"]
+    pieces += ["80:80", " -print", "@sha256:", "CACHE_KEY="]
     for _ in range(2000):
         texts = ["".join(chance.choices(pieces, k=chance.randint(0, 9))) for _ in range(3)]
         together = list(texts)
