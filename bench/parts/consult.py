@@ -1,7 +1,11 @@
 """What forge adds to a question for an expert, with `cat` as the expert: the checks, the queue and the record."""
 
-import json
+import statistics
 import subprocess
+import time
+
+import anyio
+from mcp import Client, StdioServerParameters
 
 from bench.programs import Programs, median_seconds, row
 
@@ -22,20 +26,17 @@ def run(programs: Programs) -> None:
     for name, took in (timed | {"calls": command("consult", "calls")}).items():
         row(f"consult {name}, against `sessions`", f"{took * 1000:.0f} ms", f"{query * 1000:.0f} ms", took / query)
 
-    with subprocess.Popen([programs.forge_cli, "mcp"], stdin=subprocess.PIPE, **place) as server:
+    anyio.run(
+        _through_mcp, StdioServerParameters(command=str(programs.forge_cli), args=["mcp"], env=env, cwd=programs.home)
+    )
 
-        def ask(method: str, **params: object) -> None:
-            print(
-                json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
-                file=server.stdin,
-                flush=True,
-            )
-            assert not json.loads(server.stdout.readline())["result"].get("isError")
 
-        ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "bench", "version": "1"})
-        print(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}), file=server.stdin, flush=True)
+async def _through_mcp(server: StdioServerParameters) -> None:
+    async with Client(server) as client:
         for size, text in _QUESTIONS.items():
-            took = median_seconds(
-                lambda text=text: ask("tools/call", name="consult_send", arguments={"message": text}), 11
-            )
-            row(f"MCP consult_send, {size}", f"{took * 1000:.1f} ms")
+            times = []
+            for _ in range(11):
+                started = time.perf_counter()
+                assert not (await client.call_tool("consult_send", {"message": text})).is_error
+                times.append(time.perf_counter() - started)
+            row(f"MCP consult_send, {size}", f"{statistics.median(times) * 1000:.1f} ms")

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import partial
 
 from forge.actions.consult import history
-from forge.actions.consult.approval import ApprovalNeeded, declined
-from forge.actions.workspace import Workspace
 from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker, caller, chosen_session
 from forge.config.paths import Home, host_sessions
@@ -30,6 +28,7 @@ def consult(args: Namespace) -> Json:
     if args.action == "calls":
         return {"calls": history.calls(Asker().ask, Home(), id=text or None, limit=args.limit, all=args.all)}
     from forge.actions.consult import operations
+    from forge.actions.workspace import Workspace
 
     if args.action == "status":
         return operations.status(Workspace(caller()["cwd"]))
@@ -51,6 +50,9 @@ def consult(args: Namespace) -> Json:
 
 
 def _with_approval(operation: Callable[[str | None], Json]) -> Json:
+    from forge.actions.consult.approval import ApprovalNeeded, declined
+    from forge.cli.display.escape import inert
+
     try:
         return operation(None)
     except ApprovalNeeded as needed:
@@ -58,8 +60,6 @@ def _with_approval(operation: Callable[[str | None], Json]) -> Json:
         if not sys.stderr.isatty() or host_sessions() or os.environ.get("GEMINI_CLI"):
             raise
         question = needed.question
-    from forge.cli.display.escape import inert
-
     # stdin may have held the message, so the answer is read from the terminal that shows the question.
     with open(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDONLY | os.O_NOCTTY), "rb") as terminal:
         print(f"{inert(question)}\n\nSend it? [y/N] ", end="", file=sys.stderr, flush=True)

@@ -1,12 +1,13 @@
+import fcntl
 import json
 import random
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
-from forge.actions.consult import history, operations, quota, replies, turns
+from forge.actions.consult import history, operations, quota, replies, tickets, turns
 from forge.actions.runner import Ran
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -260,7 +261,7 @@ def test_calls_wait_in_order_and_one_can_give_up_meanwhile(forge, expert, here, 
         sent = []
         for number, caller in enumerate(callers):
             sent.append(pool.submit(operations.send, caller, str(number), CONVERSATION))
-            eventually(lambda: len(turns.living_calls(here.client.home)) == len(sent) and expert.calls)
+            eventually(lambda: len(tickets.living_calls(here.client.home)) == len(sent) and expert.calls)
         assert [(call["state"], call["text"]) for call in calls(here)] == [("running", "0")]
         monkeypatch.setattr(quota, "_DEADLINE_SECONDS", 0.1)
         assert refusal(quota.quota, here) == "WHYAI_TIMEOUT"
@@ -279,7 +280,8 @@ def test_a_call_whose_caller_is_ended_is_on_record_never_overlapped_and_never_re
     forge, expert, here, ending, state
 ):
     expert.hold()
-    caller = forge.popen("consult", "send", "first", "--conversation", CONVERSATION, stdin=subprocess.DEVNULL)
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A test run in the background ignores it.
+    caller = forge.popen("consult", "send", "first", "--conversation", CONVERSATION, preexec_fn=heeding)
     eventually(lambda: expert.calls)
     expert.will("chat")
     caller.send_signal(ending)
@@ -289,6 +291,16 @@ def test_a_call_whose_caller_is_ended_is_on_record_never_overlapped_and_never_re
     assert [(call["stdin"], call["overlaps"]) for call in expert.calls] == [("first", False), ("second", False)]
     if ending == signal.SIGKILL:
         assert "outcome unknown  first" in forge.run("consult", "status").stdout
+
+
+def test_a_process_that_outlived_its_call_blocks_the_next_until_it_ends(forge, expert, here, monkeypatch):
+    operations.send(here, "first", CONVERSATION)
+    monkeypatch.setattr(turns, "_LEFTOVER_SECONDS", 0)
+    with (forge.folder / "consult/expert.lock").open() as leftover:
+        fcntl.flock(leftover, fcntl.LOCK_EX)
+        assert refusal(operations.send, here, "second", CONVERSATION) == "WHYAI_BUSY"
+    operations.send(here, "third", CONVERSATION)
+    assert [call["stdin"] for call in expert.calls] == ["first", "third"]
 
 
 def test_an_answer_reaches_the_caller_even_if_it_cannot_be_logged(forge, expert, here):

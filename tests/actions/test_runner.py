@@ -61,7 +61,7 @@ def test_cancelling_stops_it():
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_ending_the_caller_ends_the_program(tmp_path, number):
     code = "from forge.actions.runner import *; run(['sh', '-c', 'echo $$ > new; mv new pid; sleep 60'], Bounds(60))"
-    caller = subprocess.Popen([sys.executable, "-c", code])
+    caller = subprocess.Popen([sys.executable, "-c", code], preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
     eventually((tmp_path / "pid").exists)
     caller.send_signal(number)
     caller.wait()
