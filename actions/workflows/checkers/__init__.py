@@ -1,0 +1,1 @@
+"""The checkers that come with forge, and what runs those of users."""

@@ -1,0 +1,178 @@
+"""A workflow as its steps, in the order in which they run. Loading runs and imports nothing."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from forge.actions.workflows import patterns, variables
+from forge.actions.workflows.fields import Fields
+from forge.actions.workflows.source import Path, Problem, Source, Unreadable
+from forge.config.errors import ForgeError
+from forge.config.version import VERSION
+from forge.events.model import digest
+
+MAX_STEPS = 2000
+_STAGE_KEYS = (
+    *("name", "desc", "task", "stage", "reference_files", "output_files", "checker", "skip", "ignore"),
+    *("need_human_check", "need_journal", "pre_cmds", "post_cmds", "plan", "plan_task"),
+    # These steer UCAgent's own model, and mean nothing here.
+    *("skill_list", "force_use_skill", "experience-hook", "need_fail_llm_suggestion", "need_pass_llm_suggestion"),
+)
+
+
+class Launch(NamedTuple):
+    """All that a caller says about a workflow. The paths are absolute."""
+
+    workflow: str
+    workspace: str
+    variables: dict[str, str]
+    py_paths: list[str]
+
+
+class Use(NamedTuple):
+    """One entry of a stage's `checker` list."""
+
+    name: str
+    clss: str
+    args: dict[str, Any]
+    extra_args: dict[str, Any]
+    at: Path
+
+
+class Stage(NamedTuple):
+    names: tuple[str, ...]  # from the outermost group down
+    title: str
+    task: list[str]
+    parent: "Stage | None"
+    skip: bool
+    need_human_check: bool
+    need_journal: bool
+    references: list[str]
+    outputs: list[str]
+    checkers: list[Use]
+    pre_cmds: list[str]
+    post_cmds: list[str]
+    plan: str
+    plan_task: str
+    digest: str  # of its own keys, without its number and its children
+
+
+@dataclass
+class Workflow:
+    launch: Launch
+    source: Source = field(default_factory=Source)
+    config: dict[str, Any] = field(default_factory=dict)
+    variables: dict[str, Any] = field(default_factory=dict)
+    mission: str = ""
+    prompt: str = ""
+    tips: list[str] = field(default_factory=list)
+    random_tips: list[str] = field(default_factory=list)
+    seconds: float = 300
+    steps: list[Stage] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.source.problems if problem.severity == "error"]
+
+    def require_valid(self) -> "Workflow":
+        if errors := self.errors:
+            more = f"\n… and {len(errors) - 5} more" if len(errors) > 5 else ""
+            message = "\n".join(map(str, errors[:5])) + more
+            raise ForgeError(
+                "invalid_workflow", message, "Correct it; `forge-cli workflow validate` lists every problem."
+            )
+        return self
+
+
+def load(launch: Launch) -> Workflow:
+    """Whatever is wrong is in the result's `source.problems`."""
+    flow = Workflow(launch)
+    try:
+        flow.source.read(launch.workflow)
+        _resolve(flow)
+    except Unreadable as error:
+        flow.source.problems.append(error.args[0])
+        return flow
+    except variables.TooLong as error:
+        flow.source.report((), str(error))
+        return flow
+    top = Fields(flow.source, flow.config, ())
+    mission = top.part("mission")
+    prompt, tips = mission.part("prompt"), mission.part("prompt").part("tips")
+    flow.mission, flow.prompt = mission.text("name") or os.path.basename(launch.workflow), prompt.text("system")
+    flow.tips, flow.random_tips = tips.lines("allways") + tips.lines("always"), tips.lines("random")
+    flow.seconds = top.seconds("call_time_out") or flow.seconds
+    flow.steps = list(_steps(flow, top, top, None, ""))
+    if len(flow.steps) > MAX_STEPS:
+        flow.source.report(("stage",), f"a workflow may have {MAX_STEPS:,} steps")
+    elif all(step.skip for step in flow.steps) and not flow.errors:
+        flow.source.report(("stage",), "there is no stage to run")
+    flow.source.problems = list(dict.fromkeys(flow.source.problems))
+    return flow
+
+
+def _resolve(flow: Workflow) -> None:
+    workspace, given = flow.launch.workspace, flow.launch.variables
+    first = {
+        "DUT": os.path.basename(workspace),
+        "OUT": "unity_test",
+        "WORKSPACE": workspace,
+        "Version": VERSION,
+    } | given
+    config = variables.rendered(flow.source.document, first)
+    own = Fields(flow.source, config, ()).part("template_overwrite").values
+    for name in sorted(own.keys() & first.keys() - given.keys()):
+        message = f"this has no effect, as {{{name}}} is built in; give --var {name}=VALUE"
+        flow.source.report(("template_overwrite", name), message, "warning")
+    flow.variables = {"GUIDE_DOC": "Guide_Doc"} | own | first
+    flow.config = variables.rendered(config, {"GUIDE_DOC": "Guide_Doc"} | own)
+
+
+def _steps(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> Iterator[Stage]:
+    for number, fields in owner.parts("stage"):
+        if fields.flag("ignore"):
+            continue
+        stage = _stage(flow, top, fields, parent, f"{section}{number}")
+        children = list(_steps(flow, top, fields, stage, f"{section}{number}."))
+        yield from children
+        gates = stage.checkers or stage.outputs or stage.need_human_check or stage.plan_task
+        if not children or gates or patterns.files(flow.launch.workspace, stage.references):
+            if not stage.names[-1]:
+                flow.source.report(fields.at, "a stage needs a `name`")
+            yield stage
+        else:
+            for key in filter(fields.values.get, ("pre_cmds", "post_cmds", "need_journal")):
+                fields.report(key, "this has no effect on a stage that is only a group", "warning")
+
+
+def _stage(flow: Workflow, top: Fields, fields: Fields, parent: Stage | None, section: str) -> Stage:
+    fields.allow(_STAGE_KEYS)
+    name, workspace = fields.text("name"), flow.launch.workspace
+    return Stage(
+        (*(parent.names if parent else ()), name),
+        "-".join(filter(None, (section, name, fields.text("desc").strip()))),
+        fields.lines("task"),
+        parent,
+        fields.flag("skip") or bool(parent and parent.skip),
+        fields.flag("need_human_check"),
+        fields.flag("need_journal", top.flag("need_journal")),
+        fields.patterns("reference_files", workspace),
+        fields.patterns("output_files", workspace),
+        [_use(each) for _, each in fields.parts("checker")],
+        fields.texts("pre_cmds"),
+        fields.texts("post_cmds"),
+        fields.text("plan") or top.text("plan"),
+        fields.text("plan_task"),
+        digest(json.dumps(fields.values | {"stage": None}, sort_keys=True)),
+    )
+
+
+def _use(fields: Fields) -> Use:
+    fields.allow(("name", "clss", "args", "extra_args"))
+    if not (clss := fields.text("clss")):
+        fields.source.report(fields.at, "a checker needs `clss`, the name of its class")
+    args = fields.part("args")
+    gate = {"need_human_check": args.flag("need_human_check")} if "need_human_check" in args.values else {}
+    return Use(fields.text("name") or clss, clss, args.values | gate, fields.part("extra_args").values, fields.at)

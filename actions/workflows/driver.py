@@ -1,0 +1,114 @@
+"""Moves one run along, while holding its lock. Each thing that happens is logged before the next begins."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from forge.actions.workflows import checking, diagnostics, gate, outline, validation
+from forge.actions.workflows.calling import Caller
+from forge.actions.workflows.checking import Verdict, checker_key
+from forge.actions.workflows.definition import Launch, Workflow, load
+from forge.actions.workflows.runs import Choice, Run, alone, event, launch_of
+from forge.actions.workflows.variables import hidden, restored
+from forge.actions.workspace import Workspace
+from forge.events.client.shapes import Json, NewEvent
+
+
+def caller_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Caller:
+    flow = load(launch).require_valid()
+    if not needs_trust:
+        return Caller(flow, None, workspace.cancelled)
+    from forge.actions.workflows import trust
+
+    return Caller(flow, trust.require(workspace.client.home.root, flow), workspace.cancelled)
+
+
+def loggable(flow: Workflow, described: Json) -> Json:
+    steps = [outline.for_log(flow, step) for step in described["steps"]]
+    return described | {"mission": hidden(described["mission"], flow.source.environment), "steps": steps}
+
+
+@contextmanager
+def driving(workspace: Workspace, choice: Choice, needs_trust: bool) -> Iterator["Driver"]:
+    found = choice.find(workspace.ask)
+    caller = caller_for(workspace, launch_of(found), needs_trust)
+    with alone(workspace, found["run"]):
+        yield Driver(workspace, found["run"], caller)
+
+
+class Driver:
+    def __init__(self, workspace: Workspace, run: str, caller: Caller) -> None:
+        self.workspace, self.caller, self.flow = workspace, caller, caller.flow
+        self.run = Run(workspace.ask, workspace.ask("workflow/run", run=run), self.flow)
+        self._environment = self.flow.source.environment
+        caller.reads, caller.data = self.run.reads, restored(self.run.logged["data"], self._environment)
+        self._saved = repr(caller.data)
+
+    def log(self, *events: NewEvent) -> None:
+        """An edit to the workflow is logged with the first thing that happens after it."""
+        edited = self.run.outline["digest"] != self.run.logged["digest"]
+        revision = [self.event("workflow/revised", **loggable(self.flow, self.run.outline))] if edited else []
+        self.workspace.decide([*revision, *events])
+        self.run.refresh()
+
+    def event(self, kind: str, index: int | None = None, **data: Any) -> NewEvent:
+        stage = {} if index is None else {"stage": self.run.steps[index]["id"]}
+        return event(self.workspace, kind, self.run.id, **stage, **data)
+
+    def prepare(self, timeout: float = 0) -> Any:
+        """Finish entering the current stage, unless that is done. Returns the result of a command that failed."""
+        index = self.run.current()
+        stage, step = self.run.stages[index], self.run.steps[index]
+        validation.examine_built_ins(self.flow, stage)
+        if self.flow.errors:
+            return {"error": "\n".join(map(str, self.flow.errors))}
+        if self.run.progress(index)["prepared"]:
+            return None
+        if failure := self.caller.shell(stage.pre_cmds, timeout):
+            return failure
+        if stage.pre_cmds:
+            self.log(self.event("stage/prepared", index, gated=False, fills={}))
+        keys = [f"{step['id']}:{checker_key(*each)}" for each in enumerate(stage.checkers)]
+        outcomes = [self.caller.run(stage, use, key, None) for use, key in zip(stage.checkers, keys, strict=True)]
+        if outcomes or not stage.pre_cmds:
+            self.log(self.event("stage/prepared", index, **self._learned(outcomes)))
+        return None
+
+    def check(self, call: Json) -> tuple[Verdict, str]:
+        """The verdict, and the digest that an approval must have."""
+        index = self.run.current()
+        failure = self.prepare(call["timeout"])
+        self.flow.require_valid()
+        step, progress = self.run.steps[index], self.run.progress(index)
+        # Taken before the checkers run, since they may write reports among the stage's files.
+        work = self._work(step) if step["gated"] or progress["gated"] else ""
+        verdict = Verdict(False, failure) if failure else checking.evaluate(self.run, self.caller, index, call)
+        if not work and any(outcome.get("gated") for outcome in verdict.outcomes):
+            work = self._work(step)
+        self.record(index, verdict, work)
+        return verdict, work
+
+    def record(self, index: int, verdict: Verdict, work: str) -> None:
+        ran = zip(enumerate(self.run.stages[index].checkers), verdict.outcomes, strict=False)
+        data = {
+            "passed": verdict.passed,
+            "progressed": not verdict.passed and any(each.get("progressed") for each in verdict.outcomes[-1:]),
+            "checkers": {checker_key(*each): outcome["passed"] for each, outcome in ran},
+            "summary": self.hidden(verdict.summary),
+            "result": None if verdict.summary else diagnostics.to_store(self.hidden(verdict.result)),
+            "work": work,
+        }
+        self.log(self.event("stage/checked", index, **data, **self._learned(verdict.outcomes)))
+
+    def hidden(self, value: Any) -> Any:
+        return hidden(value, self._environment)
+
+    def _work(self, step: Json) -> str:
+        return gate.work_digest(self.flow.launch.workspace, outline.for_log(self.flow, step))
+
+    def _learned(self, outcomes: list[Json]) -> Json:
+        fills = {name: self.hidden(text) for outcome in outcomes for name, text in outcome.get("fills", {}).items()}
+        learned = {"gated": any(outcome.get("gated") for outcome in outcomes), "fills": fills}
+        if repr(self.caller.data) != self._saved:
+            learned["data"], self._saved = self.hidden(self.caller.data), repr(self.caller.data)
+        return learned

@@ -1,0 +1,164 @@
+"""What a caller can do with a run. With `needs_trust`, as through MCP, only a trusted workflow runs."""
+
+import os
+from dataclasses import replace
+
+from forge.actions.workflows import checking, diagnostics, outline, status, validation
+from forge.actions.workflows.checking import Verdict
+from forge.actions.workflows.definition import Launch, Stage
+from forge.actions.workflows.driver import Driver, caller_for, driving, loggable
+from forge.actions.workflows.runs import Choice, alone, event, launch_of
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+from forge.events.model import digest
+from forge.events.projects import project_of
+
+
+def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_trust: bool = False) -> Json:
+    """Resumes the workflow's active run in that workspace, if it has one."""
+    workspace.client.call("hello")
+    with alone(workspace, digest(launch.workflow + launch.workspace)):
+        active = active_run(workspace, launch.workflow, launch.workspace)
+        if active and not restart:
+            if launch != launch_of(active) and (launch.variables or launch.py_paths) and not needs_trust:
+                message = f"run {active['run']} of this workflow is active, with other options"
+                raise ForgeError("run_active", message, "Leave the options out to resume it, or give --restart.")
+            with driving(workspace, Choice(active["run"]), needs_trust) as driver:
+                return _arrival(driver) | {"resumed": True, "prompt": driver.flow.prompt}
+        require_loggable(launch)
+        caller = caller_for(workspace, launch, needs_trust)
+        flow, run = caller.flow, os.urandom(6).hex()
+        described = outline.outline(flow, gated=validation.examine(caller))
+        flow.require_valid()
+        place = {"project": project_of(launch.workspace), "cwd": os.path.realpath(workspace.cwd)}
+        given = {"workflow": launch.workflow, "workspace": launch.workspace}
+        given_too = {"variables": launch.variables, "pyPaths": launch.py_paths}
+        first = next(step for step in described["steps"] if not step["skip"])
+        with alone(workspace, run):
+            workspace.decide([
+                *([event(workspace, "workflow/stopped", active["run"])] if active else []),
+                event(workspace, "workflow/started", run, **place, **given, **given_too, **loggable(flow, described)),
+                event(workspace, "stage/entered", run, stage=first["id"]),
+            ])  # fmt: skip
+            arrival = _arrival(Driver(workspace, run, caller))
+        warnings = [*map(str, flow.source.problems), *arrival["warnings"]]
+        return arrival | {"resumed": False, "prompt": flow.prompt, "warnings": warnings}
+
+
+def active_run(workspace: Workspace, workflow: str, folder: str | None) -> Json | None:
+    try:
+        found = Choice(None, workflow, folder).find(workspace.ask, guess=True)
+    except ForgeError as error:
+        if error.code != "run_not_found":
+            raise
+        return None
+    return found if found["phase"] == "active" else None
+
+
+def require_loggable(launch: Launch) -> None:
+    """A run resumes from its logged options, which must therefore come through redaction unchanged."""
+    if launch.variables:
+        from forge.events.scrub.values import scrub
+
+        scrub(stored := dict(launch.variables), 10_000)
+        if changed := [name for name, value in launch.variables.items() if stored.get(name) != value]:
+            message = f"the variable {changed[0]} is too long or looks like a secret, and variables are logged"
+            raise ForgeError(
+                "invalid_params", message, f"Put it in the environment, and write $({changed[0]}: default)."
+            )
+
+
+def _arrival(driver: Driver) -> Json:
+    """Finish entering the current stage, and describe it."""
+    failure = driver.prepare() if driver.run.logged["phase"] == "active" else None
+    shown: Json = status.overview(driver.run, driver.flow) | {"warnings": []}
+    if failure:
+        shown["entryFailure"] = diagnostics.with_short_logs(failure)
+        shown["warnings"] = ["The stage could not be set up. The next check tries again."]
+    return shown
+
+
+def check(
+    workspace: Workspace,
+    choice: Choice,
+    complete: bool = False,
+    stage_args: Json | str | None = None,
+    timeout: float = 0,
+    needs_trust: bool = False,
+) -> Json:
+    """Evaluate the current stage's gates; with `complete`, also move on if nothing is in the way."""
+    passed_on, full_output = diagnostics.split_stage_args(stage_args)
+    with driving(workspace, choice, needs_trust) as driver:
+        run, index = driver.run, driver.run.current()
+        stage = run.stages[index]
+        verdict, work = driver.check(passed_on | {"timeout": timeout, "is_complete": complete})
+        obstacle = _obstacle(driver, index, work) if verdict.passed else None
+        if complete and verdict.passed and not obstacle and (failure := driver.caller.shell(stage.post_cmds, timeout)):
+            driver.record(index, verdict := Verdict(False, failure), work)
+        done, progress = complete and verdict.passed and not obstacle, run.progress(index)
+        shown = {"ok": done if complete else verdict.passed} | ({"complete": done} if complete else {})
+        shown |= checking.reported(verdict, stage, progress["tallies"], full_output) | (obstacle or {})
+        title = status.listing(run)[index]["title"]
+        if not done:
+            where = {"run": run.id, "state": run.logged["state"], "index": index, "total": len(run.steps)}
+            return shown | where | {"title": title, "failures": progress["failures"]}
+        planned = _complete_task(workspace, driver.flow.launch.workspace, stage) if stage.plan_task else {}
+        _advance(driver, index)
+        arrival = _arrival(driver)
+        arrival["warnings"] += planned.pop("warnings", [])
+        return shown | {"completed": {"index": index, "title": title}} | planned | arrival
+
+
+def _obstacle(driver: Driver, index: int, work: str) -> Json | None:
+    """What still keeps a stage whose checks pass from being completed."""
+    progress, decision = driver.run.progress(index), driver.run.logged["decision"]
+    asking = "Ask the user to review it, and to run `forge-cli workflow approve` or use the dashboard."
+    if driver.run.stages[index].need_journal and not progress["journal"]:
+        code, message, next_action = "journal_required", "The stage needs a journal.", "Write one with `journal`."
+    elif not progress["gated"] or (decision and decision["approved"] and decision["work"] == work):
+        return None
+    elif decision and not decision["approved"]:
+        code, next_action = "stage_rejected", f"Do what the rejection asks. Then: {asking}"
+        message = f"The user rejected the stage{': ' if decision['message'] else '.'}{decision['message']}"
+    else:
+        code, next_action = "approval_required", asking
+        message = "The stage or its files changed after it was approved." if decision else "The stage needs approval."
+    return {"blocked": {"code": code, "message": message, "nextAction": next_action}}
+
+
+def _advance(driver: Driver, index: int) -> None:
+    """Go on, and after the last step to any that an edit put behind. Only a repeated step leads to a done one."""
+    run = driver.run
+    left = run.unfinished()
+    open_to = left if index in left else [each for each, step in enumerate(run.steps) if not step["skip"]]
+    ahead = [each for each in open_to if each > index] or [each for each in left if each < index]
+    then = driver.event("stage/entered", ahead[0]) if ahead else driver.event("workflow/finished")
+    driver.log(driver.event("stage/completed", index), then)
+
+
+def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
+    """The stage's checks have passed, so a plan that cannot take the change holds nothing up."""
+    from forge.actions.plans.update import update
+
+    note = f"Workflow stage {stage.names[-1]} passed its checks"
+    try:
+        update(replace(workspace, cwd=folder), stage.plan or None, stage.plan_task, "completed", note)
+    except ForgeError as error:
+        return {"warnings": [f"Plan task {stage.plan_task} was not changed: {error.message}"]}
+    return {"planTask": stage.plan_task}
+
+
+def goto(workspace: Workspace, choice: Choice, index: int, needs_trust: bool = False) -> Json:
+    with driving(workspace, choice, needs_trust) as driver:
+        run = driver.run
+        reached = [each for each, step in enumerate(run.steps) if run.progress(each) and not step["skip"]]
+        if index not in (allowed := sorted({*reached, *run.unfinished()[:1]})):
+            if not 0 <= index < len(run.steps):
+                cause = f"there is no stage {index}"
+            else:
+                cause = f"stage {index} {'is skipped' if run.steps[index]['skip'] else 'has not been reached'}"
+            raise ForgeError("stage_unreachable", cause, f"Choose one of: {', '.join(map(str, allowed[-30:]))}.")
+        if index != run.index or run.logged["phase"] != "active":
+            driver.log(driver.event("stage/entered", index))
+        return _arrival(driver)

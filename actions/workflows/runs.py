@@ -1,0 +1,105 @@
+"""A run as an action works on it: what the log says, beside the workflow as it is now."""
+
+import fcntl
+import glob
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, NamedTuple
+
+from forge.actions.files import file_errors
+from forge.actions.workflows import outline
+from forge.actions.workflows.definition import Launch, Stage, Workflow
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json, NewEvent
+
+Ask = Callable[..., Json]
+
+
+class Choice(NamedTuple):
+    """How a caller names a run. With nothing, it is the one where the caller stands."""
+
+    run: str | None = None
+    workflow: str | None = None
+    workspace: str | None = None
+    session: str | None = None
+
+    def find(self, ask: Ask, guess: bool = False) -> Json:
+        return ask("workflow/run", **self._asdict(), guess=guess)
+
+
+def launch_of(logged: Json) -> Launch:
+    return Launch(logged["workflow"], logged["workspace"], logged["variables"], logged["pyPaths"])
+
+
+class Run:
+    def __init__(self, ask: Ask, logged: Json, flow: Workflow | None) -> None:
+        """Without `flow`, the steps are those that were last logged."""
+        self.logged, self.id, self._ask = logged, logged["run"], ask
+        self.outline = outline.outline(flow, logged["steps"]) if flow else logged
+        self.steps: list[Json] = self.outline["steps"]
+        self.stages: list[Stage] = flow.steps if flow else []
+        self.reads = cache(self._reads)
+
+    def refresh(self) -> None:
+        self.logged = self._ask("workflow/run", run=self.id)
+        self.reads.cache_clear()
+
+    @property
+    def index(self) -> int | None:
+        """None if the current stage has been removed, or set to be skipped."""
+        return next(
+            (i for i, step in enumerate(self.steps) if step["id"] == self.logged["stage"] and not step["skip"]), None
+        )
+
+    def progress(self, index: int) -> Json:
+        """Empty for a step that was never reached."""
+        found: Json = self.logged["progress"].get(self.steps[index]["id"], {})
+        return found
+
+    def unfinished(self) -> list[int]:
+        return [i for i, step in enumerate(self.steps) if not (step["skip"] or self.progress(i).get("completedAt"))]
+
+    def current(self) -> int:
+        if self.logged["phase"] != "active":
+            next_action = "Go back with `forge-cli workflow goto INDEX`, or start the workflow again."
+            raise ForgeError("run_ended", f"run {self.id} has {self.logged['phase']}", next_action)
+        if self.index is None:
+            was = next((step["title"] for step in self.logged["steps"] if step["id"] == self.logged["stage"]), "")
+            message = f"the current stage {was} is no longer in the workflow, or is skipped".replace("  ", " ")
+            target = next(iter(self.unfinished()), "INDEX")
+            raise ForgeError("stage_removed", message, f"Put it back, or run `forge-cli workflow goto {target}`.")
+        return self.index
+
+    def unread(self, paths: list[str]) -> list[str]:
+        read = set(self.reads()) if paths else ()
+        return [path for path in paths if os.path.realpath(os.path.join(self.logged["workspace"], path)) not in read]
+
+    def _reads(self) -> list[str]:
+        named = self._ask("workflow/reads", run=self.id)["paths"]
+        # A shell expanded `cat docs/*.md`; the log has only the pattern.
+        expanded = (found for path in named if "*" in path or "?" in path for found in glob.glob(path, recursive=True))
+        return [os.path.realpath(path) for path in (*named, *expanded) if "\0" not in path]
+
+
+def event(workspace: Workspace, kind: str, run: str, /, **data: Any) -> NewEvent:
+    return {"type": kind, "data": {"run": run, "session": workspace.session, **data}}
+
+
+@contextmanager
+def alone(workspace: Workspace, name: str) -> Iterator[None]:
+    """The lock ends with its process, so a crash leaves nothing to clear."""
+    folder = os.path.join(workspace.client.home.root, "workflows")
+    with file_errors():
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+        lock = os.open(os.path.join(folder, f"{name}.lock"), os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ForgeError("check_running", "another call is working on this run", "Wait for it to end.") from None
+        yield
+    finally:
+        os.close(lock)

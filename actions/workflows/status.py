@@ -1,0 +1,79 @@
+"""Says where a run stands. It runs nothing and writes nothing."""
+
+import os
+
+from forge.actions.workflows import patterns
+from forge.actions.workflows.definition import Workflow, load
+from forge.actions.workflows.runs import Ask, Choice, Run, launch_of
+from forge.events.client.shapes import Json
+from forge.events.model import iso
+from forge.projections.workflows.standing import filled
+
+
+def status(ask: Ask, choice: Choice) -> Json:
+    logged = choice.find(ask, guess=True)
+    flow = load(launch_of(logged))
+    run = Run(ask, logged, None if flow.errors or logged["phase"] != "active" else flow)
+    warnings = [f"The steps are shown as they were last logged, because of {problem}" for problem in flow.errors[:1]]
+    return overview(run, flow) | {"stages": listing(run), "warnings": warnings}
+
+
+def overview(run: Run, flow: Workflow) -> Json:
+    logged, index = run.logged, run.index
+    active = logged["phase"] == "active"
+    random = flow.random_tips and [flow.random_tips[int.from_bytes(os.urandom(2)) % len(flow.random_tips)]]
+    return {
+        "run": run.id,
+        "mission": run.outline["mission"],
+        "workflow": logged["workflow"],
+        "workspace": logged["workspace"],
+        "state": "stage_removed" if active and index is None else logged["state"],
+        "allCompleted": logged["phase"] == "finished",
+        "index": index if active else None,
+        "total": len(run.steps),
+        "stage": _current(run, index) if active and index is not None else None,
+        "tips": flow.tips + random if active else [],
+    }
+
+
+def listing(run: Run) -> list[Json]:
+    return [_entry(run, index) for index in range(len(run.steps))]
+
+
+def _entry(run: Run, index: int) -> Json:
+    step, progress = run.steps[index], run.progress(index)
+    entered, completed = progress.get("enteredAt"), progress.get("completedAt")
+    return {
+        "index": index,
+        "title": filled(step["title"], progress.get("fills", {})),
+        "reached": bool(progress),
+        "completed": bool(completed),
+        "skipped": step["skip"],
+        "needsHumanCheck": step["gated"] or progress.get("gated", False),
+        "failures": progress.get("failures", 0),
+        "journal": progress.get("journal"),
+        "enteredAt": entered and iso(entered),
+        "completedAt": completed and iso(completed),
+    }
+
+
+def _current(run: Run, index: int) -> Json:
+    step, progress, folder = run.steps[index], run.progress(index), run.logged["workspace"]
+    stage, verdict, decision = run.stages[index] if run.stages else None, progress["verdict"], run.logged["decision"]
+    references = patterns.files(folder, step["references"])
+    unread = set(run.unread(references))
+    return _entry(run, index) | {
+        "name": stage and stage.names[-1],
+        "task": [filled(line, progress["fills"]) for line in step["task"]],
+        "upperTask": stage and stage.parent and {"title": stage.parent.title, "task": stage.parent.task},
+        "referenceFiles": {path: path not in unread for path in references},
+        "outputFiles": {pattern: bool(patterns.matches(folder, pattern)) for pattern in step["outputs"]},
+        "needsJournal": bool(stage and stage.need_journal),
+        "failuresInARow": progress["failuresInARow"],
+        "lastCheck": verdict and {"passed": verdict["passed"], "result": verdict["result"]} | _summary(verdict),
+        "decision": decision and {"approved": decision["approved"], "message": decision["message"]},
+    }
+
+
+def _summary(verdict: Json) -> Json:
+    return {"failure_summary": verdict["summary"]} if verdict["summary"] else {}

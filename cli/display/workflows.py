@@ -1,0 +1,130 @@
+import json
+from typing import Any
+
+from forge.cli.display.layout import counted, say
+from forge.events.client.shapes import Json
+
+_STATES = {
+    "awaiting_approval": "It awaits approval: `forge-cli workflow approve`, or `reject` with a reason.",
+    "completed": "Every stage is complete.",
+    "stopped": "The run was stopped.",
+    "stage_removed": "The current stage is no longer in the workflow. Choose one with `forge-cli workflow goto INDEX`.",
+}
+_IDENTITY = ("status", "stage_", "failed_checker_", "remaining_checkers")
+
+
+def workflow(result: Json) -> None:
+    match result["action"]:
+        case "validate":
+            _validation(result)
+        case "check" | "complete":
+            _verdict(result)
+        case "journal":
+            for each in result["journals"]:
+                say(f"{each['index']:>3}  {each['title']}\n{_indented(each['journal'], 5)}")
+            if not result["journals"]:
+                say("No stage has a journal.")
+        case "approve" | "reject":
+            say(f"{'Approved' if result['approved'] else 'Rejected'} stage {result['index']}: {result['title']}")
+        case "trust" if result["trusted"]:
+            say("Agents may run this through MCP while these files stay as they are:")
+            say(_indented("\n".join(result["files"])))
+        case "trust":
+            say(f"{result['workflow']} is no longer trusted.")
+        case "stop":
+            say(f"Stopped run {result['run']} of {result['workflow']}.")
+        case _:
+            _run(result)
+
+
+def _validation(result: Json) -> None:
+    if result["stages"]:
+        say(f"{result['mission']}: {counted(result['total'], 'step')}")
+        _steps(result["stages"], None)
+    for issue in result["issues"]:
+        where = f"{issue['where']}: " if issue["where"] else ""
+        say(f"{issue['file']}:{issue['line']}:{issue['column']}: {issue['severity']}: {where}{issue['message']}")
+    errors = sum(issue["severity"] == "error" for issue in result["issues"])
+    say("The workflow is valid." if result["valid"] else f"The workflow has {counted(errors, 'error')}.")
+
+
+def _steps(steps: list[Json], current: int | None) -> None:
+    lines = []
+    for step in steps:
+        mark = ">" if step["index"] == current else "-" if step["skipped"] else "x" if step.get("completed") else " "
+        notes = [counted(step["failures"], "failure")] if step.get("failures") else []
+        notes += ["needs approval"] * step["needsHumanCheck"]
+        lines.append(f"{step['index']:>3} [{mark}] {step['title']}" + (f"  ({', '.join(notes)})" if notes else ""))
+    say("\n".join(lines))
+
+
+def _run(result: Json) -> None:
+    begun = {True: "Resumed ", False: "Started ", None: ""}[result.get("resumed")]
+    say(f"{begun}{result['mission']} (run {result['run']}, in {result['workspace']})")
+    if result.get("prompt"):
+        say(f"\n{result['prompt'].strip()}")
+    if "stages" in result:
+        _steps(result["stages"], result["index"])
+    _standing(result)
+
+
+def _standing(result: Json) -> None:
+    if stage := result["stage"]:
+        say(f"\nStage {stage['index']}: {stage['title']}")
+        lines = [f"- {line}" for line in stage["task"]]
+        if upper := stage["upperTask"]:
+            lines += [f"Part of {upper['title']}", *(f"  - {line}" for line in upper["task"])]
+        lines += [f"{'Read' if read else 'To read'}: {path}" for path, read in stage["referenceFiles"].items()]
+        lines += [f"{'Written' if met else 'To write'}: {path}" for path, met in stage["outputFiles"].items()]
+        lines += [f"Journal: {stage['journal'] or 'needed'}"] if stage["journal"] or stage["needsJournal"] else []
+        if decision := stage["decision"]:
+            lines.append(f"{'Approved' if decision['approved'] else 'Rejected'}: {decision['message']}".rstrip(": "))
+        if (last := stage["lastCheck"]) and not last["passed"]:
+            lines += ["The last check did not pass:", _indented(_details(last))]
+        for line in lines + [f"Tip: {tip}" for tip in result["tips"]]:
+            say(_indented(line))
+    if result["state"] in _STATES:
+        say(_STATES[result["state"]])
+    if "entryFailure" in result:
+        say(_indented(_text(result["entryFailure"])))
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}")
+
+
+def _verdict(result: Json) -> None:
+    if result.get("complete"):
+        say(f"Completed stage {result['completed']['index']}: {result['completed']['title']}")
+        if task := result.get("planTask"):
+            say(f"Completed plan task {task}.")
+    else:
+        say(f"{'Passed' if result['passed'] else 'Not passed'}: stage {result['index']}, {result['title']}")
+    if (not result["passed"] or "check_info" in result) and (details := _details(result)):
+        say(_indented(details))
+    for note in result.get("notes", ()):
+        say(_indented(str(note)))
+    if blocked := result.get("blocked"):
+        say(f"{blocked['message']}\n{blocked['nextAction']}")
+    if result.get("complete"):
+        _standing(result)
+
+
+def _details(verdict: Json) -> str:
+    summary = verdict.get("failure_summary", {})
+    own = {key: value for key, value in summary.items() if not key.startswith(_IDENTITY)}
+    named = {"checker": summary.get("failed_checker_name")} if summary else {}
+    return "\n".join(filter(None, (_text(named | own), _text(verdict.get("result")))))
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, dict):
+        return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    texts = {
+        key: json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else _text(each)
+        for key, each in value.items()
+    }
+    shown = {key: text.rstrip() for key, text in texts.items() if text.strip()}
+    return "\n".join(f"{key}:\n{_indented(text)}" if "\n" in text else f"{key}: {text}" for key, text in shown.items())
+
+
+def _indented(text: str, by: int = 2) -> str:
+    return "\n".join(" " * by + line for line in text.split("\n"))

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+
+from forge.actions.workflows import moves, trust
+from forge.actions.workflows.gate import decide
+from forge.actions.workflows.runs import Choice
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+from forge.events.model import DECISIONS
+from tests.cli.test_mcp import served
+from tests.support.forge import event
+from tests.support.workflows import Project, shell, stage, uses
+
+CHECKER = """
+    import os, helper
+    class Mine:
+        def do_check(self, load=None, **_):
+            print("noise"); os.write(1, b"more noise\\n")
+            return False, __import__(load).WORD if load else helper.WORD
+"""
+
+
+def waiting(forge):
+    return [each["index"] for each in forge.call("workflow/waiting", all=True)["waiting"]]
+
+
+def test_an_approval_is_for_the_stage_and_its_files_as_they_were(flow, forge):
+    flow.write("out.md", "first")
+    gated = stage("a", uses("HumanChecker"), output_files=["*.md"])
+    run = flow.start(gated, stage("b"))["run"]
+    assert waiting(forge) == [] and flow("complete")["state"] == "awaiting_approval" and waiting(forge) == [0]
+    flow("reject", "Too short")
+    assert flow("status")["state"] == "rejected" and waiting(forge) == []
+    assert "Too short" in flow("complete")["blocked"]["message"] and waiting(forge) == [0]
+
+    for change in (
+        lambda: flow.write("out.md", "second"),
+        lambda: flow.write("more.md"),
+        lambda: flow.define(stage("a", output_files=["*.md"]), stage("b")),
+    ):
+        decide(Workspace("/"), run, 0, True, "")
+        assert waiting(forge) == []
+        change()
+        assert "changed after" in flow("complete")["blocked"]["message"] and waiting(forge) == [0]
+    assert flow.refusal("approve", 1).code == "stage_not_current"
+    flow("approve", 0, "Good")
+    assert flow("complete")["complete"] and flow.refusal("approve").code == "no_human_gate"
+    flow("goto", 0)
+    assert flow("complete")["blocked"]["code"] == "approval_required"
+
+
+def test_events_and_agents_shells_grant_nothing(flow, forge, new_forge, monkeypatch):
+    flow.start(stage("a", need_human_check=True))
+    flow("check")
+    (verdict,) = (each["data"] for each in forge.events(types=["stage/checked"]))
+    known = {key: verdict[key] for key in ("run", "stage", "work")}
+    forge.append(DECISIONS, event("stage/decided", **known, approved=True, message="", nonce="1"))
+    assert waiting(forge) == [0] and not flow("complete")["complete"]
+
+    flow("approve"), flow("trust")
+    other = new_forge()
+    other.json("import", other.write("log.jsonl", forge.run("export").stdout.encode()))
+    assert waiting(other) == [0] and other.run("workflow", "complete", cwd=flow.folder).returncode == 1
+    assert trust.launch_for(str(other.folder), str(flow.folder / "flow.yaml"), "/").workspace == "/"
+    with pytest.raises(ForgeError, match="nobody has trusted"):
+        moves.check(Workspace(str(flow.folder), None, other._client), Choice(), needs_trust=True)
+
+    flow("reject")
+    *_, approval, rejection = forge.events(types=["stage/decided"])
+    for replaced in (None, rejection["id"]):
+        forge.append(DECISIONS, event("stage/decided", supersedes=replaced, **approval["data"]))
+        assert not flow("complete")["complete"]
+
+    monkeypatch.setenv("CODEX_THREAD_ID", "s")
+    assert {flow.refusal(action).code for action in ("approve", "reject", "trust")} == {"needs_a_person"}
+
+
+def test_trust_covers_includes_variables_checkers_and_scripts(flow, monkeypatch):
+    def untrusted():
+        try:
+            moves.check(Workspace(str(flow.folder)), Choice(), needs_trust=True)
+        except ForgeError as error:
+            return error.code == "workflow_untrusted"
+
+    covered = {"base.yaml": "a: 1", "mine.py": CHECKER, "helper.py": "WORD = 1", "check.sh": "", "tools/pre.py": ""}
+    for name, text in covered.items():
+        flow.write(name, text)
+    commands = ["true || python3 -u tools/pre.py", "true || sh made.sh", "echo {DUT} $(WORD: x)"]
+    script = uses("BashScriptChecker", cmd="sh", arguments=["check.sh", "data.txt"])
+    later = stage("b", script, post_cmds=commands, output_files=["made.sh"])
+    flow.start(stage("a", uses("mine.Mine")), later, include="base.yaml", options=("-app", "."))
+    assert untrusted()
+    assert len(flow("trust")["files"]) == 6
+    for name in ("data.txt", "made.sh", "unrelated.py"):
+        flow.write(name, "the agent's work")
+    assert not untrusted()
+    for name in (*covered, "flow.yaml"):
+        text = (flow.folder / name).read_text()
+        flow.write(name, text + "\n# edited")
+        assert untrusted(), name
+        flow.write(name, text)
+    monkeypatch.setenv("WORD", "; touch owned")
+    assert untrusted()
+    monkeypatch.delenv("WORD")
+    assert not untrusted()
+    flow("start", "flow.yaml", "--restart", "-app", ".", "--dut", "; touch owned")
+    assert untrusted()
+    flow("trust", "flow.yaml")
+    assert not untrusted()
+    flow("trust", "--revoke")
+    assert untrusted()
+
+
+@pytest.mark.anyio
+async def test_through_mcp_only_what_is_trusted_runs_and_never_from_a_stale_import(forge):
+    flow = Project(forge.home)
+    (
+        flow.write("lib/mine.py", CHECKER),
+        flow.write("lib/helper.py", "WORD = 'old'"),
+        flow.write("lib/late.py", "WORD = 1"),
+    )
+    flow.define(stage("a", shell("echo {DUT} > ran"), pre_cmds=": > ran"), stage("b", uses("mine.Mine")))
+    forge.append("s", event("session/start", cwd=str(forge.home)))
+    async with served(forge, CODEX_THREAD_ID="s") as call:
+        (tool,) = (each for each in call.tools if each.name == "workflow")
+        assert not {"trust", "approve", "reject"} & set(tool.input_schema["properties"]["action"]["enum"])
+        assert (await call("workflow", action="start", file="flow.yaml"))["error"]["code"] == "workflow_untrusted"
+        assert not (forge.home / "ran").exists()
+        flow("trust", "flow.yaml", "-app", "lib", "--dut", "chosen")
+        assert (await call("workflow", action="start", file="flow.yaml"))["index"] == 0
+        assert (await call("workflow", action="complete"))["index"] == 1
+        assert (forge.home / "ran").read_text() == "chosen\n"
+        assert (await call("workflow", action="check"))["result"] == "old"
+        for given in ({"load": "late"}, json.dumps({"load": "late"})):
+            assert (
+                "not among the trusted" in (await call("workflow", action="check", stageArgs=given))["result"]["error"]
+            )
+
+        flow.write("lib/helper.py", "WORD = 'new'")
+        for arguments in (
+            {"action": "check"},
+            {"action": "goto", "index": 0},
+            {"action": "start", "file": "flow.yaml"},
+        ):
+            assert "helper.py changed" in (await call("workflow", **arguments))["error"]["message"]
+        await call("workflow", action="journal", text="waiting for the user")
+        assert (await call("workflow", action="status"))["stage"]["journal"] == "waiting for the user"
+        flow("trust")
+        assert (await call("workflow", action="check"))["result"] == "new"
