@@ -23,22 +23,10 @@ def draft(
     """`changes` replace fields of the draft, such as its name."""
     if bool(found_id) == bool(turns):
         raise ForgeError("invalid_params", "give either the id of a lesson or a candidate, or some turns")
-    examples: list[Json] = []
-    if not found_id:
-        drafted = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
-    else:
-        query, row = findings.find(workspace.ask, found_id, ("lessons", "candidates"), everywhere)
-        examples = row["examples"]
-        if query == "lessons":
-            drafted = replace(drafting.from_lesson(row), lesson=row["id"])
-        else:
-            drafted = replace(drafting.from_candidate(row), need=row["id"])
-    drafted = replace(
-        _under_a_free_name(workspace, drafted), **{field: value for field, value in changes.items() if value}
-    )
+    drafted, finding = prepare(workspace, found_id, turns, everywhere)
+    drafted = replace(drafted, **{field: value for field, value in changes.items() if value})
     if keep:
-        sources = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
-        return commit(workspace, drafted, turns, evidence=[name for source in sources for name in source.names])
+        return commit(workspace, drafted, turns, evidence=source_turns(workspace, finding))
     shown = {"name": drafted.name, "kind": drafted.kind, "scope": drafted.scope, "description": drafted.description}
     if drafted.kind == "tool":
         return shown | {
@@ -48,6 +36,27 @@ def draft(
             "text": drafted.body + "\n",
         }
     return shown | {"lesson": drafted.lesson or None, "body": drafted.body, "text": document.render(drafted)}
+
+
+def prepare(
+    workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool
+) -> tuple[Draft, Json | None]:
+    """The draft, and the lesson or candidate that it is from."""
+    if not found_id:
+        work = workspace.ask("turns/work", session=workspace.session, turns=turns)
+        return _under_a_free_name(workspace, drafting.from_turns(work)), None
+    query, row = findings.find(workspace.ask, found_id, findings.QUERIES, everywhere)
+    if query == "lessons":
+        drafted = replace(drafting.from_lesson(row), lesson=row["id"])
+    else:
+        drafted = replace(drafting.from_candidate(row), need=row["id"])
+    return _under_a_free_name(workspace, drafted), row
+
+
+def source_turns(workspace: Workspace, finding: Json | None) -> list[Json]:
+    examples = finding["examples"] if finding else []
+    sources = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
+    return [name for source in sources for name in source.names]
 
 
 def _under_a_free_name(workspace: Workspace, drafted: Draft) -> Draft:

@@ -9,12 +9,10 @@ from forge.config.errors import ForgeError
 from forge.events.model import Data, Event
 from forge.events.types import failed
 from forge.projections import scope
-from forge.projections.engine.history import History
-from forge.projections.engine.timeline import Timeline
-from forge.projections.query import Context, Positive, Query, Session, SessionParams
+from forge.projections.query import Context, Positive, Query, SessionParams
 from forge.projections.text import clipped
+from forge.projections.trajectory import TrajectoryParams, events_of, trajectory, turns_between
 from forge.projections.view import Placed
-from forge.projections.views import turns
 
 
 class ExtractParams(SessionParams, kw_only=True):
@@ -30,11 +28,8 @@ def extract(context: Context, params: ExtractParams) -> Data:
     start, end = params.start, params.end or params.start
     if end < start:
         raise ForgeError("invalid_params", f"the range ends at turn {end}, before its start", "Swap the two numbers.")
-    chosen = context.rows(turns.VIEW, session, "AND turn BETWEEN ? AND ?", start, end)
-    if not chosen:
-        raise ForgeError("turn_not_found", f"session {session.id} has no turn {start}", "See `forge-cli signals`.")
-    event_count = sum(turn.event_count for turn in chosen)
-    pages = _pages(_lines(_events(context, session, start, end, event_count), params.link_context), params.max_chars)
+    chosen = turns_between(context, session, start, end)
+    pages = _pages(_lines(events_of(context, session, chosen), params.link_context), params.max_chars)
     if params.page > len(pages):
         raise ForgeError("page_not_found", f"there are only {len(pages)} pages", "Ask for an earlier page.")
     return {
@@ -43,19 +38,9 @@ def extract(context: Context, params: ExtractParams) -> Data:
         "page": params.page,
         "pages": len(pages),
         "turnCount": len(chosen),
-        "eventCount": event_count,
+        "eventCount": sum(turn.event_count for turn in chosen),
         "contextChars": sum(turn.context_chars for turn in chosen),
     }
-
-
-def _events(context: Context, session: Session, start: int, end: int, expected: int) -> Iterator[Placed]:
-    timeline = Timeline()
-    for run in History(context.db, session.key):
-        if not run.copied:
-            found = [(turn, event) for turn, event in timeline.place(run.events) if start <= turn <= end]
-            yield from found
-            if (expected := expected - len(found)) <= 0:
-                return
 
 
 def _lines(events: Iterator[Placed], with_prompts: bool) -> list[str]:
@@ -68,8 +53,8 @@ def _lines(events: Iterator[Placed], with_prompts: bool) -> list[str]:
         elif line := _line(event, tools):
             trajectories.setdefault(turn, []).append(line)
     lines = prompts if with_prompts else []
-    for turn, trajectory in sorted(trajectories.items()):
-        lines += [f"--- turn {turn} ---", *trajectory]
+    for turn, done in sorted(trajectories.items()):
+        lines += [f"--- turn {turn} ---", *done]
     return lines
 
 
@@ -110,4 +95,7 @@ def _pages(lines: list[str], max_chars: int) -> list[str]:
     return pages or [""]
 
 
-QUERIES = [Query("extract", ExtractParams, extract, scans=True)]
+QUERIES = [
+    Query("extract", ExtractParams, extract, scans=True),
+    Query("trajectory", TrajectoryParams, trajectory, scans=True),
+]

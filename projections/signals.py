@@ -1,11 +1,14 @@
 """Which turns are worth distilling. The thresholds apply here, at query time."""
 
+from functools import cached_property
+
 from forge.events.log.database import as_list, scalar
+from forge.events.log.read import head
 from forge.events.model import Data, iso
 from forge.events.types import TurnName
 from forge.projections import scope
 from forge.projections.mining import ranking
-from forge.projections.query import Context, Positive, Query, Session, SessionParams
+from forge.projections.query import Caller, Context, Positive, Query, Session, SessionParams
 from forge.projections.views import distilled, sessions, turns
 from forge.projections.views.turns import Turn
 
@@ -20,12 +23,16 @@ class Judge:
         """Why a turn is a candidate; empty if it is not one."""
         return [] if turn.opening in self._distilled else self._reasons.get(turn.turn, [])
 
+    @cached_property
+    def every_turn(self) -> list[Turn]:
+        return self._context.rows(turns.VIEW, self._session, "ORDER BY turn")
+
     def eligible(self) -> list[Turn]:
-        """The turns that may fill a mark: not distilled, and past one of the thresholds."""
+        """The turns that may fill a mark, best first: not distilled, and past one of the thresholds."""
         settings = self._context.settings
-        return [
+        found = [
             turn
-            for turn in self._context.rows(turns.VIEW, self._session, "ORDER BY turn")
+            for turn in self.every_turn
             if turn.opening not in self._distilled
             and (
                 turn.tool_calls >= settings.candidate_tool_calls
@@ -33,6 +40,7 @@ class Judge:
                 or turn.context_chars >= settings.ctx_signal_chars
             )
         ]
+        return sorted(found, key=self.best_first)
 
     def candidates(self, after: int = 0) -> list[Turn]:
         numbers = as_list(number for number in self._reasons if number > after)
@@ -73,12 +81,14 @@ def evidence(context: Context, names: list[TurnName]) -> list[Data]:
 
 class SignalsParams(SessionParams, kw_only=True):
     limit: Positive = 20
+    until: Positive | None = None  # the newest turn to list
 
 
 def signals(context: Context, params: SignalsParams) -> Data:
     session = scope.resolve(context.db, params)
-    newest = context.rows(turns.VIEW, session, "ORDER BY turn DESC LIMIT ?", params.limit)
     totals = sessions.totals(context, session)
+    clause = "AND turn <= ? ORDER BY turn DESC LIMIT ?"
+    newest = context.rows(turns.VIEW, session, clause, params.until or totals.turns, params.limit)
     with_errors = f"SELECT count(*) FROM {turns.VIEW.table} WHERE session = ? AND errors"
     return {
         "session": session.id,
@@ -110,4 +120,13 @@ def turn_names(context: Context, params: NamesParams) -> Data:
     }
 
 
-QUERIES = [Query("signals", SignalsParams, signals, indexed=True), Query("turns/names", NamesParams, turn_names)]
+def position(context: Context, _: Caller) -> Data:
+    """Moves whenever any answer may have changed, and costs next to nothing to ask."""
+    return {"position": head(context.db)}
+
+
+QUERIES = [
+    Query("signals", SignalsParams, signals, indexed=True),
+    Query("turns/names", NamesParams, turn_names),
+    Query("position", Caller, position),
+]

@@ -1,3 +1,10 @@
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict
 
-DECISIONS: dict[str, Any] = {}
+
+class Dismissed(TypedDict):
+    kind: Literal["lesson", "candidate"]
+    finding: str  # its id, which is a digest: no text of a session outlives `forget` here
+    undo: NotRequired[bool]
+
+
+DECISIONS: dict[str, Any] = {"finding/dismissed": Dismissed}

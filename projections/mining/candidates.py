@@ -11,9 +11,10 @@ from forge.events.log.database import as_list
 from forge.events.model import Data, iso
 from forge.projections import scope
 from forge.projections.mining import needs
-from forge.projections.mining.evidence import FAMILY, spread
-from forge.projections.query import Context, Positive, Query, Wide
-from forge.projections.views import ledger
+from forge.projections.mining.evidence import FAMILY, commonest_first, spread
+from forge.projections.mining.triage import FindingsParams, Triage
+from forge.projections.query import Context, Query
+from forge.projections.views import dismissed, ledger
 
 _MIN_SESSIONS = 2
 _MIN_CALLS = 3
@@ -31,12 +32,13 @@ class Use(NamedTuple):
     typed: int
     returned: int
     failed: bool
+    project: str | None
 
 
 def _uses(context: Context, sessions: str, values: Data) -> dict[str, list[Use]]:
     found = defaultdict(list)
     for need, *use in context.db.execute(
-        f"""SELECT need, position, {FAMILY}, id, turn, at, typed, returned, failed
+        f"""SELECT need, position, {FAMILY}, id, turn, at, typed, returned, failed, project
             FROM needs JOIN attempts USING (session, position) JOIN view_sessions USING (session)
             JOIN sessions ON key = session WHERE session IN {sessions} ORDER BY at, position""",
         values,
@@ -72,23 +74,24 @@ def _ranked(by_need: dict[str, list[Use]]) -> list[tuple[str, list[Use]]]:
     return rows
 
 
-class CandidatesParams(Wide, kw_only=True):
-    limit: Positive = 10
-    id: str | None = None
-
-
-def candidates(context: Context, params: CandidatesParams) -> Data:
+def candidates(context: Context, params: FindingsParams) -> Data:
     decided = ledger.by_need(context, params)
-    rows = []
-    for need, calls in _ranked(_uses(context, *scope.sessions_of(params))):
-        tool, entry = decided.get(needs.need_id(need), (None, None))
-        # What was abandoned or forged is settled; the ledger shows whether a forged one's rewriting stopped.
-        if needs.need_id(need) == params.id or (params.id is None and (not entry or entry.status == "candidate")):
-            rows.append((need, calls, tool))
-    return {"candidates": [_shown(context, *row) for row in rows[: params.limit]]}
+    triage = Triage(dismissed.of_kind(context, "candidate"), decided)
+    ranked = {needs.need_id(row[0]): row for row in _ranked(_uses(context, *scope.sessions_of(params)))}
+    # What was abandoned or forged is settled; the ledger shows whether a forged one's rewriting stopped.
+    unsettled = [
+        key for key in ranked if key == params.id or key not in decided or decided[key][1].status == "candidate"
+    ]
+    listed = [key for key in unsettled if triage.lists(key, params)]
+    shown = [
+        _shown(context, *ranked[key])
+        | {"state": triage.state(key), "tool": decided[key][0] if key in decided else None}
+        for key in listed[: params.limit]
+    ]
+    return {"candidates": shown, "counts": triage.counts(unsettled)}
 
 
-def _shown(context: Context, need: str, calls: list[Use], tool: str | None) -> Data:
+def _shown(context: Context, need: str, calls: list[Use]) -> Data:
     sql = "SELECT position, command, dictated FROM attempt_texts WHERE position IN (SELECT value FROM json_each(?))"
     texts = {row[0]: row[1:] for row in context.db.execute(sql, (as_list(use.position for use in calls),))}
     usual = median(use.typed for use in calls)
@@ -106,7 +109,7 @@ def _shown(context: Context, need: str, calls: list[Use], tool: str | None) -> D
         "varies": _varies([texts[use.position][0] for use in typical_first[:60]]),
         "dictated": 2 * len({use.family for use in calls if texts[use.position][1]}) > len(families),
         "lastAt": iso(calls[-1].at),
-        "tool": tool,
+        "projects": commonest_first(use.project for use in calls),
         "examples": [{"session": use.session, "turn": use.turn, "command": texts[use.position][0]} for use in examples],
     }
 
@@ -127,4 +130,4 @@ def _varies(commands: list[str]) -> list[Data]:
     return [{"after": word, "values": [value for value, _ in values.most_common(4)]} for word, values in varied[:4]]
 
 
-QUERIES = [Query("candidates", CandidatesParams, candidates, scans=True, indexed=True)]
+QUERIES = [Query("candidates", FindingsParams, candidates, scans=True, indexed=True)]

@@ -1,5 +1,6 @@
 """What the mining queries share."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ Item = TypeVar("Item")
 FAMILY = "coalesce(parent, fork_of, id)"
 # With fewer sessions since, or fewer expected to be affected at the old rate, an absence could well be chance.
 MIN_SESSIONS_AFTER, MIN_EXPECTED = 5, 3
+_PROJECTS = 5
 
 
 def spread(items: Iterable[Item], group: Callable[[Item], Hashable], most: int) -> list[Item]:
@@ -21,6 +23,10 @@ def spread(items: Iterable[Item], group: Callable[[Item], Hashable], most: int) 
     for item in items:
         firsts.setdefault(group(item), item)
     return list(firsts.values())[:most]
+
+
+def commonest_first(projects: Iterable[str | None]) -> list[str]:
+    return [project for project, _ in Counter(filter(None, projects)).most_common(_PROJECTS)]
 
 
 def before_and_after(starts: dict[str, int], occurrences: list[tuple[str, int]], at: int) -> tuple[Data, Data]:

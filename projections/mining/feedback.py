@@ -46,6 +46,7 @@ def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
     return {
         "name": latest.name,
         "scope": "project" if latest.project else "user",
+        "project": latest.project,
         "committedAt": iso(committed),
         "loads": len(loads),
         "lastLoads": [{"session": session, "turn": turn, "at": iso(at)} for session, turn, at in loads[:5]],

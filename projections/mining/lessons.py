@@ -4,16 +4,13 @@ import math
 
 from forge.events.model import Data, iso
 from forge.projections import scope
-from forge.projections.mining.evidence import FAMILY, spread
+from forge.projections.mining.evidence import FAMILY, commonest_first, spread
 from forge.projections.mining.failures import LINT_RULE
-from forge.projections.query import Context, Positive, Query, Wide
+from forge.projections.mining.triage import FindingsParams, Triage
+from forge.projections.query import Context, Query
+from forge.projections.views import dismissed, skills
 
 _EXAMPLES, _FIXES = 5, 3
-
-
-class LessonsParams(Wide, kw_only=True):
-    limit: Positive = 10
-    id: str | None = None
 
 
 def _worth(signature: str, families: int, fixed: int) -> float:
@@ -21,7 +18,7 @@ def _worth(signature: str, families: int, fixed: int) -> float:
     return math.sqrt(families) * (1 + min(fixed, 2) / 4) * (0.5 if signature.startswith(LINT_RULE) else 1)
 
 
-def lessons(context: Context, params: LessonsParams) -> Data:
+def lessons(context: Context, params: FindingsParams) -> Data:
     sessions, values = scope.sessions_of(params)
     occurrences = """attempts JOIN attempt_texts USING (session, position)
                      JOIN view_sessions USING (session) JOIN sessions ON key = session"""
@@ -33,10 +30,13 @@ def lessons(context: Context, params: LessonsParams) -> Data:
         values | {"id": params.id},
     ).fetchall()
     rows.sort(key=lambda row: (-_worth(row[5], row[1], row[3]), -row[2], row[0]))
+    kept = _skills_by_lesson(context, params)
+    triage = Triage(dismissed.of_kind(context, "lesson"), kept)
+    listed = [row for row in rows if triage.lists(row[0], params)]
     shown = []
-    for lesson, families, count, _, last_at, signature in rows[: params.limit]:
+    for lesson, families, count, _, last_at, signature in listed[: params.limit]:
         found = context.db.execute(
-            f"""SELECT {FAMILY}, id, turn, command, line, signature, worked FROM {occurrences}
+            f"""SELECT {FAMILY}, id, turn, command, line, project, worked FROM {occurrences}
                 WHERE lesson = :id AND session IN {sessions} ORDER BY fixed DESC, at DESC LIMIT 200""",
             values | {"id": lesson},
         ).fetchall()
@@ -47,13 +47,22 @@ def lessons(context: Context, params: LessonsParams) -> Data:
             "sessions": families,
             "count": count,
             "lastAt": iso(last_at),
+            "state": triage.state(lesson),
+            "skill": kept.get(lesson),
+            "projects": commonest_first(row[5] for row in found),
             "examples": [
                 {"session": session, "turn": turn, "command": command, "output": line}
                 for _, session, turn, command, line, _, _ in spread(found, lambda row: row[0], _EXAMPLES)
             ],
             "fixes": [{"failed": row[3], "worked": row[6]} for row in spread(fixed, lambda row: row[6], _FIXES)],
         })  # fmt: skip
-    return {"lessons": shown}
+    return {"lessons": shown, "counts": triage.counts(row[0] for row in rows)}
 
 
-QUERIES = [Query("lessons", LessonsParams, lessons, scans=True, indexed=True)]
+def _skills_by_lesson(context: Context, params: FindingsParams) -> dict[str, str]:
+    histories = skills.versions_by_skill(context, skills.SkillsParams(cwd=params.cwd, all=params.all))
+    in_use = (version for versions in histories if versions[-1].cause != "retire" for version in versions)
+    return {lesson: version.name for version in in_use for lesson in version.lessons.split()}
+
+
+QUERIES = [Query("lessons", FindingsParams, lessons, scans=True, indexed=True)]

@@ -1,6 +1,6 @@
 """Compaction marks: exactly one for each compaction that happened, whichever of its records arrives first."""
 
-from heapq import nsmallest
+from itertools import chain, islice
 
 import msgspec
 
@@ -9,7 +9,7 @@ from forge.projections import scope
 from forge.projections.query import Context, Query, Session, SessionParams
 from forge.projections.signals import Judge
 from forge.projections.view import Placed, Rows, View
-from forge.projections.views import turns
+from forge.projections.views import sessions, turns
 
 MARK_SIZE = 10
 PENDING, CONFIRMED, WITHDRAWN = "pending", "confirmed", "withdrawn"
@@ -88,7 +88,7 @@ def marks(context: Context, params: MarksParams) -> Data:
                 "turn": mark.turn,
                 "trigger": mark.trigger,
                 "pending": mark.status == PENDING,
-                "candidates": [judge.shown(turn) for turn in _best(judge, eligible, previous, mark)],
+                "candidates": [judge.shown(turn) for turn in _best(eligible, previous, mark)],
             }
             for previous, mark in (pairs if params.history else pairs[-1:])
         ],
@@ -98,8 +98,7 @@ def marks(context: Context, params: MarksParams) -> Data:
 def latest_candidates(context: Context, session: Session) -> list[turns.Turn] | None:
     """None before the first compaction."""
     pairs = _with_previous(context, session)
-    judge = Judge(context, session)
-    return _best(judge, judge.eligible(), *pairs[-1]) if pairs else None
+    return _best(Judge(context, session).eligible(), *pairs[-1]) if pairs else None
 
 
 def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None, Mark]]:
@@ -107,12 +106,30 @@ def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None
     return list(zip([None, *kept], kept, strict=False))
 
 
-def _best(judge: Judge, candidates: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
-    """Turns since the previous mark first; then by their reasons, their calls and errors, and their age."""
+def _best(eligible: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
+    """Turns since the previous mark first; then in their given order."""
     first_new = previous.turn + (not previous.mid_turn) if previous else 0
-    reached = (turn for turn in candidates if turn.turn <= mark.turn)
-    return nsmallest(MARK_SIZE, reached, key=lambda turn: (turn.turn < first_new, *judge.best_first(turn)))
+    new = (turn for turn in eligible if first_new <= turn.turn <= mark.turn)
+    older = (turn for turn in eligible if turn.turn < first_new and turn.turn <= mark.turn)
+    return list(islice(chain(new, older), MARK_SIZE))
+
+
+def outline(context: Context, params: SessionParams) -> Data:
+    """A whole session in few numbers, for a chart. `contextTokens` and `errors` have one for each turn."""
+    session = scope.resolve(context.db, params)
+    judge = Judge(context, session)
+    eligible = judge.eligible()
+    pairs = _with_previous(context, session)
+    return {
+        "session": session.id,
+        "contextWindow": sessions.totals(context, session).context_window,
+        "contextTokens": [turn.context_tokens for turn in judge.every_turn],
+        "errors": [turn.errors for turn in judge.every_turn],
+        "compactions": [{"turn": mark.turn, "midTurn": mark.mid_turn, "trigger": mark.trigger} for _, mark in pairs],
+        "marked": sorted({turn.turn for pair in pairs for turn in _best(eligible, *pair)}),
+        "candidates": [turn.turn for turn in judge.every_turn if judge.reasons(turn)],
+    }
 
 
 VIEW = View("marks", Mark, State, fold)
-QUERIES = [Query("marks", MarksParams, marks, indexed=True)]
+QUERIES = [Query("marks", MarksParams, marks, indexed=True), Query("outline", SessionParams, outline, indexed=True)]

@@ -1,0 +1,88 @@
+"""Which page answers at which path."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from forge.actions.workspace import Workspace
+from forge.cli.dashboard.pages import drafts, inbox, ledger, overview, session, sessions, skills, status
+from forge.cli.dashboard.visit import Site, Visit
+from forge.config.errors import ForgeError
+from forge.events.client import Client
+
+Page = Callable[[Visit], Response]
+
+_PAGES: dict[str, Page] = {
+    "/": overview.show,
+    "/inbox": inbox.show,
+    "/draft": drafts.show,
+    "/sessions": sessions.show,
+    "/session": session.show,
+    "/skills": skills.show_all,
+    "/skill": skills.show,
+    "/ledger": ledger.show_all,
+    "/tool": ledger.show,
+    "/status": status.show,
+}
+_FORMS: dict[str, Page] = {
+    "/dismiss": inbox.dismiss,
+    "/draft": drafts.keep,
+    "/skill/restore": skills.restore,
+    "/skill/retire": skills.retire,
+    "/tool": ledger.change,
+    "/stage": status.decide,
+}
+# Far above what a skill may hold, so that an overlong one is refused with its text kept.
+_FIELD_BYTES = 16 * 1024 * 1024
+
+
+def create(site: Site) -> Starlette:
+    def route(path: str, page: Page, method: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            async with request.form(max_files=0, max_part_size=_FIELD_BYTES) as form:
+                return await run_in_threadpool(_answer, page, Visit(site, request, form), method)
+
+        return Route(path, endpoint, methods=[method])
+
+    def revision(_: Request) -> Response:
+        """Open pages keep asking this. It starts no daemon, so one that the user stopped stays stopped."""
+        with Client(start=False) as client:
+            try:
+                return JSONResponse({"revision": site.revision(Workspace(site.cwd, client=client))})
+            except ForgeError as error:
+                return JSONResponse({"error": error.to_json()})
+
+    return Starlette(
+        routes=[
+            *(route(path, page, "GET") for path, page in _PAGES.items()),
+            *(route(path, page, "POST") for path, page in _FORMS.items()),
+            Route("/revision", revision),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            route("/{anything:path}", _missing, "GET"),
+        ]
+    )
+
+
+def _answer(page: Page, visit: Visit, method: str) -> Response:
+    with visit.workspace.client:
+        try:
+            if method == "GET":
+                # Taken first, so that an event during the queries is not missed.
+                visit.revision = visit.site.revision(visit.workspace)
+            return page(visit)
+        except ForgeError as error:
+            return visit.page("error", _status(error.code), error=error)
+
+
+def _status(code: str) -> int:
+    return 404 if code.endswith("not_found") else 503 if code.startswith("daemon_") else 400
+
+
+def _missing(_: Visit) -> Response:
+    raise ForgeError("not_found", "there is no such page")

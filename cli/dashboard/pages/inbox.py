@@ -1,0 +1,25 @@
+"""The lessons and tool candidates, and dismissing them."""
+
+from starlette.responses import Response
+
+from forge.actions import findings
+from forge.cli.dashboard.visit import Visit
+
+_PAGE = 20
+
+
+def show(visit: Visit) -> Response:
+    state, limit = visit.text("state") or "open", visit.number("limit") or _PAGE
+    lessons, candidates = (visit.ask(query, state=state, limit=limit) for query in findings.QUERIES)
+    return visit.page("inbox", state=state, more=limit + _PAGE, lessons=lessons, candidates=candidates)
+
+
+def dismiss(visit: Visit) -> Response:
+    done = findings.dismiss(visit.workspace, visit.text("id"), bool(visit.text("undo")))
+    return visit.redirect(
+        "/" if visit.text("from") == "/" else "/inbox",
+        f"{'Dismissed' if done['dismissed'] else 'Brought back'}: {done['title']}",
+        undo=done["dismissed"] and done["id"],
+        state=visit.text("state"),
+        limit=visit.text("limit"),
+    )

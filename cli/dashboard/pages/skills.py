@@ -1,0 +1,48 @@
+"""The skills, their versions, and whether they helped."""
+
+from starlette.responses import Response
+
+from forge.actions.skills import history
+from forge.cli.dashboard.visit import Visit
+from forge.events.client.shapes import Json
+
+
+def with_stats(visit: Visit) -> list[Json]:
+    """A retired skill has none."""
+    stats = {(each["name"], each["project"]): each for each in visit.ask("skills/stats")["skills"]}
+    listed = (each | {"stats": stats.get((each["name"], each["project"]))} for each in visit.ask("skills")["skills"])
+    return [skill for skill in listed if skill["stats"] or skill["retired"]]
+
+
+def show_all(visit: Visit) -> Response:
+    return visit.page("skills", skills=sorted(with_stats(visit), key=lambda skill: skill["retired"]))
+
+
+def show(visit: Visit) -> Response:
+    name, scope = _named(visit)
+    ask = visit.workspace_in(visit.text("project")).ask
+    return visit.page(
+        "skill",
+        skill=history.history(ask, name, scope),
+        shown=history.show(ask, name, scope, visit.number("version")),
+        stats=next(each for each in ask("skills/stats", name=name)["skills"] if each["scope"] == scope),
+    )
+
+
+def restore(visit: Visit) -> Response:
+    workspace = visit.workspace_to_write_in(visit.text("project"))
+    done = history.restore(workspace, *_named(visit), visit.number("version"), False)
+    return _back(visit, f"Restored version {done['restored']}.", done)
+
+
+def retire(visit: Visit) -> Response:
+    done = history.retire(visit.workspace_to_write_in(visit.text("project")), *_named(visit), False)
+    return _back(visit, "Retired. Agents are no longer offered it.", done)
+
+
+def _named(visit: Visit) -> tuple[str, str]:
+    return visit.text("name"), "project" if visit.text("project") else "user"
+
+
+def _back(visit: Visit, said: str, done: Json) -> Response:
+    return visit.redirect("/skill", said, name=done["name"], project=visit.text("project"), warned=done["warnings"])

@@ -1,0 +1,90 @@
+"""The templates, and how values are written in them."""
+
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from forge.cli.display.escape import inert
+from forge.cli.display.layout import counted, local_time
+
+_SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
+
+
+def render(template: str, **values: Any) -> str:
+    return _ENVIRONMENT.get_template(f"{template}.html").render(values)
+
+
+def compile_templates() -> None:
+    for name in _ENVIRONMENT.list_templates():
+        _ENVIRONMENT.get_template(name)
+
+
+def seconds_since(moment: str) -> float:
+    return (datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds()
+
+
+def compact(number: float) -> str:
+    for size, letter in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if number >= size * 0.9995:
+            return f"{number / size:.3g}{letter}"
+    return f"{number:g}"
+
+
+def _ago(moment: str) -> str:
+    seconds = seconds_since(moment)
+    if not -60 < seconds < 14 * 86400:
+        return local_time(moment)[:10]
+    return next((f"{seconds // size:.0f} {unit} ago" for size, unit in _SPANS if seconds >= size), "just now")
+
+
+def _folder_name(project: str | None) -> str:
+    return os.path.basename(project or "") or project or ""
+
+
+def _with_code(message: str) -> Markup:
+    """forge's own messages put commands in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", Markup.escape(inert(message))))
+
+
+def _highlighted(text: str, query: str) -> Markup:
+    words = sorted(re.findall(r"[^\W_]+", query), key=len, reverse=True)
+    pieces = re.split(f"({'|'.join(words)})", inert(text), flags=re.I)
+    return Markup().join(Markup("<mark>{}</mark>").format(each) if at % 2 else each for at, each in enumerate(pieces))
+
+
+def _as_lines(value: object) -> str:
+    """A diagnostic or a journal may have any shape."""
+    return value if isinstance(value, str) else yaml.safe_dump(value, allow_unicode=True, sort_keys=False).strip()
+
+
+def _as_text(value: object) -> object:
+    """Every value passes here before it is escaped. Control characters, and marks that reorder text, become visible."""
+    return inert(value) if type(value) is str else "" if value is None else value
+
+
+_ENVIRONMENT = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    finalize=_as_text,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_ENVIRONMENT.filters |= {
+    "ago": _ago,
+    "as_lines": _as_lines,
+    "compact": compact,
+    "counted": counted,
+    "folder_name": _folder_name,
+    "highlighted": _highlighted,
+    "local_time": local_time,
+    "sentence": lambda message: f"{message[:1].upper()}{message[1:].removesuffix('.')}.",
+    "with_code": _with_code,
+}

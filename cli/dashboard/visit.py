@@ -1,0 +1,98 @@
+"""One request: what it asks, the workspace that it acts in, and the links and pages that answer it."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from forge.actions.workspace import Workspace
+from forge.cli.dashboard import rendering
+from forge.cli.dashboard.quota import QuotaCache
+from forge.config.errors import ForgeError
+from forge.events.client.shapes import Json
+
+_NOTICE = ("said", "warned", "undo")
+
+
+class Site(NamedTuple):
+    cwd: str
+    token: str
+    quota: QuotaCache
+
+    def revision(self, workspace: Workspace) -> str:
+        """Changes when a page may have."""
+        return f"{workspace.ask('position')['position']}/{self.quota.answer and self.quota.answer.at}"
+
+
+class Visit:
+    def __init__(self, site: Site, request: Request, form: Mapping[str, Any]) -> None:
+        self.site, self.path, self.params = site, request.url.path, request.query_params
+        self._form = form
+        self.workspace = Workspace(site.cwd)
+        self.revision = ""
+
+    def typed(self, field: str) -> str:
+        return str(self._form.get(field, "")).replace("\r\n", "\n")
+
+    def text(self, param: str) -> str:
+        return self.params.get(param, "")
+
+    def number(self, param: str, least: int = 1) -> int | None:
+        if not (given := self.text(param)):
+            return None
+        if not given.isdecimal() or len(given) > 9 or int(given) < least:
+            raise ForgeError("invalid_params", f"`{param}` is a whole number from {least}, not {given[:40]!r}")
+        return int(given)
+
+    @cached_property
+    def everywhere(self) -> bool:
+        """Whether pages cover every project. Unless the user chose, they do where this one has no sessions."""
+        if scope := self.text("scope"):
+            return scope == "all"
+        with suppress(ForgeError):
+            return not self.workspace.ask("sessions", limit=1)["total"]
+        return False
+
+    def ask(self, query: str, /, **params: Any) -> Json:
+        """A query across sessions, in the chosen scope."""
+        return self.workspace.ask(query, all=self.everywhere, **params)
+
+    def workspace_in(self, project: str | None) -> Workspace:
+        """In its own project, the dashboard stays in the worktree that it was started in."""
+        return replace(self.workspace, cwd=project) if project and project != self.workspace.project else self.workspace
+
+    def workspace_to_write_in(self, project: str | None) -> Workspace:
+        if project and not is_here(project):
+            raise ForgeError("project_gone", f"the project {project} is not a folder on this machine")
+        return self.workspace_in(project)
+
+    def link(self, path: str, **params: Any) -> str:
+        given = {"scope": self.text("scope"), **params, "token": self.site.token}
+        return f"{path}?{urlencode({name: value for name, value in given.items() if value}, doseq=True)}"
+
+    def here(self, **changes: Any) -> str:
+        return self.link(self.path, **{**self.params, **dict.fromkeys(_NOTICE), **changes})
+
+    def redirect(self, path: str, said: str, **params: Any) -> Response:
+        return RedirectResponse(self.link(path, said=said, **params), 303)
+
+    def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        return HTMLResponse(rendering.render(template, visit=self, link=self.link, **values), status)
+
+    @cached_property
+    def waiting(self) -> list[Json]:
+        """The stages that wait for approval, which every page points to."""
+        with suppress(ForgeError):
+            return list(self.ask("workflow/waiting")["waiting"])
+        return []
+
+
+def is_here(project: str) -> bool:
+    """A project may also be a folder that is gone, or the name of a remote."""
+    return os.path.isabs(project) and os.path.isdir(project)

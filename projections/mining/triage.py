@@ -1,0 +1,32 @@
+"""Where a lesson or a candidate stands with the user: open, kept as a skill or a tool, or dismissed."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+from forge.projections.query import Positive, Wide
+
+State = Literal["open", "kept", "dismissed"]
+
+
+class FindingsParams(Wide, kw_only=True):
+    limit: Positive = 10
+    id: str | None = None  # finds it in any state
+    state: State | None = None  # by default, all but the dismissed
+
+
+class Triage(NamedTuple):
+    dismissed: set[str]
+    kept: Collection[str]
+
+    def state(self, finding: str) -> State:
+        return "dismissed" if finding in self.dismissed else "kept" if finding in self.kept else "open"
+
+    def lists(self, finding: str, params: FindingsParams) -> bool:
+        if params.id is not None:
+            return finding == params.id
+        return self.state(finding) == params.state if params.state else finding not in self.dismissed
+
+    def counts(self, findings: Iterable[str]) -> dict[str, int]:
+        found = Counter(map(self.state, findings))
+        return {state: found[state] for state in ("open", "kept", "dismissed")}

@@ -1,0 +1,91 @@
+"""What happened in some turns, read from the log."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from forge.config.errors import ForgeError
+from forge.events.model import Data, Event, iso
+from forge.events.types import failed
+from forge.projections import scope
+from forge.projections.engine.history import History
+from forge.projections.engine.timeline import Timeline
+from forge.projections.query import Context, Positive, Session, SessionParams
+from forge.projections.text import clipped, preview, without_colour
+from forge.projections.view import Placed
+from forge.projections.views import turns
+
+_PAGE_ENTRIES = 150
+_SPOKEN = {"user/message": "prompt", "assistant/message": "reply", "compaction/summary": "summary"}
+
+
+def turns_between(context: Context, session: Session, start: int, end: int) -> list[turns.Turn]:
+    chosen = context.rows(turns.VIEW, session, "AND turn BETWEEN ? AND ? ORDER BY turn", start, end)
+    if not chosen:
+        raise ForgeError("turn_not_found", f"session {session.id} has no turn {start}", "See `forge-cli signals`.")
+    return chosen
+
+
+def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterator[Placed]:
+    start, end, expected = chosen[0].turn, chosen[-1].turn, sum(turn.event_count for turn in chosen)
+    timeline = Timeline()
+    for run in History(context.db, session.key):
+        if not run.copied:
+            found = [(turn, event) for turn, event in timeline.place(run.events) if start <= turn <= end]
+            yield from found
+            if (expected := expected - len(found)) <= 0:
+                return
+
+
+class TrajectoryParams(SessionParams, kw_only=True):
+    turn: Positive
+    page: Positive | None = None  # the last one if not given, or past the end
+
+
+def trajectory(context: Context, params: TrajectoryParams) -> Data:
+    """One turn for a person to read: what was said, and each call together with its result."""
+    session = scope.resolve(context.db, params)
+    entries: list[Event] = []
+    results: dict[str, Data] = {}
+    for _, event in events_of(context, session, turns_between(context, session, params.turn, params.turn)):
+        if event.type == "tool/result":
+            results[event.data["call"]] = event.data
+        elif event.type in (*_SPOKEN, "tool/call") or (event.type == "compaction/end" and not event.data.get("error")):
+            entries.append(event)
+    pages = max(-(-len(entries) // _PAGE_ENTRIES), 1)
+    page = min(params.page or pages, pages)
+    first = (page - 1) * _PAGE_ENTRIES
+    return {
+        "session": session.id,
+        "turn": params.turn,
+        "page": page,
+        "pages": pages,
+        "entries": [
+            {"number": number, "at": iso(event.time), **_entry(event, results)}
+            for number, event in enumerate(entries[first : first + _PAGE_ENTRIES], first + 1)
+        ],
+    }
+
+
+def _entry(event: Event, results: dict[str, Data]) -> Data:
+    data = event.data
+    if event.type == "compaction/end":
+        return {"kind": "compaction", "text": clipped(data.get("summary") or "", 8000, 2000)}
+    if event.type in _SPOKEN:
+        return {"kind": _SPOKEN[event.type], "text": clipped(data["text"], 8000, 2000)}
+    given, result = data["input"], results.get(data["call"])
+    if not isinstance(text := given.get("command"), str):
+        text = "\n".join(f"{name}: {_as_text(value)}" for name, value in given.items())
+    return {
+        "kind": "call",
+        "name": data["name"],
+        "subject": preview(given["path"] if isinstance(given.get("path"), str) else text, 200),
+        "text": clipped(text, 3000, 1000),
+        "output": result and clipped(without_colour(result["output"]), 2000, 2000),
+        "failed": bool(result and failed(result)),
+        "exitCode": result and result.get("exitCode"),
+    }
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()

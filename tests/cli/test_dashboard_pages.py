@@ -1,0 +1,141 @@
+"""What the pages show."""
+
+import random
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from examples import shop
+from forge.cli.dashboard import chart
+from forge.events.client import Client
+from tests.support.dashboard import HOSTILE, Dashboard, recurring
+from tests.support.forge import event, fixed, prompt, ran, step
+
+
+@pytest.fixture
+def ui(forge):
+    with Dashboard(forge) as dashboard:
+        yield dashboard
+
+
+def crawl(ui, each_kind=2):
+    """Follows links from the first page: a few of each kind, which is a path with the names of its parameters."""
+    pages, kinds, waiting = {}, [], [ui.path("/"), ui.path("/sessions", q="owned")]
+    for link in waiting:
+        kind = re.sub(r"scope=\w+&|=[^&]*", "", link)
+        if link not in pages and kinds.count(kind) < each_kind:
+            kinds.append(kind)
+            pages[link] = ui.open(link.partition("#")[0])
+            waiting += pages[link].links if "html" in pages[link].headers["content-type"] else []
+    return pages
+
+
+def test_every_link_leads_to_a_page_of_the_dashboard(forge, ui):
+    with Client(forge.folder) as client:
+        shop.record(client, str(forge.home))
+    forge.json("draft", forge.call("candidates")["candidates"][0]["id"], "--commit")
+    pages = crawl(ui)
+    assert {link: page.status for link, page in pages.items() if page.status != 200 or link[0] != "/"} == {}
+    assert {"/inbox", "/draft", "/session", "/skill", "/tool", "/status"} <= {urlsplit(link).path for link in pages}
+    first = pages[ui.path("/")].text
+    answers = ("What should I keep?", "npm error", "What are my agents doing?", "Working", "Did the skills", "Helped")
+    assert sorted(answers, key=first.index) == list(answers)
+
+
+def test_an_empty_page_says_what_to_do_next(ui):
+    for path in ("/", "/inbox", "/sessions"):
+        assert "forge-cli import" in ui.get(path).text
+    for path in ("/skills", "/ledger"):
+        assert "in the inbox" in ui.get(path).text
+    assert "forge-cli workflow start" in ui.get("/status").text
+
+
+def test_recorded_text_stays_text_on_every_page(forge, ui):
+    more = [
+        event("session/title", title=HOSTILE),
+        event("assistant/message", text=HOSTILE),
+        event("todo/write", todos=[{"content": HOSTILE, "status": HOSTILE}]),
+        event("tool/call", call="x", name=HOSTILE, input={HOSTILE: [HOSTILE]}),
+        *ran("h", f"make {HOSTILE}", f"error: {HOSTILE}", 2),
+        event("session/start", host=HOSTILE),
+    ]
+    recurring(forge, forge.home, *more, prefix='"><script>/../?&#')
+    proposal = {"project": HOSTILE, "tool": HOSTILE, "why": HOSTILE, "note": HOSTILE, "description": HOSTILE}
+    forge.append("forge:decisions", event("tool-candidate/change", **proposal))
+    pages = crawl(ui, each_kind=3) | {"tool": ui.get("/tool", name=HOSTILE, project=HOSTILE, said=HOSTILE)}
+    for link, page in pages.items():
+        if "html" in page.headers["content-type"]:
+            assert page.status == 200, link
+            loaded = [given.get("src", "") for tag, given in page.tags if tag in ("script", "img")]
+            assert [source.partition("?")[0] for source in loaded] == ["/static/live.js", "/static/icon.svg"], link
+            assert not re.search("[\x00-\x08\x0b-\x1f\u202e]", page.html), link
+    shown = HOSTILE.replace("\x1b", r"\x1b").replace("\x07", r"\x07").replace("\u202e", r"\u202e")
+    assert shown in next(page for link, page in pages.items() if link.startswith("/session?")).text
+
+
+def test_pages_cover_this_project_or_all_and_links_keep_the_choice(forge, ui):
+    forge.append("theirs", event("session/start", cwd="/srv/elsewhere"), prompt("Feed the llama"))
+    assert "Feed the llama" in ui.get("/sessions").text
+    forge.append("ours", event("session/start", cwd=str(forge.home)), prompt("Shear the alpaca"))
+    assert "llama" not in ui.get("/sessions").text
+    assert "No matches" in ui.get("/sessions", q="llama").text
+    wide = ui.open(ui.get("/inbox", scope="all").link("/sessions"))
+    assert ("llama" in wide.text, "alpaca" in wide.text, wide.fields["scope"]) == (True, True, "all")
+
+
+def test_search_finds_titles_and_leads_to_the_turn(forge, ui):
+    forge.append("s", event("session/title", title="Tax rounding"), prompt("one"), prompt("two 支付 <b>"), prompt())
+    assert "Tax rounding" in ui.get("/sessions", q="ROUND tax").text
+    found = ui.get("/sessions", q="支付")
+    assert "<mark>支付</mark> &lt;b&gt;" in found.html
+    assert "as of turn 2" in ui.open(found.link("/session?")).text
+    assert "no letters or digits" in ui.get("/sessions", q='"(*').text
+
+
+def test_a_session_shows_its_chart_and_any_turn_with_the_todos_of_that_time(forge, ui):
+    def todo(status):
+        return event("todo/write", todos=[{"content": "Ship it", "status": status}])
+
+    first = [prompt("first"), todo("pending"), *fixed(), step(90_000), event("compaction/end")]
+    colourful = ran("c", "make", "\x1b[32mall green\x1b[0m")
+    forge.append("s", *first, prompt("second"), todo("completed"), *colourful, step(8000))
+    latest, earlier = ui.get("/session", id="s"), ui.get("/session", id="s", turn=1)
+    assert "Turn 1 · 90k tokens · 1 error · compaction · marked · worth keeping" in latest.text
+    assert ("Todos 1/1" in latest.text, " all green " in latest.text, "exit 127" in latest.text) == (True, True, False)
+    assert all(part in earlier.text for part in ("Todos 0/1", "exit 127", "command not found", "Context compacted"))
+    forge.append("new", event("session/start"))
+    assert "No turns yet" in ui.get("/session", id="new").text
+    for status, params in ((404, {"id": "none"}), (404, {"id": "s", "turn": 3}), (400, {"id": "s", "turn": "-1"})):
+        assert ui.get("/session", **params).status == status
+
+
+def test_a_long_session_and_a_long_turn_come_in_parts(forge, ui):
+    turns = [each for number in range(1, 2001) for each in (prompt(f"ask {number}."), step(number))]
+    forge.append("s", *turns, *(each for number in range(400) for each in ran(f"c{number}", f"echo {number}.")))
+    latest = ui.get("/session", id="s")
+    assert ("echo 399." in latest.text, "echo 0." in latest.text, len(latest.html) < 200_000) == (True, False, True)
+    assert "echo 0." in ui.get("/session", id="s", turn=2000).text
+    assert all(part in ui.get("/session", id="s", turn=7).text for part in ("Promptask 7.", "ask 50.", "Newer"))
+
+
+def test_the_chart_holds_every_turn_and_stays_inside_its_frame():
+    chance = random.Random(3)
+    for count in (1, 2, 7, 160, 161, 999, 2000):
+        tokens = [chance.choice([0, chance.randrange(10 ** chance.randrange(1, 8))]) for _ in range(count)]
+        failing = chance.randrange(count)
+        outline = {"contextTokens": tokens, "errors": [int(at == failing) for at in range(count)]}
+        outline |= {"marked": [], "candidates": [], "compactions": [{"turn": count, "midTurn": False}]}
+        laid = chart.lay_out(outline, chance.randint(1, count))
+        assert all(0 <= value <= 100 for value in (*sum(laid.points, ()), *laid.compactions))
+        assert sum(column.width for column in laid.columns) == pytest.approx(100, abs=0.1)
+        assert [column.turn for column in laid.columns if column.lanes["errors"]] == [failing + 1]
+        assert sum(column.selected for column in laid.columns) == 1
+
+
+def test_status_shows_what_a_source_skipped(forge, ui):
+    forge.lay_out("claude-interactive")
+    forge.write(next((forge.home / ".claude/projects").glob("*/*.jsonl")), b"{broken\n", "ab")
+    forge.call("import")
+    forge.call("pause")
+    assert all(part in ui.get("/status").text for part in ("1 unreadable line", "forge-cli resume", "No transcripts"))
