@@ -4,6 +4,7 @@ import threading
 import time
 from typing import NamedTuple
 
+from forge.actions.consult.quota import quota
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -13,7 +14,7 @@ _FRESH_SECONDS = 30
 
 class Answer(NamedTuple):
     at: float
-    quota: Json | None = None  # None without an error: no expert is configured
+    quota: Json | None = None
     error: ForgeError | None = None
 
 
@@ -35,7 +36,8 @@ class QuotaCache:
 
     def _ask(self) -> None:
         try:
-            self.answer = Answer(time.time(), None)
+            found = quota(self._workspace)
+            self.answer = Answer(time.time(), found)
         except ForgeError as error:
             self.answer = Answer(time.time(), error=error)
 

@@ -2,13 +2,16 @@
 
 from starlette.responses import Response
 
+from forge.actions.consult.expert import is_configured
 from forge.actions.workflows import gate
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
 
 
 def show(visit: Visit) -> Response:
-    return visit.page("status", daemon=visit.workspace.client.call("status"), expert=visit.site.quota.latest())
+    daemon = visit.workspace.client.call("status")
+    has_expert = is_configured(visit.workspace.settings)
+    return visit.page("status", daemon=daemon, has_expert=has_expert, expert=has_expert and visit.site.quota.latest())
 
 
 def decide(visit: Visit) -> Response:
