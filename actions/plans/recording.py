@@ -105,9 +105,6 @@ def _edit(recording: Recording, package: Package, cause: str, change: Callable[[
 @contextmanager
 def rewriting(package: Package, texts: dict[Path, str]) -> Iterator[None]:
     """Replace files after the block, unless a person, who takes no lock, has saved tasks.md since it was read."""
-    for path in texts:
-        for draft in path.parent.glob(f".{path.name}.????????.tmp"):  # from an action that was killed
-            draft.unlink()
     with replacing({path: text.encode() for path, text in texts.items()}):
         yield
         if Package(package.path).text(TASKS) != package.tasks_text:

@@ -13,7 +13,7 @@ def title_of(*texts: str) -> str:
 
 
 def _top(text: str) -> Sheet:
-    return Sheet("\n".join(text.split("\n", 40)[:40]))
+    return Sheet("\n".join(re.split(r"[\r\n]", text, maxsplit=80)[:80]))
 
 
 def type_of(proposal: str) -> str:

@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from forge.config.errors import ForgeError
+
+MAX_LINES = 100_000
 _FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
 _SEPARATOR = re.compile(r"\s*\|(\s*+:?-++:?\s*+\|?)++\s*$")
 _BAR = re.compile(r"(?<!\\)\|")
@@ -21,7 +24,9 @@ class Sheet:
 
     def __init__(self, text: str) -> None:
         self._bom = "\ufeff" * text.startswith("\ufeff")
-        pieces = re.split(r"(\r\n|\n|\r)", text.removeprefix(self._bom))
+        pieces = re.split(r"(\r\n|\n|\r)", text.removeprefix(self._bom), maxsplit=MAX_LINES + 1)
+        if len(pieces) // 2 > MAX_LINES:
+            raise ForgeError("plan_too_large", f"a plan's file has at most {MAX_LINES:,} lines", "Split it.")
         self.lines, self._ends = pieces[::2], [*pieces[1::2], ""]
         self._replaced: dict[int, list[str]] = {}
         self._before: dict[int, list[str]] = {}

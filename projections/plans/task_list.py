@@ -46,7 +46,8 @@ class TaskList:
         said = self.said_current
         if not following or said in ("", "-"):
             return None if self.state == "pending" else following
-        named = (task for task in self.tasks if task.id == said.split()[0] or (not task.id and task.label == said))
+        first_word = said.split()[0]
+        named = (task for task in self.tasks if task.id == first_word or (not task.id and task.label == said))
         statuses = {task.status for task in named}
         return following if statuses and "pending" not in statuses else said
 

@@ -59,7 +59,7 @@ def _disagreements(listed: TaskList) -> Iterator[str]:
 
 def _doubtful_lines(listed: TaskList) -> Iterator[str]:
     taken = {task.line for task in listed.tasks}
-    boxes = [index for index, _ in listed.sheet.find(rf"{BULLET}\[\s*[^\]]?\s*\](?!\()") if index not in taken]
+    boxes = [index for index, _ in listed.sheet.find(rf"{BULLET}\[\s*+[^\]]?\s*+\](?!\()") if index not in taken]
     for index in boxes[:_MOST_ALIKE]:
         yield f"{TASKS} line {index + 1} is not counted: a task has one of [ ] [√] [x] [X] [-] [?], and then text"
     first: dict[str, int] = {}

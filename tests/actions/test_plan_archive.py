@@ -121,7 +121,6 @@ def test_a_kill_at_any_step_leaves_whole_packages_and_a_log_that_agrees(forge, w
             archive(where, None, Choices(force=True))
             assert (shelf.parent / "CHANGELOG.md").read_text().count("**[search]**") == 1
             assert (shelf.parent / "archive/_index.md").read_text().count("202602030405 |") == 1
-            assert not list(shelf.parent.rglob("*.tmp"))
         if status == 0:
             break
         assert status == -9

@@ -183,6 +183,8 @@ def test_validation_levels(tmp_path):
     assert verdict("stuck", "- [X] a") == verdict("mark", "- [ ] a\n- [✓] b") == (True, True, ["warning"])
     assert verdict("twice", "- [ ] 1.1 a\n- [ ] 1.1 b") == (True, True, ["warning"])
     assert verdict("many", "- [ ] a\n" * (MAX_TASKS + 1)) == (False, False, ["blocking"])
+    assert verdict("long", "- [ ] a" + "\n" * 100_001) == (False, False, ["blocking"])
+    assert verdict("wide", "- [ ] a\n- [" + " " * 1_000_000 + "ab") == (True, True, [])
     assert verdict("large", "a" * (MAX_BYTES + 1)) == (False, False, ["blocking"])
 
 
