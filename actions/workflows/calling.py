@@ -18,6 +18,7 @@ from forge.events.client.shapes import Json
 
 _CHILD = (sys.executable, "-P", "-B", "-u", "-m", "forge.actions.workflows.checkers.child")
 _GRACE_SECONDS = 1  # for a checker that keeps to its `timeout` to say so itself
+_CONSTRUCT_SECONDS = 60
 _REPLY_BYTES = 32 * 1024 * 1024
 
 
@@ -35,7 +36,7 @@ class Caller:
 
     def construct(self, uses: list[tuple[Stage, Use]]) -> list[Json]:
         """For custom checkers, which share one process here."""
-        return self._in_child([_job("construct", stage, use) for stage, use in uses], self.flow.seconds)
+        return self._in_child([_job("construct", stage, use) for stage, use in uses], _CONSTRUCT_SECONDS)
 
     def run(self, stage: Stage, use: Use, key: str, call: Json | None) -> Json:
         """Without `call`, the checker is only told that its stage has begun."""

@@ -11,7 +11,6 @@ from importlib.machinery import all_suffixes
 from pathlib import Path
 
 from forge.actions.files import file_errors
-from forge.actions.workflows import patterns
 from forge.actions.workflows.calling import folders_of
 from forge.actions.workflows.checkers.catalog import is_custom
 from forge.actions.workflows.checkers.values import listed
@@ -85,9 +84,8 @@ def scripts(flow: Workflow) -> list[str]:
     named = {
         os.path.relpath(os.path.join(workspace, word), workspace) for words in commands for word in _executed(words)
     }
-    if found := {name for name in named if _is_text(os.path.join(workspace, name))}:
-        found -= set(patterns.matches(workspace, {pattern for step in flow.steps for pattern in step.outputs}))
-    return sorted(found)
+    named -= {os.path.normpath(output) for step in flow.steps for output in step.outputs}
+    return sorted(name for name in named if _is_text(os.path.join(workspace, name)))
 
 
 def _is_text(path: str) -> bool:
@@ -118,6 +116,8 @@ def _executed(words: list[str]) -> Iterator[str]:
         operands = [word for word in words[1:] if not word.startswith("-")]
         if operands and words[0].endswith("sh") and words[1].startswith("-") and words[1].endswith("c"):
             yield from (file for inner in _commands(operands[0]) for file in _executed(inner))
+        elif operands and words[1] == "-m":
+            yield operands[0].replace(".", "/") + ".py"
         else:
             yield from operands[:1]
     elif words and "/" in words[0]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from forge.actions.workflows import patterns, variables
 from forge.actions.workflows.fields import Fields
+from forge.actions.workflows.launch import Launch
 from forge.actions.workflows.source import Path, Problem, Source, Unreadable
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
@@ -20,15 +21,6 @@ _STAGE_KEYS = (
     # These steer UCAgent's own model, and mean nothing here.
     *("skill_list", "force_use_skill", "experience-hook", "need_fail_llm_suggestion", "need_pass_llm_suggestion"),
 )
-
-
-class Launch(NamedTuple):
-    """All that a caller says about a workflow. The paths are absolute."""
-
-    workflow: str
-    workspace: str
-    variables: dict[str, str]
-    py_paths: list[str]
 
 
 class Use(NamedTuple):

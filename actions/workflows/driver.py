@@ -7,8 +7,9 @@ from typing import Any
 from forge.actions.workflows import checking, diagnostics, gate, outline, validation
 from forge.actions.workflows.calling import Caller
 from forge.actions.workflows.checking import Verdict, checker_key
-from forge.actions.workflows.definition import Launch, Workflow, load
-from forge.actions.workflows.runs import Choice, Run, alone, event, launch_of
+from forge.actions.workflows.definition import Workflow, load
+from forge.actions.workflows.launch import Launch, launch_of
+from forge.actions.workflows.runs import Choice, Run, alone, event
 from forge.actions.workflows.variables import hidden, restored
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json, NewEvent
@@ -28,8 +29,14 @@ def loggable(flow: Workflow, described: Json) -> Json:
     return described | {"mission": hidden(described["mission"], flow.source.environment), "steps": steps}
 
 
+def require_recording(workspace: Workspace) -> None:
+    """Nothing may run whose outcome could not be logged."""
+    workspace.decide([])
+
+
 @contextmanager
 def driving(workspace: Workspace, choice: Choice, needs_trust: bool) -> Iterator["Driver"]:
+    require_recording(workspace)
     found = choice.find(workspace.ask)
     caller = caller_for(workspace, launch_of(found), needs_trust)
     with alone(workspace, found["run"]):

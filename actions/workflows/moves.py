@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from forge.actions.workflows import checking, diagnostics, outline, status, validation
 from forge.actions.workflows.checking import Verdict
-from forge.actions.workflows.definition import Launch, Stage
-from forge.actions.workflows.driver import Driver, caller_for, driving, loggable
-from forge.actions.workflows.runs import Choice, alone, event, launch_of
+from forge.actions.workflows.definition import Stage
+from forge.actions.workflows.driver import Driver, caller_for, driving, loggable, require_recording
+from forge.actions.workflows.launch import Launch, launch_of
+from forge.actions.workflows.runs import Choice, alone, event
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -17,7 +18,7 @@ from forge.events.projects import project_of
 
 def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_trust: bool = False) -> Json:
     """Resumes the workflow's active run in that workspace, if it has one."""
-    workspace.client.call("hello")
+    require_recording(workspace)
     with alone(workspace, digest(launch.workflow + launch.workspace)):
         active = active_run(workspace, launch.workflow, launch.workspace)
         if active and not restart:

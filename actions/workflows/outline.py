@@ -1,15 +1,20 @@
 """A workflow's steps as the log has them, and telling which is which after an edit."""
 
+from __future__ import annotations
+
 import json
 import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from forge.actions.workflows.checkers.values import listed
-from forge.actions.workflows.definition import Stage, Workflow
 from forge.actions.workflows.variables import hidden
 from forge.events.client.shapes import Json
 from forge.events.model import digest
+
+if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
+    from forge.actions.workflows.definition import Stage, Workflow
 
 # What must be equal for two steps to be the same one, from the surest to the least sure.
 _LIKENESSES = (("path", "digest"), ("path",), ("name",))

@@ -1,19 +1,23 @@
 """A run as an action works on it: what the log says, beside the workflow as it is now."""
 
+from __future__ import annotations
+
 import fcntl
 import glob
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forge.actions.files import file_errors
 from forge.actions.workflows import outline
-from forge.actions.workflows.definition import Launch, Stage, Workflow
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
+
+if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
+    from forge.actions.workflows.definition import Stage, Workflow
 
 Ask = Callable[..., Json]
 
@@ -28,10 +32,6 @@ class Choice(NamedTuple):
 
     def find(self, ask: Ask, guess: bool = False) -> Json:
         return ask("workflow/run", **self._asdict(), guess=guess)
-
-
-def launch_of(logged: Json) -> Launch:
-    return Launch(logged["workflow"], logged["workspace"], logged["variables"], logged["pyPaths"])
 
 
 class Run:

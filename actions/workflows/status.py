@@ -1,16 +1,24 @@
 """Says where a run stands. It runs nothing and writes nothing."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from forge.actions.workflows import patterns
-from forge.actions.workflows.definition import Workflow, load
-from forge.actions.workflows.runs import Ask, Choice, Run, launch_of
+from forge.actions.workflows.launch import launch_of
+from forge.actions.workflows.runs import Ask, Choice, Run
 from forge.events.client.shapes import Json
 from forge.events.model import iso
-from forge.projections.workflows.standing import filled
+from forge.projections.workflows.placeholders import filled
+
+if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
+    from forge.actions.workflows.definition import Workflow
 
 
 def status(ask: Ask, choice: Choice) -> Json:
+    from forge.actions.workflows.definition import load
+
     logged = choice.find(ask, guess=True)
     flow = load(launch_of(logged))
     run = Run(ask, logged, None if flow.errors or logged["phase"] != "active" else flow)

@@ -7,8 +7,9 @@ import shlex
 from contextlib import suppress
 
 from forge.actions.workflows import code
-from forge.actions.workflows.definition import Launch, Workflow
+from forge.actions.workflows.definition import Workflow
 from forge.actions.workflows.gate import file_digest, issue_receipt
+from forge.actions.workflows.launch import Launch
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json

@@ -11,8 +11,9 @@ import msgspec
 from forge.actions.workflows import outline
 from forge.actions.workflows.calling import Caller, folders_of
 from forge.actions.workflows.checkers import catalog
-from forge.actions.workflows.definition import Launch, Stage, Use, Workflow, load
+from forge.actions.workflows.definition import Stage, Use, Workflow, load
 from forge.actions.workflows.fields import Fields, closest
+from forge.actions.workflows.launch import Launch
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from forge.actions.workflows.definition import Launch
+    from forge.actions.workflows.launch import Launch
     from forge.actions.workflows.runs import Choice
     from forge.actions.workspace import Workspace
     from forge.events.client.shapes import Json
@@ -68,7 +68,7 @@ def _place_words(args: Namespace) -> None:
 
 
 def _require_person(action: str) -> None:
-    if host_sessions() or any(map(os.environ.get, ("CLAUDECODE", "GEMINI_CLI"))):
+    if host_sessions() or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL"))):
         next_action = f"Ask the user to run `forge-cli workflow {action}` in a terminal of their own."
         raise ForgeError("needs_a_person", f"`workflow {action}` is refused in an agent's shell", next_action)
 
@@ -96,7 +96,7 @@ def _choice(args: Namespace) -> Choice:
 
 
 def _launch(args: Namespace) -> Launch:
-    from forge.actions.workflows.definition import Launch
+    from forge.actions.workflows.launch import Launch
 
     if not args.config:
         raise _usage(f"`workflow {args.action}` needs the workflow's file")
@@ -106,7 +106,7 @@ def _launch(args: Namespace) -> Launch:
     variables |= {name: value for name, value in (("DUT", args.dut), ("OUT", args.out)) if value is not None}
     folder, paths = _real(args.workspace or caller()["cwd"]) or "/", [_real(path) or "" for path in args.py_paths]
     if absent := [path for path in (os.path.join(folder, ""), *paths) if not os.path.exists(path)]:
-        raise ForgeError("not_found", f"{absent[0]} does not exist", "Check the path.")
+        raise ForgeError("not_found", f"cannot find {absent[0]}", "Check the path.")
     return Launch(_real(args.config) or "", folder, variables, paths)
 
 
@@ -164,8 +164,8 @@ def _decide(args: Namespace) -> Json:
 def _trust(args: Namespace) -> Json:
     from forge.actions.workflows import trust
     from forge.actions.workflows.driver import caller_for
+    from forge.actions.workflows.launch import launch_of
     from forge.actions.workflows.moves import active_run, require_loggable
-    from forge.actions.workflows.runs import launch_of
     from forge.actions.workflows.validation import examine
 
     workspace = _workspace(args)

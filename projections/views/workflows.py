@@ -26,11 +26,9 @@ def _chosen(context: Context, params: RunParams) -> Run:
     if params.run:
         found = [run for run in known if run.run.startswith(params.run)]
     else:
-        found = [run for run in known if run.phase != "stopped" and params.workflow in (None, run.workflow)]
-        found = (
-            [run for run in found if run.workspace == params.workspace] if params.workspace else _near(found, params)
-        )
-        found = [run for run in found if run.phase == "active"] or found[:1]
+        known = [run for run in known if params.workflow in (None, run.workflow)]
+        active, finished = ([run for run in known if run.phase == phase] for phase in ("active", "finished"))
+        found = _near(active, params) or _near(finished, params)[:1]
         found = [run for run in found if params.session in run.sessions] or found
     if not found:
         message = f"no run matches {params.run!r}" if params.run else "no workflow has been started here"
@@ -44,6 +42,8 @@ def _chosen(context: Context, params: RunParams) -> Run:
 
 def _near(known: list[Run], params: RunParams) -> list[Run]:
     """Those that began here or whose workspace holds the caller, but none across a repository's border."""
+    if params.workspace:
+        return [run for run in known if run.workspace == params.workspace]
     cwd = os.path.realpath(params.cwd or "/")
     project = project_of(cwd)
     here = [run for run in known if cwd in (run.cwd, run.workspace)]

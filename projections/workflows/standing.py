@@ -1,8 +1,6 @@
 """Where runs stand, now or at an earlier time."""
 
 import os
-import re
-from collections.abc import Mapping
 from typing import Any
 
 from msgspec import msgpack
@@ -14,10 +12,10 @@ from forge.projections.view import NoState, View
 from forge.projections.views import sessions
 from forge.projections.workflows import receipts
 from forge.projections.workflows.fold import fold
+from forge.projections.workflows.placeholders import filled
 from forge.projections.workflows.records import Decision, Moment, Progress, Record, Run
 
 VIEW = View("workflows", Record, NoState, fold)
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def records(context: Context, prefix: str, clause: str = "", *values: Any) -> list[Record]:
@@ -36,10 +34,6 @@ def moment_of(context: Context, run: Run, until: int | None = None) -> Moment | 
 
 def is_within(path: str | None, folder: str) -> bool:
     return path is not None and os.path.join(path, "").startswith(os.path.join(folder, ""))
-
-
-def filled(text: str, fills: Mapping[str, str]) -> str:
-    return PLACEHOLDER.sub(lambda found: fills.get(found[1], found[0]), text) if fills else text
 
 
 def decision_on(context: Context, run: Run, progress: Progress, until: int | None = None) -> Decision | None:

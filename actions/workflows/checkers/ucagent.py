@@ -8,7 +8,8 @@ from typing import Any
 
 from forge.actions.workflows import patterns
 from forge.actions.workflows.checkers.catalog import provided
-from forge.actions.workflows.checkers.values import PLACEHOLDER, map_texts
+from forge.actions.workflows.checkers.values import map_texts
+from forge.projections.workflows.placeholders import filled
 
 _CHECKERS = ("", ".base", ".bash_script", ".file_markdown", ".unity_test")
 _MODULES = (
@@ -19,9 +20,7 @@ _MODULES = (
 
 
 def _fill(value: Any, values: dict[str, Any] | None) -> Any:
-    return map_texts(
-        value, lambda text: PLACEHOLDER.sub(lambda found: str((values or {}).get(found[1], found[0])), text)
-    )
+    return map_texts(value, lambda text: filled(text, values or {}))
 
 
 _FUNCTIONS: dict[str, dict[str, Any]] = {

@@ -1,11 +1,8 @@
 """Helpers for the loose values that workflows and checkers hand over. A checker's own process loads this."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
-
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 def listed(value: Any) -> list[Any]:

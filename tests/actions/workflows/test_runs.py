@@ -73,6 +73,12 @@ def test_failed_shell_lines_hold_the_stage_and_are_tried_again(flow):
     assert flow("complete")["complete"]
 
 
+def test_nothing_runs_while_its_outcome_could_not_be_logged(flow, forge):
+    flow.start(stage("a", shell("touch ran")))
+    forge.call("pause")
+    assert flow.refusal("check").code == "paused" and not (flow.folder / "ran").exists()
+
+
 def test_goto_takes_only_reached_steps_and_keeps_what_was_completed(flow):
     flow.start(stage("a"), stage("b", skip=True), stage("c"), stage("d"))
     flow("complete")

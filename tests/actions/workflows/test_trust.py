@@ -86,9 +86,9 @@ def test_trust_covers_includes_variables_checkers_and_scripts(flow, monkeypatch)
     covered = {"base.yaml": "a: 1", "mine.py": CHECKER, "helper.py": "WORD = 1", "check.sh": "", "tools/pre.py": ""}
     for name, text in covered.items():
         flow.write(name, text)
-    commands = ["true || python3 -u tools/pre.py", "true || sh made.sh", "echo {DUT} $(WORD: x)"]
+    commands = ["true || python3 -m tools.pre", "true || sh made.sh", "echo {DUT} $(WORD: x)"]
     script = uses("BashScriptChecker", cmd="sh", arguments=["check.sh", "data.txt"])
-    later = stage("b", script, post_cmds=commands, output_files=["made.sh"])
+    later = stage("b", script, post_cmds=commands, output_files=["made.sh", "*.sh"])
     flow.start(stage("a", uses("mine.Mine")), later, include="base.yaml", options=("-app", "."))
     assert untrusted()
     assert len(flow("trust")["files"]) == 6
