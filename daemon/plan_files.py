@@ -72,7 +72,6 @@ class _Follower:
             step=_SETTLE_MS,
             rust_timeout=_TICK_SECONDS * 1000,
             yield_on_timeout=True,
-            ignore_permission_denied=True,
         ):
             # The first tick covers an edit made just before the watch began.
             if changed or self._behind or ticks % _RESCAN_TICKS == 0:

@@ -30,6 +30,7 @@ def overview(_: argparse.Namespace) -> Json:
     state = status()
     found |= {"sessions": listed["total"], "latest": next(iter(listed["sessions"]), None)}
     found |= {"paused": bool(state.get("paused")), "problems": state["problems"]}
+    found["waiting"] = len(ask("workflow/waiting", all=found["all"])["waiting"])
     if not state.get("importing"):  # Mining would wait for it.
         found |= {name: len(ask(name, all=found["all"], limit=_COUNTED)[name]) for name in ("lessons", "candidates")}
     hooked = any(source["lastHookAt"] for source in state["sources"])

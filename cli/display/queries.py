@@ -1,8 +1,10 @@
 import sys
 
 from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.plans import progress_line, task_line
 from forge.events.client.shapes import Json
 
+_PLAN_LINES = 20
 _BOXES = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]", "cancelled": "[-]"}
 
 
@@ -57,12 +59,40 @@ def marks(result: Json) -> None:
 
 
 def tasks(result: Json) -> None:
-    if not result["todos"]:
-        say(f"Session {result['session']} has no todo list at turn {result['turn']}.")
-        return
-    say(f"Tasks at turn {result['turn']}: {result['progress']['completed']} of {result['progress']['total']} completed")
-    for todo in result["todos"]:
-        say(f"{_BOXES.get(todo['status']) or '[' + todo['status'] + ']'} {' '.join(todo['content'].split())}")
+    parts = [lines(result) for key, lines in (("todos", _todos), ("plan", _plan), ("stage", _stage)) if result[key]]
+    nothing = f"Session {result['session']} has no todos, plan or workflow at turn {result['turn']}."
+    say("\n\n".join(map("\n".join, parts)) or nothing)
+
+
+def _todos(result: Json) -> list[str]:
+    progress = result["progress"]
+    return [f"Tasks at turn {result['turn']}: {progress['completed']} of {progress['total']} completed"] + [
+        f"{_BOXES.get(todo['status']) or '[' + todo['status'] + ']'} {' '.join(todo['content'].split())}"
+        for todo in result["todos"]
+    ]
+
+
+def _plan(result: Json) -> list[str]:
+    plan = result["plan"]
+    shown = plan["tasks"]
+    if len(shown) > _PLAN_LINES:
+        shown = [task for task in shown if task["status"] not in ("completed", "skipped")][:_PLAN_LINES]
+    rest = [f"`forge-cli plan show` has all {len(plan['tasks']):,}."] * (len(shown) < len(plan["tasks"]))
+    return [f"Plan {plan['name']}: {progress_line(plan['progress'])}", *map(task_line, shown), *rest]
+
+
+def _stage(result: Json) -> list[str]:
+    stage = result["stage"]
+    if stage["state"] == "completed":
+        return [f"Workflow {stage['mission']}: completed"]
+    failure = stage["failureSummary"] or {}
+    details = {"Failed": failure.get("error"), "Next": failure.get("next_action"), "Journal": stage["journal"]}
+    return [
+        f"Workflow {stage['mission']}: {stage['state'].replace('_', ' ')}",
+        f"At {stage['title']} ({stage['index'] + 1} of {stage['total']})",
+        *(f"  {line}" for line in stage["task"]),
+        *(f"{label}: {text}" for label, text in details.items() if text),
+    ]
 
 
 def extract(result: Json) -> None:

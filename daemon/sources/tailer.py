@@ -24,7 +24,8 @@ from forge.events.log.cursors import Cursor, Stamp
 from forge.events.log.database import scalar
 
 _LARGE_BYTES = 8 * 1024 * 1024
-_FILES_AT_ONCE = 6
+_BYTES_FOR_A_FILE = 8192  # Opening a file and starting its session take as long as reading this much.
+_IN_THREADS, _IN_PROCESSES = 6, 32  # files at once, which then share a commit
 _FILE_FAULTS = ("unreadable", "reader_failed", "internal_error")
 
 
@@ -60,14 +61,14 @@ class Tailer:
                 async with self._large_import:
                     await self._store.writer.write(partial(_start_over, sources))
             behind = await self._behind(sources)
-            if sum(behind.values()) < _LARGE_BYTES:
-                await self._read_all(behind, readers.in_thread, Progress())
+            if sum(behind.values()) + _BYTES_FOR_A_FILE * len(behind) < _LARGE_BYTES:
+                await self._read_all(behind, readers.in_thread, _IN_THREADS, Progress())
             else:
                 async with self._large_import, readers.in_processes() as reader:
                     behind = await self._behind(sources)
                     self.progress = Progress(files=len(behind), bytes=sum(behind.values()))
                     try:
-                        await self._read_all(behind, reader, self.progress)
+                        await self._read_all(behind, reader, _IN_PROCESSES, self.progress)
                     finally:
                         self.progress = Progress()
         except ForgeError as error:
@@ -92,7 +93,9 @@ class Tailer:
                 changed[source] = stamp[0] - cursor.offset if cursor.offset <= stamp[0] else stamp[0]
         return changed
 
-    async def _read_all(self, behind: dict[Source, int], reader: readers.Reader, progress: Progress) -> None:
+    async def _read_all(
+        self, behind: dict[Source, int], reader: readers.Reader, at_once: int, progress: Progress
+    ) -> None:
         async def work(queue: Iterator[Source]) -> None:
             for source in queue:
                 async with self._locks.setdefault(source.path, anyio.Lock()):
@@ -101,7 +104,7 @@ class Tailer:
 
         queue = iter(behind)
         async with anyio.create_task_group() as tasks:
-            for _ in range(min(len(behind), _FILES_AT_ONCE)):
+            for _ in range(min(len(behind), at_once)):
                 tasks.start_soon(work, queue)
 
     async def _try(self, source: Source, reader: readers.Reader, progress: Progress) -> None:

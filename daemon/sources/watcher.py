@@ -19,7 +19,7 @@ from forge.daemon.store.store import Store
 
 _TICK_SECONDS = 0.5
 _RETRY_SECONDS = 2
-_RESCAN_SECONDS = 120  # for changes that the system does not report, as on a network file system
+_RESCAN_SECONDS = 300  # for changes that the system does not report, as on a network file system
 _FIRST_SCAN_PATIENCE_SECONDS = 5
 _Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
 log = structlog.get_logger()

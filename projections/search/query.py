@@ -26,7 +26,10 @@ def search(context: Context, params: SearchParams) -> Data:
         raise ForgeError("invalid_params", "the query has no letters or digits", "Search for a word.")
     sessions, values = scope.sessions_of(params)
     if params.session is not None:
-        sessions = f"(SELECT {scope.named(context.db, params.session).key})"
+        key = scope.named(context.db, params.session).key
+        # The bounds spare a look at every other session's matches.
+        bounds = context.db.execute("SELECT min(id), max(id) FROM documents WHERE session = ?", (key,)).fetchone()
+        sessions = f"(SELECT {key}) AND terms.rowid BETWEEN {bounds[0] or 0} AND {bounds[1] or 0}"
     rows = context.db.execute(
         f"""WITH matches AS MATERIALIZED (
                 SELECT session, turn, position, kind, at, bm25(terms) *

@@ -1,15 +1,10 @@
 """Task snapshots: the whole todo list as it stood at the end of each turn that changed it."""
 
-from collections import Counter
-
 import msgspec
 
-from forge.config.errors import ForgeError
-from forge.events.model import Count, Data
-from forge.projections import scope
-from forge.projections.query import Context, Query, Session, SessionParams
+from forge.events.model import Data
+from forge.projections.query import Context, Session
 from forge.projections.view import Placed, Rows, View
-from forge.projections.views import sessions
 
 
 class Snapshot(msgspec.Struct):
@@ -57,31 +52,4 @@ def todos_at(context: Context, session: Session, turn: int | None = None) -> lis
     return _TODOS.decode(snapshots[0].todos) if snapshots else []
 
 
-class TasksParams(SessionParams, kw_only=True):
-    at_turn: Count | None = None
-
-
-def tasks(context: Context, params: TasksParams) -> Data:
-    session = scope.resolve(context.db, params)
-    last = sessions.totals(context, session).turns
-    turn = last if params.at_turn is None else params.at_turn
-    if turn > last:
-        raise ForgeError("turn_not_found", f"session {session.id} has {last} turns", "See `forge-cli signals`.")
-    todos = todos_at(context, session, turn)
-    counts = Counter(todo.status for todo in todos)
-    return {
-        "session": session.id,
-        "turn": turn,
-        "todos": msgspec.to_builtins(todos),
-        "progress": {
-            "completed": counts["completed"],
-            "inProgress": counts["in_progress"],
-            "pending": counts["pending"],
-            "cancelled": counts["cancelled"],
-            "total": len(todos),
-        },
-    }
-
-
 VIEW = View("tasks", Snapshot, State, fold, inherits=True)
-QUERIES = [Query("tasks", TasksParams, tasks)]

@@ -151,5 +151,5 @@ TOOLS = {
         "Whether each skill is loaded and its error got rarer.", Skills, _skills, writes=True, needs_session=never
     ),
     "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
-    "tasks": Tool("The session's todo list, now or at an earlier turn.", Tasks, _query("tasks")),
+    "tasks": Tool("The todos, plan and workflow stage, now or at an earlier turn.", Tasks, _query("tasks")),
 }

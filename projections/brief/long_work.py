@@ -1,0 +1,52 @@
+"""What the brief says about the plan and the workflow."""
+
+from forge.events.model import Data
+from forge.projections.brief.sections import Section
+from forge.projections.text import quoted
+
+_SHOWN_TASKS = 6
+_STATES = {
+    "running": "",
+    "awaiting_approval": ", waiting for a person's approval",
+    "rejected": ", rejected by a person",
+}
+
+
+def plan_sections(plan: Data | None) -> list[Section]:
+    if not plan:
+        return []
+    progress = plan["progress"]
+    others = "".join(f", {progress[kind]} {kind}" for kind in ("failed", "skipped", "uncertain") if progress[kind])
+    heading = f"Plan {quoted(plan['name'], 60)}, {progress['completed']} of {progress['total']} completed{others}"
+    pending, troubled = (
+        [task for task in plan["tasks"] if task["status"] in wanted]
+        for wanted in (["pending"], ["failed", "uncertain"])
+    )
+    # The next task and the first trouble matter more than a long list of either.
+    ordered = [*pending[:1], *troubled, *pending[1:]]
+    items = list(map(_task, ordered[:_SHOWN_TASKS])) or ["none open"]
+    return [Section(heading, items, _SHOWN_TASKS, 400, max(len(ordered) - _SHOWN_TASKS, 0))]
+
+
+def _task(task: Data) -> str:
+    note = f": {quoted(task['note'], 60)}" if task["note"] else ""
+    trouble = "" if task["status"] == "pending" else f" ({task['status']}{note})"
+    return quoted(f"{task['id']} {task['text']}", 80) + trouble
+
+
+def stage_sections(stage: Data | None) -> list[Section]:
+    if not stage:
+        return []
+    heading = f"Workflow {quoted(stage['mission'], 50)}"
+    if stage["state"] == "completed":
+        return [Section(heading, ["completed"], 1, 80)]
+    place = f"{stage['index'] + 1} of {stage['total']}"
+    items = [f"at {quoted(stage['title'], 80)} ({place}){_STATES[stage['state']]}"]
+    if failure := stage["failureSummary"]:
+        said = (quoted(str(failure.get(key, "")), 90) for key in ("error", "next_action"))
+        items.append("its check failed with {} and advised {}".format(*said))
+    elif stage["failures"]:
+        items.append(f"failed checks: {stage['failures']}")
+    items += [f"journal {quoted(stage['journal'], 120)}"] if stage["journal"] else []
+    items += [f"task {quoted(' '.join(stage['task']), 140)}"] if stage["task"] else []
+    return [Section(heading, items, len(items), 440)]
