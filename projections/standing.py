@@ -8,18 +8,33 @@ from forge.config.errors import ForgeError
 from forge.events.model import Count, Data
 from forge.projections import scope
 from forge.projections.plans.standing import plan_at
-from forge.projections.query import Context, Query, SessionParams
+from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.vantage import vantage
 from forge.projections.views import sessions, turns
 from forge.projections.views.tasks import todos_at
 from forge.projections.workflows.standing import stage_at
+
+_NOBODY = Session(0, "(none)")
 
 
 class TasksParams(SessionParams, kw_only=True):
     at_turn: Count | None = None
 
 
+def session_if_any(context: Context, params: SessionParams) -> Session | None:
+    """A plan or a workflow is worth showing before any session is recorded."""
+    try:
+        return scope.resolve(context.db, params)
+    except ForgeError:
+        here = vantage(context, None, params.cwd)
+        if params.session is None and (plan_at(context, here, None) or stage_at(context, here, None)):
+            return None
+        raise
+
+
 def tasks(context: Context, params: TasksParams) -> Data:
-    session = scope.resolve(context.db, params)
+    found = session_if_any(context, params)
+    session, seen_from = found or _NOBODY, vantage(context, found, params.cwd)
     last = sessions.totals(context, session).turns
     turn = last if params.at_turn is None else params.at_turn
     if turn > last:
@@ -29,7 +44,7 @@ def tasks(context: Context, params: TasksParams) -> Data:
     todos = todos_at(context, session, turn)
     counts = Counter(todo.status for todo in todos)
     return {
-        "session": session.id,
+        "session": seen_from.session,
         "turn": turn,
         "todos": msgspec.to_builtins(todos),
         "progress": {
@@ -39,8 +54,8 @@ def tasks(context: Context, params: TasksParams) -> Data:
             "cancelled": counts["cancelled"],
             "total": len(todos),
         },
-        "plan": plan_at(context, session, until),
-        "stage": stage_at(context, session, until),
+        "plan": plan_at(context, seen_from, until),
+        "stage": stage_at(context, seen_from, until),
     }
 
 

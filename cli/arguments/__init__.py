@@ -51,6 +51,8 @@ class _Parser(argparse.ArgumentParser):
 def parse(words: list[str]) -> argparse.Namespace:
     if words[:1] == ["help"] and len(words) > 1:
         words = [words[1], "--help"]
+    if "--emulate-config" in words and "workflow" not in words:  # UCAgent's own spelling
+        words = ["workflow", *words]
     command = next((word for word in words if word != "--json"), "overview")
     if command not in COMMANDS:
         _without_command(command)

@@ -42,11 +42,11 @@ def plan(args: Namespace) -> Json:
 def _create(args: Namespace) -> Json:
     from forge.actions.plans.create import create
     from forge.actions.plans.drafting import Draft
-    from forge.cli.commands.skills import _read_body
+    from forge.cli.reading import read_text
 
     if not (feature := " ".join(args.words) or args.package):
         raise _usage("`plan create` needs the feature's name")
-    outline = _read_body(args.tasks_file) if args.tasks_file else ""
+    outline = read_text(args.tasks_file) if args.tasks_file else ""
     draft = Draft(feature, args.type or "implementation", args.task, outline, args.summary or "")
     return create(_workspace(args), draft, args.language)
 

@@ -1,13 +1,9 @@
-import sys
 from argparse import Namespace
-from pathlib import Path
 
 from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker, workspace_of
-from forge.config.errors import ForgeError
+from forge.cli.reading import read_text
 from forge.events.client.shapes import Json
-
-_MAX_BODY_BYTES = 16 * 1024 * 1024
 
 
 def commit(args: Namespace) -> Json:
@@ -16,21 +12,12 @@ def commit(args: Namespace) -> Json:
     from forge.actions.skills.rules import Draft
 
     # An edited draft is a whole SKILL.md, with its description.
-    described, body = document.parts(_read_body(args.body_file))
+    described, body = document.parts(read_text(args.body_file))
     if args.description is None and not described:
         raise UsageError("usage", "give --description, or a file with front matter", "See `forge-cli commit --help`.")
     description = described if args.description is None else args.description
     draft = Draft(args.name, description, body, args.kind, args.scope, args.tool_name, args.tool_plugin, args.lesson)
     return commit(workspace_of(args), draft, args.turns, args.force)
-
-
-def _read_body(name: str) -> str:
-    try:
-        with open(sys.stdin.fileno() if name == "-" else Path(name), encoding="utf-8-sig") as file:
-            return file.read(_MAX_BODY_BYTES)
-    except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise ForgeError("unreadable", f"cannot read {name}: {cause}", "Check the file.") from None
 
 
 def distill(args: Namespace) -> Json:

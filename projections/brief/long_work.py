@@ -2,7 +2,11 @@
 
 from forge.events.model import Data
 from forge.projections.brief.sections import Section
+from forge.projections.plans.standing import plan_at
+from forge.projections.query import Context
 from forge.projections.text import quoted
+from forge.projections.vantage import Vantage
+from forge.projections.workflows.standing import stage_at
 
 _SHOWN_TASKS = 6
 _STATES = {
@@ -12,7 +16,11 @@ _STATES = {
 }
 
 
-def plan_sections(plan: Data | None) -> list[Section]:
+def long_work(context: Context, seen_from: Vantage) -> list[Section]:
+    return [*_stage(stage_at(context, seen_from, None)), *_plan(plan_at(context, seen_from, None))]
+
+
+def _plan(plan: Data | None) -> list[Section]:
     if not plan:
         return []
     progress = plan["progress"]
@@ -34,7 +42,7 @@ def _task(task: Data) -> str:
     return quoted(f"{task['id']} {task['text']}", 80) + trouble
 
 
-def stage_sections(stage: Data | None) -> list[Section]:
+def _stage(stage: Data | None) -> list[Section]:
     if not stage:
         return []
     heading = f"Workflow {quoted(stage['mission'], 50)}"

@@ -13,25 +13,24 @@ from forge.projections.plans.following import base_of
 from forge.projections.plans.package import created_at
 from forge.projections.plans.tasks import listing, progress_of
 from forge.projections.plans.versions import WORK, Version
-from forge.projections.query import Context, Session
-from forge.projections.views import sessions
+from forge.projections.query import Context
+from forge.projections.vantage import Vantage
 
 
-def plan_at(context: Context, session: Session, until: int | None) -> Data | None:
+def plan_at(context: Context, seen_from: Vantage, until: int | None) -> Data | None:
     """The active plan of the session's project, as it stood at `until` (Unix ms) or stands now."""
     if not context.db.execute(f"SELECT 1 FROM {versions.VIEW.table}").fetchone():
         return None
-    row = sessions.totals(context, session)
-    folder = os.path.realpath(row.cwd.replace("\0", "")) if row.cwd else ""
+    folder, project = seen_from.folder or "", seen_from.project
     # Outside a repository a project is a folder, which then covers the folders below it.
     loose = folder + "/" if folder and not git_folder(folder) else ""
     nearby = versions.latest(
         context,
         """AND (project = ?2 OR substr(?3, 1, length(project) + 1) = project || '/' OR instr(work, CAST(?4 AS BLOB)))
            AND (cause NOT IN ('archive', 'remove') OR at > ?5)""",
-        row.project,
+        project,
         loose,
-        session.id,
+        seen_from.session,
         until,
     )
     ranked = []
@@ -39,8 +38,8 @@ def plan_at(context: Context, session: Session, until: int | None) -> Data | Non
         version = versions.as_of(context, newest, until)
         if version and version.is_there and version.type == "implementation":
             work = WORK.decode(version.work)
-            own = work.sessions.get(session.id, 0)
-            in_project = version.project == row.project or loose.startswith(version.project + "/")
+            own = work.sessions.get(seen_from.session or "", 0)
+            in_project = version.project == project or loose.startswith(version.project + "/")
             # A finished package that was only ever found lying in plan/ is nobody's work.
             if own or (in_project and (work.unfinished or work.touched_at)):
                 base = base_of(version.path)

@@ -7,9 +7,10 @@ from msgspec import msgpack
 
 from forge.events.log.database import scalar
 from forge.events.model import Data
-from forge.projections.query import Context, Session
+from forge.events.projects import git_folder
+from forge.projections.query import Context
+from forge.projections.vantage import Vantage
 from forge.projections.view import NoState, View
-from forge.projections.views import sessions
 from forge.projections.workflows import receipts
 from forge.projections.workflows.fold import fold
 from forge.projections.workflows.placeholders import filled
@@ -73,18 +74,15 @@ def described(run: Run, moment: Moment, decision: Decision | None) -> Data:
     }
 
 
-def stage_at(context: Context, session: Session, until: int | None) -> Data | None:
+def stage_at(context: Context, seen_from: Vantage, until: int | None) -> Data | None:
     """The run that matters to the session, as it stood at `until`. A finished one does only if it was around then."""
     if not (known := runs(context)):
         return None
-    about, best = sessions.totals(context, session), None
-    cwd = about.cwd and os.path.realpath(about.cwd)
-    sql = "SELECT time FROM streams JOIN blocks ON stream = key WHERE session = ? ORDER BY last LIMIT 1"
-    began = scalar(context.db, sql, session.key) or 0
+    (session, cwd, project, began), best = seen_from, None
     for run, last_at in known:
-        joined = run.sessions.get(session.id)
+        joined = run.sessions.get(session or "")
         own, here = joined is not None and (until is None or joined <= until), is_within(cwd, run.workspace)
-        related = run.project == about.project or (here and about.project == about.cwd)
+        related = run.project == project or (here and cwd is not None and not git_folder(cwd))
         if not (own or (related and (run.phase == "active" or last_at >= began))):
             continue
         if (moment := moment_of(context, run, until)) and moment.phase != "stopped":

@@ -12,6 +12,7 @@ from forge.events.model import DECISIONS, digest
 from forge.projections import scope
 from forge.projections.plans.standing import plan_at
 from forge.projections.query import Context
+from forge.projections.vantage import vantage
 from tests.support.forge import event, eventually, prompt
 from tests.support.plans import CHINESE, NAME, causes, lay, made, workspace
 
@@ -24,7 +25,8 @@ def tick(path, task):
 def active(forge, session, until=None):
     home = Home(forge.folder)
     with snapshot(home) as db:
-        return plan_at(Context(db, SettingsFile(home.settings).current()), scope.named(db, session), until)
+        context = Context(db, SettingsFile(home.settings).current())
+        return plan_at(context, vantage(context, scope.named(db, session)), until)
 
 
 def moment():

@@ -9,6 +9,7 @@ from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.projections import scope
 from forge.projections.query import Context
+from forge.projections.vantage import vantage
 from forge.projections.workflows.standing import stage_at
 from tests.support.forge import CLI, ROOT, event, eventually, prompt, ran
 from tests.support.workflows import shell, stage, uses
@@ -16,7 +17,8 @@ from tests.support.workflows import shell, stage, uses
 
 def standing(session, until=None):
     with snapshot(Home()) as db:
-        return stage_at(Context(db, SettingsFile(Home().settings).current()), scope.named(db, session), until)
+        context = Context(db, SettingsFile(Home().settings).current())
+        return stage_at(context, vantage(context, scope.named(db, session)), until)
 
 
 def called(name, failed=False, **given):
