@@ -21,6 +21,7 @@ from forge.daemon.server import Server, listen
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.store import Store
+from forge.daemon.team.service import Team
 from forge.events.client.lifecycle import locked
 
 _DRAIN_SECONDS = 5
@@ -59,7 +60,8 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
         listener = await listen(home.socket)
         tailer = Tailer(store)
         watcher = Watcher(tailer, store)
-        server = Server(listener, Methods(store, tailer, watcher, stopping))
+        team = Team(store, tailer, watcher)
+        server = Server(listener, Methods(store, tailer, watcher, team, stopping))
         async with anyio.create_task_group() as lasting:
             lasting.start_soon(store.writer.run)
             await lasting.start(_stop_on_signal, stopping)
@@ -71,6 +73,7 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
                     background.start_soon(plan_files.run, store)
                     background.start_soon(store.indexing.run, lambda: bool(tailer.progress.files))
                     await background.start(watcher.run)
+                    background.start_soon(team.run)
                     log.info("started", version=VERSION, pid=os.getpid())
                     on_ready()
                     await stopping.wait()

@@ -50,7 +50,7 @@ def _in_folder(db: sqlite3.Connection, folder: str) -> list[int]:
     started = db.execute("SELECT session, cwd FROM view_sessions WHERE cwd IS NOT NULL")
     chosen = [key for key, cwd in started if os.path.join(cwd, "").startswith(tuple(below))]
     if os.path.exists(os.path.join(folder, ".git")):
-        sql = f"SELECT session FROM view_sessions WHERE {scope.IN_PROJECT}"
+        sql = f"SELECT session FROM view_sessions WHERE {scope.IN_PROJECT} OR {scope.TEAMMATES}"
         chosen += [key for (key,) in db.execute(sql, scope.project_values(folder))]
     return chosen
 

@@ -96,7 +96,7 @@ class Hooks:
         context = Context(db, self._store.settings.current())
         session = None
         with suppress(ForgeError):
-            session = scope.named(db, name)
+            session = scope.own_named(db, name)
         if session is None or session.id != name or pauses.paused_since(db) is not None:
             return None
         reminders = Reminders(context, session, all_live=name in self._born)

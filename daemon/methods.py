@@ -17,6 +17,7 @@ from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.recorder import now
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
+from forge.daemon.team.service import FlushParams, ShareParams, Team
 from forge.events import protocol
 from forge.events.log import pauses, read
 from forge.events.model import Data
@@ -52,8 +53,9 @@ class ResumeParams(Params):
 
 
 class Methods:
-    def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, stopping: anyio.Event) -> None:
+    def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, team: Team, stopping: anyio.Event) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
+        self._team = team
         hooks = Hooks(store, watcher)
         self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
             "hello": (HelloParams, self._hello),
@@ -68,6 +70,11 @@ class Methods:
             "resume": (ResumeParams, self._resume),
             "rebuild": (Params, self._rebuild),
             "forget": (forgetting.ForgetParams, self._forget),
+            "team/reload": (Params, lambda *_: team.reload()),
+            "team/share": (ShareParams, lambda params, _: team.share(params)),
+            "team/unshare": (ShareParams, lambda params, _: team.unshare(params)),
+            "team/status": (Params, lambda *_: team.status()),
+            "team/flush": (FlushParams, lambda params, _: team.flush(params)),
         }
 
     async def append(self, request: Request) -> Job[Data]:
@@ -97,6 +104,7 @@ class Methods:
             self.store.indexing.failure,
             self._watcher.problem,
             *self._tailer.problems(),
+            *await self._team.problems(),
         ]
         found["problems"] += dict.fromkeys(filter(None, problems))
         found["importing"] = self._tailer.progress if self._tailer.progress.files else None

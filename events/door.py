@@ -1,9 +1,10 @@
 """The one way in: every batch passes through here before the log sees it."""
 
 from forge.events.log.blocks import pack
-from forge.events.model import Batch
-from forge.events.projects import project_of
+from forge.events.model import DECISIONS, Batch
+from forge.events.projects import project_of, remote_of
 from forge.events.scrub.values import safe_name, scrub_events
+from forge.events.types.team import TRAVELLING
 
 
 def prepare(batch: Batch, max_text_chars: int) -> None:
@@ -11,6 +12,13 @@ def prepare(batch: Batch, max_text_chars: int) -> None:
     for event in batch.events:
         if event.type == "session/start" and event.data.get("cwd") and not batch.origin:
             event.data["project"] = project_of(event.data["cwd"], event.data.get("remote"))
+            # The folder may later hold another repository, so what is shared goes by the remote that it had.
+            if remote := event.data.get("remote") or remote_of(event.data["cwd"]):
+                event.data["remote"] = remote
+    if batch.session == DECISIONS and not batch.origin:
+        for event in batch.events:
+            if event.type in TRAVELLING and event.data["project"]:
+                event.data["remote"] = remote_of(event.data["project"])
     batch.session = safe_name(batch.session)
     scrub_events(batch.events, max_text_chars)
     batch.packed = pack(batch.events)

@@ -20,6 +20,8 @@ ABOUT_SESSION = "session:"
 TITLE = "session:title:"
 # The session that holds what users and agents decided to keep. It outlives the sessions that the decisions are about.
 DECISIONS = "forge:decisions"
+# With a remote, the project of what a teammate sent. No folder has such a name, so it is none of the local projects.
+TEAM_PROJECT = "team:"
 
 
 class Event(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -52,6 +54,7 @@ class Batch(msgspec.Struct, array_like=True):
     origin: str | None = None  # with `seq`, set for events first logged elsewhere
     seq: int | None = None
     packed: bytes | None = None  # `events` as a block, when that work was done ahead
+    team: str | None = None  # for a teammate's session, the shared project's remote; `session` is then `qualified`
 
 
 class Logged(msgspec.Struct, omit_defaults=True):
@@ -67,6 +70,30 @@ class Logged(msgspec.Struct, omit_defaults=True):
     data: Data
     supersedes: str | None = None
     reading: Reading | None = None
+    team: str | None = None
+
+
+def qualified(name: str, origin: str) -> str:
+    """A teammate's name as it is stored. Whatever looks a session up by its id thus stays within one origin."""
+    return f"{name}@{origin}"
+
+
+def unqualified(name: str) -> str:
+    return name.rpartition("@")[0]
+
+
+def add_to_runs(runs: list[Batch], logged: Logged) -> None:
+    """Put an event that was first logged elsewhere in the last batch if it follows on, or else in a new one."""
+    session = qualified(logged.session, logged.origin) if logged.team else logged.session
+    run = runs[-1] if runs else None
+    if not (
+        run
+        and (run.session, run.reading, run.origin, run.team) == (session, logged.reading, logged.origin, logged.team)
+        and run.seq == logged.seq - len(run.events)
+    ):
+        run = Batch(session, [], logged.reading, logged.origin, logged.seq, team=logged.team)
+        runs.append(run)
+    run.events.append(Event(logged.id, logged.type, logged.time, logged.data, logged.supersedes))
 
 
 def digest(text: str) -> str:

@@ -36,8 +36,14 @@ def remotes(git: Path) -> list[str]:
     return [normalise_remote(url) for url in re.findall(r'^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', config, re.M)]
 
 
+def remote_of(folder: str) -> str | None:
+    """The name by which the folder's repository is known on every machine."""
+    git = git_folder(folder)
+    return next(iter(remotes(git)), None) if git else None
+
+
 def normalise_remote(url: str) -> str:
     """`host/owner/name`, the same for the https and ssh forms, and without credentials."""
-    address = re.sub(r"^(\w[\w+.-]*://)?([^/]*@)?", "", url.strip())
+    address = re.sub(r"^(\w[\w+.-]*://)?([^/]*@)?", "", url.strip().strip('"')).partition("?")[0]
     host, path = re.split(r"(?::\d+(?=/))?[:/]|$", address, maxsplit=1)
     return f"{host.lower()}/{path.strip('/').removesuffix('.git')}"

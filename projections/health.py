@@ -7,6 +7,7 @@ from forge.events.log import cursors, pauses
 from forge.events.log.database import get_meta, scalar
 from forge.events.log.read import head
 from forge.events.model import Data, iso
+from forge.projections import scope
 
 _SHOWN = 5
 
@@ -38,7 +39,7 @@ def _source(
     for _, _, cursor in files:
         unknown.update(cursor.trouble.unknown)
     sessions, last_at = db.execute(
-        "SELECT count(*), max(last_at) FROM view_sessions WHERE host = ?", (host,)
+        f"SELECT count(*), max(last_at) FROM view_sessions WHERE host = ? AND {scope.OWN}", (host,)
     ).fetchone()
     bad = [f"{path}: {cursor.trouble.first_bad}" for path, _, cursor in files if cursor.trouble.first_bad]
     return {

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from forge.events.log.database import scalar
-from forge.events.log.streams import current_readings
+from forge.events.log.streams import current_readings, team_of
 from forge.events.model import Data, Event
 from forge.projections import scope
 from forge.projections.mining import hints
@@ -37,7 +37,7 @@ class Reminders:
 
     def due(self, latest: hints.Outcome | None = None) -> list[Notice]:
         """`latest` is the call that a hook reports, which the transcript may not have yet."""
-        if self.totals.parent:
+        if self.totals.parent or team_of(self._context.db, self._session.key):
             return []
         return [notice for notice in (self._hint(latest), self._pressure(), self._work()) if notice]
 

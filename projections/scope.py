@@ -3,10 +3,13 @@
 import os
 import sqlite3
 import time
+from contextlib import suppress
+from typing import NoReturn
 
 from forge.config.errors import ForgeError
 from forge.events.log.database import as_list, get_meta
-from forge.events.model import DECISIONS, Data
+from forge.events.log.streams import team_of
+from forge.events.model import DECISIONS, TEAM_PROJECT, Data, unqualified
 from forge.events.projects import git_folder, project_of, remotes
 from forge.projections.query import Session, SessionParams, Wide
 
@@ -14,20 +17,30 @@ _LIVE_SECONDS = 30 * 60
 # A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
 IN_PROJECT = """(project IN (SELECT value FROM json_each(:names)) OR cwd = :folder
                  OR (:repository AND substr(cwd, 1, length(:below)) = :below AND project = cwd))"""
+# Teammates' sessions have no folder, and a project of their own, so IN_PROJECT is never true of them.
+TEAMMATES = "project = :team"
+OWN = f"coalesce(project, '') NOT GLOB '{TEAM_PROJECT}*'"
 
 
 def project_values(folder: str) -> Data:
-    """The parameters of `IN_PROJECT`."""
+    """The parameters of `IN_PROJECT` and `TEAMMATES`."""
     git, project = git_folder(folder), project_of(folder)
-    names = [project, os.path.realpath(folder), *(remotes(git) if git else ())]
-    return {"names": as_list(names), "folder": folder, "repository": bool(git), "below": project + "/"}
+    known_as = remotes(git) if git else []
+    return {
+        "names": as_list([project, os.path.realpath(folder), *known_as]),
+        "folder": folder,
+        "repository": bool(git),
+        "below": project + "/",
+        "team": TEAM_PROJECT + known_as[0] if known_as else None,
+    }
 
 
 def sessions_of(params: Wide) -> tuple[str, Data]:
     """SQL for the keys of the sessions that a query covers, and its parameters."""
     if params.all or not params.cwd:
         return "(SELECT session FROM view_sessions)", {}
-    return f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT})", project_values(params.cwd)
+    sql = f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT} OR {TEAMMATES})"
+    return sql, project_values(params.cwd)
 
 
 def resolve(db: sqlite3.Connection, params: SessionParams) -> Session:
@@ -40,7 +53,11 @@ def resolve_to_write(db: sqlite3.Connection, params: SessionParams) -> Session:
     if params.session is None and len(both := live(db, params.cwd)) > 1:
         names = ", ".join(session.id for session in both)
         raise ForgeError("ambiguous_session", f"several sessions are live: {names}", "Give --session.")
-    return resolve(db, params)
+    session = resolve(db, params)
+    if team_of(db, session.key) and params.session != session.id:
+        message = f"{params.session!r} matches only a teammate's session"
+        raise ForgeError("foreign_session", message, f"If you mean that one, name it as {session.id}.")
+    return session
 
 
 def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
@@ -56,28 +73,51 @@ def possible_callers(db: sqlite3.Connection, folder: str | None, host: str | Non
     rows = db.execute(
         f"""SELECT session, parent IS NULL FROM view_sessions
             WHERE last_at > :since AND (:host IS NULL OR host = :host)
-              AND (project IS NULL OR {IN_PROJECT if folder else "1"})""",
+              AND (project IS NULL OR {IN_PROJECT if folder else OWN})""",
         values | {"host": host, "since": (time.time() - _LIVE_SECONDS) * 1000},
     )
     return dict(rows)
 
 
 def named(db: sqlite3.Connection, name: str) -> Session:
-    """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines."""
+    """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines.
+
+    A teammate's is considered only where none of this user's matches, so that it can hide none.
+    """
+    return _named(db, name, False) or _named(db, name, True) or _not_found(name)
+
+
+def own_named(db: sqlite3.Connection, name: str) -> Session:
+    return _named(db, name, False) or _not_found(name)
+
+
+def short_name(db: sqlite3.Connection, name: str) -> str:
+    """A teammate's session without its origin, if that is enough to find it."""
+    with suppress(ForgeError):
+        if named(db, unqualified(name)).id == name:
+            return unqualified(name)
+    return name
+
+
+def _not_found(name: str) -> NoReturn:
+    raise ForgeError("session_not_found", f"no session matches {name!r}", "See `forge-cli sessions --all`.")
+
+
+def _named(db: sqlite3.Connection, name: str, teammates: bool) -> Session | None:
     origin = get_meta(db, "origin")
     rows = db.execute(
         """SELECT key, id, origin, forgotten FROM sessions
-           WHERE id >= ?1 AND id < ?1 || char(0x10FFFF) AND (id = ?1 OR NOT forgotten) AND id != ?5
-              OR id = ?2 AND origin = ?3 AND id != ?5
-           ORDER BY id != ?1, origin != ?4 LIMIT 6""",
-        (name, *name.rpartition("@")[::2], origin, DECISIONS),
+           WHERE (id >= ?1 AND id < ?1 || char(0x10FFFF) AND (id = ?1 OR NOT forgotten) OR id = ?2 AND origin = ?3)
+             AND id != ?5 AND (team IS NOT NULL) = ?6
+           ORDER BY id != ?1, id != ?1 || '@' || origin, origin != ?4 LIMIT 6""",
+        (name, *name.rpartition("@")[::2], origin, DECISIONS, teammates),
     ).fetchall()
-    exact = [row for row in rows if row[1] == name]
+    exact = [row for row in rows if row[1] == name or (teammates and unqualified(row[1]) == name)]
     rows = [row for row in exact if row[2] == origin] or exact or rows
     if not rows or not name:
-        raise ForgeError("session_not_found", f"no session matches {name!r}", "See `forge-cli sessions --all`.")
+        return None
     if len(rows) > 1:
-        names = ", ".join(row[1] if row[2] == origin else f"{row[1]}@{row[2]}" for row in rows[:5])
+        names = ", ".join(row[1] if teammates or row[2] == origin else f"{row[1]}@{row[2]}" for row in rows[:5])
         raise ForgeError("ambiguous_session", f"{name!r} matches several sessions: {names}", "Give more of the id.")
     if rows[0][3]:
         raise ForgeError("session_not_found", f"session {name} was forgotten", "See `forge-cli sessions --all`.")
@@ -90,7 +130,7 @@ def newest(db: sqlite3.Connection, folder: str | None) -> list[tuple[Session, in
     The folder's project comes first, then sessions that name no folder. Outside a repository, any will do.
     """
     values = project_values(folder) if folder else {}
-    scopes = [IN_PROJECT, "project IS NULL"] if values.get("repository") else [IN_PROJECT, "1"] if folder else ["1"]
+    scopes = [IN_PROJECT, "project IS NULL"] if values.get("repository") else [IN_PROJECT, OWN] if folder else [OWN]
     for scope in scopes:
         rows = db.execute(
             f"""SELECT session, (SELECT id FROM sessions WHERE key = session), last_at FROM view_sessions

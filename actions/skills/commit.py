@@ -9,15 +9,13 @@ from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json
 
-_FRONT_MATTER_CHARS = 200
-
 
 def commit(
     workspace: Workspace, draft: Draft, turn_numbers: list[int], force: bool = False, evidence: Sequence[Json] = ()
 ) -> Json:
     """`evidence` names further source turns, in any session, which are not marked as distilled."""
     settings = workspace.settings
-    rules.check(draft, settings.max_text_chars - _FRONT_MATTER_CHARS)
+    rules.check(draft, settings.max_text_chars - document.FRONT_MATTER_CHARS)
     lessons = [findings.find(workspace.ask, each, ("lessons",), True)[1]["id"] for each in draft.lesson.split()]
     turns = distill.look_up(workspace, turn_numbers)
     result: Json = {"kind": draft.kind, "session": turns.session, "turns": turns.numbers, "warnings": turns.warnings()}

@@ -7,6 +7,7 @@ import yaml
 
 from forge.actions.skills.rules import Draft
 
+FRONT_MATTER_CHARS = 200  # the room that it takes besides the description
 # What YAML 1.2 reads as a number but PyYAML, which follows 1.1, does not; and what cuts front matter short in the
 # reference validator, which looks for `---` anywhere.
 _MISREAD = re.compile(r"[-+]?(?:\d[\d_]*\.?\d*|\.\d+)[eE][-+]?\d+$|0o[0-7]+$|[-+]?\d+$|.*---|.*\t", re.S)

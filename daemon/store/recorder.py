@@ -9,9 +9,9 @@ from forge.config.errors import ForgeError
 from forge.config.settings import Settings, SettingsFile
 from forge.events.log import pauses
 from forge.events.log.append import Stored, append
-from forge.events.log.database import scalar
+from forge.events.log.database import get_meta, scalar, set_meta
 from forge.events.log.streams import SessionRow, find_session
-from forge.events.model import TOMBSTONE, Batch, digest
+from forge.events.model import DECISIONS, TOMBSTONE, Batch, digest
 from forge.projections.catalog import VIEWS
 from forge.projections.engine.projector import Projector
 
@@ -54,6 +54,8 @@ class Recorder:
             return refused
         if batch.reading and not batch.origin and self._pauses:
             self._drop_paused(batch)
+        if batch.session == DECISIONS:
+            self._keep_clock(batch)
         stored = append(self.db, self.origin, session and session.key, batch)
         self._unfolded.append(stored)
         return stored
@@ -62,6 +64,16 @@ class Recorder:
         """Folding waits until the end of the transaction, so that appends to one session share the work."""
         unfolded, self._unfolded = self._unfolded, []
         self.projector.advance(unfolded)
+
+    def _keep_clock(self, batch: Batch) -> None:
+        """A Lamport clock: a ledger change made here comes after every one that this machine has seen."""
+        if changes := [event.data for event in batch.events if event.type == "tool-candidate/change"]:
+            clock = int(get_meta(self.db, "clock") or 0)
+            for change in changes:
+                if not batch.origin:
+                    change["clock"], change["origin"], batch.packed = clock + 1, self.origin, None
+                clock = max(clock, change.get("clock", 0))
+            set_meta(self.db, "clock", str(clock))
 
     def _refusal(self, batch: Batch, session: SessionRow | None) -> Refused | None:
         db = self.db
@@ -76,6 +88,9 @@ class Recorder:
         if session and any(event.type == TOMBSTONE for event in batch.events):
             # An exported tombstone deletes nothing here: only `forget` does.
             return Refused.FORGOTTEN
+        if batch.team:
+            sql = "SELECT 1 FROM team_forgotten WHERE remote = ? AND id = ?"
+            return Refused.FORGOTTEN if scalar(db, sql, batch.team, batch.session) else None
         if not self.settings.exclude:
             return None
         cwd = (session and session.cwd) or next(filter(None, (start.get("cwd") for start in starts)), None)

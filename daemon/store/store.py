@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 class Store:
     def __init__(self, home: Home, settings: SettingsFile, writing: Connection, origin: str) -> None:
-        self.home, self.settings, self._writing = home, settings, writing
+        self.home, self.settings, self.origin, self._writing = home, settings, origin, writing
         self.writer = Writer(writing, lambda db: Recorder(db, origin, settings))
         # Scans of the log have a connection of their own, so that they never hold up a quick query.
         self._quick, self._scanning = (
@@ -128,7 +128,10 @@ class Store:
         await self.indexes_ready(required=True)
 
     async def forget(self, sessions: list[int]) -> None:
-        await self.writer.write(partial(_forget, sessions))
+        await self.writer.write(partial(erase_sessions, sessions))
+        await self.remove_traces()
+
+    async def remove_traces(self) -> None:
         # Terms cannot be taken out of the search index one by one, so it is made anew in the background.
         await self.indexing.reset()
         await self._writing.run(erase.remove_traces)
@@ -156,7 +159,7 @@ def _refold_some(sessions: list[int], recorder: Recorder) -> list[int]:
     return left
 
 
-def _forget(sessions: list[int], recorder: Recorder) -> None:
+def erase_sessions(sessions: list[int], recorder: Recorder) -> None:
     db, changed = recorder.db, set(sessions)
     recorder.fold()
     for session in sessions:

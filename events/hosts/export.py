@@ -4,7 +4,7 @@ import msgspec
 
 from forge.events import types
 from forge.events.hosts.base import Place, State, Translator
-from forge.events.model import Batch, Data, Event, Logged
+from forge.events.model import Batch, Data, Logged, add_to_runs
 
 _DECODER = msgspec.json.Decoder(Logged)
 
@@ -24,15 +24,7 @@ class Export(Translator[State]):
     def feed(self, line: bytes) -> None:
         logged = _DECODER.decode(line)
         types.validate(logged.type, logged.data)
-        run = self._runs[-1] if self._runs else None
-        if not (
-            run
-            and (run.session, run.reading, run.origin) == (logged.session, logged.reading, logged.origin)
-            and run.seq == logged.seq - len(run.events)
-        ):
-            run = Batch(logged.session, [], logged.reading, logged.origin, logged.seq)
-            self._runs.append(run)
-        run.events.append(Event(logged.id, logged.type, logged.time, logged.data, logged.supersedes))
+        add_to_runs(self._runs, logged)
 
     def can_resume(self) -> bool:
         return True

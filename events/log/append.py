@@ -9,7 +9,8 @@ from forge.events.log.blocks import pack
 from forge.events.log.database import as_list
 from forge.events.log.read import head
 from forge.events.log.streams import create_session, stream_for
-from forge.events.model import ERASED, TOMBSTONE, Batch, Event
+from forge.events.model import ERASED, TOMBSTONE, Batch, Event, digest
+from forge.events.projects import normalise_remote
 
 
 class Stored(NamedTuple):
@@ -21,17 +22,18 @@ class Stored(NamedTuple):
     position: int
     created: bool
     transcript: bool
+    team: str | None
 
 
 def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batch) -> Stored:
     """Store the events whose ids their stream does not have yet. `session` is None for a new one."""
     created = session is None
     if session is None:
-        session = create_session(db, batch.session, batch.origin or origin)
+        session = create_session(db, batch, origin)
     position = head(db)
     stream = stream_for(db, session, batch.reading)
     if stream is None:
-        return Stored(session, None, [], position, created, batch.reading is not None)
+        return Stored(session, None, [], position, created, batch.reading is not None, batch.team)
 
     events, packed = batch.events, batch.packed
     if batch.reading:
@@ -61,7 +63,7 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
             db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (session, event.id))
         elif event.type == TOMBSTONE:
             db.execute("UPDATE sessions SET forgotten = 1, cwd = NULL WHERE key = ?", (session,))
-    return Stored(session, stream, stored, position, created, batch.reading is not None)
+    return Stored(session, stream, stored, position, created, batch.reading is not None, batch.team)
 
 
 def erased(event: Event) -> Event:
@@ -81,6 +83,9 @@ def _unseen_runs(events: list[Event], seen: set[str]) -> list[tuple[int, list[Ev
 
 def _describe(db: sqlite3.Connection, session: int, start: Event) -> None:
     if cwd := start.data.get("cwd"):
-        db.execute("UPDATE sessions SET cwd = ? WHERE key = ? AND cwd IS NULL", (cwd, session))
+        project, remote = start.data.get("project") or cwd, start.data.get("remote")
+        row = (cwd, digest(project), digest(normalise_remote(remote)) if remote else None, session)
+        sql = "UPDATE sessions SET cwd = ?, project_digest = ?, remote_digest = ? WHERE key = ? AND cwd IS NULL"
+        db.execute(sql, row)
     if parent := start.data.get("parent"):
         db.execute("INSERT OR IGNORE INTO subagents VALUES (?, ?)", (parent, session))

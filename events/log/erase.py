@@ -1,7 +1,8 @@
 """The only deletion."""
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from forge.config.errors import ForgeError
 from forge.events.log.append import append, erased
@@ -19,22 +20,44 @@ def erase(db: sqlite3.Connection, origin: str, session: int, originals: list[int
     `originals` are the streams that the session itself copied from. The ids of its own records stay, so that
     copies which arrive later are recognised.
     """
-    name = scalar(db, "SELECT id FROM sessions WHERE key = ?", session)
+    sql = "SELECT id, iif(team IS NULL, ?, origin) FROM sessions WHERE key = ?"
+    name, origin = db.execute(sql, (origin, session)).fetchone()
     values = {"session": session, "kept": head(db), "originals": as_list(originals)}
     # The tombstone comes first, so that the highest position is never deleted and used again.
     append(db, origin, session, Batch(name, [Event(f"{ABOUT_SESSION}forgotten:{now}", TOMBSTONE, now, {})]))
-    set_meta(db, "forgetting", "1")
     db.execute(
         f"""DELETE FROM ids WHERE stream IN ({_STREAMS}) AND position <= :kept
             AND (id GLOB '{ABOUT_SESSION}*' AND id NOT GLOB '{TITLE}*'
                  OR id IN (SELECT id FROM ids WHERE stream IN (SELECT value FROM json_each(:originals))))""",
         values,
     )
-    _blank_copies(db, session)
-    db.execute(f"DELETE FROM blocks WHERE stream IN ({_STREAMS}) AND last <= :kept", values)
-    db.execute("DELETE FROM meta WHERE key = 'forgetting'")
+    with _unguarded(db):
+        _blank_copies(db, session)
+        db.execute(f"DELETE FROM blocks WHERE stream IN ({_STREAMS}) AND last <= :kept", values)
     db.execute("UPDATE streams SET current = 0 WHERE session = ? AND part IS NOT NULL", (session,))
     db.execute("DELETE FROM sources WHERE session = ?", (name,))
+    db.execute("UPDATE team_sent SET state = 'closing' WHERE session = ? AND state != 'closed'", (session,))
+
+
+def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
+    """Blank the records that their origin has blanked since it sent them. Returns whether there were any."""
+    copies = db.execute(
+        """SELECT session, id, position FROM streams JOIN ids ON stream = key
+           WHERE session = ?1 AND id IN (SELECT value FROM json_each(?2))
+           AND id NOT IN (SELECT id FROM erased WHERE session = ?1)""",
+        (session, as_list(ids)),
+    ).fetchall()
+    with _unguarded(db):
+        _blank(db, copies)
+    return bool(copies)
+
+
+@contextmanager
+def _unguarded(db: sqlite3.Connection) -> Iterator[None]:
+    """Lifts the triggers that keep the log append-only. On an error, the rollback puts them back."""
+    set_meta(db, "forgetting", "1")
+    yield
+    db.execute("DELETE FROM meta WHERE key = 'forgetting'")
 
 
 def _blank_copies(db: sqlite3.Connection, session: int) -> None:
@@ -46,6 +69,13 @@ def _blank_copies(db: sqlite3.Connection, session: int) -> None:
             WHERE kin.stream IN ({_STREAMS}) AND NOT forgotten""",
         {"session": session},
     ).fetchall()
+    _blank(db, copies)
+    sql = "UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session IN (SELECT value FROM json_each(?))"
+    db.execute(sql, (as_list({copy[0] for copy in copies}),))
+
+
+def _blank(db: sqlite3.Connection, copies: list[tuple[int, str, int]]) -> None:
+    """Each copy is a session, an id and a position."""
     db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", [copy[:2] for copy in copies])
     positions = {position for _, _, position in copies}
     sql = "SELECT DISTINCT (SELECT min(last) FROM blocks WHERE last >= value) FROM json_each(?)"

@@ -12,9 +12,10 @@ _LANDMARKS = ("user/message", "compaction/end")
 def link(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> None:
     others: list[int] = []
     landmarks = []
+    circle = f"{batch.team} {batch.origin} " if batch.team else ""  # A teammate's sessions are kin only to each other.
     for event in batch.events:
         if event.type in _LANDMARKS:
-            landmarks.append(digest(event.id + event.data.get("text", "")[:200]))
+            landmarks.append(digest(circle + event.id + event.data.get("text", "")[:200]))
         elif event.type == "session/start":
             others += _declared(db, stream, batch.session, event.data.get("forkOf"), event.data.get("copy"))
     if landmarks:

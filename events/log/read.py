@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forge.events.log.blocks import unpack
 from forge.events.log.database import scalar
-from forge.events.model import Event, Logged, Reading
+from forge.events.model import Event, Logged, Reading, unqualified
 
 _PAGE_BYTES = 256 * 1024
 
@@ -54,7 +54,7 @@ def _rest_of_block(db: sqlite3.Connection, position: int) -> list[Event]:
 def page(db: sqlite3.Connection, after: int, session: str | int | None, types: list[str] | None, limit: int) -> Page:
     """Events after a position. `session` is a key or an id; `types` may hold patterns such as `tool/*`."""
     rows = db.execute(
-        """SELECT first, blocks.origin, seq, sessions.id, part, rank, attempt, body
+        """SELECT first, blocks.origin, seq, sessions.id, team, part, rank, attempt, body
             FROM blocks CROSS JOIN streams ON streams.key = stream CROSS JOIN sessions ON sessions.key = session
             WHERE last > :after
             AND (:session IS NULL OR :session = iif(typeof(:session) = 'text', sessions.id, sessions.key))
@@ -63,7 +63,8 @@ def page(db: sqlite3.Connection, after: int, session: str | int | None, types: l
     )
     found: list[Logged] = []
     budget = _PAGE_BYTES
-    for first, origin, seq, name, part, rank, attempt, body in rows:
+    for first, origin, seq, name, team, part, rank, attempt, body in rows:
+        name = unqualified(name) if team else name
         reading = None if part is None else Reading(part, rank, attempt)
         for offset, event in enumerate(unpack(body)):
             if first + offset <= after:
@@ -72,7 +73,7 @@ def page(db: sqlite3.Connection, after: int, session: str | int | None, types: l
                 return Page(found, after, True)
             after = first + offset
             if not types or any(fnmatchcase(event.type, wanted) for wanted in types):
-                fields = (event.id, event.type, event.time, event.data, event.supersedes, reading)
+                fields = (event.id, event.type, event.time, event.data, event.supersedes, reading, team)
                 found.append(Logged(after, origin, seq + offset, name, *fields))
         budget -= len(body)
         if budget <= 0:

@@ -11,27 +11,34 @@ class SessionRow(NamedTuple):
     key: int
     cwd: str | None
     forgotten: bool
+    team: str | None
 
 
 def find_session(db: sqlite3.Connection, batch: Batch, origin: str) -> SessionRow | None:
     """The session with this id from the batch's origin.
 
     A host's transcript is the same session wherever it is read, so one restored from an export is continued.
-    So are the decisions.
+    So are the decisions. A teammate's session is continued only by that teammate.
     """
     row = db.execute(
-        """SELECT key, cwd, forgotten FROM sessions WHERE id = ?1
+        """SELECT key, cwd, forgotten, team FROM sessions WHERE id = ?1 AND (team IS NULL) = (?5 IS NULL)
            AND (origin = ?2 OR EXISTS (SELECT 1 FROM streams WHERE session = sessions.key AND part IS NOT NULL)
                 OR forgotten AND ?3 OR id = ?4)
            ORDER BY origin != ?2 LIMIT 1""",
-        (batch.session, batch.origin or origin, batch.reading is not None, DECISIONS),
+        (batch.session, batch.origin or origin, batch.reading is not None, DECISIONS, batch.team),
     ).fetchone()
     return SessionRow(*row) if row else None
 
 
-def create_session(db: sqlite3.Connection, session: str, origin: str) -> int:
-    key: int = scalar(db, "INSERT INTO sessions (origin, id) VALUES (?, ?) RETURNING key", origin, session)
-    return key
+def create_session(db: sqlite3.Connection, batch: Batch, origin: str) -> int:
+    sql = "INSERT INTO sessions (origin, id, team) VALUES (?, ?, ?) RETURNING key"
+    return int(scalar(db, sql, batch.origin or origin, batch.session, batch.team))
+
+
+def team_of(db: sqlite3.Connection, session: int) -> str | None:
+    """The remote that a teammate's session was shared under; None for one of this user's."""
+    remote: str | None = scalar(db, "SELECT team FROM sessions WHERE key = ?", session)
+    return remote
 
 
 def stream_for(db: sqlite3.Connection, session: int, reading: Reading | None) -> int | None:

@@ -109,13 +109,15 @@ class Distilled(TypedDict, total=False):
 class SkillVersion(TypedDict):
     name: str
     project: str | None  # None for the user's own skills
-    cause: Literal["commit", "restore", "displaced", "retire"]
+    cause: Literal["commit", "restore", "displaced", "retire", "accept"]
     kind: str
     description: str
     content: str
     sha256: str
     turns: list[TurnName]
     lessons: NotRequired[list[str]]  # the ids of the errors that it is meant to prevent
+    remote: NotRequired[str | None]
+    offer: NotRequired[str]  # the id of the teammate's offer that was accepted
 
 
 class ToolChange(TypedDict, total=False):
@@ -129,8 +131,12 @@ class ToolChange(TypedDict, total=False):
     note: str
     turns: list[TurnName]
     need: str  # the id of the mined candidate that it comes from
-    importedTurns: list[int]
+    importedTurns: list[Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]]
     importedTimes: tuple[Millis, Millis]  # when the original plugin created and last changed the entry
+    remote: str | None
+    # The daemon adds these two. Changes apply in their order, and so give the same entry on every machine.
+    clock: Millis
+    origin: str
 
 
 class NoticeGiven(TypedDict, total=False):

@@ -5,11 +5,14 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from forge.events.log.database import scalar
 from forge.events.log.read import block
 from forge.events.log.streams import current_readings
 from forge.events.model import ABOUT_SESSION, Event
 from forge.projections.engine import forks
 from forge.projections.engine.corrections import Corrections
+
+TEAM_START = f"{ABOUT_SESSION}team"
 
 
 class Run(NamedTuple):
@@ -40,6 +43,9 @@ class History:
     def __iter__(self) -> Iterator[Run]:
         in_order, waiting = self._ordered()
         corrections = Corrections()
+        if not self._after and (team := self._team()):
+            # The project comes from the stream that brought the session, whatever its events say or leave out.
+            yield Run([Event(TEAM_START, "session/start", 0, {"team": team})])
         for each in sorted([*in_order, *(each for _, each in waiting)]):
             if each.corrects:
                 corrections.note(self._events(each))
@@ -55,6 +61,10 @@ class History:
             if (count := count - len(found[-1])) <= 0:
                 break
         return [event for events in reversed(found) for event in events]
+
+    def _team(self) -> str | None:
+        team: str | None = scalar(self._db, "SELECT team FROM sessions WHERE key = ? AND NOT forgotten", self._session)
+        return team
 
     def _events(self, each: _Block) -> list[Event]:
         events = block(self._db, each.last)

@@ -6,13 +6,16 @@ from typing import Any
 
 from forge.events.log.append import Stored
 from forge.events.log.database import column, get_meta, set_meta
-from forge.events.log.streams import current_readings
+from forge.events.log.streams import current_readings, team_of
 from forge.events.model import Event
 from forge.projections.engine import folder, forks, tables
 from forge.projections.engine.corrections import Corrections
 from forge.projections.engine.folder import Checkpoint, Folder, load_checkpoint
 from forge.projections.engine.history import History
 from forge.projections.view import View
+
+# These say what the agents on this machine are doing and can do, so teammates' sessions stay out of them.
+_LOCAL_VIEWS = ("open_calls", "reminded", "tools_seen")
 
 
 def unfolded(db: sqlite3.Connection) -> list[int]:
@@ -70,15 +73,19 @@ class Projector:
         for stream in current_readings(db, session):
             forks.reconsider(db, stream, [])
         history = History(db, session)
-        folding = Folder(db, self._views, session, Checkpoint(history.readings, history.copied_until))
+        views = self._views_for(team_of(db, session))
+        folding = Folder(db, views, session, Checkpoint(history.readings, history.copied_until))
         for run in history:
             folding.fold(run.events, run.copied)
         folding.checkpoint.unsettled = history.unsettled
         folding.save()
 
+    def _views_for(self, team: str | None) -> Sequence[View[Any, Any]]:
+        return [view for view in self._views if view.name not in _LOCAL_VIEWS] if team else self._views
+
     def _extend(self, session: int, added: list[Stored]) -> bool:
         db = self._db
-        if added[0].created:
+        if added[0].created and not added[0].team:
             checkpoint = Checkpoint([added[0].stream] if added[0].transcript and added[0].stream else [], {})
         elif (saved := load_checkpoint(db, session)) and not saved.unsettled:
             checkpoint = saved
@@ -96,7 +103,7 @@ class Projector:
         events = corrections.apply(events)
         if not all(_revises_latest_step(checkpoint, *each) for each in corrections.latest.items()):
             return False
-        folding = Folder(db, self._views, session, checkpoint)
+        folding = Folder(db, self._views_for(added[0].team), session, checkpoint)
         for correction in corrections.latest.values():
             folding.restep(correction)
         folding.fold(events)

@@ -1,13 +1,14 @@
 """The tool-candidate ledger: for each project, the tools that agents wished they had."""
 
 from collections import Counter
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.events.model import Data, Event, digest, iso
-from forge.events.projects import project_of
+from forge.events.log import team
+from forge.events.model import TEAM_PROJECT, Data, Event, iso, unqualified
+from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
 from forge.projections.mining import rewriting
 from forge.projections.query import Context, Query, Wide
@@ -32,23 +33,37 @@ class Entry(msgspec.Struct):
     imported_turns: list[int] = []  # The original plugin did not record their sessions.
 
 
-class LedgerRow(msgspec.Struct):
+class Change(msgspec.Struct):
+    """Changes are kept apart, since a teammate's may arrive after ones that it comes before."""
+
     key: str
+    clock: int
+    origin: str
     project: str
+    remote: str | None
     tool: str
-    entry: bytes
+    event: bytes
 
 
-_ENTRY = msgspec.msgpack.Decoder(Entry)
+class Listed(NamedTuple):
+    tool: str
+    project: str
+    entry: Entry
 
 
-def fold(_: NoState, rows: Rows[LedgerRow], events: list[Placed]) -> None:
+_EVENT = msgspec.msgpack.Decoder(Event)
+
+
+def fold(_: NoState, rows: Rows[Change], events: list[Placed]) -> None:
     for _turn, event in events:
         if event.type == "tool-candidate/change":
-            project, tool = event.data["project"], event.data["tool"]
-            row = rows.get(key := f"{digest(project)}:{tool}")
-            entry = _changed(_ENTRY.decode(row.entry) if row else None, event)
-            rows.add(LedgerRow(key, project, tool, msgspec.msgpack.encode(entry)))
+            data = event.data
+            origin, project = data.get("origin", ""), data["project"]
+            # One change can come both in an export and from the team.
+            key = f"{origin}:{unqualified(event.id) if project.startswith(TEAM_PROJECT) else event.id}"
+            if not rows.get(key):
+                packed = msgspec.msgpack.encode(event)
+                rows.add(Change(key, data.get("clock", 0), origin, project, data.get("remote"), data["tool"], packed))
 
 
 def _changed(entry: Entry | None, event: Event) -> Entry:
@@ -70,14 +85,25 @@ def _changed(entry: Entry | None, event: Event) -> Entry:
 
 def by_need(context: Context, params: Wide) -> dict[str, tuple[str, Entry]]:
     """The tools that came from mined candidates."""
-    entries = ((row.tool, _ENTRY.decode(row.entry)) for row in _rows(context, params))
-    return {entry.need: (tool, entry) for tool, entry in entries if entry.need}
+    return {each.entry.need: (each.tool, each.entry) for each in _entries(context, params) if each.entry.need}
 
 
-def _rows(context: Context, params: Wide, tool: str | None = None) -> list[LedgerRow]:
-    project = None if params.all or not params.cwd else project_of(params.cwd)
-    clause = "AND (?2 IS NULL OR project = ?2) AND (?3 IS NULL OR tool = ?3) ORDER BY tool, project"
-    return context.rows(VIEW, context.decisions(), clause, project, tool)
+def _entries(context: Context, params: Wide, tool: str | None = None) -> list[Listed]:
+    """A shared project has one ledger, whichever machine or clone a change was made in."""
+    shared = {share.remote: share.folder for share in team.shares(context.db)}
+    here, remote = (project_of(params.cwd), remote_of(params.cwd)) if params.cwd else (None, None)
+    if here and remote:
+        shared[TEAM_PROJECT + remote] = here
+    moved = {shared[remote]: here} if here and remote in shared and remote else {}
+    entries: dict[tuple[str, str], Entry] = {}
+    clause = "AND (?2 IS NULL OR tool = ?2) ORDER BY clock, origin, key"
+    for change in context.rows(VIEW, context.decisions(), clause, tool):
+        project = shared.get(change.remote or "") or shared.get(change.project) or change.project
+        project = moved.get(project, project)
+        if params.all or here in (None, project):
+            key = (change.tool, project)
+            entries[key] = _changed(entries.get(key), _EVENT.decode(change.event))
+    return [Listed(*key, entries[key]) for key in sorted(entries)]
 
 
 class ToolsParams(Wide, kw_only=True):
@@ -86,7 +112,7 @@ class ToolsParams(Wide, kw_only=True):
 
 
 def tools(context: Context, params: ToolsParams) -> Data:
-    found = [_shown(context, row) for row in _rows(context, params, params.tool)]
+    found = [_shown(context, row) for row in _entries(context, params, params.tool)]
     if params.tool is not None and not found:
         message = f"this project's ledger has no tool {params.tool!r}"
         raise ForgeError("tool_not_found", message, "See `forge-cli tools`, or add it with `commit --kind tool`.")
@@ -96,8 +122,8 @@ def tools(context: Context, params: ToolsParams) -> Data:
     }
 
 
-def _shown(context: Context, row: LedgerRow) -> Data:
-    entry = _ENTRY.decode(row.entry)
+def _shown(context: Context, row: Listed) -> Data:
+    entry = row.entry
     quoted = evidence(context, entry.turns)
     return {
         "tool": row.tool,
@@ -117,5 +143,5 @@ def _shown(context: Context, row: LedgerRow) -> Data:
     }
 
 
-VIEW = View("ledger", LedgerRow, NoState, fold)
+VIEW = View("ledger", Change, NoState, fold)
 QUERIES = [Query("tools", ToolsParams, tools, indexed=True)]

@@ -3,10 +3,11 @@
 import msgspec
 
 from forge.events.log.database import scalar
-from forge.events.model import Data, iso
+from forge.events.model import TEAM_PROJECT, Data, iso
 from forge.events.types import OWN_TYPES
 from forge.projections import scope
 from forge.projections.engine import forks
+from forge.projections.engine.history import TEAM_START
 from forge.projections.query import Context, Positive, Query, Session, SessionParams, Wide
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
@@ -51,6 +52,8 @@ def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
             _entitle(row, data["text"], "prompt")
         elif kind == "session/title":
             _entitle(row, data["title"], data.get("by", "host"))
+        elif kind == "session/start" and event.id == TEAM_START and not row.project:
+            row.project = f"{TEAM_PROJECT}{data.get('team')}"
         elif kind == "session/start":
             _describe(row, data)
 
@@ -88,6 +91,7 @@ def totals(context: Context, session: Session) -> SessionRow:
 
 class ListParams(Wide, kw_only=True):
     limit: Positive | None = None
+    own: bool = False  # leave out teammates' sessions
 
 
 def sessions(context: Context, params: ListParams) -> Data:
@@ -95,12 +99,15 @@ def sessions(context: Context, params: ListParams) -> Data:
     rows = context.db.execute(
         f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
                    (SELECT origin FROM sessions WHERE key = session), count(*) OVER (), * FROM view_sessions
-            WHERE session IN {covered}
+            WHERE session IN {covered} AND {scope.OWN if params.own else 1}
             ORDER BY last_at DESC, id LIMIT :limit""",
         values | {"limit": params.limit or -1},
     ).fetchall()
     owners = forks.shared_subagents(context.db)
     listed = [_shown(name, origin, SessionRow(*fields), owners.get(key)) for name, origin, _, key, *fields in rows]
+    for each in listed:
+        if each["teammate"]:
+            each |= {key: scope.short_name(context.db, each[key]) for key in ("id", "parent", "forkOf") if each[key]}
     return {"sessions": listed, "total": rows[0][2] if rows else 0}
 
 
@@ -108,6 +115,7 @@ def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
     return {
         "id": name,
         "origin": origin,
+        "teammate": (row.project or "").startswith(TEAM_PROJECT),
         "host": row.host,
         "title": row.title,
         "cwd": row.cwd,

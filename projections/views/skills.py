@@ -25,6 +25,7 @@ class Version(msgspec.Struct):
     sha256: str
     turns: bytes
     lessons: str
+    offer: str | None
 
 
 class State(msgspec.Struct):
@@ -44,6 +45,7 @@ def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
                     event.time,
                     turns=turns,
                     lessons=" ".join(event.data.get("lessons", ())),
+                    offer=event.data.get("offer"),
                     **fields,
                 )
             )

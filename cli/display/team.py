@@ -1,0 +1,99 @@
+from forge.cli.display.layout import counted, local_time, say, table
+from forge.events.client.shapes import Json
+
+
+def team(result: Json) -> None:
+    match result["action"]:
+        case "join":
+            say(f"Joined {', '.join(result['servers'])} as origin {result['origin']}.")
+            for remote in result["unshared"]:
+                say(f"{remote} is no longer shared, since this is another team.")
+            if not any(project["shared"] for project in result["projects"]):
+                say("Nothing is sent until you run `forge-cli team share` in a project.")
+        case "leave":
+            say("This machine is in no team. What was exchanged stays where it is.")
+        case "share":
+            say(f"{result['remote']} is shared. `forge-cli team status` shows how far it has come.")
+        case "unshare":
+            say(f"{result['remote']} is no longer shared. What was sent stays with the team until you `forget` it.")
+        case "flush":
+            _flush(result)
+        case "offers":
+            _offers(result["offers"])
+        case "accept":
+            say(f"Installed {result['name']} from {result['origin']} as {', '.join(result['paths'])}")
+            for warning in result["warnings"]:
+                say(f"Warning: {warning}")
+        case _:
+            _status(result)
+
+
+def what_leaves(preview: Json) -> str:
+    sends = preview["sends"]
+    lines = [
+        f"Sharing {preview['remote']} (key {preview['key']}) sends this to {', '.join(preview['servers'])}:",
+        f"- {counted(sends['sessions'], 'session')} with {counted(sends['events'], 'event')}: prompts, replies,"
+        " commands, their output, file contents that agents read or wrote, and paths",
+        f"- {counted(sends['ledgerChanges'], 'ledger change')}, and {counted(sends['skills'], 'version')} of the"
+        " project's skills",
+        "- all such that follows in this project, until `forge-cli team unshare`",
+        "Secrets that forge recognises are redacted. Everyone who can read the stream can read the rest.",
+    ]
+    if sends["withheld"]:
+        lines.append(f"Sessions and decisions that stay here, as they may quote another project: {sends['withheld']}")
+    return "\n".join(lines)
+
+
+def _status(result: Json) -> None:
+    if not result["joined"]:
+        say(f"This machine (origin {result['origin']}) is in no team; `forge-cli team join URL` joins one.")
+    else:
+        say(f"This machine is origin {result['origin']}, at {', '.join(result['servers'])}.")
+        if result["projects"]:
+            headings = ("project", "key", "state", "unsent", "withheld", "teammates", "their sessions")
+            table(headings, map(_row, result["projects"]))
+        else:
+            say("No project is shared; run `forge-cli team share` in one.")
+    _troubles(result)
+
+
+def _row(project: Json) -> tuple[object, ...]:
+    state = "unshared" if not project["shared"] else "connected" if project["connected"] else "offline"
+    theirs = [each["sessions"] for each in project["teammates"]]
+    return project["remote"], project["key"], state, project["unsent"], project["withheld"], len(theirs), sum(theirs)
+
+
+def _troubles(result: Json) -> None:
+    for project in result["projects"]:
+        if waiting := project["unforgotten"]:
+            say(f"{project['remote']}: {counted(waiting, 'session')} still to be removed from the stream.")
+    for problem in result["problems"]:
+        say(f"Problem: {problem}")
+
+
+def _flush(result: Json) -> None:
+    if not result["ok"]:
+        unsent = sum(project["unsent"] for project in result["projects"])
+        say(f"Not delivered in time; unsent events: {unsent:,}. The daemon goes on trying.")
+    elif not any(project["shared"] for project in result["projects"]):
+        say("No project is shared, so there was nothing to send.")
+    else:
+        say("The server has everything." + ("" if result["caughtUp"] else " Teammates' events are still to be read."))
+    _troubles(result)
+
+
+def _offers(offers: list[Json]) -> None:
+    if not offers:
+        say("No skill is on offer.")
+    elif "content" in offers[0]:
+        for offer in offers:
+            say(f"Offer {offer['id']} from {offer['origin']}, {local_time(offer['at'])}")
+            say(f"Description: {offer['description']}\n\n{offer['content']}")
+            say("It is installed." if offer["installed"] else f"`forge-cli team accept {offer['id']}` installs it.")
+    else:
+        rows = [
+            (each["name"], each["id"], each["origin"], "yes" if each["installed"] else "no", each["description"])
+            for each in offers
+        ]
+        table(("skill", "id", "from", "installed", "description"), rows)
+        say("`forge-cli team offers NAME` shows one's text.")

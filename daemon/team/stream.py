@@ -1,0 +1,283 @@
+"""All that is said to NATS: connecting, and a project's stream."""
+
+import json
+import os
+import random
+import re
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+import nats.errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.aio.subscription import Subscription
+from nats.js import api
+from nats.js.errors import APIError, NotFoundError
+
+from forge.config.errors import ForgeError
+from forge.daemon.team import parcels
+from forge.daemon.team.membership import Membership, Server, require_safe
+from forge.daemon.team.parcels import Message
+from forge.events.scrub.secrets import redact
+
+_CONNECT_SECONDS, _PING_SECONDS, _PULL_SECONDS, _IDLE_CONSUMER_SECONDS = 5, 30, 4, 120
+_PULL_MESSAGES, _PULL_BYTES = 256, 1024 * 1024
+_PART_BYTES, _HEADER_BYTES = 256 * 1024, 256
+_NOT_CLUSTERED = 10074
+
+
+class _Client(Client):
+    """nats-py stops reading for good at a subject or a header that it cannot decode, and the server stores those."""
+
+    def _build_message(self, sid: int, subject: bytes, *rest: Any, **more: Any) -> Any:
+        return super()._build_message(sid, subject.decode(errors="replace").encode(), *rest, **more)
+
+    async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
+        try:
+            return await super()._process_headers(headers)
+        except (ValueError, IndexError):
+            return None
+
+
+class Connection:
+    """Never reconnects by itself, so that each server is checked first and nothing waits in a buffer."""
+
+    def __init__(self, membership: Membership, origin: str) -> None:
+        self._membership, self._origin = membership, origin
+        self.servers = list(membership.servers)
+        self.server: Server | None = None
+        self.client = Client()
+        self._complaint: Exception | None = None
+        self._opening = anyio.Lock()
+
+    async def open(self) -> Client:
+        async with self._opening:
+            if self.client.is_connected:
+                return self.client
+            failures = []
+            for server in random.sample(self.servers, len(self.servers)):
+                require_safe(server)
+                try:
+                    await self._connect(server)
+                    return self.client
+                except Exception as error:
+                    failures.append(f"{server.url}: {self.explain(self._complaint or error)}")
+                    await self.close()
+            next_action = "Check the URL, the credentials and the certificates, and that the server runs."
+            raise ForgeError("team_unreachable", f"cannot connect to {'; '.join(sorted(failures))}", next_action)
+
+    async def _connect(self, server: Server) -> None:
+        joined, self.client, self._complaint = self._membership, _Client(), None
+        inbox = re.sub(r"[^\w-]", "_", joined.user or self._origin)  # so that permissions can keep others out of it
+        with anyio.fail_after(3 * _CONNECT_SECONDS):
+            await self.client.connect(
+                server.url,
+                name=f"forge {self._origin}",
+                inbox_prefix=f"_INBOX.{inbox}",
+                user=joined.user,
+                password=joined.secret if joined.user else None,
+                token=None if joined.user else joined.secret,
+                tls=self._tls() if server.tls else None,
+                tls_hostname=server.certified_as,
+                error_cb=self._note,
+                allow_reconnect=False,
+                max_reconnect_attempts=1,
+                reconnect_time_wait=0,
+                connect_timeout=_CONNECT_SECONDS,
+                ping_interval=_PING_SECONDS,
+            )
+            await self.client.flush(
+                _CONNECT_SECONDS
+            )  # Over TLS, the cluster's other members are told after the greeting.
+        self.server = server
+        known = {(each.host, each.port) for each in self.servers}
+        for url in self.client.discovered_servers:
+            other = Server(url.hostname or "", url.port or 0, server.tls, server.certified_as or server.host)
+            if other.is_safe and (other.host, other.port) not in known:
+                self.servers.append(other)
+
+    def _tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(cafile=self._membership.ca)
+        if self._membership.cert:
+            context.load_cert_chain(self._membership.cert, self._membership.key, password="")
+        return context
+
+    async def _note(self, error: Exception) -> None:
+        self._complaint = error
+
+    def explain(self, error: BaseException) -> str:
+        """A request that is not permitted gets no reply; the server complains apart."""
+        if isinstance(error, ForgeError):
+            return error.message
+        if isinstance(error, TimeoutError) and "permissions" in str(self._complaint):
+            error = self._complaint or error
+        text = (error.description if isinstance(error, APIError) else str(error).removeprefix("nats: ")) or ""
+        if isinstance(error, TimeoutError):
+            text = "the server did not answer in time"
+        elif isinstance(error, APIError) and not text:
+            text = "JetStream is not enabled, or has no leader"
+        secret = self._membership.secret
+        return redact(text.replace(secret, "[REDACTED]") if secret else text)[:300] or type(error).__name__
+
+    async def close_if_dead(self) -> None:
+        async with self._opening:
+            try:
+                await self.client.flush(_CONNECT_SECONDS)
+            except Exception:
+                await self.close()
+
+    async def close(self) -> None:
+        self.server = None
+        with anyio.move_on_after(1, shield=True), suppress(Exception):
+            await self.client.close()
+
+
+async def probe(membership: Membership, origin: str) -> list[Server]:
+    """Raise unless JetStream can be used. Returns the servers of the cluster."""
+    connection = Connection(membership, origin)
+    try:
+        await (await connection.open()).jsm().account_info()
+    except nats.errors.Error as error:
+        next_action = f"Start the server with -js, and give this machine (origin {origin}) its permissions."
+        raise ForgeError(
+            "team_unreachable", f"cannot use JetStream: {connection.explain(error)}", next_action
+        ) from None
+    finally:
+        await connection.close()
+    return connection.servers
+
+
+class Stream:
+    def __init__(self, client: Client, project: str, seconds: float) -> None:
+        self._client, self._project, self._seconds = client, project, seconds
+        self._name, self._js = f"forge-{project}", client.jetstream(timeout=seconds)
+        self.info: api.StreamInfo
+
+    async def find(self) -> bool:
+        try:
+            self.info = await self._js.stream_info(self._name)
+        except NotFoundError:
+            return False
+        return True
+
+    async def create(self, replicas: int | None) -> None:
+        """Of several machines that do this at once, all succeed, since the configuration is the same."""
+        config = api.StreamConfig(
+            name=self._name,
+            subjects=[f"forge.{self._project}.>"],
+            storage=api.StorageType.FILE,
+            discard=api.DiscardPolicy.NEW,
+            deny_purge=True,
+        )
+        try:
+            self.info = await self._js.add_stream(config, num_replicas=replicas or 3)
+        except APIError as error:
+            if replicas or error.err_code != _NOT_CLUSTERED:
+                raise
+            self.info = await self._js.add_stream(config, num_replicas=1)
+
+    def risks(self) -> list[str]:
+        """What someone who made the stream by hand may have set that would lose events."""
+        config = self.info.config
+        limited = (config.max_bytes or 0) > 0 or (config.max_msgs or 0) > 0
+        risks = {
+            "is kept in memory": config.storage != api.StorageType.FILE,
+            "drops what was read": config.retention != api.RetentionPolicy.LIMITS,
+            "drops old messages": config.max_age
+            or config.max_msgs_per_subject > 0
+            or (limited and config.discard == api.DiscardPolicy.OLD),
+            "denies the deletion that `forget` needs": config.deny_delete,
+        }
+        return [f"the stream {self._name} {risk}" for risk, applies in risks.items() if applies]
+
+    async def publish(self, subject: str, parcel: bytes, round_name: str) -> int:
+        """Returns the sequence number of the last part, once the server has them all."""
+        limits = (self._client.max_payload, self.info.config.max_msg_size or 0)
+        size = min(_PART_BYTES, *(max(limit - _HEADER_BYTES, 1) for limit in limits if limit > 0))
+        for headers, body in parcels.parts(parcel, size):
+            sequence = (await self._js.publish(subject, body, headers=headers | {parcels.ROUND_HEADER: round_name})).seq
+        return sequence
+
+    async def erase(self, subject: str) -> None:
+        """Deleting overwrites a message in the server's file; purging would only mark it."""
+        sequence = 0
+        while True:
+            try:
+                found = await self._js.get_msg(self._name, sequence + 1, subject, next=True)
+            except NotFoundError:
+                return
+            sequence = found.seq or 0
+            await self._js.delete_msg(self._name, sequence)
+
+    @asynccontextmanager
+    async def reading(self, start: int, only_tombstones: bool) -> AsyncIterator["Reader"]:
+        """The cursor is in the log, so the server's consumer needs neither acknowledgements nor replicas."""
+        name = os.urandom(8).hex()
+        config = api.ConsumerConfig(
+            name=name,
+            deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
+            opt_start_seq=max(start, 1),
+            ack_policy=api.AckPolicy.NONE,
+            filter_subject=f"forge.{self._project}.*.*.{parcels.FORGOTTEN}" if only_tombstones else None,
+            inactive_threshold=_IDLE_CONSUMER_SECONDS,
+            num_replicas=1,
+            mem_storage=True,
+        )
+        await self._js.add_consumer(self._name, config)
+        inbox = await self._client.subscribe(self._client.new_inbox())
+        try:
+            yield Reader(self._client, f"{self._name}.{name}", inbox, self._seconds)
+        finally:
+            with anyio.move_on_after(1, shield=True), suppress(Exception):
+                await inbox.unsubscribe()
+                await self._client.publish(
+                    f"{api.DEFAULT_PREFIX}.CONSUMER.DELETE.{self._name}.{name}", reply=inbox.subject
+                )
+
+
+class Reader:
+    """Pulls messages in order. nats-py's `fetch` waits for a batch to fill, and this returns what has come."""
+
+    def __init__(self, client: Client, consumer: str, inbox: Subscription, seconds: float) -> None:
+        self._client, self._consumer, self._inbox, self._seconds = client, consumer, inbox, seconds
+        self._awaited = 0
+        self.delivered = 0
+
+    async def take(self) -> list[Message]:
+        """Empty when nothing came for a while. Raises if a message went missing on the way."""
+        if not self._awaited:
+            self._awaited = _PULL_MESSAGES
+            most = max(_PULL_BYTES, self._client.max_payload) + 64 * 1024
+            pull = {"batch": _PULL_MESSAGES, "max_bytes": most, "expires": _PULL_SECONDS * 10**9}
+            subject = f"{api.DEFAULT_PREFIX}.CONSUMER.MSG.NEXT.{self._consumer}"
+            await self._client.publish(subject, json.dumps(pull).encode(), self._inbox.subject)
+        received = [await self._inbox.next_msg(_PULL_SECONDS + self._seconds / 2)]
+        while self._inbox.pending_msgs:
+            received.append(await self._inbox.next_msg())
+        return [message for each in received if (message := self._message(each))]
+
+    def _message(self, received: Msg) -> Message | None:
+        headers = received.headers or {}
+        if not received.reply:
+            status, reason = headers.get(api.Header.STATUS), headers.get(api.Header.DESCRIPTION, "")
+            if "Batch Completed" in reason:
+                return None
+            if status != "408" and "MaxBytes" not in reason:
+                raise ForgeError("team_unreachable", f"the server stopped delivering ({status} {reason})")
+            self._awaited = 0
+            return None
+        metadata = received.metadata
+        self._awaited, self.delivered = max(self._awaited - 1, 0), self.delivered + 1
+        if metadata.sequence.consumer != self.delivered:
+            raise ForgeError("team_unreachable", "a message went missing on its way here")
+        time = round(metadata.timestamp.timestamp() * 1000)
+        return Message(metadata.sequence.stream, time, received.subject, headers, received.data)
+
+    async def outstanding(self) -> int:
+        """What `delivered` will be once all that is now in the stream has come."""
+        stream, name = self._consumer.split(".")
+        info: Any = await self._client.jsm(timeout=self._seconds).consumer_info(stream, name)
+        return int(info.delivered.consumer_seq + info.num_pending)

@@ -1,0 +1,129 @@
+"""What is shared with a team, and how far it has come. A cursor is saved with the events that it passed."""
+
+import sqlite3
+from typing import NamedTuple
+
+from forge.events.log.database import as_list, scalar
+from forge.events.model import digest
+
+
+class Share(NamedTuple):
+    remote: str
+    folder: str
+    membership: str  # Consent was given for one team; joining another does not carry it over.
+    active: bool = True
+    stream: str | None = None  # when the server created it
+    generation: int = 0  # grows whenever the stream turns out to have lost what it held
+    received: int = 0  # the stream's sequence number, and that message's time
+    received_at: int = 0
+    acknowledged: int = 0  # the highest sequence number that the server gave a message from here
+
+    @property
+    def key(self) -> str:
+        """Names the project on the server."""
+        return digest(self.remote)
+
+
+class Withdrawal(NamedTuple):
+    session: int
+    id: str
+    for_good: bool  # if not, what may still travel is sent again
+
+
+class Incident(NamedTuple):
+    kind: str
+    times: int
+    at: int
+    detail: str
+
+
+def shares(db: sqlite3.Connection) -> list[Share]:
+    return [Share(*row) for row in db.execute("SELECT * FROM team_shares ORDER BY remote")]
+
+
+def share(db: sqlite3.Connection, remote: str) -> Share:
+    return Share(*db.execute("SELECT * FROM team_shares WHERE remote = ?", (remote,)).fetchone())
+
+
+def start_sharing(db: sqlite3.Connection, remote: str, folder: str, membership: str) -> None:
+    """After a break the stream is read from its start, which brings in what an older forge had to refuse."""
+    db.execute(
+        """INSERT INTO team_shares (remote, folder, membership, active) VALUES (?1, ?2, ?3, 1)
+           ON CONFLICT DO UPDATE SET folder = ?2, membership = ?3, active = 1, received = iif(active, received, 0)""",
+        (remote, folder, membership),
+    )
+
+
+def stop_sharing(db: sqlite3.Connection, remote: str) -> None:
+    db.execute("UPDATE team_shares SET active = 0 WHERE remote = ?", (remote,))
+
+
+def start_over(db: sqlite3.Connection, remote: str, stream: str) -> None:
+    """Read all, and send all, tombstones included."""
+    sql = """UPDATE team_shares SET stream = ?, generation = generation + 1, received = 0, acknowledged = 0
+             WHERE remote = ?"""
+    db.execute(sql, (stream, remote))
+    sql = "UPDATE team_sent SET position = 0, state = iif(state = 'closed', 'closing', state) WHERE remote = ?"
+    db.execute(sql, (remote,))
+
+
+def note_received(db: sqlite3.Connection, of: Share, sequence: int, at: int) -> None:
+    sql = "UPDATE team_shares SET received = ?, received_at = ? WHERE remote = ? AND generation = ?"
+    db.execute(sql, (sequence, at, of.remote, of.generation))
+
+
+def note_sending(db: sqlite3.Connection, remote: str, sessions: list[int]) -> None:
+    """Comes before a session's first message, so that a `forget` after a crash still knows to withdraw it."""
+    db.execute(
+        """INSERT OR IGNORE INTO team_sent (remote, session, state)
+           SELECT ?, key, iif(forgotten, 'closing', 'open') FROM sessions
+           WHERE key IN (SELECT value FROM json_each(?))""",
+        (remote, as_list(sessions)),
+    )
+
+
+def note_sent(db: sqlite3.Connection, of: Share, positions: dict[int, int], acknowledged: int) -> None:
+    if share(db, of.remote).generation == of.generation:
+        rows = [(position, of.remote, session) for session, position in positions.items()]
+        db.executemany("UPDATE team_sent SET position = ? WHERE remote = ? AND session = ?", rows)
+        sql = "UPDATE team_shares SET acknowledged = max(acknowledged, ?) WHERE remote = ?"
+        db.execute(sql, (acknowledged, of.remote))
+
+
+def mark(db: sqlite3.Connection, remote: str, session: int, state: str) -> None:
+    sql = "UPDATE team_sent SET state = ? WHERE remote = ? AND session = ? AND state IN ('open', 'stale')"
+    db.execute(sql, (state, remote, session))
+
+
+def withdrawals(db: sqlite3.Connection, remote: str) -> list[Withdrawal]:
+    sql = """SELECT session, id, state = 'closing' FROM team_sent JOIN sessions ON key = session
+             WHERE team_sent.remote = ? AND state IN ('stale', 'closing') ORDER BY state, session"""
+    return [Withdrawal(*row) for row in db.execute(sql, (remote,))]
+
+
+def note_withdrawn(db: sqlite3.Connection, of: Share, withdrawal: Withdrawal) -> None:
+    values = (of.remote, withdrawal.session)
+    if not withdrawal.for_good:
+        db.execute("UPDATE team_sent SET position = 0 WHERE remote = ? AND session = ?", values)
+        mark(db, *values, "open")
+    elif share(db, of.remote).generation == of.generation:
+        db.execute("UPDATE team_sent SET state = 'closed' WHERE remote = ? AND session = ?", values)
+
+
+def note_round(db: sqlite3.Connection, run: str, number: int) -> None:
+    db.execute("INSERT OR REPLACE INTO team_runs VALUES (?, ?)", (run, number))
+
+
+def rounds_of(db: sqlite3.Connection, run: str) -> int:
+    return scalar(db, "SELECT rounds FROM team_runs WHERE run = ?", run) or 0
+
+
+def note_incident(db: sqlite3.Connection, remote: str, kind: str, at: int, detail: str) -> None:
+    sql = """INSERT INTO team_incidents VALUES (?1, ?2, 1, ?3, ?4)
+             ON CONFLICT DO UPDATE SET count = count + 1, at = ?3, detail = ?4"""
+    db.execute(sql, (remote, kind, at, detail))
+
+
+def incidents(db: sqlite3.Connection, remote: str) -> list[Incident]:
+    sql = "SELECT kind, count, at, detail FROM team_incidents WHERE remote = ? ORDER BY kind"
+    return [Incident(*row) for row in db.execute(sql, (remote,))]

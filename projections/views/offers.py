@@ -1,0 +1,65 @@
+"""Teammates' skills: the latest version from each machine. The text stays in the log."""
+
+import hashlib
+
+import msgspec
+
+from forge.events.log.read import events_from
+from forge.events.model import Data, digest, iso
+from forge.events.projects import project_of, remote_of
+from forge.projections.query import Context, Query, Wide
+from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.views import skills
+
+
+class Offer(msgspec.Struct):
+    key: str
+    id: str  # a digest of all that would be installed, so that accepting it cannot bring a later version
+    event: str
+    at: int
+    sha256: str
+    remote: str
+    origin: str
+    name: str
+    kind: str
+    description: str
+    retired: bool
+
+
+def fold(_: NoState, rows: Rows[Offer], events: list[Placed]) -> None:
+    for _turn, event in events:
+        if event.type == "skill/offer":
+            data = event.data
+            key = digest(repr([data[field] for field in ("remote", "origin", "name")]))
+            offer_id = digest(repr([data[field] for field in ("name", "kind", "description", "content")]))
+            sha256 = hashlib.sha256(data["content"].encode()).hexdigest()
+            fields = {field: data[field] for field in ("remote", "origin", "name", "kind", "description", "retired")}
+            rows.add(Offer(key, offer_id, event.id, event.time, sha256, **fields))
+
+
+class OffersParams(Wide, kw_only=True):
+    name: str | None = None  # or an offer's id; these come with their text
+
+
+def offers(context: Context, params: OffersParams) -> Data:
+    decisions = context.decisions()
+    remote = None if params.all or not params.cwd else remote_of(params.cwd) or ""
+    clause = """AND NOT retired AND (?2 IS NULL OR remote = ?2) AND (?3 IS NULL OR ?3 IN (name, id))
+                ORDER BY name, at DESC, origin"""
+    project = params.cwd and project_of(params.cwd)
+    latest = {
+        each.name: each for each in context.rows(skills.VIEW, decisions, "AND project = ? ORDER BY number", project)
+    }
+    shown = []
+    for offer in context.rows(VIEW, decisions, clause, remote, params.name):
+        ours = latest.get(offer.name)
+        installed = bool(ours and ours.cause != "retire" and (ours.offer == offer.id or ours.sha256 == offer.sha256))
+        fields = {field: getattr(offer, field) for field in ("id", "name", "origin", "remote", "kind", "description")}
+        shown.append(fields | {"at": iso(offer.at), "installed": installed})
+        if params.name:
+            shown[-1]["content"] = events_from(context.db, decisions.key, offer.event)[0].data["content"]
+    return {"offers": shown}
+
+
+VIEW = View("offers", Offer, NoState, fold)
+QUERIES = [Query("team/offers", OffersParams, offers)]

@@ -1,0 +1,216 @@
+import pytest
+
+from forge.config.errors import ForgeError
+from forge.daemon.team import membership
+from forge.events.model import DECISIONS
+from tests.support.forge import event, eventually, prompt
+from tests.support.team import KEY, settle
+from tests.support.transcripts import Claude
+
+
+def commit(machine, name, body, *words, cwd=None):
+    words = ("commit", name, "--description", "When it applies", "--body-file", "-", *words)
+    return machine.json(*words, stdin=body.encode(), cwd=cwd or machine.project)
+
+
+def test_nothing_is_sent_before_a_share_and_nothing_of_another_project_after(server, machine):
+    ours = machine()
+    private = ours.checkout("private", "git@example.org:me/private.git")
+    nested = ours.checkout(f"{ours.project.name}/vendor/nested", "git@example.org:me/nested.git")
+    ours.work("shared", "public words, password=hunter2secret")
+    ours.work("private", "hush", cwd=private)
+    ours.work("nested", "hush", cwd=nested)
+    ours.work("subagent-of-private", "hush", parent="private")
+    ours.work("subagent-in-private", "hush", cwd=private, parent="shared")
+    ours.work("orphan", "hush", parent="unknown")
+    ours.append("nowhere", prompt("hush"))
+    ours.append("own-parent", event("session/start", parent="own-parent"), prompt("hush"))
+    ours.append("subagent", event("session/start", parent="shared"), prompt("public too"))
+    original = Claude("z", cwd=private).turn("hush")
+    original.write(ours)
+    original.fork("old-fork", cwd=str(ours.project)).turn("hush again").write(ours)
+    ours.call("import")
+    commit(ours, "own", "hush")
+    commit(ours, "elsewhere", "hush", "--scope", "project", cwd=private)
+    commit(ours, "drawn", "hush", "--scope", "project", "--session", "private", "--turns", "1")
+    ours.change("drawn", why="hush", turns=ours.ask("turns/names", session="private", turns=[1])["names"])
+    ours.change("plain", why="public reason", extra="hush")
+    ours.append(DECISIONS, event("tool-candidate/change", project=str(private), tool="hush"))
+    ours.append(DECISIONS, event("turn/distilled", turns=[{"session": "hush", "id": "hush"}]))
+    ours.write(f"{ours.project.name}/.git/config", b'[remote "origin"]\nurl = git@example.org:me/earlier.git')
+    ours.work("earlier-repository-here", "hush")
+    ours.checkout(ours.project.name, "git@example.org:team/app.git")
+
+    ours.json("team", "join", server.url)
+    refusal = ours.error("team", "share", cwd=ours.project)
+    assert refusal["code"] == "confirmation_required"
+    assert all(part in refusal["message"] for part in ("example.org/team/app", "2 sessions", "1 ledger change"))
+    assert ours.error("team", "share", "--yes")["code"] == "no_remote"
+    assert ours.json("team", "flush")["projects"] == []
+    assert server.ask(lambda js: js.streams_info()) == []
+
+    assert "sends this to" in ours.run("team", "share", "--yes", cwd=ours.project).stdout
+    settle(ours)
+    assert ours.team()["withheld"] == 6
+    ours.json("team", "unshare", cwd=ours.project)
+    ours.append("shared", prompt("hush after unsharing"))
+    settle(ours)
+    stored = server.stored_bytes()
+    assert all(text in stored for text in (b"public words", b"public too", b"public reason"))
+    assert not [text for text in (b"hush", b"hunter2", b"private") if text in stored]
+
+    ours.work("unknown", "found at last")
+    settle(ours.share())
+    assert b'"session":"orphan"' in server.text(KEY)
+
+
+def test_a_fork_whose_original_turns_out_to_be_private_is_taken_back(server, machine):
+    ours = machine(server)
+    original = Claude("z", cwd=ours.checkout("private", "git@example.org:me/private.git")).turn("hush").turn("more")
+    original.fork("a", start=4, cwd=str(ours.project)).turn("own").write(ours)
+    settle(ours)
+    assert b"output of more" in server.text(KEY)
+    original.write(ours)
+    settle(ours)
+    assert b"output of more" not in server.stored_bytes()
+
+
+def test_forget_reaches_the_stream_and_every_machine(server, machine):
+    ours, online, offline, unsharing = (machine(server) for _ in range(4))
+    original = Claude("z", cwd=ours.project).turn("hush one")
+    original.add("progress", data={"agentId": "sub", "message": Claude("x").user("hush sub").records[0]})
+    original.fork("a").turn("kept").write(ours)
+    settle(ours, offline)  # This one has the fork's copies, and will never see their original.
+    offline.stop()
+    original.write(ours)
+    ours.work("second", "shush")
+    settle(ours, online, unsharing)
+    unsharing.call("team/unshare", cwd=str(unsharing.project))
+    assert all(b"hush one" in each.stored_bytes() for each in (server, online, unsharing))
+
+    ours.call("forget", session="z", yes=True)
+    settle(ours)
+    server.kill()
+    ours.call("team/unshare", cwd=str(ours.project))
+    ours.call("forget", session="second", yes=True)
+    assert ours.team()["unforgotten"] == 1
+    assert ours.error("team", "leave")["code"] == "confirmation_required"
+    ours.kill()
+    server.start()
+    ours.start()
+    settle(ours, online, offline, late := machine(server))
+    assert b"hush" not in server.stored_bytes()
+    for each in (online, offline, late):
+        assert each.turns("a", "prompt") == [("kept",)] and each.sessions().keys() == {"a"}
+        assert each.ask("search", query="hush")["hits"] == []
+        assert b"hush" not in each.stored_bytes()
+    eventually(lambda: unsharing.sessions().keys() == {"a"} and b"hush" not in unsharing.stored_bytes())
+
+
+def test_forgetting_a_fork_leaves_its_original_shared(server, machine):
+    ours = machine(server)
+    original = Claude("z", cwd=ours.project).turn("one")
+    original.write(ours)
+    original.fork("a").turn("hush").write(ours)
+    settle(ours)
+    ours.call("forget", session="a", yes=True)
+    original.user("two").write(ours)
+    settle(ours)
+    assert (
+        b'"two"' in server.text(KEY) and b"output of one" in server.text(KEY) and b"hush" not in server.stored_bytes()
+    )
+
+
+def test_forgetting_a_teammates_session_is_for_this_machine_alone(server, machine):
+    ours, theirs = machine(server), machine(server)
+    theirs.work("s", "hush")
+    settle(theirs, ours)
+    ours.json("forget", "--project", ours.project, "--yes")
+    theirs.append("s", prompt("hush more"))
+    settle(ours, theirs)
+    assert b"hush" not in ours.stored_bytes()
+    assert len(theirs.turns("s")) == 2 and b"hush" in server.text(KEY)
+
+
+def test_consent_is_for_one_team_and_credentials_go_on_leaving(new_server, machine):
+    first, second = new_server().start(), new_server('authorization { token: "t0ken-of-ours" }').start()
+    ours = machine(first)
+    ours.work("s", "hush")
+    assert ours.json("team", "join", first.url)["projects"][0]["shared"]
+    joined = ours.json("team", "join", second.url, "--password-file", "-", stdin=b"\xef\xbb\xbft0ken-of-ours\r\n")
+    assert joined["unshared"] == ["example.org/team/app"]
+    settle(ours)
+    assert b"hush" not in second.stored_bytes()
+    assert (ours.folder / "team.json").stat().st_mode & 0o777 == 0o600
+    assert ours.json("team", "leave")["joined"] is False
+    assert b"t0ken" not in ours.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["nats://nats.invalid", "me:hunter2@nats.invalid:1", "nats://127.0.0.1.invalid", "localhost.invalid", "0.0.0.0"],
+)
+def test_plain_text_to_another_host_is_refused(url):
+    with pytest.raises(ForgeError) as refusal:
+        membership.address(url)
+    assert refusal.value.code == "insecure_url" and "hunter2" not in refusal.value.message
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "http://localhost",
+        "ws://localhost",
+        "nats://me:hunter2/x@localhost",
+        "nats://me:hunter2#@localhost",
+        "nats://[::1",
+    ],
+)
+def test_a_malformed_url_is_refused_without_being_quoted(url):
+    with pytest.raises(ForgeError) as refusal:
+        membership.address(url)
+    assert refusal.value.code == "invalid_url" and "hunter2" not in refusal.value.message
+
+
+def test_loopback_and_tls_are_allowed():
+    urls = ["localhost", "NATS://127.0.0.2:1/", "nats://[::1]:5", "tls://a:p%40ss@Nats.invalid"]
+    found = [membership.address(url) for url in urls]
+    assert [each.server.url for each in found] == [
+        "nats://localhost:4222",
+        "nats://127.0.0.2:1",
+        "nats://[::1]:5",
+        "tls://nats.invalid:4222",
+    ]
+    assert found[-1][1:] == ("a", "p@ss")
+
+
+def test_the_command_refuses_plain_text_before_it_does_anything(machine):
+    ours = machine()
+    assert ours.error("team", "join", "nats://nats.invalid")["code"] == "insecure_url"
+    assert not ours.folder.exists()
+
+
+def test_a_skill_is_an_offer_until_it_is_accepted(server, machine):
+    ours, theirs = machine(server), machine(server)
+    commit(theirs, "deploy", "Run `make deploy`.", "--scope", "project")
+    settle(theirs, ours)
+    (offer,) = ours.json("team", "offers", cwd=ours.project)["offers"]
+    assert (offer["name"], offer["origin"], offer["installed"]) == ("deploy", theirs.origin, False)
+    assert not list(ours.home.rglob("SKILL.md")) and ours.ask("skills")["skills"] == []
+    assert "Run `make deploy`." in ours.run("team", "offers", "deploy", cwd=ours.project).stdout
+
+    ours.json("team", "accept", "deploy", cwd=ours.project)
+    ours_file, theirs_file = (each.project / ".agents/skills/deploy/SKILL.md" for each in (ours, theirs))
+    assert ours_file.read_text() == theirs_file.read_text()
+    assert ours.ask("team/offers")["offers"][0]["installed"]
+    commit(theirs, "deploy", "Run `make ship`.", "--scope", "project")
+    settle(theirs, ours)
+    assert "make deploy" in ours_file.read_text() and theirs.ask("team/offers")["offers"] == []
+    assert ours.error("team", "accept", offer["id"], cwd=ours.project)["code"] == "offer_not_found"
+
+    commit(ours, "deploy", "My own way.", "--scope", "project")
+    assert ours.error("team", "accept", "deploy", cwd=ours.project)["code"] == "skill_exists"
+    theirs.json("skills", "retire", "deploy", cwd=theirs.project)
+    settle(theirs, ours)
+    assert ours.ask("team/offers")["offers"] == [] and "My own way." in ours_file.read_text()
