@@ -36,10 +36,14 @@ def project_values(folder: str) -> Data:
 
 
 def sessions_of(params: Wide) -> tuple[str, Data]:
-    """SQL for the keys of the sessions that a query covers, and its parameters."""
+    """SQL for the keys of the sessions that a query covers, and its parameters.
+
+    Teammates' are covered where a caller asks across sessions. A bare `Wide` is forge choosing for itself.
+    """
+    asked = type(params) is not Wide
     if params.all or not params.cwd:
-        return "(SELECT session FROM view_sessions)", {}
-    sql = f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT} OR {TEAMMATES})"
+        return f"(SELECT session FROM view_sessions WHERE {1 if asked else OWN})", {}
+    sql = f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT} OR {TEAMMATES if asked else 0})"
     return sql, project_values(params.cwd)
 
 

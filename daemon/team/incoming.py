@@ -22,7 +22,7 @@ def store(share: Share, deliveries: list[Delivery], cursor: tuple[int, int] | No
         if delivery.refusal:
             whose = f" from {delivery.origin}" if delivery.origin else ""
             detail = f"message {delivery.sequence}{whose} was refused: {redact(delivery.refusal[:1000])[:200]}"
-            team.note_incident(recorder.db, share.remote, "refused", now(), detail)
+            team.note_incident(recorder.db, share.remote, "refused", now(), detail, delivery.sequence)
     if cursor:
         team.note_received(recorder.db, share, *cursor)
     return erased
@@ -37,7 +37,7 @@ def _is_here_already(share: Share, delivery: Delivery, recorder: Recorder) -> bo
         detail = (
             "messages with this machine's origin came from elsewhere: forge.db was copied, or restored from a backup"
         )
-        team.note_incident(db, share.remote, "copy", now(), detail)
+        team.note_incident(db, share.remote, "copy", now(), detail, delivery.sequence)
         if session:
             # So a `forget` here reaches the stream, and what was forgotten after the backup is not sent again.
             team.note_sending(db, share.remote, [session])

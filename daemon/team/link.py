@@ -120,7 +120,7 @@ class Link:
         def start_over(recorder: Recorder) -> None:
             if team.share(recorder.db, self.remote).stream:
                 detail = "the stream is a new one, or has lost messages; this machine sends its events again"
-                team.note_incident(recorder.db, self.remote, "restarted", now(), detail)
+                team.note_incident(recorder.db, self.remote, "restarted", now(), detail, None)
             team.start_over(recorder.db, self.remote, str(stream.info.created))
 
         await self._store.writer.write(start_over)

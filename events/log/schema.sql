@@ -87,5 +87,6 @@ CREATE TABLE team_runs (run TEXT PRIMARY KEY, rounds INTEGER NOT NULL) WITHOUT R
 CREATE TABLE team_forgotten (remote TEXT NOT NULL, id TEXT NOT NULL, PRIMARY KEY (remote, id)) WITHOUT ROWID;
 CREATE TABLE team_incidents (
     remote TEXT NOT NULL, kind TEXT NOT NULL, count INTEGER NOT NULL, at INTEGER NOT NULL, detail TEXT NOT NULL,
+    sequence INTEGER,
     PRIMARY KEY (remote, kind)
 ) WITHOUT ROWID;

@@ -65,6 +65,7 @@ def start_over(db: sqlite3.Connection, remote: str, stream: str) -> None:
     db.execute(sql, (stream, remote))
     sql = "UPDATE team_sent SET position = 0, state = iif(state = 'closed', 'closing', state) WHERE remote = ?"
     db.execute(sql, (remote,))
+    db.execute("UPDATE team_incidents SET sequence = NULL WHERE remote = ?", (remote,))
 
 
 def note_received(db: sqlite3.Connection, of: Share, sequence: int, at: int) -> None:
@@ -118,10 +119,11 @@ def rounds_of(db: sqlite3.Connection, run: str) -> int:
     return scalar(db, "SELECT rounds FROM team_runs WHERE run = ?", run) or 0
 
 
-def note_incident(db: sqlite3.Connection, remote: str, kind: str, at: int, detail: str) -> None:
-    sql = """INSERT INTO team_incidents VALUES (?1, ?2, 1, ?3, ?4)
-             ON CONFLICT DO UPDATE SET count = count + 1, at = ?3, detail = ?4"""
-    db.execute(sql, (remote, kind, at, detail))
+def note_incident(db: sqlite3.Connection, remote: str, kind: str, at: int, detail: str, sequence: int | None) -> None:
+    """A message that is read again counts once."""
+    sql = """INSERT INTO team_incidents VALUES (?1, ?2, 1, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+             SET count = count + 1, at = ?3, detail = ?4, sequence = ?5 WHERE coalesce(?5 > sequence, 1)"""
+    db.execute(sql, (remote, kind, at, detail, sequence))
 
 
 def incidents(db: sqlite3.Connection, remote: str) -> list[Incident]:

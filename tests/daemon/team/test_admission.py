@@ -66,6 +66,7 @@ def test_a_teammates_session_is_no_default_and_feeds_no_notice(server, machine):
         with pytest.raises(ForgeError, match="no session"):
             ours.call("signals", cwd=cwd)
         assert ours.call("caller", cwd=cwd, tool="signals", alone=True) == {"session": None}
+    assert ours.ask("locate/recent")["session"] is None
     assert ours.call("caller", call="toolu_1") == {"session": None}
     assert ours.call("hook", host="claude", payload={"hook_event_name": "PreCompact", "session_id": "theirs"}) == {}
     for name in ("theirs", f"theirs@{theirs.origin}"):
@@ -160,17 +161,18 @@ def test_no_message_stalls_the_reader(server, machine):
         plain.sendall(b'CONNECT {"verbose":false,"headers":true}\r\nPUB forge.%s.caf\xe9 1\r\nx\r\n' % KEY.encode())
         plain.sendall(b"HPUB %s 8 8\r\nNATS/1.0\r\nPING\r\n" % subject.encode())
         assert b"PONG\r\n" in islice(plain.makefile("rb"), 2)
-    server.send(KEY, OTHER, "s", event("user/message", text=5), prompt("\ud800"), prompt(id=""), prompt("valid"))
+    server.send(KEY, OTHER, "s", event("user/message", text=5), prompt(id=""), prompt("valid"))
+    server.send(KEY, OTHER, "s", prompt("\ud800"))
     server.send(KEY, OTHER, "s", event("compaction/end", id="c", text=5) | {"reading": {"part": ""}})
     server.send(KEY, OTHER, "a\x1b[2J", prompt())
     server.send(KEY, OTHER, "s", prompt("after it all, password=hunter2secret", id="last"))
     settle(ours)
     assert ours.turns("s", "prompt") == [("valid",), ("after it all, password=[REDACTED]",)]
-    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 15)]
+    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 16)]
     assert "was refused" in ours.run("status").stdout
     ours.stop()
     settle(ours)
-    assert ours.team()["incidents"][0]["count"] == 15
+    assert ours.team()["incidents"][0]["count"] == 16
 
 
 @pytest.mark.parametrize("seed", range(20))
