@@ -9,7 +9,7 @@ from typing import Any
 from forge.actions.locate.outcome import Enhanced, Outcome, Request, Searched, Stage
 from forge.actions.locate.routing import MODES, route
 from forge.actions.locate.search import Found, search
-from forge.actions.locate.terms import terms_of
+from forge.actions.locate.terms import context_weight, terms_of
 from forge.actions.locate.tree import Tree
 from forge.config.errors import ForgeError
 
@@ -95,10 +95,9 @@ class _Stages:
         tree = Tree(request.cwd, (millis or _LOCAL_MILLIS) / 1000, self._cancelled)
         terms = terms_of(request.query, enhanced.context if enhanced else "")
         history = self._recorded("locate/history", query=request.query).get("files", ())
-        known = {file["path"]: 0.8 * file["similar"] + 0.1 * file["recent"] for file in history}
+        known = {file["path"]: file["score"] for file in history}
         for index, path in enumerate(enhanced.paths if enhanced else ()):
-            # As with its words, the context counts for less the more the query says by itself.
-            known[path] = known.get(path, 0) + 0.9**index / (1 + sum(term.weight >= 1 for term in terms))
+            known[path] = known.get(path, 0) + 0.9**index * context_weight(request.query)
         try:
             return Searched(text, search(tree, terms, known, request.limit), stage)
         except ForgeError as error:

@@ -40,7 +40,7 @@ class Ranking:
                     score += 8 * weight
                 elif len(found[0]) > 3 or places(term, path, lower, 1):
                     share = len(found[0]) / max(len(name.partition(b".")[0].partition(b"/")[0]), len(found[0]))
-                    score += weight * (0.7 + 0.6 * share if found[0] in name else 0.5)
+                    score += weight * (0.7 + 0.6 * share + (share == 1) * 0.5 if found[0] in name else 0.5)
         return score
 
     def roughly(self, counts: Mapping[Term, int], lines: bytes) -> float:
@@ -91,9 +91,10 @@ class Reading:
         return merged
 
     def spelling(self, term: Term) -> str:
-        """The term as this file has it."""
+        """The form of the term that this file has."""
         at = self.found[term][0]
-        return next(each for each in (term.word.encode(), *term.forms) if self._lower.startswith(each, at)).decode()
+        form = next(each for each in (term.word.encode(), *term.forms) if self._lower.startswith(each, at))
+        return term.word if term.is_name else form.decode()
 
     def _definitions(self) -> list[tuple[float, int, bytes]]:
         """Those whose names hold terms, best first: the score, the offset and the name."""
@@ -133,7 +134,7 @@ class Reading:
     def _phrases(self) -> float:
         """Neighbours in the question that are neighbours here."""
         score = 0.0
-        for one, two in pairwise(term for term in self._weights if not term.is_name):
+        for one, two in pairwise(term for term in self._weights if term.is_word):
             if one in self.found and two in self.found:
                 after, size = set(self.found[two]), len(one.forms[0])
                 if any(not after.isdisjoint(range(at + size, at + size + 6)) for at in self.found[one]):

@@ -9,7 +9,7 @@ _DEFINITION = re.compile(
     rf"""\n(?:[ \t]*+(?:(?:{_MODIFIERS}|data|sealed|const(?=\ fn))(?:\(\w+\))?\ )*+(?:
             (?!struct\ \w+\ \*)(?:{KEYWORDS}|\#define)\*?\ (?:\([^)\n]*\)\ |self\.)?(\w+)
           | (?:const|let|var)\ (\w+)(?=[^\n]{{0,200}}(?:=>|function))
-          | (?!(?:if|for|while|switch|catch|return|else|match|with|await|new|go|defer)\b)
+          | (?=[^\n]*+(?<=[{{\r]))(?!(?:if|for|while|switch|catch|return|else|match|with|await|new|go|defer)\b)
             (?:[\w<>\[\],:*&?]++\ \**){{0,3}}(\w++)\([^;'"\n]*\)[^;=(\n]*\{{\r?$  # a method, or a function in C
         )
       | (?:export\ |pub\ )?(?:const\ |let\ |var\ |static\ )?(\w++)(?::[^=\n]+)?\ =\ (?!require)  # at the top level
@@ -21,7 +21,7 @@ _TEST = re.compile(
     rb"|[._-](?:tests?|spec)\.\w+$|[a-z]Tests?\.\w+$|/tests?\.\w+$"
 )
 _FOREIGN = frozenset(b"vendor _vendor third_party dist build target coverage generated site-packages".split())
-_ASIDE = frozenset(b"doc docs example examples samples demo benchmarks benches locale locales".split())
+_ASIDE = frozenset(b"doc docs example examples _examples samples demo benchmarks benches locale locales".split())
 _PROSE = frozenset(b"md mdx rst txt adoc".split())
 _DATA = frozenset(b"json jsonl csv tsv xml svg html po pot log snap ipynb".split())
 _DERIVED = (b".lock", b"-lock.json", b"-lock.yaml", b".sum", b".map", b".min.js", b".min.css", b".pb.go", b"_pb2.py")

@@ -1,11 +1,12 @@
 """What to look for, and where it stands in a text. Texts stay bytes, which is how ripgrep and files give them."""
 
-from typing import NamedTuple
+import re
+from typing import Literal, NamedTuple
 
 from forge.projections.locate import vocabulary
 from forge.projections.locate.words import names, stem, words
 
-_MOST_WORDS, _MOST_NAMES = 14, 8
+_MOST_WORDS, _MOST_NAMES, _MOST_PHRASES = 14, 8, 4
 _LONG = 5  # A shorter form must start a word: `rate` is not in "generate".
 _SPELLINGS = vocabulary.pairs(vocabulary.SPELLINGS)
 
@@ -14,30 +15,61 @@ class Term(NamedTuple):
     word: str
     forms: tuple[bytes, ...]  # in lower case
     weight: float
-    is_name: bool = False  # an identifier or a path, wanted as it was written
-    is_part: bool = False  # a word out of such a name
+    # A name is an identifier or a path, a part is a word out of one, and a phrase is words as they were written.
+    kind: Literal["word", "part", "name", "phrase"] = "word"
+
+    @property
+    def is_name(self) -> bool:
+        return self.kind == "name"
+
+    @property
+    def is_word(self) -> bool:
+        return self.kind in ("word", "part")
 
 
 def terms_of(query: str, context: str = "") -> list[Term]:
-    """The query's names and words, in order. Those of its context count for less, the more it says by itself."""
-    own = _terms(query, 1)
+    """The query's words in order, its names and its phrases. Then the context's, which count for less."""
+    own = _words_and_names(query, 1)
+    if not own and len(query.split()) == 1 and not context:
+        return [_as_written(query, 1, "name")]  # such as `where` or `=>`
+    # A word that stands alone, or has a capital within a sentence, may well be a name too.
+    maybe = [_as_written(word, 0.5, "name") for word in re.findall(r"^\w+$|(?<=\w )[A-Z][a-z]{2,}\b", query, re.A)]
     terms: dict[object, Term] = {}
-    for term in own + _terms(context, 0.8 / (1 + len(own))):
+    for term in own + maybe[:_MOST_NAMES] + _phrases(query) + _words_and_names(context, context_weight(query)):
         terms.setdefault((term.forms, term.is_name), term)
     return list(terms.values())
 
 
-def _terms(text: str, weight: float) -> list[Term]:
+def context_weight(query: str) -> float:
+    """The more a query says by itself, the less its context counts."""
+    return 0.8 / (1 + len(words(query)))
+
+
+def _words_and_names(text: str, weight: float) -> list[Term]:
     found = []
     for name in names(text)[:_MOST_NAMES]:
         # `Session.send` is never written so where it is defined.
         pieces = [name] if "/" in name else dict.fromkeys([name, *name.replace("::", ".").split(".")])
-        found += [Term(each, (each.encode().lower(),), weight, True) for each in pieces if len(each) > 2]
-    if not (plain := words(text)) and not found and weight == 1 and len(text.split()) == 1:
-        return [Term(text.strip(), (text.strip().encode().lower(),), weight, True)]  # such as `where` or `=>`
+        found += [_as_written(each, weight, "name") for each in pieces if len(each) > 2]
     parts = {word for term in found for word in words(term.word)}
-    chosen = list(dict.fromkeys(plain))[:_MOST_WORDS]
-    return [Term(word, _forms(word), weight / (1 + (word in parts)), False, word in parts) for word in chosen] + found
+    return [
+        Term(word, _forms(word), weight / 2, "part") if word in parts else Term(word, _forms(word), weight)
+        for word in list(dict.fromkeys(words(text)))[:_MOST_WORDS]
+    ] + found
+
+
+def _phrases(query: str) -> list[Term]:
+    """What is in quotes, and else runs of four words, since the query may hold a message that the code prints."""
+    if quoted := re.findall(r'"([^"\n]{3,200})"', query):
+        return [_as_written(text, 2, "phrase") for text in quoted[:_MOST_PHRASES]]
+    tokens = query.rstrip("?.").split()[:40]
+    runs = [" ".join(tokens[start : start + 4]) for start in range(max(len(tokens) - 3, len(tokens) > 2))]
+    telling = [run for run in runs if len(words(run)) > 1 and len(run) <= 200]
+    return [_as_written(run, 1.2, "phrase") for run in telling[:: len(telling) // (_MOST_PHRASES + 1) + 1]]
+
+
+def _as_written(text: str, weight: float, kind: Literal["name", "phrase"]) -> Term:
+    return Term(text, (text.encode().lower(),), weight, kind)
 
 
 def _forms(word: str) -> tuple[bytes, ...]:

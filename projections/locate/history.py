@@ -30,18 +30,16 @@ class HistoryParams(Caller, kw_only=True):
 
 
 def history(context: Context, params: HistoryParams) -> Data:
-    """Each file has `similar` and `recent`, both from 0 to 1, and they come best first."""
+    """Best first, with scores from 0 to 1."""
     db, places = context.db, Places(params.cwd or "/")
     covered, values = scope.sessions_of(Wide(cwd=params.cwd))
     sql = f"SELECT session FROM view_sessions WHERE session IN {covered} AND (:before IS NULL OR last_at < :before)"
     sessions = as_list(key for (key,) in db.execute(sql, values | {"before": params.before}))
     similar = _files(db, places, _similar_turns(db, sessions, params.query))
     recent = _files(db, places, _latest_turns(db, sessions))
-    files = [
-        {"path": path, "similar": similar.get(path, 0), "recent": recent.get(path, 0)}
-        for path in sorted(similar.keys() | recent.keys())
-    ]
-    return {"files": nlargest(_MOST_FILES, files, key=lambda file: file["similar"] + 0.3 * file["recent"])}
+    scores = {path: 0.8 * similar.get(path, 0) + 0.2 * recent.get(path, 0) for path in sorted(similar | recent)}
+    best = nlargest(_MOST_FILES, scores, key=scores.__getitem__)
+    return {"files": [{"path": path, "score": round(scores[path], 4)} for path in best]}
 
 
 def _similar_turns(db: sqlite3.Connection, sessions: str, query: str) -> dict[_Turn, float]:
@@ -82,8 +80,8 @@ def _latest_turns(db: sqlite3.Connection, sessions: str) -> dict[_Turn, float]:
 
 
 def _files(db: sqlite3.Connection, places: Places, turns: dict[_Turn, float]) -> dict[str, float]:
-    """Turns add up, with diminishing returns. One that touched many files says less about each."""
-    sums: defaultdict[str, float] = defaultdict(float)
+    """A turn that touched many files says less about each."""
+    votes: defaultdict[str, list[float]] = defaultdict(list)
     for turn, weight in turns.items():
         rows = db.execute(
             """SELECT path, cwd, max(edited) FROM touches JOIN view_sessions USING (session)
@@ -93,8 +91,14 @@ def _files(db: sqlite3.Connection, places: Places, turns: dict[_Turn, float]) ->
         shares = {places.relative(path, cwd): 1 if edited else _READ for path, cwd, edited in reversed(list(rows))}
         spread = max(sum(shares.values()), 1) ** 0.25
         for path in filter(None, shares):
-            sums[path] += weight * shares[path] / spread
-    return {path: round(math.sqrt(total / (1 + total)), 4) for path, total in sums.items()}
+            votes[path].append(weight * shares[path] / spread)
+    return {path: _together(each) for path, each in votes.items()}
+
+
+def _together(votes: list[float]) -> float:
+    """From 0 to 1, with diminishing returns: many turns that are hardly alike do not outweigh one that is."""
+    total = sum(vote * 0.7**rank for rank, vote in enumerate(sorted(votes, reverse=True)))
+    return total / (0.25 + total)
 
 
 QUERIES = [Query("locate/history", HistoryParams, history, scans=True, indexed=True)]

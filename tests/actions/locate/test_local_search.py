@@ -72,6 +72,13 @@ def test_short_words_match_whole_and_a_part_of_a_name_is_no_match(plant):
     assert paths(tree, "max_rate") == ["b.py"]
 
 
+def test_a_message_and_a_files_name_find_their_file(plant):
+    chatter = {f"{name}.py": "def run_daemon():\n    # see pyproject\n" for name in "abc"}
+    tree = plant(chatter | {"z.py": "fail('the daemon is not running')\n", "pyproject.toml": "[tool]\n"})
+    assert paths(tree, "ERROR: the daemon is not running")[0] == paths(tree, 'who says "not running"')[0] == "z.py"
+    assert paths(tree, "pyproject")[0] == paths(tree, "where is pyproject.toml")[0] == "pyproject.toml"
+
+
 def test_other_languages_find_code_and_comments(plant):
     tree = plant({"a.py": "def login(user): ...\n", "b.py": "# 灰度开关\n", "c.py": "# Заказ\n", "d.py": "x = 1\n"})
     assert paths(tree, "用户登录的逻辑在哪") == ["a.py"]
