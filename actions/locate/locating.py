@@ -31,19 +31,21 @@ def locate(request: Request, ask: Ask, cancelled: threading.Event | None = None)
 
 
 def checked(request: Request) -> Request:
-    query = request.query.replace("\0", " ").encode(errors="replace").decode().strip()
+    query, history = (
+        text.replace("\0", " ").encode(errors="replace").decode().strip()
+        for text in (request.query, request.history or "")
+    )
     problems = {
         "the query is empty": not query,
         f"the query is longer than {_MOST_QUERY_CHARS:,} characters": len(query) > _MOST_QUERY_CHARS,
-        f"the history is longer than {_MOST_HISTORY_CHARS:,} characters": len(request.history or "")
-        > _MOST_HISTORY_CHARS,
+        f"the history is longer than {_MOST_HISTORY_CHARS:,} characters": len(history) > _MOST_HISTORY_CHARS,
         f"the mode must be one of {', '.join(MODES)}, not {request.mode!r}": request.mode not in MODES,
         f"the limit is {_MOST_FILES} files": request.limit > _MOST_FILES,
         f"{request.cwd} is not a folder": not os.path.isdir(request.cwd),
     }
     for problem in filter(problems.get, problems):
         raise ForgeError("invalid_params", problem, "See `forge-cli locate --help`.")
-    return request._replace(query=query)
+    return request._replace(query=query, history=history)
 
 
 class _Stages:

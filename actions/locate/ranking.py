@@ -38,6 +38,8 @@ class Ranking:
             if found := [form for form in term.forms if form in lower]:
                 if term.is_name and b"." in found[0] and (b"/" + lower).endswith(b"/" + found[0]):
                     score += 8 * weight
+                elif term.is_name and name.startswith(found[0] + b"."):
+                    score += 3.5 * weight
                 elif len(found[0]) > 3 or places(term, path, lower, 1):
                     share = len(found[0]) / max(len(name.partition(b".")[0].partition(b"/")[0]), len(found[0]))
                     score += weight * (0.7 + 0.6 * share + (share == 1) * 0.5 if found[0] in name else 0.5)

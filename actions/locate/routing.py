@@ -5,7 +5,7 @@ import re
 from forge.projections.locate.words import words
 
 MODES = ("auto", "enhance", "search")
-_CODE = r"`[^`]*`|\"[^\"]*\"|\w+(?:[./-]\w+)+"
+_CODE = r"`[^`]*`|\"[^\"]*\"|\b\w+(?:[./-]\w+)+"
 _ENHANCE = (
     r"^(?:please |can you |help me )*(?:rephrase|reword|polish|clarify"
     r"|(?:enhance|refine|rewrite|improve) ?(?:this ?)?:)"

@@ -43,7 +43,7 @@ def search(tree: Tree, terms: list[Term], known: dict[str, float], limit: int) -
     }
     final = _with_history(scores, {path: favoured[path] for path in readings.keys() & favoured}, ranking)
     best = nlargest(limit, sorted(final), key=final.__getitem__)
-    hits = [Hit(os.fsdecode(path), readings[path].ranges()) for path in best]
+    hits = [Hit(path.decode(errors="replace"), readings[path].ranges()) for path in best]
     return Found(hits, _keywords([readings[path] for path in best], ranking))
 
 

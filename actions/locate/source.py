@@ -10,7 +10,7 @@ _DEFINITION = re.compile(
             (?!struct\ \w+\ \*)(?:{KEYWORDS}|\#define)\*?\ (?:\([^)\n]*\)\ |self\.)?(\w+)
           | (?:const|let|var)\ (\w+)(?=[^\n]{{0,200}}(?:=>|function))
           | (?=[^\n]*+(?<=[{{\r]))(?!(?:if|for|while|switch|catch|return|else|match|with|await|new|go|defer)\b)
-            (?:[\w<>\[\],:*&?]++\ \**){{0,3}}(\w++)\([^;'"\n]*\)[^;=(\n]*\{{\r?$  # a method, or a function in C
+            (?:[\w<>\[\],:*&?]++\ \**){{0,3}}(\w++)\([^;'"\n]{{0,300}}\)[^;=(\n]{{0,200}}\{{\r?$  # a method
         )
       | (?:export\ |pub\ )?(?:const\ |let\ |var\ |static\ )?(\w++)(?::[^=\n]+)?\ =\ (?!require)  # at the top level
     )""".encode(),

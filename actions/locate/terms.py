@@ -69,7 +69,7 @@ def _phrases(query: str) -> list[Term]:
 
 
 def _as_written(text: str, weight: float, kind: Literal["name", "phrase"]) -> Term:
-    return Term(text, (text.encode().lower(),), weight, kind)
+    return Term(text[:200], (text[:200].encode().lower(),), weight, kind)
 
 
 def _forms(word: str) -> tuple[bytes, ...]:

@@ -15,7 +15,8 @@ FILLER = frozenset(
 CHINESE_FILLER = """优化这个任务 优化提示词 帮我看看 相关逻辑 对应地方 搜索代码 定位实现 找文件 在哪里 在哪儿 为什么
     是不是 哪一个 一下 一个 这个 那个 这里 那里 这块 那块 这段 那段 这些 那些 哪里 哪儿 哪个 哪些 在哪 什么 怎么
     如何 帮我 看看 我们 代码 逻辑 实现 相关 地方 位置 定义 负责 处理 进行 可以 需要 刚才 之前 东西 部分 时候 函数 的
-    了 吗 呢 吧 是 在 和 与 或 把 被 请 找 我 你 它 有 里 这 那 就 都 也 时"""
+    了 吗 呢 吧"""
+CHINESE_WEAK = "是在和与或把被请找我你它有里这那就都也时"  # filler by themselves, but also parts of words
 
 # What code calls a thing, where that is not the stem of the word.
 SPELLINGS = """application:app argument:arg asynchronous:async attribute:attr authenticate:auth authentication:auth

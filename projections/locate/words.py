@@ -1,6 +1,7 @@
 """The words and names in a question."""
 
 import re
+from functools import cache
 
 from forge.projections.locate import vocabulary
 
@@ -48,20 +49,25 @@ def words(text: str) -> list[str]:
             found += _chinese_words(token)
         else:
             found += re.findall(r"[^\W_]+", token.lower())
-    return [word for word in found if word not in vocabulary.FILLER and len(word.encode()) > 1]
+    return [word for word in found if word not in vocabulary.FILLER and 1 < len(word.encode()) <= 100]
 
 
 def _chinese_words(run: str) -> list[str]:
     """The known words, longest first, and each pair of characters in what lies between them."""
-    known, filler = vocabulary.pairs(vocabulary.CHINESE), vocabulary.CHINESE_FILLER.split()
     found: list[str] = []
-    pieces = re.split(f"({'|'.join(sorted([*known, *filler], key=len, reverse=True))})", run)
-    for piece in pieces:
-        if piece in known:
+    for index, piece in enumerate(_chinese_splitter().split(run)):
+        if index % 2 == 0:
+            pairs = (piece[start : start + 2] for start in range(len(piece) - 1))
+            found += (pair for pair in pairs if pair.strip(vocabulary.CHINESE_WEAK))
+        elif piece not in vocabulary.CHINESE_FILLER.split():
             found.append(piece)
-        elif piece not in filler:
-            found += (piece[start : start + 2] for start in range(len(piece) - 1))
     return found
+
+
+@cache
+def _chinese_splitter() -> re.Pattern[str]:
+    known = [*vocabulary.pairs(vocabulary.CHINESE), *vocabulary.CHINESE_FILLER.split()]
+    return re.compile(f"({'|'.join(sorted(known, key=len, reverse=True))})")
 
 
 def stem(word: str) -> str:

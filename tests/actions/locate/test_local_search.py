@@ -80,9 +80,11 @@ def test_a_message_and_a_files_name_find_their_file(plant):
 
 
 def test_other_languages_find_code_and_comments(plant):
-    tree = plant({"a.py": "def login(user): ...\n", "b.py": "# 灰度开关\n", "c.py": "# Заказ\n", "d.py": "x = 1\n"})
+    tree = plant(
+        {"a.py": "def login(user): ...\n", "b.py": "# 灰度开关，请假\n", "c.py": "# Заказ\n", "d.py": "x = 1\n"}
+    )
     assert paths(tree, "用户登录的逻辑在哪") == ["a.py"]
-    assert paths(tree, "哪里有灰度开关") == ["b.py"]
+    assert paths(tree, "哪里有灰度开关") == paths(tree, "请假在哪") == ["b.py"]
     assert paths(tree, "заказ") == ["c.py"]
 
 
