@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 
-.PHONY: demo test e2e lint bench wheel ripgrep
+.PHONY: demo test stress e2e lint bench wheel ripgrep
 
 demo: .venv/base
 	@$(ISOLATED) python examples/demo.py
@@ -22,6 +22,10 @@ e2e: .venv/dev .venv/hosts/installed
 	$(PYTHON) -m venv .venv/hosts/dsh
 	.venv/hosts/dsh/bin/python -m pip --quiet install $$(sed -n 's/^pip //p' $<)
 	@touch $@
+
+# The long form of tests/stress. ARGS="--seed N" tries other moments and other damage.
+stress: .venv/dev ripgrep
+	$(ISOLATED) pytest -q -n auto --stress tests/stress $(ARGS)
 
 lint: .venv/dev
 	$(ISOLATED) ruff check .

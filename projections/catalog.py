@@ -12,7 +12,7 @@ from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.model import Data
-from forge.projections import extract, log_pages, notices, signals, views
+from forge.projections import extract, log_pages, notices, signals, standing, views
 from forge.projections.brief import query as brief
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
@@ -36,6 +36,7 @@ QUERIES: dict[str, Query[Any]] = {
     for module in (
         *_MODULES,
         signals,
+        standing,
         extract,
         log_pages,
         notices,

@@ -21,6 +21,7 @@ _GROUPS = {
     "The log and the daemon": team.COMMANDS | upkeep.COMMANDS,
 }
 COMMANDS = {name: command for group in _GROUPS.values() for name, command in group.items()}
+_PLAIN = "\0"  # No real argument can hold it.
 
 
 class UsageError(ForgeError):
@@ -39,7 +40,21 @@ class _Parser(argparse.ArgumentParser):
         )
         self._command, self._words = command, words
 
+    def print_help(self, file: Any = None) -> None:
+        self._let_the_command_answer(None)
+        super().print_help(file)
+
+    def _let_the_command_answer(self, problem: str | None) -> None:
+        """A command that stands in for another program may have to refuse in that program's format."""
+        from importlib import import_module
+
+        refused = getattr(import_module(f"forge.cli.commands.{COMMANDS[self._command][0]}"), "refused", None)
+        if refused and (status := refused(self._words, problem)) is not None:
+            raise SystemExit(status)
+
     def error(self, message: str) -> NoReturn:
+        message = message.replace(_PLAIN, "")
+        self._let_the_command_answer(message)
         arguments = COMMANDS[self._command][2]
         known = ["--json", *(name for name, _, _ in arguments if name.startswith("-"))]
         known += [str(choice) for _, _, options in arguments for choice in options.get("choices", ())]
@@ -61,7 +76,19 @@ def parse(words: list[str]) -> argparse.Namespace:
         rest.remove(command)
     parser = _Parser(command, rest)
     add_arguments(parser, command)
-    return parser.parse_intermixed_args(rest, argparse.Namespace(command=command))
+    if "--" not in rest:
+        return parser.parse_intermixed_args(rest, argparse.Namespace(command=command))
+    # Intermixed parsing forgets about `--`, so the words after it are kept from looking like options.
+    end = rest.index("--")
+    rest = [*rest[:end], *(_PLAIN * word.startswith("-") + word for word in rest[end + 1 :])]
+    parsed = vars(parser.parse_intermixed_args(rest))
+    return argparse.Namespace(command=command, **{name: _unmarked(value) for name, value in parsed.items()})
+
+
+def _unmarked(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_unmarked, value))
+    return value.removeprefix(_PLAIN) if isinstance(value, str) else value
 
 
 def add_arguments(parser: argparse.ArgumentParser, command: str) -> list[Any]:

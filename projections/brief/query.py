@@ -96,4 +96,4 @@ def brief(context: Context, params: SessionParams) -> Data:
     return {"session": None, "text": _text("this project", long_work(context, vantage(context, None, params.cwd)))}
 
 
-QUERIES = [*standing.QUERIES, Query("brief", SessionParams, brief, indexed=True)]
+QUERIES = [Query("brief", SessionParams, brief, indexed=True)]

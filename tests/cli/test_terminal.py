@@ -114,6 +114,15 @@ def test_a_mistyped_word_gets_a_suggestion(forge, typed, meant):
     assert meant in forge.error(*typed.split(), status=2)["nextAction"]
 
 
+def test_words_after_two_dashes_are_not_options(forge):
+    forge.append("s", prompt("use --force --json here"))
+    assert len(forge.json("search", "--all", "--limit=1", "here")["hits"]) == 1
+    assert (
+        "--force"
+        in json.loads(forge.run("search", "--json", "use", "--all", "--", "--force").stdout)["hits"][0]["snippet"]
+    )
+
+
 def test_bash_completes_commands_options_and_choices(forge):
     script = forge.run("completion", "bash").stdout
     for typed, completed in (("sign", "signals"), ("signals --fol", "--follow"), ("daemon sto", "stop")):
