@@ -21,7 +21,7 @@ def show(visit: Visit) -> Response:
     trajectory = ask("trajectory", turn=number, page=visit.number("page") or (chosen and 1))
     # The list moves in whole pages, so that a turn stays under the pointer when it is chosen.
     until = count - max(count - number, 0) // _TURNS_LISTED * _TURNS_LISTED
-    turns = ask("signals", until=max(until, number), limit=_TURNS_LISTED)["turns"]
+    turns = ask("signals", until=max(until, number, _TURNS_LISTED), limit=_TURNS_LISTED)["turns"]
     turn = next(each for each in turns if each["turn"] == number)
     return visit.page(
         "session",

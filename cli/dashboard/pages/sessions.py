@@ -1,5 +1,7 @@
 """The sessions: those that are active, the rest, and search."""
 
+import re
+
 from starlette.responses import Response
 
 from forge.cli.dashboard.rendering import seconds_since
@@ -8,7 +10,7 @@ from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 
 PAGE = 50
-_HITS, _MOST_ACTIVE = 30, 8
+_TITLES, _HITS, _MOST_ACTIVE = 5, 30, 8
 _ACTIVE_SECONDS, _WORKING_SECONDS = 30 * 60, 5 * 60
 
 
@@ -22,33 +24,36 @@ def show(visit: Visit) -> Response:
 
 def _search(visit: Visit, words: str) -> Response:
     every = {session["id"]: session for session in visit.ask("sessions")["sessions"]}
-    wanted = words.casefold().replace('"', " ").split()
+    # A word may be unfinished, but "test" should not find "latest".
+    wanted = [re.compile(f"(?<![a-z]){re.escape(word)}", re.I) for word in words.replace('"', " ").split()]
     named = [
         session
         for session in every.values()
-        if session["id"].startswith(words) or all(word in (session["title"] or "").casefold() for word in wanted)
+        if session["id"].startswith(words) or (wanted and all(word.search(session["title"] or "") for word in wanted))
     ]
     try:
         hits, error = visit.ask("search", query=words, limit=_HITS)["hits"], None
     except ForgeError as refusal:
         hits, error = [], refusal
-    return visit.page("search", named=named[:PAGE], hits=hits, every=every, error=error, capped=len(hits) == _HITS)
+    limit, capped = visit.number("limit") or _TITLES, len(hits) == _HITS
+    return visit.page("search", named=named, limit=limit, hits=hits, every=every, error=error, capped=capped)
 
 
 def active(visit: Visit, newest: list[Json]) -> list[Json]:
-    """Each with its latest turn and its tasks."""
-    recent = [each for each in newest if each["turns"] and not each["parent"] and is_active(each)]
+    """Each with its latest turn and its tasks. A subagent's activity counts as its parent's."""
+    latest: dict[str, Json] = {}
+    for each in newest:
+        if each["turns"] and seconds_since(each["lastAt"]) < _ACTIVE_SECONDS:
+            latest.setdefault(each["parent"] or each["id"], each)
+    listed = {each["id"]: each for each in newest}
     found = []
-    for session in recent[:_MOST_ACTIVE]:
+    for main, last in list(latest.items())[:_MOST_ACTIVE]:
+        session = listed.get(main, last) | {"lastAt": last["lastAt"]}
         name = f"{session['id']}@{session['origin']}"
         for turn in visit.workspace.ask("signals", session=name, limit=1)["turns"]:
             tasks = visit.workspace.ask("tasks", session=name)
             found.append(session | {"turn": turn, "tasks": tasks, "working": is_working(session, turn)})
     return found
-
-
-def is_active(session: Json) -> bool:
-    return seconds_since(session["lastAt"]) < _ACTIVE_SECONDS
 
 
 def is_working(session: Json, turn: Json) -> bool:
