@@ -1,6 +1,6 @@
 """Some turns as text for an agent to read: the prompts first, then what was done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Annotated
 
 import msgspec
@@ -43,7 +43,7 @@ def extract(context: Context, params: ExtractParams) -> Data:
     }
 
 
-def _lines(events: Iterator[Placed], with_prompts: bool) -> list[str]:
+def _lines(events: Iterable[Placed], with_prompts: bool) -> list[str]:
     prompts: list[str] = []
     trajectories: dict[int, list[str]] = {}
     tools: dict[str, str] = {}

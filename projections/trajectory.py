@@ -1,10 +1,12 @@
 """What happened in some turns, read from the log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.log.database import scalar
 from forge.events.model import Data, Event, iso
 from forge.events.types import failed
 from forge.projections import scope
@@ -16,6 +18,7 @@ from forge.projections.view import Placed
 from forge.projections.views import turns
 
 _PAGE_ENTRIES = 150
+_LEAD_TURNS = 16  # An earlier turn's late events are told apart only if its start was read.
 _SPOKEN = {"user/message": "prompt", "assistant/message": "reply", "compaction/summary": "summary"}
 
 
@@ -26,15 +29,28 @@ def turns_between(context: Context, session: Session, start: int, end: int) -> l
     return chosen
 
 
-def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterator[Placed]:
-    start, end, expected = chosen[0].turn, chosen[-1].turn, sum(turn.event_count for turn in chosen)
-    timeline = Timeline()
-    for run in History(context.db, session.key):
-        if not run.copied:
-            found = [(turn, event) for turn, event in timeline.place(run.events) if start <= turn <= end]
-            yield from found
-            if (expected := expected - len(found)) <= 0:
-                return
+def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterable[Placed]:
+    """Reads from a little before the turns. Where that does not give the events that were counted, from the start."""
+    wanted, expected = range(chosen[0].turn, chosen[-1].turn + 1), sum(turn.event_count for turn in chosen)
+    for lead in context.rows(turns.VIEW, session, "AND turn = ? AND turn > 1", wanted.start - _LEAD_TURNS):
+        sql = "SELECT min(position) - 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND current AND id = ?"
+        history = History(context.db, session.key, scalar(context.db, sql, session.key, lead.opening) or 0)
+        found = list(_placed(history, wanted, expected, lead))
+        if len(found) == expected and found[0][1].id == chosen[0].opening:
+            return found
+    return _placed(History(context.db, session.key), wanted, expected, None)
+
+
+def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[Placed]:
+    timeline = Timeline(lead.turn - 1 if lead else 0)
+    own = (event for run in history if not run.copied for event in run.events)
+    for event in dropwhile(lambda event: lead and event.id != lead.opening, own):
+        for placed in timeline.place([event]):
+            if placed[0] in wanted:
+                expected -= 1
+                yield placed
+        if expected <= 0 and timeline.turn >= wanted.stop:
+            return
 
 
 class TrajectoryParams(SessionParams, kw_only=True):

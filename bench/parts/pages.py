@@ -38,11 +38,13 @@ def run(programs: Programs) -> None:
             with Client(programs.forge_home, start=False) as client:
                 story = shop.Story(random.Random(1), str(programs.home), "A long session")
                 story.work(_LONG_TURNS)
-                story.send(client, round(time.time() * 1000))
+                # A session that was followed live is stored in many small blocks, which is the slower case.
+                for start in range(0, len(story.events), 3):
+                    client.append(story.id, story.events[start : start + 3])
             usual = times["the largest session"]
             for turn in (1, _LONG_TURNS):
                 taken = millis("/session", id=story.id, turn=turn)
-                name = f"page: turn {turn:,} of {_LONG_TURNS:,} (the largest session)"
+                name = f"page: turn {turn:,} of {_LONG_TURNS:,} (the largest)"
                 row(name, f"{taken:.0f} ms", f"{usual:.0f} ms", taken / usual, "usable")
         finally:
             server.terminate()

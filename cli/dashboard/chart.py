@@ -1,84 +1,116 @@
 """Lays out the chart of a session's context. Places are percentages, so that it fits any width."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge.cli.dashboard.rendering import compact
 from forge.cli.display.layout import counted
 from forge.events.client.shapes import Json
 
-_MOST_COLUMNS = 160
+_MOST_TURNS = 100
+Point = tuple[float, float]
 
 
 class Column(NamedTuple):
-    """A turn, or in a long session a run of them."""
-
     left: float
     width: float
     turn: int  # the one that a click opens
     label: str
-    lanes: dict[str, bool]
     selected: bool
+    lanes: tuple[str, ...] = ()
 
 
 class Chart(NamedTuple):
-    points: list[tuple[float, float]]
+    points: list[Point]
     levels: list[tuple[float, str]]
     ticks: list[tuple[float, int]]
     compactions: list[float]
     columns: list[Column]
 
 
-def lay_out(outline: Json, selected: int) -> Chart:
-    tokens: list[int] = outline["contextTokens"]
-    count = len(tokens)
-    level = _round_step(max(*tokens, 1000) / 4)
-    top = level * math.ceil(max(*tokens, 1000) / level)
-    tick = _round_step(count / 8)
+class Strip(NamedTuple):
+    """A session that the chart cannot hold at once, in small, with a column for each stretch of it."""
 
-    def across(turns: float) -> float:
-        return round(100 * turns / count, 3)
+    points: list[Point]
+    columns: list[Column]
 
+
+def stretches(count: int) -> list[range]:
+    """From the newest, so that the latest turn is seen with all that led to it."""
+    return [range(max(end - _MOST_TURNS, 0) + 1, end + 1) for end in range(count, 0, -_MOST_TURNS)]
+
+
+def shown_with(turn: int, count: int) -> range:
+    """A whole stretch, so that the chart holds still while its turns are visited. The oldest is filled up."""
+    first = next(stretch for stretch in stretches(count) if turn in stretch).start
+    return range(first, min(first + _MOST_TURNS, count + 1))
+
+
+def lay_out(outline: Json, turns: range, selected: int) -> Chart:
+    largest = max(*outline["contextTokens"], 1000)
+    level = _round_step(largest / 4)
+    top, tick = level * math.ceil(largest / level), _round_step(len(turns) / 6)
+    # A turn's size is that of its last step, which may already follow the compaction.
+    boundaries = (each["turn"] + (not each["midTurn"]) for each in outline["compactions"])
     return Chart(
-        # A turn without a model's response has no size; it did not empty the context.
-        points=[(across(index + 0.5), round(100 - 100 * size / top, 1)) for index, size in enumerate(tokens) if size],
-        levels=[(round(100 - 100 * size / top, 1), compact(size)) for size in range(0, top + 1, level)],
-        ticks=[(across(turn - 0.5), turn) for turn in range(tick, count + 1, tick)],
-        # A turn's size is that of its last step, which may already follow the compaction.
-        compactions=[across(max(each["turn"] - each["midTurn"], 0)) for each in outline["compactions"]],
-        columns=_columns(outline, selected),
+        points=_points(outline, turns, top),
+        levels=[(_down(size, top), compact(size)) for size in range(0, top + 1, level)],
+        ticks=[(_across(turn + 0.5, turns), turn) for turn in turns if turn % tick == 0],
+        compactions=[_across(turn, turns) for turn in boundaries if turns.start <= turn <= turns.stop],
+        columns=list(_columns(outline, turns, selected)),
     )
+
+
+def strip(outline: Json, selected: int) -> Strip | None:
+    whole = range(1, len(outline["contextTokens"]) + 1)
+    if len(whole) <= _MOST_TURNS:
+        return None
+    columns = [
+        Column(*_span(each, whole), each[-1], f"Turns {each[0]} to {each[-1]}", selected in each)
+        for each in reversed(stretches(len(whole)))
+    ]
+    return Strip(_points(outline, whole, max(*outline["contextTokens"], 1)), columns)
+
+
+def _columns(outline: Json, turns: range, selected: int) -> Iterator[Column]:
+    marked, candidates = set(outline["marked"]), set(outline["candidates"])
+    compacted = {each["turn"] for each in outline["compactions"]}
+    for turn in turns:
+        size, errors = outline["contextTokens"][turn - 1], outline["errors"][turn - 1]
+        facts = {
+            f"Turn {turn}": True,
+            f"{compact(size)} tokens": size,
+            counted(errors, "error"): errors,
+            "compaction": turn in compacted,
+            "marked": turn in marked,
+            "worth keeping": turn in candidates,
+        }
+        lanes = {"errors": errors, "marked": turn in marked, "candidate": turn in candidates}
+        span = _span(range(turn, turn + 1), turns)
+        yield Column(
+            *span, turn, " · ".join(filter(facts.get, facts)), turn == selected, tuple(filter(lanes.get, lanes))
+        )
+
+
+def _points(outline: Json, turns: range, top: int) -> list[Point]:
+    """A turn without a model's response has no size; it did not empty the context."""
+    sizes = outline["contextTokens"]
+    return [(_across(turn + 0.5, turns), _down(sizes[turn - 1], top)) for turn in turns if sizes[turn - 1]]
+
+
+def _span(part: range, whole: range) -> tuple[float, float]:
+    return _across(part.start, whole), round(100 * len(part) / len(whole), 2)
+
+
+def _across(turn: float, turns: range) -> float:
+    return round(100 * (turn - turns.start) / len(turns), 2)
+
+
+def _down(size: int, top: int) -> float:
+    return round(100 - 100 * size / top, 1)
 
 
 def _round_step(least: float) -> int:
     size = 10 ** max(math.floor(math.log10(least)), 0)
     return int(next(size * factor for factor in (1, 2, 5, 10) if size * factor >= least))
-
-
-def _columns(outline: Json, selected: int) -> list[Column]:
-    tokens, errors = outline["contextTokens"], outline["errors"]
-    marked, candidates = set(outline["marked"]), set(outline["candidates"])
-    compacted = {each["turn"] for each in outline["compactions"]}
-    count, span = len(tokens), math.ceil(len(tokens) / _MOST_COLUMNS)
-    columns = []
-    for start in range(0, count, span):
-        run = range(start + 1, min(start + span, count) + 1)
-        failed, size = sum(errors[start : start + span]), max(tokens[start : start + span])
-        lanes = {
-            "errors": bool(failed),
-            "marked": not marked.isdisjoint(run),
-            "candidate": not candidates.isdisjoint(run),
-        }
-        facts = (
-            f"Turn {run[0]}" if len(run) == 1 else f"Turns {run[0]} to {run[-1]}",
-            size and f"{compact(size)} tokens",
-            failed and counted(failed, "error"),
-            not compacted.isdisjoint(run) and "compaction",
-            lanes["marked"] and "marked",
-            lanes["candidate"] and "worth keeping",
-        )
-        notable = max(run, key=lambda turn: (turn in candidates, errors[turn - 1], turn in marked))
-        left, width = round(100 * start / count, 3), round(100 * len(run) / count, 3)
-        label = " · ".join(str(fact) for fact in facts if fact)
-        columns.append(Column(left, width, notable, label, lanes, selected in run))
-    return columns

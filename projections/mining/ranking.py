@@ -16,12 +16,13 @@ def reasons_by_turn(context: Context, session: Session) -> dict[int, list[str]]:
     found: dict[int, list[str]] = defaultdict(list)
     for turn, fixed, recurs in db.execute(
         f"""WITH ours AS (
-                SELECT {FAMILY} AS family, project FROM view_sessions JOIN sessions ON key = session WHERE key = ?1)
-            SELECT turn, max(fixed), max(EXISTS (
+                SELECT {FAMILY} AS family, project FROM view_sessions JOIN sessions ON key = session WHERE key = ?1),
+            own AS MATERIALIZED (SELECT DISTINCT lesson FROM attempts WHERE session = ?1),
+            recurring AS MATERIALIZED (SELECT lesson FROM own WHERE EXISTS (
                 SELECT 1 FROM attempts AS other
                 JOIN view_sessions USING (session) JOIN sessions ON key = other.session, ours
-                WHERE other.lesson = attempts.lesson AND {FAMILY} != ours.family
-                    AND view_sessions.project IS ours.project))
+                WHERE other.lesson = own.lesson AND {FAMILY} != ours.family AND view_sessions.project IS ours.project))
+            SELECT turn, max(fixed), max(lesson IN recurring)
             FROM attempts JOIN attempt_texts USING (session, position)
             WHERE session = ?1 AND lesson IS NOT NULL AND instr(signature, ?2) != 1 GROUP BY turn""",
         (session.key, LINT_RULE),  # A linter's finding is dealt with in passing; it does not make a turn notable.

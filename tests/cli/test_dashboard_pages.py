@@ -2,6 +2,7 @@
 
 import random
 import re
+import time
 from urllib.parse import urlsplit
 
 import pytest
@@ -119,18 +120,38 @@ def test_a_long_session_and_a_long_turn_come_in_parts(forge, ui):
     assert all(part in ui.get("/session", id="s", turn=7).text for part in ("Promptask 7.", "ask 50.", "Newer"))
 
 
-def test_the_chart_holds_every_turn_and_stays_inside_its_frame():
+def test_a_turn_read_on_its_own_has_the_events_that_it_has_in_the_whole_session(forge):
+    chance, events, unanswered = random.Random(5), [], []
+    for turn in range(1, 91):
+        events += [prompt(f"ask {turn}", id=f"t{turn}"), step()]
+        for call in (f"{turn}.{each}" for each in range(chance.randrange(3))):
+            late = {"turnId": f"t{turn - chance.randrange(20)}"} if chance.random() < 0.2 else {}
+            events.append(event("tool/call", call=call, name="bash", input={"command": f"run {call}"}, **late))
+            unanswered.append((turn + chance.choice([0, 0, 0, 1, 5, 30]), call))
+        events += [event("tool/result", call=call, output=f"of {call}") for due, call in unanswered if due == turn]
+    while events:
+        forge.append("s", *(events.pop(0) for _ in range(min(chance.randint(1, 9), len(events)))))
+
+    def text(start, end):
+        return forge.call("extract", session="s", start=start, end=end, linkContext=False, maxChars=10**8)["text"]
+
+    assert "\n".join(filter(None, (text(turn, turn) for turn in range(1, 91)))) == text(1, 90)
+
+
+def test_the_chart_reaches_every_turn_and_stays_inside_its_frame():
     chance = random.Random(3)
-    for count in (1, 2, 7, 160, 161, 999, 2000):
+    for count in (1, 2, 7, 100, 101, 999, 2000):
         tokens = [chance.choice([0, chance.randrange(10 ** chance.randrange(1, 8))]) for _ in range(count)]
-        failing = chance.randrange(count)
-        outline = {"contextTokens": tokens, "errors": [int(at == failing) for at in range(count)]}
-        outline |= {"marked": [], "candidates": [], "compactions": [{"turn": count, "midTurn": False}]}
-        laid = chart.lay_out(outline, chance.randint(1, count))
+        chosen = chance.randint(1, count)
+        outline = {"contextTokens": tokens, "errors": [int(at + 1 == chosen) for at in range(count)]}
+        outline |= {"marked": [], "candidates": [], "compactions": [{"turn": chosen, "midTurn": False}]}
+        laid = chart.lay_out(outline, chart.shown_with(chosen, count), chosen)
         assert all(0 <= value <= 100 for value in (*sum(laid.points, ()), *laid.compactions))
-        assert sum(column.width for column in laid.columns) == pytest.approx(100, abs=0.1)
-        assert [column.turn for column in laid.columns if column.lanes["errors"]] == [failing + 1]
-        assert sum(column.selected for column in laid.columns) == 1
+        assert (len(laid.columns), len(laid.compactions)) == (min(count, 100), 1)
+        assert [column.turn for column in laid.columns if column.lanes and column.selected] == [chosen]
+        strip = chart.strip(outline, chosen)
+        openers = [column.turn for column in strip.columns] if strip else [1]
+        assert {turn for each in openers for turn in chart.shown_with(each, count)} == set(range(1, count + 1))
 
 
 def test_status_shows_what_a_source_skipped(forge, ui):
@@ -139,3 +160,10 @@ def test_status_shows_what_a_source_skipped(forge, ui):
     forge.call("import")
     forge.call("pause")
     assert all(part in ui.get("/status").text for part in ("1 unreadable line", "forge-cli resume", "No transcripts"))
+
+
+def test_a_session_is_working_while_its_subagent_is(forge, ui):
+    forge.append("main", prompt("Delegate it", time=round(time.time() * 1000) - 3_600_000))
+    assert "None is running" in ui.get("/").text
+    forge.append("helper", event("session/start", parent="main"), prompt("Look around"))
+    assert "Delegate it Working" in ui.get("/").text

@@ -134,11 +134,13 @@ def test_a_session_of_2000_turns_can_be_walked_through(forge, ui, page):
     page.goto(ui.address("/session", id="s"))
     page.keyboard.press("j")
     expect(page.locator("#turn .prompt")).to_contain_text("ask 1999")
+    page.locator("#chart .strip a").first.click()
+    expect(page.locator("#turn h2")).to_have_text("Turn 100")
     page.locator("#chart a").first.click()
     expect(page.locator("#turn h2")).to_have_text("Turn 1")
-    expect(page.locator("#turn-1")).to_be_visible()
+    expect(page.locator("#turn-1")).to_be_in_viewport()
     page.go_back()
-    expect(page.locator("#turn h2")).to_have_text("Turn 1999")
+    expect(page.locator("#turn h2")).to_have_text("Turn 100")
 
 
 def test_no_page_is_wider_than_a_phone_and_dark_follows_the_system(forge, ui, page):

@@ -7,8 +7,8 @@ from starlette.responses import Response
 from forge.cli.dashboard import chart
 from forge.cli.dashboard.pages.sessions import is_working
 from forge.cli.dashboard.visit import Visit
-
-_TURNS_LISTED = 50
+from forge.cli.display.layout import counted
+from forge.config.errors import ForgeError
 
 
 def show(visit: Visit) -> Response:
@@ -17,17 +17,18 @@ def show(visit: Visit) -> Response:
     count, chosen = len(outline["contextTokens"]), visit.number("turn")
     if not count:
         return visit.page("session", session=session, outline=outline, turn=None)
-    number = chosen or count
+    if (number := chosen or count) > count:
+        raise ForgeError("turn_not_found", f"session {session['id']} has {counted(count, 'turn')}")
     trajectory = ask("trajectory", turn=number, page=visit.number("page") or (chosen and 1))
-    # The list moves in whole pages, so that a turn stays under the pointer when it is chosen.
-    until = count - max(count - number, 0) // _TURNS_LISTED * _TURNS_LISTED
-    turns = ask("signals", until=max(until, number, _TURNS_LISTED), limit=_TURNS_LISTED)["turns"]
+    shown = chart.shown_with(number, count)
+    turns = ask("signals", until=shown[-1], limit=len(shown))["turns"]
     turn = next(each for each in turns if each["turn"] == number)
     return visit.page(
         "session",
         session=session,
         outline=outline,
-        chart=chart.lay_out(outline, number),
+        chart=chart.lay_out(outline, shown, number),
+        strip=chart.strip(outline, number),
         turns=turns,
         turn=turn,
         count=count,

@@ -1,0 +1,70 @@
+"""Plans, stages and the expert, as the dashboard shows them."""
+
+import pytest
+
+from tests.support.dashboard import Dashboard
+from tests.support.expert import PRIVATE, StandIn, running
+from tests.support.forge import event, eventually, prompt
+
+WORKFLOW = b"""
+mission: {name: Release}
+stage:
+  - name: notes
+    desc: Write the <b>notes</b>
+    task: [Describe the changes]
+    output_files: [NOTES.md]
+    need_human_check: true
+  - name: ship
+    desc: Ship it
+    output_files: [SHIPPED.md]
+"""
+
+
+@pytest.fixture
+def ui(forge):
+    with Dashboard(forge) as dashboard:
+        yield dashboard
+
+
+def test_a_waiting_stage_is_rejected_and_then_approved(forge, ui):
+    forge.write("NOTES.md", b"A dark theme.")
+    forge.json("workflow", "start", forge.write("release.yaml", WORKFLOW))
+    forge.json("workflow", "journal", "Taken from the commit log")
+    forge.run("workflow", "complete")
+    assert "1 stage waiting for your approval" in ui.get("/").text
+    page = ui.get("/status")
+    assert all(part in page.text for part in ("Write the <b>notes</b>", "Describe the changes", "the commit log"))
+    decide = page.action("/stage")
+    assert ui.open(decide, {"message": "no verdict"}).status == 400
+    assert "No stage is waiting" in ui.open(decide, {"verdict": "reject", "message": "Name the fixes"}).text
+    assert "Name the fixes" in forge.run("workflow", "complete").stdout
+    assert "Approved" in ui.open(decide, {"verdict": "approve", "message": ""}).text
+    forge.json("workflow", "complete")
+    assert "not at stage 0" in ui.open(decide, {"verdict": "approve"}).text
+
+
+def test_the_quota_holds_up_no_page_and_is_asked_for_once(forge, ui):
+    assert "Expert" not in ui.get("/status").text
+    expert = StandIn(forge)
+    expert.hold("billing access")
+    assert "Asking for its quota" in ui.get("/status").text
+    before = ui.get("/revision").html
+    expert.release()
+    eventually(lambda: ui.get("/revision").html != before)
+    asked, page = expert.calls, ui.get("/status")
+    assert ("62.5%" in page.text, "Next resetunknown" in page.text, PRIVATE in page.html) == (True, True, False)
+    assert expert.calls == asked
+
+
+def test_an_expert_that_fails_is_reported_on_a_page_that_works(forge, ui):
+    StandIn(forge).program.unlink()
+    assert "Sources" in eventually(lambda: 'id="problem"' in (page := ui.get("/status")).html and page.text)
+
+
+def test_ending_the_dashboard_ends_its_question_to_the_expert(forge):
+    expert = StandIn(forge)
+    expert.hold("billing access")
+    with Dashboard(forge) as ui:
+        ui.get("/status")
+        held = eventually(lambda: [call for call in expert.calls if "access" in call["args"]])
+    eventually(lambda: not running(held[0]["pid"]))
