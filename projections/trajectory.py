@@ -36,9 +36,15 @@ def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> I
         sql = "SELECT min(position) - 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND current AND id = ?"
         history = History(context.db, session.key, scalar(context.db, sql, session.key, lead.opening) or 0)
         found = list(_placed(history, wanted, expected, lead))
-        if len(found) == expected and found[0][1].id == chosen[0].opening:
+        if len(found) == expected and found[0][1].id == chosen[0].opening and not _has_stray_result(found):
             return found
     return _placed(History(context.db, session.key), wanted, expected, None)
+
+
+def _has_stray_result(found: list[Placed]) -> bool:
+    """One whose call was not read may belong to a much earlier turn."""
+    calls = {event.data["call"] for _, event in found if event.type == "tool/call"}
+    return any(event.type == "tool/result" and event.data["call"] not in calls for _, event in found)
 
 
 def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[Placed]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,18 @@ def _ago(moment: str) -> str:
     if not -60 < seconds < 14 * 86400:
         return local_time(moment)[:10]
     return next((f"{seconds // size:.0f} {unit} ago" for size, unit in _SPANS if seconds >= size), "just now")
+
+
+def _reported_time(moment: str) -> str:
+    """Another program's time, which is shown as it came unless it is a time with a zone."""
+    with suppress(ValueError, OverflowError):
+        if datetime.fromisoformat(moment).tzinfo:
+            return local_time(moment)
+    return moment
+
+
+def _from_home(path: str) -> str:
+    return f"~/{Path(path).relative_to(Path.home())}" if Path.home() in Path(path).parents else path
 
 
 def _folder_name(project: str | None) -> str:
@@ -83,8 +96,10 @@ _ENVIRONMENT.filters |= {
     "compact": compact,
     "counted": counted,
     "folder_name": _folder_name,
+    "from_home": _from_home,
     "highlighted": _highlighted,
     "local_time": local_time,
+    "reported_time": _reported_time,
     "sentence": lambda message: f"{message[:1].upper()}{message[1:].removesuffix('.')}.",
     "with_code": _with_code,
 }

@@ -26,6 +26,21 @@ def ui(forge):
         yield dashboard
 
 
+def test_a_turn_shows_the_plan_and_the_stage_of_its_time(forge, ui):
+    forge.append("s", event("session/start", cwd=str(forge.home)), prompt("before"), prompt("start"))
+    forge.json("plan", "create", "Limits", "--task", "Add a bucket", "--task", "Load test", "--session", "s")
+    forge.json("workflow", "start", forge.write("release.yaml", WORKFLOW), "--session", "s")
+    forge.append("s", prompt("go on"))
+    forge.json("plan", "update", "1.1", "completed", "--session", "s")
+    forge.json("plan", "update", "1.2", "failed", "--note", "No staging host", "--session", "s")
+    forge.run("workflow", "check", "--session", "s")
+    before, started, latest = (ui.get("/session", id="s", turn=turn).text for turn in (1, 2, 3))
+    assert "No todos, plan or stage" in before
+    assert all(part in started for part in ("Plan 0/2", "Add a bucket", "Write the <b>notes</b>", "0/2 done"))
+    assert all(part in latest and part not in started for part in ("Plan 1/2", "No staging host", "1 failed check"))
+    assert all(part in ui.get("/").text for part in ("Write the <b>notes</b>", "1/2 tasks of Limits"))
+
+
 def test_a_waiting_stage_is_rejected_and_then_approved(forge, ui):
     forge.write("NOTES.md", b"A dark theme.")
     forge.json("workflow", "start", forge.write("release.yaml", WORKFLOW))
@@ -66,5 +81,5 @@ def test_ending_the_dashboard_ends_its_question_to_the_expert(forge):
     expert.hold("billing access")
     with Dashboard(forge) as ui:
         ui.get("/status")
-        held = eventually(lambda: [call for call in expert.calls if "access" in call["args"]])
+        held = eventually(lambda: [call for call in expert.calls if "access" in call["argv"]])
     eventually(lambda: not running(held[0]["pid"]))

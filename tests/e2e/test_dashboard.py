@@ -71,7 +71,12 @@ def test_a_live_event_arrives_across_a_restart_and_disturbs_nothing(forge, ui, p
     assert page.evaluate(state) == [400, 150, "entry-9", True]
 
     forge.append("s", prompt("A new turn"))
+    expect(page.locator("#turns")).to_contain_text("A new turn")
+    expect(page.locator("#turn h2")).to_have_text("Turn 45")
+    page.get_by_role("link", name="Follow the latest turn").click()
     expect(page.locator("#turn h2")).to_have_text("Turn 46")
+    forge.append("s", prompt("And another"))
+    expect(page.locator("#turn h2")).to_have_text("Turn 47")
     ui.stop()
     expect(page.locator("#connection")).to_contain_text("has stopped")
 
@@ -127,6 +132,21 @@ def test_the_keyboard_alone_dismisses_and_undoes(forge, ui, page):
     expect(page.locator(".finding")).to_have_count(1)
     tab_to("Undo")
     expect(page.locator(".finding")).to_have_count(2)
+
+
+def test_a_refused_form_keeps_its_note_and_an_accepted_one_is_cleared(forge, ui, page):
+    recurring(forge, forge.home)
+    tool = forge.json("draft", forge.call("candidates")["candidates"][0]["id"], "--commit")["tool"]
+    page.goto(ui.address("/tool", name=tool))
+    page.get_by_label("Note").fill("Built it")
+    forged = page.get_by_role("button", name="Move to forged")
+    forged.evaluate("button => { button.value = 'lost'; button.click(); button.value = 'forged' }")
+    expect(page.locator("#refusal")).to_contain_text("is one of")
+    expect(page.get_by_label("Note")).to_have_value("Built it")
+    forged.click()
+    expect(page.locator("#changes")).to_contain_text("Built it")
+    expect(page.get_by_label("Note")).to_have_value("")
+    expect(page.locator("#refusal")).to_be_empty()
 
 
 def test_a_session_of_2000_turns_can_be_walked_through(forge, ui, page):

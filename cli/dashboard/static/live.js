@@ -2,7 +2,9 @@
 // Every link and form also works without this.
 
 const POLL_MILLIS = 500;
+const SLOWEST_POLL_MILLIS = 5000;
 const STALE_MILLIS = 30_000; // Times such as "2 min ago" change without any event.
+const STOPPED = "This dashboard has stopped. Run forge-cli ui to open a new one.";
 const byId = (id) => document.getElementById(id);
 
 let shownAt = Date.now();
@@ -64,15 +66,22 @@ function show(page) {
 }
 
 async function refresh() {
-  const { page, current } = await load(location.href);
-  if (!current || !page.getElementById("main")) return;
+  const { response, page, current } = await load(location.href);
+  // A daemon that is restarting is no reason to take the page away, but a forgotten session is.
+  if (!current || !(response.ok || response.status === 404)) return;
   const end = () => document.documentElement.scrollHeight - innerHeight;
-  const atEnd = byId("turn") && scrollY > 0 && scrollY > end() - 8;
+  const following = byId("turn") && !new URLSearchParams(location.search).has("turn");
+  const atEnd = following && scrollY > 0 && scrollY > end() - 8;
   show(page);
   if (atEnd) scrollTo(0, end());
 }
 
+function report(trouble) {
+  if (byId("connection").textContent !== trouble) byId("connection").textContent = trouble;
+}
+
 async function watch() {
+  const began = Date.now();
   const { watch: address, revision } = document.body.dataset;
   if (address && !document.hidden && !acting) {
     let trouble = "";
@@ -81,11 +90,12 @@ async function watch() {
       if (now.error) trouble = "The daemon is not running. This page goes on when it is back; reload to start it.";
       else if (!acting && (now.revision !== revision || Date.now() - shownAt > STALE_MILLIS)) await refresh();
     } catch {
-      trouble = "This dashboard has stopped. Run forge-cli ui to open a new one.";
+      trouble = STOPPED;
     }
-    if (byId("connection").textContent !== trouble) byId("connection").textContent = trouble;
+    report(trouble);
   }
-  setTimeout(watch, POLL_MILLIS);
+  // A costly page is asked for less often, so that an open tab never keeps the daemon busy.
+  setTimeout(watch, Math.min(POLL_MILLIS + 8 * (Date.now() - began), SLOWEST_POLL_MILLIS));
 }
 
 function revealCurrentTurn() {
@@ -108,6 +118,8 @@ async function swap(url, form, submitter) {
     history[form ? "replaceState" : "pushState"](null, "", response.url);
     show(page);
     revealCurrentTurn();
+  } catch {
+    report(STOPPED);
   } finally {
     acting = false;
   }
@@ -115,6 +127,9 @@ async function swap(url, form, submitter) {
 
 addEventListener("click", (event) => {
   if (event.target.closest("#refusal")) byId("refusal").replaceChildren();
+  // Whoever opens a call is reading this turn, which the next one must not replace.
+  const pin = event.target.closest("summary")?.closest("[data-pin]");
+  if (pin) history.replaceState(null, "", pin.dataset.pin);
   const link = event.target.closest("a[data-swap]");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
