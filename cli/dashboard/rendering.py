@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from forge.cli.display.escape import inert
 from forge.cli.display.layout import counted, local_time
+from forge.events.client.shapes import Json
 
 _SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
 
@@ -24,6 +25,11 @@ def render(template: str, **values: Any) -> str:
 def compile_templates() -> None:
     for name in _ENVIRONMENT.list_templates():
         _ENVIRONMENT.get_template(name)
+
+
+def full_name(session: Json) -> str:
+    """Two machines may each have a session with one id."""
+    return f"{session['id'].removesuffix('@' + session['origin'])}@{session['origin']}"
 
 
 def seconds_since(moment: str) -> float:
@@ -97,6 +103,7 @@ _ENVIRONMENT.filters |= {
     "counted": counted,
     "folder_name": _folder_name,
     "from_home": _from_home,
+    "full_name": full_name,
     "highlighted": _highlighted,
     "local_time": local_time,
     "reported_time": _reported_time,

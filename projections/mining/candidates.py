@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forge.events.log.database import as_list
 from forge.events.model import Data, iso
-from forge.projections import scope
+from forge.projections import ledger_history, scope
 from forge.projections.mining import needs
 from forge.projections.mining.evidence import FAMILY, commonest_first, spread
 from forge.projections.mining.triage import FindingsParams, Triage
@@ -130,4 +130,7 @@ def _varies(commands: list[str]) -> list[Data]:
     return [{"after": word, "values": [value for value, _ in values.most_common(4)]} for word, values in varied[:4]]
 
 
-QUERIES = [Query("candidates", FindingsParams, candidates, scans=True, indexed=True)]
+QUERIES = [
+    Query("candidates", FindingsParams, candidates, scans=True, indexed=True),
+    Query("tools/history", ledger_history.HistoryParams, ledger_history.history),
+]

@@ -66,8 +66,8 @@ def test_recorded_text_stays_text_on_every_page(forge, ui):
     forge.append("forge:decisions", event("tool-candidate/change", **proposal))
     pages = crawl(ui, each_kind=3) | {"tool": ui.get("/tool", name=HOSTILE, project=HOSTILE, said=HOSTILE)}
     for link, page in pages.items():
+        assert page.status == 200, link
         if "html" in page.headers["content-type"]:
-            assert page.status == 200, link
             loaded = [given.get("src", "") for tag, given in page.tags if tag in ("script", "img")]
             assert [source.partition("?")[0] for source in loaded] == ["/static/live.js", "/static/icon.svg"], link
             assert not re.search("[\x00-\x08\x0b-\x1f\u202e]", page.html), link

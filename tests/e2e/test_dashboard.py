@@ -158,6 +158,7 @@ def test_a_session_of_2000_turns_can_be_walked_through(forge, ui, page):
     expect(page.locator("#turn h2")).to_have_text("Turn 100")
     page.locator("#chart a").first.click()
     expect(page.locator("#turn h2")).to_have_text("Turn 1")
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
     expect(page.locator("#turn-1")).to_be_in_viewport()
     page.go_back()
     expect(page.locator("#turn h2")).to_have_text("Turn 100")

@@ -92,4 +92,4 @@ class Dashboard:
 
     def __exit__(self, *_):
         if self.process.returncode is None:
-            assert self.stop() == (b"", b"")
+            assert not (said := b"".join(self.stop()).decode()), said

@@ -12,7 +12,8 @@ from forge.actions.workspace import Workspace
 from forge.cli.dashboard.visit import Visit, is_here
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.events.projects import project_of
+from forge.events.model import TEAM_PROJECT
+from forge.events.projects import project_of, remote_of
 
 
 class Source(NamedTuple):
@@ -63,8 +64,11 @@ def _source(visit: Visit) -> Source:
         projects = [*_this_project_if_found_in(workspace, finding), *finding["projects"]]
     else:
         projects = [workspace.ask("session", session=workspace.session)["project"] or workspace.project]
+    if f"{TEAM_PROJECT}{remote_of(workspace.cwd)}" in projects:
+        projects.insert(0, workspace.project)
+    own = [project_of(project) for project in projects if not project.startswith(TEAM_PROJECT)]
     # The ledger is in the log, so a tool needs no folder.
-    usable = (project_of(project) for project in projects if drafted.kind == "tool" or is_here(project))
+    usable = (own or [workspace.project]) if drafted.kind == "tool" else filter(is_here, own)
     return Source(drafted, finding, turns, list(dict.fromkeys(usable)))
 
 

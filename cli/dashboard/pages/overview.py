@@ -9,7 +9,7 @@ _FINDINGS, _SESSIONS, _SKILLS = 3, 5, 5
 
 
 def show(visit: Visit) -> Response:
-    listing = visit.ask("sessions", limit=sessions.PAGE)
+    listing = visit.ask("sessions", limit=sessions.PAGE, own=True)
     active = sessions.active(visit, listing["sessions"])
     in_use = [skill for skill in skills.with_stats(visit) if not skill["retired"]]
     return visit.page(

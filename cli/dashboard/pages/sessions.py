@@ -4,7 +4,7 @@ import re
 
 from starlette.responses import Response
 
-from forge.cli.dashboard.rendering import seconds_since
+from forge.cli.dashboard.rendering import full_name, seconds_since
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -23,12 +23,14 @@ def show(visit: Visit) -> Response:
 
 
 def _search(visit: Visit, words: str) -> Response:
-    every = {session["id"]: session for session in visit.ask("sessions")["sessions"]}
+    listed = visit.ask("sessions")["sessions"]
+    # A hit names a teammate's session with its origin.
+    every = {name: session for session in listed for name in (session["id"], full_name(session))}
     # A word may be unfinished, but "test" should not find "latest".
     wanted = [re.compile(f"(?<![a-z]){re.escape(word)}", re.I) for word in words.replace('"', " ").split()]
     named = [
         session
-        for session in every.values()
+        for session in listed
         if session["id"].startswith(words) or (wanted and all(word.search(session["title"] or "") for word in wanted))
     ]
     try:
@@ -40,16 +42,16 @@ def _search(visit: Visit, words: str) -> Response:
 
 
 def active(visit: Visit, newest: list[Json]) -> list[Json]:
-    """Each with its latest turn and its tasks. A subagent's activity counts as its parent's."""
+    """The user's own, each with its latest turn and its tasks. A subagent's activity counts as its parent's."""
     latest: dict[str, Json] = {}
     for each in newest:
-        if each["turns"] and seconds_since(each["lastAt"]) < _ACTIVE_SECONDS:
+        if each["turns"] and not each["teammate"] and seconds_since(each["lastAt"]) < _ACTIVE_SECONDS:
             latest.setdefault(each["parent"] or each["id"], each)
     listed = {each["id"]: each for each in newest}
     found = []
     for main, last in list(latest.items())[:_MOST_ACTIVE]:
         session = listed.get(main, last) | {"lastAt": last["lastAt"]}
-        name = f"{session['id']}@{session['origin']}"
+        name = full_name(session)
         for turn in visit.workspace.ask("signals", session=name, limit=1)["turns"]:
             tasks = visit.workspace.ask("tasks", session=name)
             found.append(session | {"turn": turn, "tasks": tasks, "working": is_working(session, turn)})
