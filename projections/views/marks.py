@@ -78,32 +78,30 @@ class MarksParams(SessionParams, kw_only=True):
 def marks(context: Context, params: MarksParams) -> Data:
     session = scope.resolve(context.db, params)
     judge = Judge(context, session)
-    eligible = judge.eligible()
-    pairs = _with_previous(context, session)
-    return {
-        "session": session.id,
-        "marks": [
-            {
-                "at": iso(mark.at),
-                "turn": mark.turn,
-                "trigger": mark.trigger,
-                "pending": mark.status == PENDING,
-                "candidates": [judge.shown(turn) for turn in _best(eligible, previous, mark)],
-            }
-            for previous, mark in (pairs if params.history else pairs[-1:])
-        ],
-    }
+    shown = [
+        {
+            "at": iso(mark.at),
+            "turn": mark.turn,
+            "trigger": mark.trigger,
+            "pending": mark.status == PENDING,
+            "candidates": list(map(judge.shown, held)),
+        }
+        for mark, held in _filled(context, session, judge, params.history)
+    ]
+    return {"session": session.id, "marks": shown}
 
 
 def latest_candidates(context: Context, session: Session) -> list[turns.Turn] | None:
     """None before the first compaction."""
-    pairs = _with_previous(context, session)
-    return _best(Judge(context, session).eligible(), *pairs[-1]) if pairs else None
+    return next((held for _, held in _filled(context, session, Judge(context, session), False)), None)
 
 
-def _with_previous(context: Context, session: Session) -> list[tuple[Mark | None, Mark]]:
+def _filled(context: Context, session: Session, judge: Judge, every: bool) -> list[tuple[Mark, list[turns.Turn]]]:
+    """Every mark or the latest, with the turns that it holds."""
     kept = context.rows(VIEW, session, "AND status != ? ORDER BY number", WITHDRAWN)
-    return list(zip([None, *kept], kept, strict=False))
+    pairs = list(zip([None, *kept], kept, strict=False))
+    eligible = judge.eligible() if kept else []
+    return [(mark, _best(eligible, previous, mark)) for previous, mark in (pairs if every else pairs[-1:])]
 
 
 def _best(eligible: list[turns.Turn], previous: Mark | None, mark: Mark) -> list[turns.Turn]:
@@ -118,15 +116,14 @@ def outline(context: Context, params: SessionParams) -> Data:
     """A whole session in few numbers, for a chart. `contextTokens` and `errors` have one for each turn."""
     session = scope.resolve(context.db, params)
     judge = Judge(context, session)
-    eligible = judge.eligible()
-    pairs = _with_previous(context, session)
+    filled = _filled(context, session, judge, True)
     return {
         "session": session.id,
         "contextWindow": sessions.totals(context, session).context_window,
         "contextTokens": [turn.context_tokens for turn in judge.every_turn],
         "errors": [turn.errors for turn in judge.every_turn],
-        "compactions": [{"turn": mark.turn, "midTurn": mark.mid_turn, "trigger": mark.trigger} for _, mark in pairs],
-        "marked": sorted({turn.turn for pair in pairs for turn in _best(eligible, *pair)}),
+        "compactions": [{"turn": mark.turn, "midTurn": mark.mid_turn, "trigger": mark.trigger} for mark, _ in filled],
+        "marked": sorted({turn.turn for _, held in filled for turn in held}),
         "candidates": [turn.turn for turn in judge.every_turn if judge.reasons(turn)],
     }
 
