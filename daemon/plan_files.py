@@ -15,7 +15,7 @@ from forge.daemon.store.store import Store
 from forge.events import door
 from forge.events.model import DECISIONS, Batch, Data, Event, digest
 from forge.projections.plans import changes, following, versions
-from forge.projections.plans.package import PROPOSAL, TASKS, Package, archive_path, is_shelf
+from forge.projections.plans.package import PROPOSAL, STATUS, TASKS, Package, archive_path, is_shelf
 from forge.projections.query import Context
 
 _SETTLE_MS = 100  # An editor may save in several steps.
@@ -159,7 +159,7 @@ def _stamps(folder: str) -> tuple[_Stamp, _Stamps]:
     """Folders count too: an action that is killed between its event and its write changes nothing else."""
     shelf = _stamp(folder)
     return shelf, {
-        path: [_stamp(os.path.join(path, name)) for name in ("", TASKS, PROPOSAL, "plan.md")]
+        path: [_stamp(os.path.join(path, name)) for name in ("", TASKS, PROPOSAL, "plan.md", STATUS)]
         for path in following.members(folder)
         if os.path.lexists(os.path.join(path, TASKS))
     }

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
-from forge.actions.plans import listings, release
-from forge.actions.plans.recording import Recording, moment, opened, retried, rewriting, summary
+from forge.actions.plans import listings, release, years
+from forge.actions.plans.recording import Recording, changing, moment, rewriting, summary
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.projections.plans.following import base_of
-from forge.projections.plans.package import TASKS, Package, archive_path, read_text
+from forge.projections.plans.package import TASKS, Package, archive_path, encoded, read_text
 from forge.projections.plans.proposal import decisions_in
 from forge.projections.plans.wording import language_of
 
@@ -31,17 +31,12 @@ class Choices(NamedTuple):
 def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Json:
     if choices.version and not release.VERSION.fullmatch(choices.version):
         raise ForgeError("invalid_params", f"{choices.version!r} is not a version", "Give one such as 1.4.0.")
-
-    def attempt() -> Json:
-        with opened(workspace, wanted) as (recording, package):
-            return _archive(recording, package, choices)
-
-    return retried(attempt)
+    return changing(workspace, wanted, lambda recording, package: _archive(recording, package, choices))
 
 
 def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
     target, now, outcome = _target(package), moment(), _outcome(package, choices)
-    index, changelog = target.parents[1] / "_index.md", target.parents[2] / "CHANGELOG.md"
+    folder, changelog, base = target.parents[1], target.parents[2] / "CHANGELOG.md", base_of(package.path)
     entry = listings.Archived(
         package.name,
         choices.summary or package.title,
@@ -53,21 +48,30 @@ def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
     )
     package.task_list.header.stamp(outcome, now)
     stamped = package.task_list.sheet.text()
-    texts = {
-        Path(package.path, TASKS): stamped,
-        index: listings.with_index_entry(read_text(str(index.resolve())), entry),
-    }
+    index = listings.with_index_entry(_listing(folder / years.INDEX, base), entry)
+    indexes = years.split_index(index, min(package.name, now)[:4], lambda name: _listing(folder / name, base))
+    texts = {Path(package.path, TASKS): stamped} | {folder / name: text for name, text in indexes.items()}
     version = None
     if outcome != "skipped":
-        before, category = read_text(str(changelog.resolve())), choices.category or _category(package)
-        version = (choices.version or release.version_for(base_of(package.path), before or "", category)).lstrip("v")
+        before, category = _listing(changelog, base), choices.category or _category(package)
+        version = (choices.version or release.version_for(base, before, category)).lstrip("v")
         texts[changelog] = listings.with_changelog_entry(before, entry, version, category, now[:10])
+        version = listings.release_with(texts[changelog], entry)
 
     # The move comes last of the writes: killed before it, the package is in place and can be archived again.
     with _replaced(package, texts), _moved(Path(package.path), target):
         recording.record(package.having({TASKS: stamped}), "archive", archivePath=str(target))
     result = {"archivePath": str(target), "outcome": outcome, "changelogUpdated": bool(version), "version": version}
     return summary(package) | result
+
+
+def _listing(path: Path, base: str) -> str:
+    """A link may come with a cloned repository, so it is followed only within the project."""
+    real = os.path.realpath(path)
+    if path.is_symlink() and (not Path(real).is_relative_to(base) or not real.endswith(".md")):
+        problem = f"{path} is a link to {real}, which is not a Markdown file in {base}"
+        raise ForgeError("invalid_plan", problem, "Put a file in its place.")
+    return read_text(real) or ""
 
 
 def _target(package: Package) -> Path:
@@ -112,7 +116,7 @@ def _replaced(package: Package, texts: dict[Path, str]) -> Iterator[None]:
     except BaseException:
         for path, old in before.items():
             with suppress(ForgeError, OSError):
-                if read_if_there(path) == texts[path].encode():
+                if read_if_there(path) == encoded(path, texts[path]):
                     _put_back(path, old)
         raise
 

@@ -15,7 +15,7 @@ from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.scrub.secrets import redact
-from forge.projections.plans.package import MAX_BYTES, TASKS, Package, archive_path, packages_in, read_text
+from forge.projections.plans.package import TASKS, Package, archive_path, encoded, packages_in, read_text
 from forge.projections.plans.sheet import one_line
 from forge.projections.plans.validation import validate
 from forge.projections.plans.wording import language_of
@@ -24,6 +24,7 @@ _STAGING = ".forge-draft.tmp"
 
 
 def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Json:
+    encoded("the plan", "".join((draft.feature, draft.summary, draft.outline, *draft.tasks)))  # before any work on it
     # A secret could no longer be recognised once it was part of the path.
     slug, now = places.slug_for(redact(draft.feature)), moment()
     if not slug:
@@ -35,9 +36,7 @@ def create(workspace: Workspace, draft: Draft, language: str | None = None) -> J
     with file_errors():
         shelf = places.shelves(workspace.cwd)[0]
         texts = drafting.files(draft, slug, language or language_of(_writings(shelf)), now)
-    contents = {name: text.encode(errors="replace") for name, text in texts.items()}
-    if max(map(len, contents.values())) > MAX_BYTES:
-        raise ForgeError("plan_too_large", f"a plan's file has at most {MAX_BYTES >> 20} MiB", "Split the plan.")
+    contents = {name: encoded(name, text) for name, text in texts.items()}
     recording = Recording(workspace, [])
     with file_errors():
         os.makedirs(shelf, exist_ok=True)

@@ -10,6 +10,16 @@ from forge.projections.plans.sheet import Sheet, escaped, one_line, table_row
 from forge.projections.plans.wording import language_of
 
 VERSION_HEADING = r"##\s+\[?v?(\d+\.\d+\.\d+[^\]\s]*)"
+_LINK_TARGET = r"\[[^\]]++\]:\s"  # Such lines end a changelog.
+# The index's six columns, by the words in their headings.
+_COLUMNS = (
+    "时间|日期|time|date",
+    "名称|功能|name|feature",
+    "类型|type",
+    "模块|module",
+    "决策|decision",
+    "结果|状态|result|status",
+)
 
 
 class Archived(NamedTuple):
@@ -30,16 +40,17 @@ class Archived(NamedTuple):
         return f"[{escaped(self.name)}]({archive}/{self.month}/{folder}/)"
 
 
-def with_index_entry(text: str | None, entry: Archived) -> str:
+def with_index_entry(text: str, entry: Archived) -> str:
     """An entry that an interrupted archive left is not doubled."""
-    templates = TEMPLATES[language_of([text or ""], entry.language)]
-    sheet = Sheet(text if text and text.strip() else templates.archive_index)
+    templates = TEMPLATES[language_of([text], entry.language)]
+    sheet = Sheet(text if text.strip() else templates.archive_index)
     stamp, slug = entry.name[:12], slug_of(entry.name)
     decisions = ", ".join(name for name, _ in entry.decisions)
-    row = table_row([stamp, slug, entry.type, entry.module, decisions, templates.outcomes[entry.outcome]])
+    values = [stamp, slug, entry.type, entry.module, decisions, templates.outcomes[entry.outcome]]
+    table = next((table for table in sheet.tables if len(table.headings) == 6 or _is_known(table.headings)), None)
+    row = table_row(_in_columns(table.headings, values) if table and _is_known(table.headings) else values)
     bullet = f"- {entry.link('.')} - {escaped(entry.summary)}"
 
-    table = next((table for table in sheet.tables if len(table.headings) == 6), None)
     bare_row, bare_bullet = sheet.first(r"\|\s*\d{12}\s*\|"), sheet.first(r"[-*]\s.*\d{12}_")
     if (earlier := sheet.first(rf"\|\s*{stamp}\s*\|\s*{re.escape(escaped(slug))}\s*\|")) is not None:
         sheet.replace(earlier, row)
@@ -63,9 +74,9 @@ def with_index_entry(text: str | None, entry: Archived) -> str:
     return sheet.text()
 
 
-def with_changelog_entry(text: str | None, entry: Archived, version: str, category: str, date: str) -> str:
-    templates = TEMPLATES[language_of([text or ""], entry.language)]
-    sheet = Sheet(text if text and text.strip() else templates.changelog)
+def with_changelog_entry(text: str, entry: Archived, version: str, category: str, date: str) -> str:
+    templates = TEMPLATES[language_of([text], entry.language)]
+    sheet = Sheet(text if text.strip() else templates.changelog)
     if any(entry.link("archive") in line for line in sheet.lines):
         return sheet.text()
     heading, outcome = f"### {templates.categories[category]}", templates.outcomes[entry.outcome]
@@ -76,18 +87,36 @@ def with_changelog_entry(text: str | None, entry: Archived, version: str, catego
         *(f"  - {templates.decision}: {name}({one_line(title)})" for name, title in entry.decisions),
         *([f"  - {templates.overview}"] if entry.type == "overview" else []),
     ]
-    releases = {index: found[1] for index, found in sheet.find(VERSION_HEADING)}
-    release = next((index for index, name in releases.items() if name == version), None)
+    release = next((index for index, found in sheet.find(VERSION_HEADING) if found[1] == version), None)
     if release is None:
-        before = sheet.last_filled(min(releases, default=None))
+        before = sheet.last_filled(sheet.first(rf"##\s.*\d|{_LINK_TARGET}"))
         sheet.add_after(before, "", f"## [{version}] - {date}", "", heading, *lines)
         return sheet.text()
-    end = sheet.first(r"##\s", (index for index in sheet.prose if index > release)) or len(sheet.lines)
+    end = sheet.first(rf"##\s|{_LINK_TARGET}", (index for index in sheet.prose if index > release)) or len(sheet.lines)
     if (section := sheet.first(rf"{heading}\s*$", range(release, end))) is None:
         sheet.add_after(sheet.last_filled(end), "", heading, *lines)
     else:
         _add_under(sheet, section, *lines)
     return sheet.text()
+
+
+def release_with(changelog: str, entry: Archived) -> str:
+    """The version that has the entry, which may have been written earlier, by hand or by an interrupted archive."""
+    sheet = Sheet(changelog)
+    link = entry.link("archive")
+    place = next(index for index, line in enumerate(sheet.lines) if link in line)
+    headings = sheet.find(r"##\s++\[?v?([^\]\s]+)", range(place, -1, -1))
+    return next((found[1] for _, found in headings), "Unreleased")
+
+
+def _is_known(headings: list[str]) -> bool:
+    """Whether the table has columns for a time and a name."""
+    return all(re.search(words, " ".join(headings)) for words in _COLUMNS[:2])
+
+
+def _in_columns(headings: list[str], values: list[str]) -> list[str]:
+    pairs = list(zip(_COLUMNS, values, strict=True))
+    return [next((value for words, value in pairs if re.search(words, heading)), "") for heading in headings]
 
 
 def _add_under(sheet: Sheet, heading: int, *lines: str) -> None:

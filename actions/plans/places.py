@@ -1,5 +1,6 @@
 """Finds a project's tree, and the package that a caller names."""
 
+import glob
 import os
 import re
 
@@ -15,9 +16,12 @@ def shelves(folder: str) -> list[str]:
     """The plan/ folders of the nearest tree at or above `folder`; without one, where the first is to be made."""
     above = _up_to_the_project(os.path.realpath(folder))
     for each in above:
-        found = [os.path.join(each, tree, shelf) for tree in _TREES[::-1] for shelf in SHELVES]
-        if there := list(dict.fromkeys(os.path.realpath(shelf) for shelf in found if os.path.isdir(shelf))):
-            return sorted(there, key=lambda shelf: not packages_in(shelf))
+        trees = [os.path.join(each, tree) for tree in _TREES[::-1]]
+        found = [path for tree in trees for shelf in SHELVES if os.path.isdir(path := os.path.join(tree, shelf))]
+        # git keeps no empty plan/, so a tree whose plans are all archived has none.
+        found = found or [os.path.join(tree, SHELVES[0]) for tree in trees if os.path.isdir(f"{tree}/archive")]
+        if found:
+            return sorted(dict.fromkeys(map(os.path.realpath, found)), key=lambda shelf: not packages_in(shelf))
     root = above[-1] if os.path.exists(os.path.join(above[-1], ".git")) else above[0]
     tree = next((tree for tree in _TREES[::-1] if os.path.isdir(os.path.join(root, tree))), _TREES[0])
     return [os.path.realpath(os.path.join(root, tree, SHELVES[0]))]
@@ -73,18 +77,22 @@ def ambiguous(paths: list[str]) -> ForgeError:
 
 
 def _named(paths: list[str], wanted: str) -> list[str]:
+    """A feature also names its _v2, which may well be the one that the caller has just made."""
     names = {path: os.path.basename(path) for path in paths}
+    feature = re.compile(rf"{re.escape(wanted)}(_v\d+)?")
+    slug = re.compile(rf"{slug_for(wanted)}(_v\d+)?")
     return (
         [path for path, name in names.items() if name == os.path.basename(wanted.rstrip("/"))]
-        or [path for path, name in names.items() if slug_of(name) in (wanted, slug_for(wanted))]
+        or [path for path, name in names.items() if feature.fullmatch(slug_of(name))]
+        or [path for path, name in names.items() if slug.fullmatch(slug_of(name))]
         or [path for path, name in names.items() if len(wanted) >= 8 and name.startswith(wanted)]
     )
 
 
 def _archived(folder: str) -> list[str]:
-    archive = os.path.join(os.path.dirname(shelves(folder)[0]), "archive")
-    months = os.listdir(archive) if os.path.isdir(archive) else []
-    return [path for month in months for path in packages_in(os.path.join(archive, month))]
+    trees = {os.path.dirname(shelf) for shelf in shelves(folder)}
+    months = [month for tree in trees for month in glob.glob(os.path.join(glob.escape(tree), "archive", "*"))]
+    return [path for month in months for path in packages_in(month)]
 
 
 def slug_for(feature: str) -> str:

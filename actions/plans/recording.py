@@ -11,10 +11,8 @@ from forge.actions.plans import places
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans import following
-from forge.projections.plans.header import with_json_facts
-from forge.projections.plans.package import STATUS, TASKS, Package
-from forge.projections.plans.task_list import TaskList
+from forge.projections.plans import following, json_status
+from forge.projections.plans.package import STATUS, TASKS, Package, encoded
 
 
 def moment() -> str:
@@ -68,8 +66,13 @@ def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Ite
         yield recording, package
 
 
-def retried(attempt: Callable[[], Json]) -> Json:
-    """Once more after a failed write, or when a person saved the file meanwhile."""
+def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording, Package], Json]) -> Json:
+    """Work on a package, and once more after a failed write or when a person saved the file meanwhile."""
+
+    def attempt() -> Json:
+        with opened(workspace, wanted) as (recording, package):
+            return work(recording, package)
+
     try:
         return attempt()
     except ForgeError as error:
@@ -78,34 +81,26 @@ def retried(attempt: Callable[[], Json]) -> Json:
     return attempt()
 
 
-def edit(workspace: Workspace, wanted: str | None, cause: str, change: Callable[[Package, TaskList], Json]) -> Json:
-    """Apply a change to a package's tasks.md."""
-
-    def attempt() -> Json:
-        with opened(workspace, wanted) as (recording, package):
-            return _edit(recording, package, cause, change)
-
-    return retried(attempt)
-
-
-def _edit(recording: Recording, package: Package, cause: str, change: Callable[[Package, TaskList], Json]) -> Json:
-    listed, status = package.task_list, package.text(STATUS)
-    result = change(package, listed)
-    facts = listed.restate(moment(), add_live_status=cause == "snapshot" and status is None)
-    texts = {TASKS: listed.sheet.text()} | ({STATUS: with_json_facts(status, facts)} if status else {})
+def save(recording: Recording, package: Package, cause: str, add_live_status: bool) -> Json:
+    """Recount the package's edited task list, then log and write it."""
+    listed = package.task_list
+    facts = listed.restate(moment(), add_live_status)
+    texts = {TASKS: listed.sheet.text()}
+    if package.status_file:
+        texts[STATUS] = json_status.with_facts(package.status_file, facts)
     after = package.having(texts)
     if [task[:3] for task in after.task_list.tasks] != [task[:3] for task in listed.tasks]:
         advice = f"Close the comment or code fence that is open in {TASKS}."
         raise ForgeError("invalid_plan", "this change would alter how other tasks are read", advice)
     with rewriting(package, {Path(package.path, name): text for name, text in texts.items()}):
         recording.record(after, cause, droppedRows=listed.dropped_rows)
-    return summary(after) | result
+    return summary(after)
 
 
 @contextmanager
 def rewriting(package: Package, texts: dict[Path, str]) -> Iterator[None]:
     """Replace files after the block, unless a person, who takes no lock, has saved tasks.md since it was read."""
-    with replacing({path: text.encode() for path, text in texts.items()}):
+    with replacing({path: encoded(path, text) for path, text in texts.items()}):
         yield
         if Package(package.path).text(TASKS) != package.tasks_text:
             raise ForgeError("plan_changed", f"{TASKS} was saved by someone else meanwhile", "Try again.")

@@ -1,13 +1,15 @@
 """The version that a changelog entry goes under."""
 
 import json
+import os
 import re
 import tomllib
 from contextlib import suppress
-from pathlib import Path
 
 from forge.actions import runner
 from forge.actions.plans.listings import VERSION_HEADING
+from forge.config.errors import ForgeError
+from forge.projections.plans.package import read_text
 from forge.projections.plans.sheet import Sheet
 
 VERSION = re.compile(r"v?(\d{1,9}\.\d{1,9}\.\d{1,9}[\w.+-]{0,60})")
@@ -22,13 +24,13 @@ _MANIFESTS = (
 
 def version_for(folder: str, changelog: str, category: str) -> str:
     """The manifest's, the latest git tag, the changelog's last entry raised, or 0.1.0."""
-    return _from_manifest(Path(folder)) or _from_tag(folder) or _raised(changelog, category) or "0.1.0"
+    return _from_manifest(folder) or _from_tag(folder) or _raised(changelog, category) or "0.1.0"
 
 
-def _from_manifest(folder: Path) -> str | None:
+def _from_manifest(folder: str) -> str | None:
     for name, keys in _MANIFESTS:
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            text = (folder / name).read_text("utf-8-sig")
+        with suppress(ForgeError, ValueError, KeyError, TypeError, RecursionError):
+            text = (read_text(os.path.realpath(os.path.join(folder, name))) or "").removeprefix("\ufeff")
             value = json.loads(text) if name.endswith(".json") else tomllib.loads(text)
             for key in keys.split("."):
                 value = value[key]

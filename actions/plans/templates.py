@@ -9,6 +9,7 @@ class Templates(NamedTuple):
     first_phase: str
     no_tasks: str
     archive_index: str
+    earlier_years: str
     outcomes: dict[str, str]
     changelog: str
     categories: dict[str, str]
@@ -78,7 +79,7 @@ Created: {date}
     archive_index="""\
 # Plan archive
 
-## Quick index
+## Quick index (current year)
 
 | Timestamp | Name | Type | Modules | Decisions | Result |
 |---|---|---|---|---|---|
@@ -89,6 +90,7 @@ Created: {date}
 
 ✅ done, ⚠️ partial, ❌ failed, ⏸ not run
 """,
+    earlier_years="Earlier years",
     outcomes={"completed": "✅ done", "partial": "⚠️ partial", "failed": "❌ failed", "skipped": "⏸ not run"},
     changelog="# Changelog\n\n## [Unreleased]\n",
     categories={"added": "Added", "fixed": "Fixed", "changed": "Changed", "removed": "Removed", "docs": "Docs"},
@@ -169,6 +171,7 @@ _CHINESE = Templates(
 
 ✅ 完成，⚠️ 部分完成，❌ 失败，⏸ 未执行
 """,
+    earlier_years="历史年份",
     outcomes={"completed": "✅完成", "partial": "⚠️部分完成", "failed": "❌失败", "skipped": "⏸未执行"},
     changelog="# 变更日志\n\n## [Unreleased]\n",
     categories={"added": "新增", "fixed": "修复", "changed": "变更", "removed": "移除", "docs": "文档"},

@@ -1,12 +1,13 @@
 """`plan update` and `plan snapshot`."""
 
-from forge.actions.plans.recording import edit, moment
+import re
+
+from forge.actions.plans.recording import Recording, changing, moment, save
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.projections.plans.package import Package
 from forge.projections.plans.sheet import one_line
-from forge.projections.plans.task_list import TaskList
 from forge.projections.plans.tasks import MOVES, find_task, listing
 
 _MAX_NOTE_CHARS = 4000
@@ -23,25 +24,29 @@ def update(
         raise ForgeError("invalid_params", f"a note has at most {_MAX_NOTE_CHARS:,} characters", "Shorten it.")
     target, reopen = MOVES[status.lower()], reopen or status.lower() == "reopen"
 
-    def move(found: Package, listed: TaskList) -> Json:
+    def move(recording: Recording, found: Package) -> Json:
         if found.type == "overview":
             advice = "Read it with `forge-cli plan show`, or put it away with `forge-cli plan archive`."
             raise ForgeError("plan_not_executable", f"{found.name} is an overview, which has no tasks to run", advice)
+        listed = found.task_list
         index = find_task(listed.tasks, task)
         listed.move(index, target, note, reopen, moment())
-        return {"task": listing(listed.tasks)[index]}
+        # A task that is started has no mark, so only LIVE_STATUS can say so.
+        saved = save(recording, found, "update", add_live_status=target == "running")
+        return saved | {"task": listing(listed.tasks)[index]}
 
-    return edit(workspace, package, "update", move)
+    return changing(workspace, package, move)
 
 
 def snapshot(workspace: Workspace, package: str | None, state: str | None = None, current: str | None = None) -> Json:
     """Recount. `state` pauses or resumes the plan, and `current` is a task's id or says what is being done."""
 
-    def restate(_: Package, listed: TaskList) -> Json:
+    def restate(recording: Recording, found: Package) -> Json:
+        listed = found.task_list
         if current:
-            named = (task.label for task in listed.tasks if task.id == current.replace("-", "."))
-            listed.said_current, listed.said_state = next(named, one_line(current)), "running"
-        listed.said_state = state or listed.said_state
-        return {}
+            is_id = re.fullmatch(r"[#T]?\d[\d.-]*", current)
+            listed.said_current = listed.tasks[find_task(listed.tasks, current)].label if is_id else one_line(current)
+        listed.said_state = state or ("running" if current else listed.said_state)
+        return save(recording, found, "snapshot", add_live_status=True)
 
-    return edit(workspace, package, "snapshot", restate)
+    return changing(workspace, package, restate)

@@ -22,8 +22,8 @@ _OPTIONS = {
     "note": ("update", "reopen"),
     "reopen": ("update", "reopen"),
     "current": ("snapshot",),
-    "version": ("show", "snapshot", "archive"),
-    "at": ("show", "snapshot"),
+    "version": ("show", "archive"),
+    "at": ("show",),
     "category": ("archive",),
     "module": ("archive",),
     "force": ("archive",),
@@ -34,8 +34,6 @@ def plan(args: Namespace) -> Json:
     for option, actions in _OPTIONS.items():
         if getattr(args, option) and args.action not in actions:
             raise _usage(f"--{option.replace('_', '-')} is for `plan {'`, `plan '.join(actions)}`")
-    if args.action == "snapshot" and (args.version or args.at is not None):
-        args.action = "show"
     return {"action": args.action} | _ACTIONS[args.action](args)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from forge.config.paths import Home
 from forge.events.model import Data, digest
 from forge.events.projects import project_of
-from forge.projections.plans.package import TASKS, Package, created_at, is_shelf, packages_in
+from forge.projections.plans.package import STATUS, TASKS, Package, created_at, is_shelf, packages_in
 
 
 @contextmanager
@@ -73,6 +73,7 @@ def base_of(package: str) -> str:
 def described(package: Package) -> Data:
     """What the log is told of a package."""
     texts = {TASKS: package.tasks_text, package.proposal_name: package.proposal}
+    texts |= {STATUS: package.status_file} if package.status_file else {}
     return package.facts() | {
         "plan": digest(package.path),
         "project": project_of(base_of(package.path)),

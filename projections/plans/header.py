@@ -1,30 +1,32 @@
 """What a tasks.md says about its own progress. Real files say it in up to five places."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from forge.projections.plans.sheet import Sheet, cells
+from forge.projections.plans import json_status
+from forge.projections.plans.sheet import Sheet, cells, one_line
 from forge.projections.plans.wording import Wording, is_garbled, is_headed
 
 BEGIN, END = "<!-- LIVE_STATUS_BEGIN -->", "<!-- LIVE_STATUS_END -->"
-_STATUS_LINE = r"\s*+(?:状态|status|state|\?\?)\s*[:：]\s*+(\w*+)[^|]*+\|[^\d|]*+(\d{1,9})\s*/\s*(\d{1,9})"
 _DAMAGED_LINE = r"\s*+(?:状态|status|state)\s*[:：]"
+_STATUS_LINE = r"\s*+(?:状态|status|state|\?\?)\s*[:：]\s*+(\w*+)[^|]*+\|[^\d|]*+(\d{1,9})\s*/\s*(\d{1,9})"
+_LABELLED = r"(?=[^|]*+\|\s*+(?:进度|progress|\?\?))"
+_OWN_FIELD = re.compile(r"\s*+(?:进度|progress|更新|updated|\?\?|$)|\D*+\d++\s*+/\s*+\d", re.I)
 _CURRENT_LINE = r"\s*+(?:当前|current|\?\?)\s*[:：](.*)"
-_STAMP = r">\s*\*\*(?:@?status|状态)(?:[:：]\*\*|\*\*[:：])\s*(\w*)"
+_STAMP = r">\s*\*\*(?:@?status|状态)(?:[:：]\*\*|\*\*[:：])\s*"
+_STATES = r"(pending|in[-_ ]progress|running|paused|completed|failed|skipped|partial)\b"
 _TOTALS = ("completed", "failed", "skipped", "total")
 _EARLY = {"total": "总任务|total tasks", "completed": "已完成|completed", "percent": "完成率|completion"}
-_JSON_FIELD = re.compile(r'("(\w++)"\s*+:\s*+)("(?:[^"\\]|\\.)*+"|[\d.]++|null)')
 
 
 class Claim(NamedTuple):
-    line: int
+    line: int | None  # None in .status.json
     counts: dict[str, int]
 
 
 class Header:
-    def __init__(self, sheet: Sheet, first_task: int) -> None:
+    def __init__(self, sheet: Sheet, first_task: int, status_file: str) -> None:
         self._sheet, self._top = sheet, range(first_task)
         self._begin = sheet.first(r"\s*<!--\s*LIVE_STATUS_BEGIN\s*-->")
         self._end = sheet.first(r"\s*<!--\s*LIVE_STATUS_END\s*-->")
@@ -33,15 +35,18 @@ class Header:
             block, closed = range(self._begin + 1, self._end), True
         elif (marker := self._end if self._begin is None else self._begin) is not None:
             block, closed = range(max(marker - 3, 0), min(marker + 4, len(sheet.lines))), True
-        self._live = next(sheet.find(_STATUS_LINE, block), None)
+        # Without the markers, only their labels and places tell these lines from someone's prose.
+        self._live = next(sheet.find(_STATUS_LINE if closed else _LABELLED + _STATUS_LINE, block), None)
         self._status_at = self._live[0] if self._live else sheet.first(_DAMAGED_LINE, block if closed else ())
-        others = (index for index in block if index != self._status_at and (closed or self._live))
-        self._current = next(sheet.find(_CURRENT_LINE, others), None)
+        others = block if closed else range(self._live[0] + 1, len(sheet.lines))[:1] if self._live else ()
+        self._current = next(sheet.find(_CURRENT_LINE, (each for each in others if each != self._status_at)), None)
         self._json = list(self._json_lines())
+        self._json_text = "\n".join(sheet.lines[index] for index in self._json)
+        self._inside, self._beside = json_status.values_in(self._json_text), json_status.values_in(status_file)
 
     @property
     def has_live_status(self) -> bool:
-        return bool(self._live or self._json or self._begin is not None or self._end is not None)
+        return bool(self._live or self._json or self._beside or self._begin is not None or self._end is not None)
 
     @property
     def state(self) -> str:
@@ -54,9 +59,10 @@ class Header:
     def claims(self) -> Iterator[Claim]:
         if self._live:
             yield Claim(self._live[0], {"completed": int(self._live[1][2]), "total": int(self._live[1][3])})
-        if self._json:
-            values = {key: self._json_value(key) for key in (*_TOTALS, "pending")}
-            yield Claim(self._json[0], {key: int(text) for key, text in values.items() if _is_count(text)})
+        for line, values in ((next(iter(self._json), None), self._inside), (None, self._beside)):
+            yield Claim(
+                line, {key: int(values[key]) for key in (*_TOTALS, "pending") if _is_count(values.get(key, ""))}
+            )
         for index, values_given in self._totals_rows():
             yield Claim(index, dict(zip(_TOTALS, map(int, values_given), strict=True)))
         if early := {key: found for key, found in self._early_lines() if key != "percent"}:
@@ -66,29 +72,31 @@ class Header:
         """Bring every place that the file has into line with the facts."""
         sheet = self._sheet
         self._rewrite_live(facts, words)
-        for index in self._json:
-            sheet.replace(index, with_json_facts(sheet.lines[index], facts))
+        for index, line in zip(self._json, json_status.with_facts(self._json_text, facts).split("\n"), strict=False):
+            sheet.replace(index, line)
         for index, values in self._totals_rows():
             if [int(value) for value in values] != [facts[key] for key in _TOTALS]:
                 padded = (f" {facts[key]} ".ljust(len(old)) for key, old in zip(_TOTALS, values, strict=True))
                 sheet.replace(index, f"|{'|'.join(padded)}|")
         for key, (index, found) in self._early_lines():
             sheet.replace(index, f"{found[1]}{facts[key]}{found[3]}")
-        for index, found in sheet.find(r"(\s*@status\s*[:：]\s*)\w+(.*)", self._top):
-            sheet.replace(index, f"{found[1]}{facts['status']}{found[2]}")
-        for index, found in sheet.find(_STAMP, self._top):
-            if found[1] != facts["status"]:
-                sheet.replace(index, _stamp_line(facts["status"], facts["updated_at"]))
+        for index, found in sheet.find(rf"(\s*@status\s*[:：]\s*)(?:{_STATES}|\w+)(.*)", self._top):
+            sheet.replace(index, f"{found[1]}{facts['status']}{found[3]}")
+        for index, found in sheet.find(rf"({_STAMP}){_STATES}(\s*\|\s*\d[\d: -]*\d)?(.*)", self._top):
+            if found[2] != facts["status"]:
+                moment = f" | {facts['updated_at'][:16]}" if found[3] else ""
+                sheet.replace(index, f"{found[1]}{facts['status']}{moment}{found[4]}")
 
     def add_live_status(self, facts: dict[str, Any], words: Wording) -> None:
         self._below_title(BEGIN, *_live_lines(facts, words), END)
 
     def stamp(self, outcome: str, moment: str) -> None:
         """Say under the title how an archived package ended."""
+        line = f"> **@status:** {outcome} | {moment[:16]}"
         if (index := self._sheet.first(_STAMP, self._top)) is None:
-            self._below_title(_stamp_line(outcome, moment))
+            self._below_title(line)
         else:
-            self._sheet.replace(index, _stamp_line(outcome, moment))
+            self._sheet.replace(index, line)
 
     def _below_title(self, *lines: str) -> None:
         title = self._sheet.first(r"#\s", self._top)
@@ -105,6 +113,8 @@ class Header:
         if self._end is not None and self._begin is None:
             sheet.add_before(min(places + markers), BEGIN)
         if self._status_at is not None:
+            others = [each for each in sheet.lines[self._status_at].split("|")[1:] if not _OWN_FIELD.match(each)]
+            status = " | ".join([status, *map(str.strip, others)])
             sheet.replace(self._status_at, status, *([] if self._current else [current]))
         elif self._current:
             sheet.add_before(self._current[0], status)
@@ -124,15 +134,11 @@ class Header:
                 line = self._sheet.lines[index].lstrip()
                 if line.startswith(("#", "-", "*", "[", END)):
                     return
-                if line.startswith(("{", '"')):
+                if line.startswith(("{", '"', "}")):
                     yield index
 
     def _json_value(self, key: str) -> str:
-        for index in self._json:
-            for _, name, value in _JSON_FIELD.findall(self._sheet.lines[index]):
-                if name == key and value != "null":
-                    return str(value).strip('"').replace('\\"', '"').replace("\\\\", "\\")
-        return ""
+        return one_line((self._inside or self._beside).get(key, ""))
 
     def _totals_rows(self) -> Iterator[tuple[int, list[str]]]:
         for table in self._sheet.tables:
@@ -150,20 +156,8 @@ class Header:
         return list(found.items()) if "total" in found else []
 
 
-def with_json_facts(text: str, facts: dict[str, Any]) -> str:
-    """Sets the values of the keys that the text has, and keeps its layout."""
-    return _JSON_FIELD.sub(
-        lambda field: field[1] + json.dumps(facts[field[2]], ensure_ascii=False) if field[2] in facts else field[0],
-        text,
-    )
-
-
 def _live_lines(facts: dict[str, Any], words: Wording) -> tuple[str, str]:
     return words.status_line.format(**facts), f"{words.current}: {facts['current']}"
-
-
-def _stamp_line(status: str, moment: str) -> str:
-    return f"> **@status:** {status} | {moment[:16]}"
 
 
 def _is_count(text: str) -> bool:

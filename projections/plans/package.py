@@ -14,7 +14,7 @@ from forge.projections.plans.task_list import TaskList
 TASKS, PROPOSAL, STATUS = "tasks.md", "proposal.md", ".status.json"
 SHELVES = ("plan", "plans")
 MAX_BYTES = 4 * 1024 * 1024
-_NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_(.+)")
+_NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_([^\n\ud800-\udfff]+)")  # a name in UTF-8
 
 
 class Package:
@@ -32,6 +32,13 @@ class Package:
     def having(self, texts: dict[str, str]) -> "Package":
         return Package(self.path, self._texts | texts)
 
+    def _optional(self, name: str) -> str:
+        """The tasks can be worked without it."""
+        try:
+            return self.text(name) or ""
+        except ForgeError:
+            return ""
+
     @cached_property
     def proposal_name(self) -> str:
         """A later layout calls it plan.md."""
@@ -40,10 +47,11 @@ class Package:
 
     @cached_property
     def proposal(self) -> str:
-        try:
-            return self.text(self.proposal_name) or ""
-        except ForgeError:
-            return ""  # The tasks can be worked without it, and `validate` says why.
+        return self._optional(self.proposal_name)
+
+    @cached_property
+    def status_file(self) -> str:
+        return self._optional(STATUS)
 
     @property
     def tasks_text(self) -> str:
@@ -53,7 +61,7 @@ class Package:
 
     @cached_property
     def task_list(self) -> TaskList:
-        return TaskList(self.tasks_text)
+        return TaskList(self.tasks_text, self.status_file)
 
     @property
     def title(self) -> str:
@@ -65,10 +73,8 @@ class Package:
 
     def facts(self) -> dict[str, Any]:
         listed = self.task_list
-        return {"path": self.path, "title": self.title, "type": self.type} | {
-            "state": listed.state,
-            "current": listed.current,
-        }
+        about = {"path": self.path, "title": self.title, "type": self.type}
+        return about | {"state": listed.state, "current": listed.current}
 
 
 def read_text(path: str) -> str | None:
@@ -78,15 +84,24 @@ def read_text(path: str) -> str | None:
             if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
                 raise _unreadable(path, "it is not a regular file")
             content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
-            raise ForgeError("plan_too_large", f"{path} is larger than {MAX_BYTES >> 20} MiB", "Split it.")
-        return content.decode()
+        return _bounded(path, content).decode()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
         raise _unreadable(path, "it is a symbolic link" if error.errno == errno.ELOOP else error.strerror) from None
     except UnicodeError:
         raise _unreadable(path, "it is not UTF-8") from None
+
+
+def encoded(path: object, text: str) -> bytes:
+    """The bytes to write, unless `read_text` would then refuse them."""
+    return _bounded(path, text.encode(errors="replace"))
+
+
+def _bounded(path: object, content: bytes) -> bytes:
+    if len(content) > MAX_BYTES:
+        raise ForgeError("plan_too_large", f"{path} may not be larger than {MAX_BYTES >> 20} MiB", "Split it.")
+    return content
 
 
 def _unreadable(path: str, cause: str | None) -> ForgeError:

@@ -5,6 +5,7 @@ import re
 from forge.projections.plans.sheet import Sheet
 
 _TITLE = r"#\s++(?:(?:变更提案|任务清单|方案|proposal|tasks|\?+)\s*[:：]\s*)?(.+)"
+_TYPE = re.compile(r"^(?!#).{0,80}?(?:类型|type)[* ]{0,4}[:：][*\s\"'`]{0,6}(implementation|overview)\b", re.I | re.M)
 
 
 def title_of(*texts: str) -> str:
@@ -18,7 +19,7 @@ def _top(text: str) -> Sheet:
 
 def type_of(proposal: str) -> str:
     """The line that gives the type counts before a chance `: overview` in the prose, which is HelloAGENTS' test."""
-    given = re.search(r"(?:类型|type)[*\s]{0,4}[:：][*\s\"'`]{0,6}(implementation|overview)\b", proposal, re.I)
+    given = _TYPE.search(proposal.replace("\r", "\n"))
     return given[1].lower() if given else "overview" if ": overview" in proposal else "implementation"
 
 

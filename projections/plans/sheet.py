@@ -77,7 +77,7 @@ class Sheet:
                     closing, hidden = "", []
             elif fence := _FENCE.match(line):
                 closing = fence[1]
-            elif line.startswith("<!--") and "-->" not in line:
+            elif line.lstrip(" ").startswith("<!--") and "-->" not in line:
                 closing = "-->"
             else:
                 kept.append(index)

@@ -16,10 +16,10 @@ _MARK_OF = {status: mark for mark, status in STATUS_OF.items()} | {"completed": 
 class TaskList:
     """The marks are the truth. The header is believed only where they say nothing: a pause, and the task in hand."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, status_file: str = "") -> None:
         self.sheet = Sheet(text)
         self.tasks = read_tasks(self.sheet)
-        self.header = Header(self.sheet, self.tasks[0].line if self.tasks else len(self.sheet.lines))
+        self.header = Header(self.sheet, self.tasks[0].line if self.tasks else len(self.sheet.lines), status_file)
         self.said_state, self.said_current = self.header.state, self.header.current
         self.dropped_rows: list[str] = []
         self._words = WORDING[language_of([text])]
@@ -59,7 +59,7 @@ class TaskList:
         task, note = self.tasks[index], one_line(note)
         self._require_movable(index, reopen)
         if status in ("failed", "skipped") and not note:
-            raise ForgeError("note_required", f"a {status} task needs a note that says why", "Give --note.")
+            raise ForgeError("note_required", f"a {status} task needs a note that says why", "Give the note.")
         marked = "pending" if status == "running" else status
         line = self.sheet.lines[task.line]
         self.sheet.replace(task.line, re.sub(r"\[.\]", f"[{self._mark(marked)}]", line, count=1))
@@ -69,8 +69,9 @@ class TaskList:
         if note:
             self.sheet.add_after(task.last_line, f"  - {self._words.note} ({marked}): {note}")
         self.tasks[index] = task._replace(status=marked, note=note)
-        self.said_state = "running"
-        self.said_current = task.label if marked == "pending" else self._other_task_in_hand()
+        if reopen or status != "pending":  # A pending task that stays so has only got a note.
+            self.said_state = "running"
+            self.said_current = task.label if marked == "pending" else self._other_task_in_hand()
         self._log([moment, task.id or task.label, "reopened" if reopen and status == "pending" else status, note])
 
     def restate(self, moment: str, add_live_status: bool = False) -> dict[str, Any]:
@@ -96,10 +97,12 @@ class TaskList:
         status = self.tasks[index].status
         problem, may_reopen = f"task {self.address(index)} is {status}", status in ("failed", "uncertain")
         if reopen and not may_reopen:
-            advice = "Update it without --reopen." if status == "pending" else "Add a new task to tasks.md."
+            advice = "Give it a status instead." if status == "pending" else "Add a new task to tasks.md."
             raise ForgeError("task_not_failed", f"{problem}; only a failed or uncertain task is reopened", advice)
         if not reopen and status != "pending":
-            advice = "Retry it with --reopen." if may_reopen else "For more work, add a task to tasks.md."
+            advice = (
+                "To retry it, give the status `reopen`." if may_reopen else "For more work, add a task to tasks.md."
+            )
             raise ForgeError("task_not_pending", f"{problem}; only a pending task changes state", advice)
 
     def _mark(self, status: str) -> str:

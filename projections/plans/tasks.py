@@ -25,7 +25,8 @@ BULLET = r"(?:[-*+]|\d{1,5}[.)])\s*+"
 _TASK = re.compile(rf"(?:{BULLET})?\[([√xX ?-])\](?![(:])\s*+(.+)")
 _NUMBER = r"(?:[A-Z]\.|T)?\d{1,5}(?:\.\d{1,5})*+"
 _ID = re.compile(rf"(?:\*\*)?(?:任务|[Tt]ask)?\s*+({_NUMBER})(?:[.:：、)]?\*\*[:：]?|[：、]|[.:)]?(?=[^!-~]))\s*+(.+)")
-_OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((?:completed|failed|skipped|pending|uncertain)\): (.*)")
+_OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((completed|failed|skipped|pending|uncertain)\): (.*)")
+_DETAIL = re.compile(r"\s++(?!```|~~~|<!--)\S")  # A note put after one of those could land inside it.
 _OTHER_NOTE = re.compile(r"\s+[->*]\s*(?:备注|说明|原因|note|reason)\s*[:：](.*)", re.I)
 
 
@@ -63,10 +64,11 @@ def split_id(text: str) -> tuple[str, str]:
 
 def _with_note(lines: list[str], index: int, task_id: str, text: str, status: str) -> Task:
     note, note_line, last = "", None, index
-    while last + 1 < len(lines) and lines[last + 1][:1].isspace() and lines[last + 1].strip():
+    while last + 1 < len(lines) and _DETAIL.match(lines[last + 1]):
         last += 1
         if own := _OWN_NOTE.match(lines[last]):
-            note, note_line = own[1], last
+            # Once the mark is changed by hand, the note is about an earlier state.
+            note, note_line = own[2] if own[1] == status else note, last
         elif not note and status in ("failed", "skipped") and (other := _OTHER_NOTE.match(lines[last])):
             note = other[1]
     return Task(task_id, text, status, note.strip(), index, note_line, last)
@@ -97,15 +99,29 @@ def find_task(tasks: Sequence[Task], wanted: str) -> int:
     elif re.fullmatch(_NUMBER, as_id):
         names = addresses([task.id for task in tasks])
         found = [index for index, task in enumerate(tasks) if as_id in (task.id, names[index])]
+        found = found or _labelled(tasks, wanted)
     else:
-        found = [index for index, task in enumerate(tasks) if wanted and wanted.lower() in task.text.lower()]
-        found = [index for index in found if tasks[index].text.lower() == wanted.lower()] or found
+        found = _labelled(tasks, wanted) or _containing(tasks, wanted)
     if not found:
         raise ForgeError("task_not_found", f"the plan has no task {wanted!r}", "See `forge-cli plan show`.")
     if len(found) > 1:
         choices = "; ".join(f"'#{index + 1}' ({preview(tasks[index].label)})" for index in found[:5])
         raise ForgeError("ambiguous_task", f"{wanted!r} matches {len(found)} tasks", f"Name one of: {choices}.")
     return found[0]
+
+
+def _labelled(tasks: Sequence[Task], wanted: str) -> list[int]:
+    """A label that is not read as an id, such as A1, 1.2b or 1-2, starts the task's text."""
+    label = re.compile(rf"\**{re.escape(wanted)}[.)*]*[\s:：]", re.I)
+    has_digit = any(map(str.isdigit, wanted))
+    return [index for index, task in enumerate(tasks) if has_digit and not task.id and label.match(task.text)]
+
+
+def _containing(tasks: Sequence[Task], wanted: str) -> list[int]:
+    """Only whole words count, or a mistyped A1 would tick off A10."""
+    words = re.compile(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])", re.I)
+    found = [index for index, task in enumerate(tasks) if wanted and words.search(task.label)]
+    return [index for index in found if wanted.lower() == tasks[index].text.lower()] or found
 
 
 def listing(tasks: Sequence[Any]) -> list[dict[str, str]]:

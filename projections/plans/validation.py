@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import TASKS, Package, created_at
+from forge.projections.plans.package import STATUS, TASKS, Package, created_at
 from forge.projections.plans.task_list import TaskList
 from forge.projections.plans.tasks import BULLET, progress_of
 
@@ -29,7 +29,7 @@ def validate(package: Package) -> dict[str, Any]:
     valid, progress = not blocking, listed.progress if listed else progress_of(())
     runs = package.type == "implementation"
     if listed and runs and not listed.tasks:
-        blocking.append(f"{TASKS} has no tasks; a task is a line such as `- [ ] 1.1 Do this`")
+        blocking.append(f"{TASKS} has no tasks; a task is a line, not indented, such as `- [ ] 1.1 Do this`")
     if listed:
         warnings += [*_disagreements(listed), *_doubtful_lines(listed), *_advice(progress)]
     if not created_at(package.name):
@@ -54,7 +54,8 @@ def _disagreements(listed: TaskList) -> Iterator[str]:
     for line, counts in listed.header.claims():
         if wrong := [key for key, count in counts.items() if count != counted[key]]:
             said, found = (", ".join(f"{source[key]} {key}" for key in wrong) for source in (counts, counted))
-            yield f"{TASKS} line {line + 1}: the header disagrees: it says {said}, but the marks give {found}"
+            place = STATUS if line is None else f"{TASKS} line {line + 1}"
+            yield f"{place}: the header disagrees: it says {said}, but the marks give {found}"
 
 
 def _doubtful_lines(listed: TaskList) -> Iterator[str]:

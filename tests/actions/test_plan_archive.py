@@ -9,6 +9,7 @@ from forge.actions.plans.archive import Choices, archive
 from forge.actions.plans.listings import Archived, with_changelog_entry, with_index_entry
 from forge.actions.plans.recording import Recording
 from forge.actions.plans.release import version_for
+from forge.actions.plans.years import split_index
 from forge.config.errors import ForgeError
 from forge.projections.plans.package import Package, packages_in
 from forge.projections.plans.validation import validate
@@ -71,7 +72,7 @@ def test_the_outcome_follows_the_marks(forge):
     assert Path(unrun["archivePath"], "tasks.md").read_text().startswith("> **@status:** skipped | ")
 
 
-@pytest.mark.parametrize("obstacle", ["target", "month", "changelog", "log"])
+@pytest.mark.parametrize("obstacle", ["target", "month", "changelog", "link", "log"])
 def test_a_failed_archive_changes_nothing(forge, monkeypatch, obstacle):
     where = workspace(forge)
     tree = lay(where.cwd, DONE).parents[1]
@@ -88,6 +89,7 @@ def test_a_failed_archive_changes_nothing(forge, monkeypatch, obstacle):
         "target": lambda: (tree / "archive/2026-02" / NAME).mkdir(parents=True),
         "month": (tree / "archive/2026-02").touch,
         "changelog": (tree / "CHANGELOG.md").mkdir,
+        "link": lambda: (tree / "CHANGELOG.md").symlink_to(forge.write("notes.md", b"Mine")),
         "log": lambda: monkeypatch.setattr(Recording, "record", losing_the_daemon),
     }[obstacle]()
     before = files(tree)
@@ -134,6 +136,70 @@ def test_an_index_keeps_its_own_form():
     assert with_index_entry("# Mine\n", ENTRY) == f"# Mine\n\n{bullet}"
     months = "## By month\n\n### 2026-03\n- c\n\n### 2026-01\n- a\n"
     assert with_index_entry(months, ENTRY) == months.replace("### 2026-01", f"### 2026-02\n\n{bullet}\n### 2026-01")
+
+
+def test_a_row_follows_the_columns_of_the_index():
+    head = "| Date | Feature | Status | Owner |\n|-|-|-|-|\n"
+    assert with_index_entry(head, ENTRY) == f"{head}| 202602030405 | search | ✅ done | - |\n"
+
+
+def index(*stamps, above=""):
+    rows = "".join(f"| {stamp} | old | - | - | - | ✅完成 |\n" for stamp in stamps)
+    months = "".join(f"### {stamp[:4]}-{stamp[4:6]}\n- {stamp}_old\n  more\n\n" for stamp in stamps)
+    table = f"| 时间戳 | 名称 | 类型 | 涉及模块 | 决策 | 结果 |\n|-|-|-|-|-|-|\n{rows}"
+    return f"# 方案归档索引\n\n{above}## 快速索引（当前年份）\n\n{table}\n## 按月归档\n\n{months}## 结果状态说明\n"
+
+
+def test_earlier_years_leave_the_index_and_lose_no_line():
+    before = index("202601010000", "202512010000", "202511010000", "202401010000", above="> 历史年份: 暂无\n\n")
+    after = split_index(before, "2026", lambda name: None)
+    assert list(after) == ["_index-2025.md", "_index-2024.md", "_index.md"]
+    links = "> 历史年份: [2025](_index-2025.md) | [2024](_index-2024.md)\n\n"
+    assert after["_index.md"] == index("202601010000", above=links)
+    assert after["_index-2024.md"].endswith(
+        "|-|\n| 202401010000 | old | - | - | - | ✅完成 |\n\n### 2024-01\n- 202401010000_old\n  more\n"
+    )
+    assert split_index(before, "2026", after.get) == after  # as after a kill before the index was written
+
+    late = split_index(index("202512020000", above=links), "2026", after.get)
+    assert late["_index.md"] == index(above=links)
+    assert [late["_index-2025.md"].count(each) for each in ("### 2025-12", "202512010000", "202512020000")] == [1, 2, 2]
+    unlabelled = before.replace("（当前年份）", "")
+    assert split_index(unlabelled, "2026", after.get) == {"_index.md": unlabelled}
+
+
+def test_the_first_package_of_a_year_moves_the_earlier_ones(forge):
+    where = workspace(forge)
+    for name in ("202401010000_a", "202501010000_b", "202402020000_late"):
+        folder = lay(where.cwd, "- [x] a", name, "# Proposal: a").parents[1] / "archive"
+        archive(where, name, Choices())
+    now, earlier = ((folder / name).read_text() for name in ("_index.md", "_index-2024.md"))
+    assert "[2024](_index-2024.md)" in now and "202401010000" not in now and earlier.count("202401010000") == 3
+    assert "| 202501010000 | b |" in now and "| 202402020000 | late |" in now
+
+
+def test_an_entry_that_is_there_already_gives_the_version(forge):
+    where = workspace(forge)
+    text = f"## [2.0.0]\n\n## [1.0.0]\n- {LINK.replace('./', 'archive/')}\n"
+    real = forge.write("app/CHANGELOG.md", text.encode())
+    (lay(where.cwd, DONE).parents[1] / "CHANGELOG.md").symlink_to(real)
+    assert archive(where, None, Choices())["version"] == "1.0.0"
+    assert real.read_text() == text
+
+
+@pytest.mark.parametrize("rest", ["[Unreleased]: https://example.com\n", "## 2025-12-01\n- old\n"])
+def test_a_new_release_goes_above_the_earlier_ones_and_the_links(rest):
+    after = with_changelog_entry(f"# Changelog\n\n## [Unreleased]\n- next\n\n{rest}", ENTRY, "1.0.0", "added", "today")
+    assert "- next\n\n## [1.0.0] - today\n" in after and after.endswith(f"/)\n\n{rest}")
+
+
+def test_an_archived_package_is_found_in_either_tree(forge):
+    where = workspace(forge)
+    other = Path(where.cwd, "helloagents")
+    lay(where.cwd, DONE).parents[1].rename(other)
+    lay(where.cwd, name="202601010000_next")
+    archive(where, "search", Choices())
+    assert reading.show(where, "search")["path"].startswith(f"{other}/archive/")
 
 
 def test_an_entry_joins_the_release_and_section_that_exist():

@@ -13,6 +13,8 @@ from forge.actions.plans.drafting import Draft
 from forge.actions.plans.recording import Recording
 from forge.actions.plans.update import snapshot, update
 from forge.config.errors import ForgeError
+from forge.projections.plans.package import Package
+from forge.projections.plans.validation import validate
 from tests.cli.test_mcp import served
 from tests.support.forge import ROOT, event, prompt
 from tests.support.plans import NAME, causes, files, lay, made, workspace
@@ -78,6 +80,53 @@ def test_a_clash_gets_a_version_and_an_overview_runs_nothing(forge, monkeypatch)
     assert create(where, Draft("Notes", "overview")).items() >= {"type": "overview", "issues": []}.items()
     assert refusal(update, where, "notes", "1", "completed") == "plan_not_executable"
     assert refusal(create, where, Draft("!?")) == "invalid_params"
+
+
+def test_a_feature_with_two_versions_must_be_named_in_full(forge, monkeypatch):
+    monkeypatch.setattr(creating, "moment", lambda: "2027-01-02 03:04:05")
+    where = workspace(forge)
+    first, second = made(where), made(where)
+    assert refusal(update, where, "Search", "1.1", "completed") == "ambiguous_plan"
+    assert update(where, first.name, "1.1", "completed")["name"] == first.name
+    assert update(where, "search_v2", "1.1", "completed")["name"] == second.name
+
+
+def test_a_title_does_not_set_the_type(forge):
+    assert create(workspace(forge), Draft("Page type: overview", tasks=["a"]))["type"] == "implementation"
+
+
+@pytest.mark.parametrize("place", ["nowhere", "inside", "beside"])
+def test_a_start_and_a_pause_last_wherever_the_status_is_kept(forge, place):
+    where, status = workspace(forge), '{"status": "pending", "total": 5, "current": null}\n'
+    path = lay(where.cwd, f"## LIVE_STATUS\n{status}" * (place == "inside") + "- [ ] 1.1 a\n- [ ] 1.2 b\n")
+    if place == "beside":
+        (path / ".status.json").write_text(status)
+        assert validate(Package(str(path)))["issues"][0]["message"].startswith(".status.json: the header disagrees")
+    assert update(where, None, "1.1", "pending", "later")["state"] == "pending"
+    update(where, None, "1.2", "running")
+    assert reading.show(where, None).items() >= {"state": "running", "current": "1.2 b"}.items()
+    snapshot(where, None, "paused")
+    assert forge.call("plan/show", package=str(path)).items() >= {"state": "paused", "current": "1.2 b"}.items()
+    assert ("LIVE_STATUS_BEGIN" in (path / "tasks.md").read_text()) == (place == "nowhere")
+    assert refusal(snapshot, where, None, None, "9.9") == "task_not_found"
+
+
+def test_a_tree_with_only_an_archive_is_used(forge):
+    where = workspace(forge)
+    Path(where.cwd, ".helloagents").mkdir()
+    Path(where.cwd, "web/helloagents/archive").mkdir(parents=True)
+    where.cwd += "/web"
+    assert made(where).parent == Path(where.cwd, "helloagents/plan")
+
+
+def test_a_name_that_is_not_text_is_no_package(forge):
+    where = workspace(forge)
+    lay(where.cwd)
+    try:
+        lay(where.cwd, name="202701010000_\udcff")
+    except OSError:
+        pytest.skip("this file system takes only UTF-8 names")
+    assert reading.scan(where)["leftovers"] == [NAME]
 
 
 def test_an_existing_tree_is_used_in_its_language_and_scanned_for_leftovers(forge):

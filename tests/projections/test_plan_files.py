@@ -11,30 +11,9 @@ from forge.projections.plans.task_list import TaskList
 from forge.projections.plans.tasks import MAX_TASKS, find_task
 from forge.projections.plans.validation import validate
 from forge.projections.plans.versions import Entry, in_pieces, joined
-from tests.support.plans import CHINESE, lay
+from tests.support.plans import CHINESE, MIXED, lay
 
 NOW = "2027-03-04 05:06:07"
-MIXED = """\
-# Tasks
-> Legend: `[ ]` open, `[√]` done
-| [√] | a cell |
-- [√] 1.1 ticked
-  - [ ] nested
-* [x] 2. lower case
-[X] 任务3：no bullet
-- [-] no id
-  - 说明：not needed
-- [?] **4.1** bold
-- [ ] 5.1中文
-> - [ ] quoted
-[x](https://example.com) a link
-```
-- [ ] fenced
-```
-<!--
-- [ ] commented out
--->
-"""
 
 
 def moved(text, task, status="completed", note="", reopen=False, add=False):
@@ -72,6 +51,44 @@ def test_a_task_is_found_by_id_place_or_words():
         with pytest.raises(ForgeError) as refusal:
             find_task(tasks, each)
         assert refusal.value.code == code
+
+
+def test_a_label_or_whole_words_name_a_task_and_a_part_of_a_word_does_not():
+    tasks = TaskList("- [ ] A10 wire it\n- [ ] **1.2b** after 1-3\n- [ ] 1-3: polish\n- [ ] 2.1 see 1.2b\n").tasks
+    assert [find_task(tasks, each) for each in ("a10", "1.2b", "1-3", "wire", "2.1 see")] == [0, 1, 2, 0, 3]
+    for each in ("A1", "pol"):
+        with pytest.raises(ForgeError, match="has no task"):
+            find_task(tasks, each)
+
+
+@pytest.mark.parametrize(("start", "end"), [("```", "```"), ("~~~sh", "~~~"), ("<!--", "-->")])
+def test_a_note_stays_out_of_a_block_under_its_task(start, end):
+    block = f"  {start}\n  a\n\n- [ ] hidden\n  {end}\n"
+    after = moved(f"- [ ] 1 a\n  wrapped\n{block}", "1", "failed", "why")
+    assert after == f"- [X] 1 a\n  wrapped\n  - Note (failed): why\n{block}"
+    assert [task.note for task in TaskList(after).tasks] == ["why"]
+    assert [task.note for task in TaskList(after.replace("[X]", "[x]")).tasks] == [""]
+
+
+@pytest.mark.parametrize(
+    ("header", "after"),
+    [
+        ("Status: draft | read by 1/2 of us\nCurrent: nobody can log in", None),
+        ("> **Status:** waiting for the vendor", None),
+        ("> **状态:** pending (ask Li)", "> **状态:** completed (ask Li)"),
+        ("@status: in-progress # mine", "@status: completed # mine"),
+        (
+            "Status: x | Progress: 0/1 | Owner: Li\n\nCurrent: slow",
+            f"Status: completed | Progress: 1/1 (100%) | Updated: {NOW} | Owner: Li\nCurrent: -\n\nCurrent: slow",
+        ),
+        (
+            '## LIVE_STATUS\n{\n"ci": {\n"total": 7, "status": "}"\n},\n"total": 9\n}',
+            '## LIVE_STATUS\n{\n"ci": {\n"total": 7, "status": "}"\n},\n"total": 1\n}',
+        ),
+    ],
+)
+def test_what_only_looks_like_the_header_is_kept(header, after):
+    assert moved(f"{header}\n\n- [ ] 1 a\n", "1") == f"{after or header}\n\n- [√] 1 a\n"
 
 
 def test_an_update_changes_the_mark_the_header_and_the_log():

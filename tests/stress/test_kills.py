@@ -1,9 +1,5 @@
 """kill -9 at random moments. At full length, each test here kills 200 times."""
 
-import os
-import signal
-import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -13,6 +9,7 @@ import pytest
 
 from forge.events.client import Client, ForgeError
 from tests.support.forge import eventually, fixed, prompt
+from tests.support.kills import killed_at_work
 from tests.support.transcripts import Claude
 
 
@@ -181,19 +178,6 @@ for number in range({first}, {first} + 999):
     commit(workspace, Draft("busy", "When testing", f"Version {{number}}.\\n" * 500 + "The end."), [])
     print(number, flush=True)
 """
-
-
-def killed_at_work(forge, chance, code):
-    """Runs a program that prints what is acknowledged, and kills it or the daemon. Gives those numbers."""
-    pid = forge.start()
-    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen([sys.executable, "-c", code], env=forge.env, **quiet) as program:
-        first = program.stdout.readline()
-        time.sleep(chance.random() * 0.03)
-        forge.kill(pid) if chance.random() < 0.5 else os.kill(program.pid, signal.SIGKILL)
-        printed = [int(first), *map(int, program.stdout.read().split())]
-    forge.start()
-    return printed
 
 
 def test_during_commits(forge, chance, kills, bout):

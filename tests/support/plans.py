@@ -41,6 +41,27 @@ CHINESE = """\
 | 时间 | 任务 | 状态 | 备注 |
 |------|------|------|------|
 """
+MIXED = """\
+# Tasks
+> Legend: `[ ]` open, `[√]` done
+| [√] | a cell |
+- [√] 1.1 ticked
+  - [ ] nested
+* [x] 2. lower case
+[X] 任务3：no bullet
+- [-] no id
+  - 说明：not needed
+- [?] **4.1** bold
+- [ ] 5.1中文
+> - [ ] quoted
+[x](https://example.com) a link
+```
+- [ ] fenced
+```
+<!--
+- [ ] commented out
+-->
+"""
 
 
 def workspace(forge, folder="app", session=None):
