@@ -66,6 +66,14 @@ def recall(workspace: Workspace, ask: Callable[..., Json], query: str, wanted: s
     return ask(query, package=wanted, **params)
 
 
+def current_among(workspace: Workspace, paths: list[str]) -> str:
+    """Only a choice between several packages needs the daemon."""
+    with suppress(ForgeError):
+        if path := paths[0] if len(paths) == 1 else Recording(workspace, paths, writes=False).current:
+            return path
+    raise places.ambiguous(paths)
+
+
 def _caught_up(workspace: Workspace, wanted: str | None) -> Package:
     with suppress(ForgeError), opened(workspace, wanted, writes=False) as (_, package):
         return package

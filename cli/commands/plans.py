@@ -89,11 +89,16 @@ def _scan(args: Namespace) -> Json:
 
 
 def _validate(args: Namespace) -> Json:
-    from forge.actions.plans.places import only
+    from forge.actions.plans.places import candidates
     from forge.projections.plans.package import Package
     from forge.projections.plans.validation import validate
 
-    result = validate(Package(only(caller()["cwd"], _package(args))))
+    paths = candidates(caller()["cwd"], _package(args))
+    if len(paths) > 1:
+        from forge.actions.plans.reading import current_among
+
+        paths = [current_among(_workspace(args), paths)]
+    result = validate(Package(paths[0]))
     return result | {"ok": result["valid"]}
 
 

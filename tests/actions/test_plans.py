@@ -138,6 +138,7 @@ def test_an_existing_tree_is_used_in_its_language_and_scanned_for_leftovers(forg
     assert refusal(update, where, None, "1.1", "completed") == "ambiguous_plan"
     update(where, "search", "1.1", "completed")
     assert update(where, None, "1.2", "completed")["name"] == NAME
+    assert forge.json("plan", "validate", cwd=where.cwd)["name"] == NAME
     assert (old / ".status.json").read_text() == '{"completed": 2, "extra": true}\n'
 
     (below := Path(where.cwd, "src")).mkdir()
@@ -219,6 +220,8 @@ def test_secrets_and_excluded_folders_stay_out_of_the_log(forge):
 async def test_an_agent_keeps_a_plan_through_mcp(forge):
     forge.append("s", event("session/start", cwd=workspace(forge).cwd), prompt())
     async with served(forge, CODEX_THREAD_ID="s") as call:
+        wide = await call("plan", action="create", name="Wide", tasks=["word " * 9000])
+        assert 1000 < len(wide["tasks"][0]["text"]) < 1100
         created = await call("plan", action="create", name="Big", tasks=[f"step {number}" for number in range(60)])
         assert created["path"].startswith(f"{forge.home}/app/helloagents/") and created["tasksLeftOut"] == 10
         assert (await call("plan", action="update", task="1.1", status="failed"))["error"]["code"] == "note_required"

@@ -1,4 +1,4 @@
-from typing import Literal
+from typing import Any, Literal
 
 from forge.actions.plans import places, reading
 from forge.actions.plans.archive import Choices, archive
@@ -11,8 +11,10 @@ from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.projections.plans.package import Package
 from forge.projections.plans.validation import validate
+from forge.projections.text import clipped
 
 _MOST_TASKS = 50
+_MOST_CHARS = 1000
 
 
 class Plan(InSession, kw_only=True):
@@ -31,7 +33,7 @@ def _plan(workspace: Workspace, given: Plan) -> Json:
         made = create(workspace, Draft(given.name, given.type or "implementation", given.tasks, summary=given.note))
         return made | _tasks(workspace, made["path"])
     if given.action == "update":
-        if not (given.task and given.status):
+        if given.task == "" or not given.status:
             raise ForgeError("invalid_params", "update needs `task` and `status`", "Give both.")
         return update(workspace, name, str(given.task), given.status, given.note)
     if given.action == "snapshot":
@@ -39,7 +41,7 @@ def _plan(workspace: Workspace, given: Plan) -> Json:
     if given.action == "archive":
         return archive(workspace, name, Choices(skipped=given.status == "skipped", summary=given.note))
     if given.action == "validate":
-        return validate(Package(places.only(workspace.cwd, name)))
+        return validate(Package(reading.current_among(workspace, places.candidates(workspace.cwd, name))))
     return reading.scan(workspace, name) if given.action == "scan" else _tasks(workspace, name)
 
 
@@ -52,12 +54,21 @@ def _tasks(workspace: Workspace, name: str | None) -> Json:
     return shown
 
 
+def _shortened(value: Any) -> Any:
+    """A line of the file may be of any length, and the agent's context is not."""
+    if isinstance(value, dict):
+        return {key: _shortened(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_shortened(each) for each in value]
+    return clipped(value, _MOST_CHARS) if isinstance(value, str) else value
+
+
 TOOLS = {
     "plan": Tool(
         "A plan that outlasts compaction. create takes name and tasks; "
         "update takes task and status, and a note if failed or skipped.",
         Plan,
-        _plan,
+        lambda workspace, given: _shortened(_plan(workspace, given)),
         writes=True,
         needs_session=never,
     )
