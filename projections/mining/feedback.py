@@ -27,16 +27,20 @@ def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
            WHERE skill = ?1 AND at >= ?2 AND (?3 IS NULL OR project = ?3) ORDER BY at DESC""",
         (latest.name, committed, latest.project),
     ).fetchall()
+    lessons = _source_lessons(context, versions)
+    # An error that a later version took on must not count against the time before it.
+    complete = (each for at, each in enumerate(versions, 1) if _source_lessons(context, versions[:at]) >= lessons)
+    measured_from = max(next(complete).at, committed)
     occurrences = db.execute(
         f"""SELECT {evidence.FAMILY}, at, project, signature FROM attempts JOIN attempt_texts USING (session, position)
             JOIN view_sessions USING (session) JOIN sessions ON key = session
             WHERE lesson IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)""",
-        (as_list(_source_lessons(context, versions)), latest.project),
+        (as_list(lessons), latest.project),
     ).fetchall()
     # A skill of the user's is judged in the projects that had its error, since others would only dilute the rate.
     projects = [latest.project] if latest.project else list({row[2] for row in occurrences})
     starts = evidence.session_starts(context, projects or column(db, "SELECT DISTINCT project FROM view_sessions"))
-    before, after = evidence.before_and_after(starts, [row[:2] for row in occurrences], committed)
+    before, after = evidence.before_and_after(starts, [row[:2] for row in occurrences], measured_from)
     verdict = _VERDICTS[evidence.has_dropped(before, after)] if occurrences else "no source error"
     flags = {
         "neverLoaded": not loads,
@@ -48,6 +52,7 @@ def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
         "scope": "project" if latest.project else "user",
         "project": latest.project,
         "committedAt": iso(committed),
+        "measuredFrom": iso(measured_from),
         "loads": len(loads),
         "lastLoads": [{"session": session, "turn": turn, "at": iso(at)} for session, turn, at in loads[:5]],
         "errors": sorted({row[3] for row in occurrences}),

@@ -6,7 +6,7 @@ import pytest
 import skills_ref
 
 from tests.support.dashboard import Dashboard, recurring
-from tests.support.forge import event, fixed, prompt
+from tests.support.forge import event, fixed, prompt, ran
 
 
 @pytest.fixture
@@ -78,6 +78,15 @@ def test_what_has_the_name_already_is_replaced_only_when_asked(forge, ui, shop):
     assert "exists already" in submit(ui, page, name="mine", body="Second.").text
     assert file.read_text().endswith("First.\n")
     assert "Written by hand." in ui.get("/skill", name="mine", project=shop, version=1).text
+
+
+def test_an_error_that_a_later_version_takes_on_is_measured_from_then(forge, ui, shop):
+    submit(ui, draft_of(forge, ui, "lessons"), name="mine")
+    for batch in "ab":
+        recurring(forge, shop, *ran("t", "timeout 5 make", "bash: timeout: command not found", 127), prefix=batch)
+    (later,) = forge.call("lessons", state="open")["lessons"]
+    page = submit(ui, ui.get("/draft", id=later["id"]), name="mine", replace="on")
+    assert ("Too early to say" in page.text, "9 of 9 sessions" in page.text) == (True, True)
 
 
 def test_a_lesson_of_a_project_that_is_gone_becomes_a_skill_of_the_user(forge, ui, shop):
