@@ -145,5 +145,5 @@ def newest(db: sqlite3.Connection, folder: str | None) -> list[tuple[Session, in
             return [(Session(key, name), last_at) for key, name, last_at in rows]
     if values.get("repository") and db.execute("SELECT 1 FROM view_sessions").fetchone():
         next_action = "Choose one from `forge-cli sessions --all` with --session."
-        raise ForgeError("session_not_found", "this project has no sessions", next_action)
+        raise ForgeError("session_not_found", "you have no sessions in this project", next_action)
     raise ForgeError("session_not_found", "no session is recorded yet", "Run `forge-cli import`.")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.programs import Programs, median_seconds, row, seconds
+from bench.programs import Programs, row, seconds
 from forge.events.client import Client
 
 _LAGS, _APPENDS, _TURNS = 200, 300, 5
@@ -85,24 +85,25 @@ def _live(sender: Client, receiver: Client, alone: Client, project: Path, watche
 
     watched[0].suspend()  # A teammate is on another machine, and would not take this one's cores.
     try:
-        turns = [
-            [median_seconds(lambda each=each: _append(each), _APPENDS) for each in (sender, alone)]
-            for _ in range(_TURNS)
-        ]
+        for name, size in (("one append", 1), ("a batch of 100", 100)):
+            turns = [[_append_seconds(each, size, sender) for each in (sender, alone)] for _ in range(_TURNS)]
+            shared, unshared = (statistics.median(each) * 1000 for each in zip(*turns, strict=True))
+            row(f"Team: {name}, against no team", f"{shared:.2f} ms", f"{unshared:.2f} ms", shared / unshared, "1x")
     finally:
         watched[0].resume()
-    shared, unshared = map(statistics.median, zip(*turns, strict=True))
-    row(
-        "Team: one append, shared against no team",
-        f"{shared * 1000:.2f} ms",
-        f"{unshared * 1000:.2f} ms",
-        shared / unshared,
-        "1x",
-    )
 
 
-def _append(client: Client) -> None:
-    client.append("live", [{"type": "assistant/message", "data": {"text": f"reply {next(_ids)} " * 80}}])
+def _append_seconds(client: Client, size: int, sender: Client) -> float:
+    """The mean of appends that follow each other at once. What they leave to do is done before the next turn."""
+    taken = seconds(lambda: [_append(client, size) for _ in range(_APPENDS)]) / _APPENDS
+    sender.call("team/flush", timeout=3600)
+    client.call("lessons")
+    return taken
+
+
+def _append(client: Client, size: int = 1) -> None:
+    texts = (f"reply {next(_ids)} " * 80 for _ in range(size))
+    client.append("live", [{"type": "assistant/message", "data": {"text": text}} for text in texts])
 
 
 def _copy_into_one_project(source: Client, target: Client, project: Path) -> tuple[int, int]:

@@ -49,22 +49,19 @@ def _join(args: Namespace) -> Json:
     membership.require_client()
     from pathlib import Path
 
-    from forge.daemon.team.stream import probe
+    from forge.daemon.team.connection import probe
 
     client, servers = Client(), [each.server for each in addresses]
     before = client.call("team/status")
-    joined = membership.Membership(os.urandom(8).hex(), servers, user, secret, ca, cert, key, args.replicas)
+    joined = membership.Membership(servers, user, secret, ca, cert, key, args.replicas)
     joined.servers = anyio.run(probe, joined, before["origin"])
-    earlier = membership.load(client.home) if before["joined"] else None
-    if earlier and {each.url for each in earlier.servers} & {each.url for each in joined.servers}:
-        joined.id = earlier.id
     with file_errors():
         Path(client.home.team).touch(0o600)  # The new file takes this one's mode.
     with replacing({Path(client.home.team): msgspec.json.encode(joined)}):
         pass
     after: Json = client.call("team/reload")
-    ended = [each["remote"] for each in before["projects"] if each["shared"] and not after["projects"]]
-    return after | {"unshared": ended}
+    was, still = ({each["remote"] for each in status["projects"] if each["shared"]} for status in (before, after))
+    return after | {"unshared": sorted(was - still)}
 
 
 def _secret(name: str) -> str:

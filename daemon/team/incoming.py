@@ -28,6 +28,13 @@ def store(share: Share, deliveries: list[Delivery], cursor: tuple[int, int] | No
     return erased
 
 
+def start_over(remote: str, stream: str, recorder: Recorder) -> None:
+    if team.share(recorder.db, remote).stream:
+        detail = "the stream is a new one, or has lost messages; this machine sends its events again"
+        team.note_incident(recorder.db, remote, "restarted", now(), detail, None)
+    team.start_over(recorder.db, remote, stream)
+
+
 def _is_here_already(share: Share, delivery: Delivery, recorder: Recorder) -> bool:
     """Whether this database holds the session as its own: it is a copy, or was restored, or imported an export."""
     db = recorder.db

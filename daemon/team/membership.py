@@ -34,7 +34,6 @@ class Server(msgspec.Struct, frozen=True):
 
 
 class Membership(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
-    id: str
     servers: list[Server]
     user: str | None = None
     secret: str | None = None  # the user's password, or without a user a token

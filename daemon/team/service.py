@@ -64,6 +64,8 @@ class Team:
 
     async def _make_links(self) -> None:
         joined = self._joined = membership.load(self._store.home)
+        if await self._store.read(team.shares):
+            await self._store.writer.write(lambda recorder: team.follow_servers(recorder.db, self._urls))
         if joined:
             membership.require_client()
             from forge.daemon.team.link import Link
@@ -71,8 +73,12 @@ class Team:
             shares = await self._store.read(self._shares)
             self._links = {share.remote: Link(self._store, joined, share, self._settled) for share in shares}
 
+    @property
+    def _urls(self) -> list[str]:
+        return [server.url for server in self._joined.servers] if self._joined else []
+
     def _shares(self, db: sqlite3.Connection) -> list[Share]:
-        return [share for share in team.shares(db) if self._joined and share.membership == self._joined.id]
+        return [share for share in team.shares(db) if share.is_at(self._urls)]
 
     async def _settled(self) -> None:
         await self._watcher.caught_up()
@@ -91,17 +97,16 @@ class Team:
         await self._restart()
         return await self.status()
 
-    async def _member(self) -> Membership:
+    async def _require_joined(self) -> None:
         await self._started.wait()
         if self._failure:
             raise self._failure
         if not self._joined:
             raise ForgeError("not_joined", "this machine is in no team", "Run `forge-cli team join URL`.")
-        return self._joined
 
     async def share(self, params: ShareParams) -> Data:
-        joined = await self._member()
-        share = Share(_remote(params.cwd), project_of(params.cwd), joined.id)
+        await self._require_joined()
+        share = Share(_remote(params.cwd), project_of(params.cwd), " ".join(self._urls))
         if params.remote not in (None, share.remote):
             raise ForgeError("invalid_params", f"this project is {share.remote}", "Run this in the project's folder.")
         await self._watcher.read_now()
@@ -109,8 +114,7 @@ class Team:
         if params.yes:
             await self._store.writer.write(lambda each: team.start_sharing(each.db, *share[:3]))
             await self._restart()
-        urls = [server.url for server in joined.servers]
-        return {"shared": params.yes, "remote": share.remote, "key": share.key, "servers": urls, "sends": sends}
+        return {"shared": params.yes, "remote": share.remote, "key": share.key, "servers": self._urls, "sends": sends}
 
     def _census(self, share: Share, unsent_only: bool, db: sqlite3.Connection) -> Data:
         return dict(Outbox(db, share, self._store.settings.current()).census(unsent_only))
@@ -128,7 +132,7 @@ class Team:
         return {"shared": False, "remote": found[0]}
 
     async def flush(self, params: FlushParams) -> Data:
-        await self._member()
+        await self._require_joined()
         delivered = caught_up = False
         with anyio.move_on_after(params.timeout):
             await self._watcher.read_meanwhile(self._watcher.read_now).wait()
@@ -139,14 +143,14 @@ class Team:
                 while not (delivered := await self._has_sent(position)) or not caught_up:
                     await anyio.sleep(_POLL_SECONDS)
                     links = [link for link in self._links.values() if link.active]
-                    caught_up = delivered and all([await link.has_received_all() for link in links])
+                    caught_up = delivered and all([await link.receiving.has_received_all() for link in links])
                 tasks.cancel_scope.cancel()
         return {"ok": delivered, "caughtUp": caught_up} | await self.status()
 
     async def _has_sent(self, position: int) -> bool:
         await self._started.wait()
         links = list(self._links.values())
-        return await self._store.read(lambda db: all(link.has_sent(db, position) for link in links))
+        return await self._store.read(lambda db: all(link.sending.has_sent(db, position) for link in links))
 
     async def _hurry(self) -> None:
         while True:
@@ -160,7 +164,7 @@ class Team:
         return {
             "joined": bool(self._joined),
             "origin": self._store.origin,
-            "servers": [server.url for server in self._joined.servers] if self._joined else [],
+            "servers": self._urls,
             "projects": projects,
             "problems": await self.problems(),
         }

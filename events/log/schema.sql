@@ -64,7 +64,7 @@ CREATE TABLE pauses (since INTEGER NOT NULL, until INTEGER);
 CREATE TABLE team_shares (
     remote TEXT PRIMARY KEY,
     folder TEXT NOT NULL,
-    membership TEXT NOT NULL,
+    servers TEXT NOT NULL,
     active INTEGER NOT NULL,
     stream TEXT,
     generation INTEGER NOT NULL DEFAULT 0,
@@ -72,7 +72,7 @@ CREATE TABLE team_shares (
     received_at INTEGER NOT NULL DEFAULT 0,
     acknowledged INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
--- The sessions that may be in a stream, and the position up to which they are known to be.
+-- The sessions that may be in a stream, and the position up to which they are known to be (-1: some may be).
 CREATE TABLE team_sent (
     remote TEXT NOT NULL,
     session INTEGER NOT NULL,

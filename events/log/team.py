@@ -10,7 +10,7 @@ from forge.events.model import digest
 class Share(NamedTuple):
     remote: str
     folder: str
-    membership: str  # Consent was given for one team; joining another does not carry it over.
+    servers: str  # their URLs, with spaces between
     active: bool = True
     stream: str | None = None  # when the server created it
     generation: int = 0  # grows whenever the stream turns out to have lost what it held
@@ -22,6 +22,9 @@ class Share(NamedTuple):
     def key(self) -> str:
         """Names the project on the server."""
         return digest(self.remote)
+
+    def is_at(self, urls: list[str]) -> bool:
+        return not set(urls).isdisjoint(self.servers.split())
 
 
 class Withdrawal(NamedTuple):
@@ -45,17 +48,26 @@ def share(db: sqlite3.Connection, remote: str) -> Share:
     return Share(*db.execute("SELECT * FROM team_shares WHERE remote = ?", (remote,)).fetchone())
 
 
-def start_sharing(db: sqlite3.Connection, remote: str, folder: str, membership: str) -> None:
+def start_sharing(db: sqlite3.Connection, remote: str, folder: str, servers: str) -> None:
     """After a break the stream is read from its start, which brings in what an older forge had to refuse."""
     db.execute(
-        """INSERT INTO team_shares (remote, folder, membership, active) VALUES (?1, ?2, ?3, 1)
-           ON CONFLICT DO UPDATE SET folder = ?2, membership = ?3, active = 1, received = iif(active, received, 0)""",
-        (remote, folder, membership),
+        """INSERT INTO team_shares (remote, folder, servers, active) VALUES (?1, ?2, ?3, 1)
+           ON CONFLICT DO UPDATE SET folder = ?2, servers = ?3, active = 1, received = iif(active, received, 0)""",
+        (remote, folder, servers),
     )
 
 
 def stop_sharing(db: sqlite3.Connection, remote: str) -> None:
     db.execute("UPDATE team_shares SET active = 0 WHERE remote = ?", (remote,))
+
+
+def follow_servers(db: sqlite3.Connection, urls: list[str]) -> None:
+    """Consent was given for one team. It survives a change of some servers, but not leaving or joining others."""
+    for each in shares(db):
+        if each.is_at(urls):
+            db.execute("UPDATE team_shares SET servers = ? WHERE remote = ?", (" ".join(urls), each.remote))
+        else:
+            stop_sharing(db, each.remote)
 
 
 def start_over(db: sqlite3.Connection, remote: str, stream: str) -> None:
@@ -76,9 +88,8 @@ def note_received(db: sqlite3.Connection, of: Share, sequence: int, at: int) -> 
 def note_sending(db: sqlite3.Connection, remote: str, sessions: list[int]) -> None:
     """Comes before a session's first message, so that a `forget` after a crash still knows to withdraw it."""
     db.execute(
-        """INSERT OR IGNORE INTO team_sent (remote, session, state)
-           SELECT ?, key, iif(forgotten, 'closing', 'open') FROM sessions
-           WHERE key IN (SELECT value FROM json_each(?))""",
+        """INSERT INTO team_sent SELECT ?, key, -1, iif(forgotten, 'closing', 'open') FROM sessions
+           WHERE key IN (SELECT value FROM json_each(?)) ON CONFLICT DO UPDATE SET position = -1 WHERE position = 0""",
         (remote, as_list(sessions)),
     )
 

@@ -74,9 +74,9 @@ class Server:
         )
         return b"".join(zstd.decompress(body) for body in bodies if body)
 
-    def stored_bytes(self):
+    def stored_bytes(self, files="**/*"):
         """Every byte of the store, and every zstd frame in it decompressed, whether or not a message still owns it."""
-        raw = b"".join(path.read_bytes() for path in self.store.rglob("*") if path.is_file())
+        raw = b"".join(path.read_bytes() for path in self.store.glob(files) if path.is_file())
         found, start = [raw], -1
         while (start := raw.find(b"\x28\xb5\x2f\xfd", start + 1)) >= 0:
             with suppress(zstd.ZstdError):

@@ -20,14 +20,18 @@ def cluster(new_server, tmp_path):
         """`origins` has each user's."""
         config = re.search(r"```conf\n(.*?)```", (ROOT / "docs/team.md").read_text(), re.S)[1]
         user = re.search(r"  \{ user: alice.*\n  \} \}\n", config, re.S)[0]
+        # carol has what the docs give a CI job, once the stream exists.
+        denied = ", ".join(f'"forge.KEY.{origins[name]}.>"' for name in ("alice", "bob"))
+        job = re.sub(r"publish: (\[.*\])", rf"publish: {{ allow: \1, deny: [{denied}] }}", user, flags=re.S)
+        job = re.sub(r".*STREAM.CREATE.*\n", "", job).replace("ORIGIN", "*")
         users = (
-            user.replace("alice", name)
+            (job if name == "carol" else user)
+            .replace("alice", name)
             .replace("PASSWORD", f"{name}-s3cret")
             .replace("ORIGIN", origin)
-            .replace("KEY", KEY)
             for name, origin in origins.items()
         )
-        config, ports = config.replace(user, "".join(users)), free_ports(6)
+        config, ports = config.replace(user, "".join(users).replace("KEY", KEY)), free_ports(6)
         for number in range(3):
             config = config.replace(f"n{number + 1}.example.org:6222", f"127.0.0.1:{ports[number]}")
         config = config.replace("store_dir: /var/lib/nats, ", "")
@@ -57,9 +61,9 @@ def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_los
     servers = cluster({name: each.origin for name, each in team.items()})
     url, trust = servers[0].url.replace("nats:", "tls:"), ("--ca", tmp_path / "ca.pem")
 
-    def as_alice(server, work):
+    def ask_as(name, server, work):
         context = ssl.create_default_context(cafile=tmp_path / "ca.pem")
-        return server.ask(work, tls=context, user="alice", password="alice-s3cret", inbox_prefix="_INBOX.alice")
+        return server.ask(work, tls=context, user=name, password=f"{name}-s3cret", inbox_prefix=f"_INBOX.{name}")
 
     wrong = alice.error("team", "join", url.replace("//", "//alice:wrong-s3cret@"), *trust)
     assert "Authorization" in wrong["message"] and "s3cret" not in str(wrong)
@@ -75,11 +79,11 @@ def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_los
         )
     for each in (alice, bob):
         each.share().work("s")
-        each.work("regretted", "hush")
+        each.work("regretted", "hush" if each is alice else "kept")
     settle(alice, bob)
     assert alice.team()["replicas"] == 3
 
-    name = eventually(lambda: as_alice(servers[0], lambda js: js.stream_info(f"forge-{KEY}")).cluster.leader)
+    name = eventually(lambda: ask_as("alice", servers[0], lambda js: js.stream_info(f"forge-{KEY}")).cluster.leader)
     leader = next(each for each in servers if each.name == name)
     for number in range(120):
         for each in (alice, bob):
@@ -102,12 +106,16 @@ def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_los
         next(each for each in servers if each is not leader),
         parcels.subject(KEY, bob.origin, "s", "events"),
     )
-    with pytest.raises(nats.errors.TimeoutError):  # The server drops what is not permitted.
-        as_alice(survivor, lambda js: js.publish(bobs, b"", timeout=1))
+    eventually(lambda: b"hush" not in survivor.stored_bytes("**/streams/*/msgs/*"))
+    assert b'"kept"' in survivor.stored_bytes("**/streams/*/msgs/*")
+    for name in ("alice", "carol"):
+        with pytest.raises(nats.errors.TimeoutError):  # The server drops what is not permitted.
+            ask_as(name, survivor, lambda js: js.publish(bobs, b"", timeout=0.5))
     bob.call("team/share", cwd=str(bob.checkout("other", "git@example.org:team/other.git")), yes=True)
     assert "team/other: permissions violation" in eventually(lambda: bob.call("status")["problems"])[0]
-    bob.work("goes-on")
-    eventually(lambda: "goes-on" in carol.sessions())
+    carol.work("job")
+    settle(carol)
+    eventually(lambda: "job" in bob.sessions())
     for name, each in team.items():
         (each.folder / "team.json").unlink()
         assert f"{name}-s3cret".encode() not in each.stored_bytes() + str(each.call("status")).encode()

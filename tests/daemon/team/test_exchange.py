@@ -126,6 +126,23 @@ def test_offline_the_log_waits_and_flush_fails(server, machine):
     assert ours.call("status")["problems"] == []
 
 
+def test_a_full_stream_and_one_that_drops_messages_are_reported(server, machine):
+    made = {"name": f"forge-{KEY}", "subjects": [f"forge.{KEY}.>"], "discard": "new", "max_age": 3600}
+    server.ask(lambda js: js.add_stream(**made, max_msgs=1))
+    ours = machine(server)
+    ours.work("fits")
+    settle(ours)
+    ours.work("waits")
+    eventually(lambda: "maximum messages exceeded" in str(ours.call("status")["problems"]))
+    assert "drops old messages" in str(ours.call("status")["problems"])
+    assert not ours.call("team/flush", timeout=0.3)["ok"]
+    ours.call("forget", session="fits", yes=True)
+    eventually(lambda: not ours.call("team/flush", timeout=0.3)["projects"][0]["unforgotten"])
+    server.ask(lambda js: js.update_stream(**made, max_msgs=-1))
+    settle(ours)
+    assert b'"waits"' in server.text(KEY) and len(server.messages(KEY)) == 2
+
+
 def test_a_stream_that_was_made_anew_or_rewound_is_filled_again(server, machine, tmp_path):
     ours, theirs = machine(server), machine(server)
     ours.work("one")

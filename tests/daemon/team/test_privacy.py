@@ -1,4 +1,5 @@
 import pytest
+import trustme
 
 from forge.config.errors import ForgeError
 from forge.daemon.team import membership
@@ -136,6 +137,7 @@ def test_consent_is_for_one_team_and_credentials_go_on_leaving(new_server, machi
     first, second = new_server().start(), new_server('authorization { token: "t0ken-of-ours" }').start()
     ours = machine(first)
     ours.work("s", "hush")
+    settle(ours)
     assert ours.json("team", "join", first.url)["projects"][0]["shared"]
     joined = ours.json("team", "join", second.url, "--password-file", "-", stdin=b"\xef\xbb\xbft0ken-of-ours\r\n")
     assert joined["unshared"] == ["example.org/team/app"]
@@ -144,6 +146,26 @@ def test_consent_is_for_one_team_and_credentials_go_on_leaving(new_server, machi
     assert (ours.folder / "team.json").stat().st_mode & 0o777 == 0o600
     assert ours.json("team", "leave")["joined"] is False
     assert b"t0ken" not in ours.stored_bytes()
+
+    ours.call("forget", session="s", yes=True)
+    assert not ours.json("team", "join", first.url)["projects"][0]["shared"]
+    settle(ours)
+    assert b"hush" not in first.stored_bytes()
+
+
+def test_tls_is_never_given_up_and_a_client_certificate_is_shown(server, new_server, machine):
+    ours, authority = machine(), trustme.CA()
+    strict = new_server("tls { cert_file: both.pem, key_file: both.pem, ca_file: ca.pem, verify: true }")
+    authority.cert_pem.write_to_path(ca := strict.folder / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(both := strict.folder / "both.pem")
+    plain_url, strict_url = (each.url.replace("nats:", "tls:") for each in (server, strict.start()))
+    for url in (plain_url, strict_url):
+        assert ours.error("team", "join", url, "--ca", ca)["code"] == "team_unreachable"
+    assert not (ours.folder / "team.json").exists()
+    ours.json("team", "join", strict_url, "--ca", ca, "--cert", both, "--key", both)
+    ours.share().work("s", "over tls")
+    settle(ours)
+    assert b"over tls" in strict.stored_bytes()
 
 
 @pytest.mark.parametrize(
