@@ -5,7 +5,9 @@ import os
 import shutil
 import statistics
 import subprocess
+import threading
 import time
+from contextlib import suppress
 from collections.abc import Callable
 from pathlib import Path
 
@@ -30,6 +32,9 @@ class Programs:
 
     def forge(self, *words: object) -> dict:
         return json.loads(self.run(self.forge_cli, *words, "--json"))
+
+    def largest_session(self) -> dict:
+        return max(self.forge("sessions", "--all")["sessions"], key=lambda session: session["toolCalls"])
 
     def sync_agentsview(self) -> None:
         self.run("agentsview", "sync", AGENTSVIEW_NO_DAEMON="1")
@@ -57,6 +62,23 @@ def seconds(work: Callable[[], object]) -> float:
 
 def median_seconds(work: Callable[[], object], times: int) -> float:
     return statistics.median(seconds(work) for _ in range(times))
+
+
+def peak_memory(programs: Programs, work: Callable[[], object]) -> float:
+    """The peak of the summed resident sizes of the processes that run on this HOME."""
+    running = threading.Thread(target=work)
+    others = set(psutil.pids())
+    running.start()
+    peak = 0
+    while running.is_alive():
+        total = 0
+        for pid in set(psutil.pids()) - others:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                total += process.memory_info().rss * (process.environ().get("HOME") == str(programs.home))
+        peak = max(peak, total)
+        running.join(0.02)
+    return peak / 1e6
 
 
 def row(name: str, ours: str, theirs: str = "", ratio: float | None = None, goal: str = "") -> None:

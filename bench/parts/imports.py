@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from bench.programs import Programs, row, seconds
+from bench.programs import Programs, peak_memory, row, seconds
 
 
 def run(programs: Programs) -> None:
@@ -18,7 +18,7 @@ def run(programs: Programs) -> None:
         theirs.append(seconds(programs.sync_agentsview))
         ours.append(seconds(lambda: programs.forge("import")))
     forge, peer = statistics.median(ours), statistics.median(theirs)
-    row("Cold import (agentsview)", f"{forge:.2f} s", f"{peer:.2f} s", peer / forge, "2x faster")
+    row("Cold import (agentsview)", f"{forge:.2f} s", f"{peer:.2f} s", peer / forge, "4x faster")
     row("Rebuild", f"{seconds(lambda: programs.forge('rebuild')):.2f} s")
 
     programs.forge("daemon", "stop")
@@ -27,27 +27,10 @@ def run(programs: Programs) -> None:
 
     # In a run of its own, since sampling takes time from a two-core machine.
     programs.reset()
-    peer = _peak_memory(programs, programs.sync_agentsview)
-    forge = _peak_memory(programs, lambda: programs.forge("import"))
+    peer = peak_memory(programs, programs.sync_agentsview)
+    forge = peak_memory(programs, lambda: programs.forge("import"))
     row("Import memory, all processes (agentsview)", f"{forge:.0f} MB", f"{peer:.0f} MB", peer / forge, "150 MB")
 
 
 def _size(folder: Path, pattern: str) -> float:
     return sum(path.stat().st_size for path in folder.glob(pattern)) / 1e6
-
-
-def _peak_memory(programs: Programs, work: Callable[[], object]) -> float:
-    """The peak of the summed resident sizes of the processes that run on this HOME."""
-    running = threading.Thread(target=work)
-    others = set(psutil.pids())
-    running.start()
-    peak = 0
-    while running.is_alive():
-        total = 0
-        for pid in set(psutil.pids()) - others:
-            with suppress(psutil.Error):
-                process = psutil.Process(pid)
-                total += process.memory_info().rss * (process.environ().get("HOME") == str(programs.home))
-        peak = max(peak, total)
-        running.join(0.02)
-    return peak / 1e6

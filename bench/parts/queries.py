@@ -1,4 +1,4 @@
-"""Whole commands, each against its running daemon."""
+"""Whole commands beside the peer's, each against its running daemon."""
 
 import statistics
 from functools import partial
@@ -12,24 +12,9 @@ _SEARCHES = ("timeout", "permission denied", "error")  # from rare to very commo
 def run(programs: Programs) -> None:
     programs.sync_agentsview()
     programs.forge("import")
-    largest = max(programs.forge("sessions", "--all")["sessions"], key=lambda session: session["toolCalls"])
-    chosen = ("--session", largest["id"])
-    (body := programs.home / "body.md").write_text("Advice.\n" * 100)
     commands = {
-        "signals --json": ("signals", *chosen),
+        "signals --json": ("signals", "--session", programs.largest_session()["id"]),
         "sessions --all --json": ("sessions", "--all"),
-        "marks --history --json": ("marks", "--history", *chosen),
-        "tasks --json": ("tasks", *chosen),
-        "extract --json, every turn": ("extract", 1, largest["turns"], *chosen),
-        "brief --json": ("brief", *chosen),
-        "notices --json": ("notices", *chosen),
-        "tools --json": ("tools",),
-        "commit --json": ("commit", "bench", "--description", "d", "--body-file", body, "--turns", 1, *chosen),
-        "status --json": ("status",),
-        "lessons --all --json": ("lessons", "--all"),
-        "candidates --all --json": ("candidates", "--all"),
-        "skills stats --json": ("skills", "stats"),
-        "draft --turns --json": ("draft", "--turns", 1, *chosen),
     } | {f"search {query}": ("search", query, "--all") for query in _SEARCHES}
     work = {name: partial(programs.run, programs.forge_cli, *words, "--json") for name, words in commands.items()}
     work["peer"] = partial(programs.run, "agentsview", "session", "list", "--json")
@@ -49,6 +34,4 @@ def run(programs: Programs) -> None:
         if name.startswith(("signals", "sessions")):
             row(f"{name} (session list)", f"{millis:.0f} ms", f"{peer:.0f} ms", peer / millis, "2x faster")
         elif theirs := medians.get(f"peer {name}"):
-            row(f"{name} (--fts)", f"{millis:.0f} ms", f"{theirs:.0f} ms", theirs / millis, "faster")
-        elif not name.startswith("peer"):
-            row(name, f"{millis:.0f} ms")
+            row(f"{name} (--fts)", f"{millis:.0f} ms", f"{theirs:.0f} ms", theirs / millis, "2x faster")

@@ -1,4 +1,4 @@
-"""From a line being written to its being in a query's answer, and what the daemon costs at rest."""
+"""From a line being written to its being in a query's answer."""
 
 import json
 import random
@@ -8,20 +8,13 @@ import time
 from bench.programs import Programs, row
 from forge.events.client import Client, ForgeError
 
-_LINES, _IDLE_SECONDS = 300, 10
+_LINES = 300
 
 
 def run(programs: Programs) -> None:
     path = programs.home / ".claude/projects/-work-live/live.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
     programs.forge("import")
-    daemon = programs.daemon()
-    time.sleep(2)
-    used = sum(daemon.cpu_times()[:2])
-    time.sleep(_IDLE_SECONDS)
-    row("Idle CPU", f"{(sum(daemon.cpu_times()[:2]) - used) / _IDLE_SECONDS:.1%}", goal="under 1%")
-    row("Idle memory, after the import", f"{daemon.memory_info().rss / 1e6:.0f} MB", goal="60 MB")
-
     delays = []
     with Client(programs.forge_home, start=False) as client, path.open("w") as file:
         for number in range(1, _LINES + 1):

@@ -1,0 +1,1 @@
+"""What to time through each interface, on whatever store the programs have."""

@@ -1,0 +1,71 @@
+"""Every command, start to exit."""
+
+import json
+import statistics
+import subprocess
+
+from bench.programs import Programs, seconds
+from forge.cli.arguments import COMMANDS
+
+_ROUNDS = 7
+_SERVERS = {"mcp", "ui"}  # timed with their tools and pages
+
+
+def timed(programs: Programs, session: dict) -> dict[str, float]:
+    chosen = ("--session", session["id"])
+    (body := programs.home / "body.md").write_text("Advice.\n" * 100)
+    (flow := programs.home / "flow.yaml").write_text("stage: [{name: a, desc: b, task: [c], output_files: [body.md]}]")
+    programs.forge("plan", "create", "bench", "--task", "A task")
+    programs.forge("workflow", "start", flow)
+    repeated = {
+        "overview": (),
+        "sessions --all": (),
+        "sessions --limit 20": (),
+        "signals": chosen,
+        "marks --history": chosen,
+        "tasks": chosen,
+        "brief": chosen,
+        "notices": chosen,
+        "extract": (1, session["turns"], *chosen),
+        "events --limit 100": chosen,
+        "search error": chosen,
+        "search timeout --all": (),
+        "search error --all": (),
+        "lessons --all": (),
+        "candidates --all": (),
+        "draft --turns 1": chosen,
+        "commit": ("bench", "--description", "d", "--body-file", body, "--turns", 1, *chosen),
+        "distill 1": chosen,
+        "dismiss": (),
+        "skills stats": (),
+        "tools": (),
+        "plan snapshot": (),
+        "workflow check": (),
+        "locate": ("where is the json decoder", "--cwd", json.__path__[0]),
+        "consult send": ("Why?",),
+        "team status": (),
+        "emit": ("--session", "bench"),
+        "mark": ("--session", "bench"),
+        "hook claude": (),
+        "pause": (),
+        "resume": (),
+        "import": (),
+        "status": (),
+        "setup --dry-run": (),
+        "completion bash": (),
+        "daemon start": (),
+    }
+    once = {"doctor": (), "export": (), "backup": ("backup.db",), "rebuild": (), "forget --yes": ("--session", "bench")}
+    assert {name.split()[0] for name in repeated | once} | _SERVERS == set(COMMANDS)
+
+    def run(name: str, more: tuple) -> float:
+        line = [programs.forge_cli, *name.split(), *map(str, more), "--json"]
+        given = b'{"type": "user/message", "data": {"text": "go"}}'
+        place = {"env": programs.env, "cwd": programs.home, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return seconds(lambda: subprocess.run(line, input=given, check=name != "doctor", **place))
+
+    rounds = [{name: run(name, more) for name, more in repeated.items()} for _ in range(_ROUNDS)]
+    times = {name: statistics.median(each[name] for each in rounds) for name in repeated}
+    times |= {name: run(name, more) for name, more in once.items()}
+    (programs.home / "backup.db").unlink()
+    return times
