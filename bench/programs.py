@@ -7,8 +7,8 @@ import statistics
 import subprocess
 import threading
 import time
-from contextlib import suppress
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import psutil

@@ -1,4 +1,4 @@
-"""Every MCP tool that is offered, as a host's client sees it. It builds on the plan and the run that the commands left."""
+"""Every MCP tool, as a host's client sees it. It uses the plan and the run that the commands left."""
 
 import json
 import subprocess

@@ -1,12 +1,7 @@
 """A cold import, from no daemon and no database until everything can be queried."""
 
 import statistics
-import threading
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 from bench.programs import Programs, peak_memory, row, seconds
 
