@@ -44,10 +44,12 @@ class Caller:
         if catalog.is_custom(use.clss):
             own, given = use.args.get("timeout"), (call or {}).get("timeout")
             seconds = given or max(self.flow.seconds, own if isinstance(own, int | float) else 0)
-            (outcome,) = self._in_child([job | {"reads": self.reads() if call else []}], seconds)
+            # As in UCAgent, `do_check` is given the limit that applies, and never 0.
+            asked = {"call": call | {"timeout": seconds}, "reads": self.reads()} if call else {"reads": []}
+            (outcome,) = self._in_child([job | asked], seconds)
         else:
             job |= self._shared()
-            kind = catalog.provided(use.clss.rpartition(".")[2])
+            kind = catalog.provided(use.class_name)
             outcome = harness.perform(job, kind, Surroundings(job, self.reads, self.cancelled))
         self._go_on()
         self.data = outcome.get("data", self.data)

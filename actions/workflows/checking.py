@@ -60,7 +60,7 @@ def _identity(stage: Stage, index: int, position: int) -> Json:
         "stage_name": stage.names[-1],
         "failed_checker_index": position,
         "failed_checker_name": stage.checkers[position].name,
-        "failed_checker_class": stage.checkers[position].clss.rpartition(".")[2],
+        "failed_checker_class": stage.checkers[position].class_name,
         "remaining_checkers_not_run": len(stage.checkers) - position - 1,
     }
 
@@ -84,7 +84,7 @@ def _info(verdict: Verdict, position: int, use: Use, tallies: Json) -> Json | No
     outcome = next(iter(verdict.outcomes[position:]), {})
     return {
         "checker_name": use.name,
-        "checker_class": use.clss.rpartition(".")[2],
+        "checker_class": use.class_name,
         "checked_in_last_run": bool(outcome),
         "last_check_pass": outcome.get("passed"),
         "last_msg": outcome.get("result"),

@@ -48,7 +48,7 @@ def _own_path() -> list[str]:
 def python_files(flow: Workflow) -> list[str]:
     """The custom checkers' modules, and all that they import from the appended folders."""
     folders = folders_of(flow.launch.py_paths)
-    modules = {use.clss.rpartition(".")[0] for step in flow.steps for use in step.checkers if is_custom(use.clss)}
+    modules = {use.module for step in flow.steps for use in step.checkers if is_custom(use.clss)}
     pending = [file for module in modules for places in (folders, _own_path()) for file in module_files(module, places)]
     found = set()
     while pending:

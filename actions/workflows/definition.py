@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +14,7 @@ from forge.config.version import VERSION
 from forge.events.model import digest
 
 MAX_STEPS = 2000
+_TOP_KEYS = ("mission", "stage", "include", "template_overwrite", "call_time_out", "need_journal")
 _STAGE_KEYS = (
     *("name", "desc", "task", "stage", "reference_files", "output_files", "checker", "skip", "ignore"),
     *("need_human_check", "need_journal", "pre_cmds", "post_cmds", "plan", "plan_task"),
@@ -31,6 +31,14 @@ class Use(NamedTuple):
     args: dict[str, Any]
     extra_args: dict[str, Any]
     at: Path
+
+    @property
+    def module(self) -> str:
+        return self.clss.rpartition(".")[0]
+
+    @property
+    def class_name(self) -> str:
+        return self.clss.rpartition(".")[2]
 
 
 class Stage(NamedTuple):
@@ -91,12 +99,13 @@ def load(launch: Launch) -> Workflow:
         flow.source.report((), str(error))
         return flow
     top = Fields(flow.source, flow.config, ())
+    top.refuse_lookalikes(_TOP_KEYS)
     mission = top.part("mission")
     prompt, tips = mission.part("prompt"), mission.part("prompt").part("tips")
     flow.mission, flow.prompt = mission.text("name") or os.path.basename(launch.workflow), prompt.text("system")
     flow.tips, flow.random_tips = tips.lines("allways") + tips.lines("always"), tips.lines("random")
     flow.seconds = top.seconds("call_time_out") or flow.seconds
-    flow.steps = list(_steps(flow, top, top, None, ""))
+    _add_steps(flow, top, top, None, "")
     if len(flow.steps) > MAX_STEPS:
         flow.source.report(("stage",), f"a workflow may have {MAX_STEPS:,} steps")
     elif all(step.skip for step in flow.steps) and not flow.errors:
@@ -122,18 +131,19 @@ def _resolve(flow: Workflow) -> None:
     flow.config = variables.rendered(config, {"GUIDE_DOC": "Guide_Doc"} | own)
 
 
-def _steps(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> Iterator[Stage]:
+def _add_steps(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> None:
     for number, fields in owner.parts("stage"):
+        if (before := len(flow.steps)) > MAX_STEPS:
+            return
         if fields.flag("ignore"):
             continue
         stage = _stage(flow, top, fields, parent, f"{section}{number}")
-        children = list(_steps(flow, top, fields, stage, f"{section}{number}."))
-        yield from children
+        _add_steps(flow, top, fields, stage, f"{section}{number}.")
         gates = stage.checkers or stage.outputs or stage.need_human_check or stage.plan_task
-        if not children or gates or patterns.files(flow.launch.workspace, stage.references):
+        if len(flow.steps) == before or gates or patterns.files(flow.launch.workspace, stage.references):
             if not stage.names[-1]:
                 flow.source.report(fields.at, "a stage needs a `name`")
-            yield stage
+            flow.steps.append(stage)
         else:
             for key in filter(fields.values.get, ("pre_cmds", "post_cmds", "need_journal")):
                 fields.report(key, "this has no effect on a stage that is only a group", "warning")

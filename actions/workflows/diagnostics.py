@@ -48,5 +48,13 @@ def with_short_logs(result: Any) -> Any:
 def to_store(result: Any) -> Any:
     """Logs are not kept: they can hold anything that a command saw, its environment included."""
     kept = {key: value for key, value in result.items() if key not in _LOGS} if isinstance(result, dict) else result
-    text = json.dumps(kept, ensure_ascii=False)
-    return kept if len(text) <= _STORED_CHARS else clipped(text, _STORED_CHARS)
+    return _small(kept)
+
+
+def summary_to_store(summary: Json | None) -> Json | None:
+    return summary and {key: _small(value) for key, value in summary.items()}
+
+
+def _small(value: Any) -> Any:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if len(text) <= _STORED_CHARS else clipped(text, _STORED_CHARS)

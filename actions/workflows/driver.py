@@ -13,15 +13,17 @@ from forge.actions.workflows.runs import Choice, Run, alone, event
 from forge.actions.workflows.variables import hidden, restored
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json, NewEvent
+from forge.projections.workflows import receipts
 
 
 def caller_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Caller:
-    flow = load(launch).require_valid()
-    if not needs_trust:
-        return Caller(flow, None, workspace.cancelled)
-    from forge.actions.workflows import trust
+    flow, allowed = load(launch), None
+    # What is wrong with an untrusted file is not said where that could quote the server's environment.
+    if needs_trust and (flow.source.environment or not flow.errors):
+        from forge.actions.workflows import trust
 
-    return Caller(flow, trust.require(workspace.client.home.root, flow), workspace.cancelled)
+        allowed = trust.require(workspace.client.home.root, flow)
+    return Caller(flow.require_valid(), allowed, workspace.cancelled)
 
 
 def loggable(flow: Workflow, described: Json) -> Json:
@@ -58,6 +60,11 @@ class Driver:
         self.workspace.decide([*revision, *events])
         self.run.refresh()
 
+    def vouch(self, line: str) -> None:
+        if line not in self.run.receipts:
+            gate.issue_receipt(self.workspace.client.home.root, self.run.id, line)
+            self.run.receipts.add(line)
+
     def event(self, kind: str, index: int | None = None, **data: Any) -> NewEvent:
         stage = {} if index is None else {"stage": self.run.steps[index]["id"]}
         return event(self.workspace, kind, self.run.id, **stage, **data)
@@ -66,6 +73,8 @@ class Driver:
         """Finish entering the current stage, unless that is done. Returns the result of a command that failed."""
         index = self.run.current()
         stage, step = self.run.stages[index], self.run.steps[index]
+        if self.run.furthest() < len(self.run.steps):
+            self.vouch(receipts.GATED)
         validation.examine_built_ins(self.flow, stage)
         if self.flow.errors:
             return {"error": "\n".join(map(str, self.flow.errors))}
@@ -82,13 +91,13 @@ class Driver:
         return None
 
     def check(self, call: Json) -> tuple[Verdict, str]:
-        """The verdict, and the digest that an approval must have."""
+        """The verdict, and the digest that an approval must have, which is empty where none is needed."""
         index = self.run.current()
         failure = self.prepare(call["timeout"])
         self.flow.require_valid()
-        step, progress = self.run.steps[index], self.run.progress(index)
+        step = self.run.steps[index]
         # Taken before the checkers run, since they may write reports among the stage's files.
-        work = self._work(step) if step["gated"] or progress["gated"] else ""
+        work = self._work(step) if self.run.is_gated(index) else ""
         verdict = Verdict(False, failure) if failure else checking.evaluate(self.run, self.caller, index, call)
         if not work and any(outcome.get("gated") for outcome in verdict.outcomes):
             work = self._work(step)
@@ -101,21 +110,21 @@ class Driver:
             "passed": verdict.passed,
             "progressed": not verdict.passed and any(each.get("progressed") for each in verdict.outcomes[-1:]),
             "checkers": {checker_key(*each): outcome["passed"] for each, outcome in ran},
-            "summary": self.hidden(verdict.summary),
-            "result": None if verdict.summary else diagnostics.to_store(self.hidden(verdict.result)),
+            "summary": diagnostics.summary_to_store(self._hidden(verdict.summary)),
+            "result": None if verdict.summary else diagnostics.to_store(self._hidden(verdict.result)),
             "work": work,
         }
         self.log(self.event("stage/checked", index, **data, **self._learned(verdict.outcomes)))
 
-    def hidden(self, value: Any) -> Any:
+    def _hidden(self, value: Any) -> Any:
         return hidden(value, self._environment)
 
     def _work(self, step: Json) -> str:
         return gate.work_digest(self.flow.launch.workspace, outline.for_log(self.flow, step))
 
     def _learned(self, outcomes: list[Json]) -> Json:
-        fills = {name: self.hidden(text) for outcome in outcomes for name, text in outcome.get("fills", {}).items()}
+        fills = {name: self._hidden(text) for outcome in outcomes for name, text in outcome.get("fills", {}).items()}
         learned = {"gated": any(outcome.get("gated") for outcome in outcomes), "fills": fills}
         if repr(self.caller.data) != self._saved:
-            learned["data"], self._saved = self.hidden(self.caller.data), repr(self.caller.data)
+            learned["data"], self._saved = self._hidden(self.caller.data), repr(self.caller.data)
         return learned

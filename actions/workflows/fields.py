@@ -1,12 +1,14 @@
 """Takes typed values out of one map of a workflow. A wrong one is reported at its place, and counts as absent."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from forge.actions.workflows.checkers.values import listed
 from forge.actions.workflows.source import Path, Source
 
+_LONGEST_PATTERN = 1000
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -33,6 +35,13 @@ class Fields(NamedTuple):
                     self.report(key, f"unknown key; did you mean `{close}`?")
                 else:
                     self.report(key, "unknown key, which is ignored", "warning")
+
+    def refuse_lookalikes(self, keys: Sequence[str]) -> None:
+        """Where other keys are welcome."""
+        missing = {each.replace("_", "").rstrip("s"): each for each in keys if each not in self.values}
+        for key in self.values:
+            if close := missing.get(re.sub(r"[\s_-]", "", key.lower()).rstrip("s")):
+                self.report(key, f"unknown key; did you mean `{close}`?")
 
     def part(self, key: str) -> "Fields":
         value = self.values.get(key)
@@ -70,6 +79,9 @@ class Fields(NamedTuple):
         found = [text.removeprefix(os.path.join(workspace, "")) for text in self.texts(key)]
         for text in filter(os.path.isabs, found):
             self.report(key, f"{text} must be relative to the workspace")
+        if any(len(text) > _LONGEST_PATTERN for text in found):
+            self.report(key, f"a pattern may have {_LONGEST_PATTERN:,} characters")
+            return []
         return found
 
     def lines(self, key: str) -> list[str]:

@@ -1,6 +1,7 @@
 """What a caller can do with a run. With `needs_trust`, as through MCP, only a trusted workflow runs."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 
 from forge.actions.workflows import checking, diagnostics, outline, status, validation
@@ -14,6 +15,7 @@ from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.model import digest
 from forge.events.projects import project_of
+from forge.projections.workflows import receipts
 
 
 def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_trust: bool = False) -> Json:
@@ -36,7 +38,7 @@ def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_tru
         given = {"workflow": launch.workflow, "workspace": launch.workspace}
         given_too = {"variables": launch.variables, "pyPaths": launch.py_paths}
         first = next(step for step in described["steps"] if not step["skip"])
-        with alone(workspace, run):
+        with alone(workspace, run), alone(workspace, active["run"]) if active else nullcontext():
             workspace.decide([
                 *([event(workspace, "workflow/stopped", active["run"])] if active else []),
                 event(workspace, "workflow/started", run, **place, **given, **given_too, **loggable(flow, described)),
@@ -117,7 +119,7 @@ def _obstacle(driver: Driver, index: int, work: str) -> Json | None:
     asking = "Ask the user to review it, and to run `forge-cli workflow approve` or use the dashboard."
     if driver.run.stages[index].need_journal and not progress["journal"]:
         code, message, next_action = "journal_required", "The stage needs a journal.", "Write one with `journal`."
-    elif not progress["gated"] or (decision and decision["approved"] and decision["work"] == work):
+    elif not work or (decision and decision["approved"] and decision["work"] == work):
         return None
     elif decision and not decision["approved"]:
         code, next_action = "stage_rejected", f"Do what the rejection asks. Then: {asking}"
@@ -135,6 +137,9 @@ def _advance(driver: Driver, index: int) -> None:
     open_to = left if index in left else [each for each, step in enumerate(run.steps) if not step["skip"]]
     ahead = [each for each in open_to if each > index] or [each for each in left if each < index]
     then = driver.event("stage/entered", ahead[0]) if ahead else driver.event("workflow/finished")
+    driver.vouch(receipts.of_completion(run.steps[index]))
+    if not ahead:
+        driver.vouch(receipts.FINISHED)
     driver.log(driver.event("stage/completed", index), then)
 
 
@@ -153,10 +158,13 @@ def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
 def goto(workspace: Workspace, choice: Choice, index: int, needs_trust: bool = False) -> Json:
     with driving(workspace, choice, needs_trust) as driver:
         run = driver.run
-        reached = [each for each, step in enumerate(run.steps) if run.progress(each) and not step["skip"]]
+        open_to = run.steps[: (gate := run.furthest()) + 1]
+        reached = [each for each, step in enumerate(open_to) if run.progress(each) and not step["skip"]]
         if index not in (allowed := sorted({*reached, *run.unfinished()[:1]})):
             if not 0 <= index < len(run.steps):
                 cause = f"there is no stage {index}"
+            elif index > gate and run.progress(index):
+                cause = f"stage {index} is past stage {gate}, which nobody has approved here"
             else:
                 cause = f"stage {index} {'is skipped' if run.steps[index]['skip'] else 'has not been reached'}"
             raise ForgeError("stage_unreachable", cause, f"Choose one of: {', '.join(map(str, allowed[-30:]))}.")

@@ -1,7 +1,7 @@
 """What a caller can do with a run without loading its workflow."""
 
 from forge.actions.workflows import status
-from forge.actions.workflows.runs import Ask, Choice, Run, event
+from forge.actions.workflows.runs import Ask, Choice, Run, alone, event
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -33,5 +33,6 @@ def stop(workspace: Workspace, choice: Choice) -> Json:
     logged = choice.find(workspace.ask)
     if logged["phase"] != "active":
         raise ForgeError("run_ended", f"run {logged['run']} has {logged['phase']} already")
-    workspace.decide([event(workspace, "workflow/stopped", logged["run"])])
+    with alone(workspace, logged["run"]):  # A call that is still working would go on to enter the next stage.
+        workspace.decide([event(workspace, "workflow/stopped", logged["run"])])
     return {"run": logged["run"], "workflow": logged["workflow"], "stopped": True}

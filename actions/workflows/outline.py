@@ -22,9 +22,7 @@ _TEXTS = ("title", "task", "references", "outputs", "reviewed")
 
 
 def is_gated(step: Stage) -> bool:
-    asking = (
-        use.clss.rpartition(".")[2] == "HumanChecker" or use.args.get("need_human_check") for use in step.checkers
-    )
+    asking = (use.class_name == "HumanChecker" or use.args.get("need_human_check") for use in step.checkers)
     return step.need_human_check or any(asking)
 
 
@@ -32,8 +30,8 @@ def outline(flow: Workflow, earlier: Sequence[Json] = (), gated: Collection[str]
     """Steps that are in `earlier` keep their ids. `gated` has the titles that custom checkers add a gate to."""
     steps = [_step(step) for step in flow.steps]
     whole = digest(json.dumps([flow.mission, steps]))
-    _identify(steps, list(earlier))
     before = {each["id"]: each for each in earlier}
+    _identify(steps, list(before.values()))
     for step in steps:
         old = before.get(step.setdefault("id", os.urandom(6).hex()))
         step["gated"] |= step["title"] in gated or bool(old and old["digest"] == step["digest"] and old["gated"])

@@ -34,7 +34,7 @@ def _matches(workspace: str, pattern: str) -> list[str]:
         return found
     try:
         regex = re.compile(pattern)
-    except re.error:
+    except (re.error, OverflowError, RecursionError):
         return []
     return [path for path, name in named if regex.search(name)]
 

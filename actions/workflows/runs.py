@@ -15,6 +15,7 @@ from forge.actions.workflows import outline
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
+from forge.projections.workflows import receipts
 
 if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
     from forge.actions.workflows.definition import Stage, Workflow
@@ -38,6 +39,7 @@ class Run:
     def __init__(self, ask: Ask, logged: Json, flow: Workflow | None) -> None:
         """Without `flow`, the steps are those that were last logged."""
         self.logged, self.id, self._ask = logged, logged["run"], ask
+        self.receipts = set(logged["receipts"])
         self.outline = outline.outline(flow, logged["steps"]) if flow else logged
         self.steps: list[Json] = self.outline["steps"]
         self.stages: list[Stage] = flow.steps if flow else []
@@ -59,8 +61,20 @@ class Run:
         found: Json = self.logged["progress"].get(self.steps[index]["id"], {})
         return found
 
+    def is_gated(self, index: int) -> bool:
+        return bool(self.steps[index]["gated"] or self.progress(index).get("gated"))
+
+    def is_completed(self, index: int) -> bool:
+        """Anyone can append an event, so a step with a human gate also needs the receipt that `complete` left."""
+        vouched = not self.is_gated(index) or receipts.of_completion(self.steps[index]) in self.receipts
+        return vouched and bool(self.progress(index).get("completedAt"))
+
     def unfinished(self) -> list[int]:
-        return [i for i, step in enumerate(self.steps) if not (step["skip"] or self.progress(i).get("completedAt"))]
+        return [i for i, step in enumerate(self.steps) if not (step["skip"] or self.is_completed(i))]
+
+    def furthest(self) -> int:
+        """No work is done beyond the first gate that has not been passed."""
+        return next(filter(self.is_gated, self.unfinished()), len(self.steps))
 
     def current(self) -> int:
         if self.logged["phase"] != "active":
@@ -71,6 +85,9 @@ class Run:
             message = f"the current stage {was} is no longer in the workflow, or is skipped".replace("  ", " ")
             target = next(iter(self.unfinished()), "INDEX")
             raise ForgeError("stage_removed", message, f"Put it back, or run `forge-cli workflow goto {target}`.")
+        if self.index > (gate := self.furthest()):
+            message = f"the run is past stage {gate}, {self.steps[gate]['title']}, which nobody has approved here"
+            raise ForgeError("gate_not_passed", message, f"Run `forge-cli workflow goto {self.unfinished()[0]}`.")
         return self.index
 
     def unread(self, paths: list[str]) -> list[str]:
@@ -78,10 +95,15 @@ class Run:
         return [path for path in paths if os.path.realpath(os.path.join(self.logged["workspace"], path)) not in read]
 
     def _reads(self) -> list[str]:
-        named = self._ask("workflow/reads", run=self.id)["paths"]
+        named = [path for path in self._ask("workflow/reads", run=self.id)["paths"] if "\0" not in path]
         # A shell expanded `cat docs/*.md`; the log has only the pattern.
-        expanded = (found for path in named if "*" in path or "?" in path for found in glob.glob(path, recursive=True))
-        return [os.path.realpath(path) for path in (*named, *expanded) if "\0" not in path]
+        globs = [path for path in named if "*" in path or "?" in path]
+        expanded = (found for path in globs for found in glob.glob(path, recursive=self._is_inside(path)))
+        return [os.path.realpath(path) for path in (*named, *expanded)]
+
+    def _is_inside(self, path: str) -> bool:
+        """Elsewhere, `**` could mean a walk of the whole disk at each check."""
+        return os.path.realpath(path).startswith(os.path.join(self.logged["workspace"], ""))
 
 
 def event(workspace: Workspace, kind: str, run: str, /, **data: Any) -> NewEvent:

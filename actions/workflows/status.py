@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from forge.actions.workflows import patterns
@@ -16,13 +17,16 @@ if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
     from forge.actions.workflows.definition import Workflow
 
 
-def status(ask: Ask, choice: Choice) -> Json:
-    from forge.actions.workflows.definition import load
+def status(ask: Ask, choice: Choice, is_trusted: Callable[[Workflow], bool] = lambda _: True) -> Json:
+    from forge.actions.workflows.definition import Workflow, load
 
     logged = choice.find(ask, guess=True)
     flow = load(launch_of(logged))
-    run = Run(ask, logged, None if flow.errors or logged["phase"] != "active" else flow)
-    warnings = [f"The steps are shown as they were last logged, because of {problem}" for problem in flow.errors[:1]]
+    causes = [f"of {problem}" for problem in flow.errors[:1]]
+    if flow.source.environment and not is_trusted(flow):
+        flow, causes = Workflow(flow.launch), ["the workflow reads the environment and is not trusted"]
+    run = Run(ask, logged, None if causes or logged["phase"] != "active" else flow)
+    warnings = [f"The steps are shown as they were last logged, because {cause}" for cause in causes]
     return overview(run, flow) | {"stages": listing(run), "warnings": warnings}
 
 
@@ -35,7 +39,7 @@ def overview(run: Run, flow: Workflow) -> Json:
         "mission": run.outline["mission"],
         "workflow": logged["workflow"],
         "workspace": logged["workspace"],
-        "state": "stage_removed" if active and index is None else logged["state"],
+        "state": (active and _astray(run, index)) or logged["state"],
         "allCompleted": logged["phase"] == "finished",
         "index": index if active else None,
         "total": len(run.steps),
@@ -44,20 +48,25 @@ def overview(run: Run, flow: Workflow) -> Json:
     }
 
 
+def _astray(run: Run, index: int | None) -> str | None:
+    return "stage_removed" if index is None else "gate_not_passed" if index > run.furthest() else None
+
+
 def listing(run: Run) -> list[Json]:
     return [_entry(run, index) for index in range(len(run.steps))]
 
 
 def _entry(run: Run, index: int) -> Json:
     step, progress = run.steps[index], run.progress(index)
-    entered, completed = progress.get("enteredAt"), progress.get("completedAt")
+    counts = run.logged["phase"] != "active" or run.is_completed(index)
+    entered, completed = progress.get("enteredAt"), progress.get("completedAt") if counts else None
     return {
         "index": index,
         "title": filled(step["title"], progress.get("fills", {})),
         "reached": bool(progress),
         "completed": bool(completed),
         "skipped": step["skip"],
-        "needsHumanCheck": step["gated"] or progress.get("gated", False),
+        "needsHumanCheck": run.is_gated(index),
         "failures": progress.get("failures", 0),
         "journal": progress.get("journal"),
         "enteredAt": entered and iso(entered),

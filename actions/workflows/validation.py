@@ -65,7 +65,7 @@ def examine(caller: Caller, installed_too: bool = True) -> set[str]:
 def _may_import(flow: Workflow, use: Use, installed_too: bool) -> bool:
     from forge.actions.workflows import code
 
-    module, at, named = use.clss.rpartition(".")[0], (*use.at, "clss"), flow.launch.py_paths
+    module, at, named = use.module, (*use.at, "clss"), flow.launch.py_paths
     if not all(part.isidentifier() for part in use.clss.split(".")):
         flow.source.report(at, f"{use.clss} is not of the form module.Class")
         return False
@@ -85,7 +85,7 @@ def _may_import(flow: Workflow, use: Use, installed_too: bool) -> bool:
 
 def examine_built_ins(flow: Workflow, step: Stage) -> None:
     for use in step.checkers:
-        name = use.clss.rpartition(".")[2]
+        name = use.class_name
         if name in catalog.BUILT_IN and not catalog.is_custom(use.clss):
             _examine_arguments(catalog.provided(name), Fields(flow.source, use.args, (*use.at, "args")))
         elif use.clss and not catalog.is_custom(use.clss):

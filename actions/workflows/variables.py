@@ -7,7 +7,7 @@ from typing import Any
 from forge.actions.workflows.checkers.values import map_texts
 from forge.projections.workflows.placeholders import PLACEHOLDER
 
-_MAX_CHARS = 32 * 1024 * 1024
+_MAX_CHARS = 4 * 1024 * 1024
 _SWITCH = re.compile(r"true|false|.{0,3}", re.I)
 
 

@@ -68,7 +68,9 @@ def _place_words(args: Namespace) -> None:
 
 
 def _require_person(action: str) -> None:
-    if host_sessions() or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL"))):
+    # An older Claude Code names no session. Its editor extensions set CLAUDECODE in people's own terminals too.
+    older_claude = os.environ.get("CLAUDECODE") and not os.isatty(0)
+    if older_claude or host_sessions() or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL"))):
         next_action = f"Ask the user to run `forge-cli workflow {action}` in a terminal of their own."
         raise ForgeError("needs_a_person", f"`workflow {action}` is refused in an agent's shell", next_action)
 

@@ -8,6 +8,7 @@ _STATES = {
     "awaiting_approval": "It awaits approval: `forge-cli workflow approve`, or `reject` with a reason.",
     "completed": "Every stage is complete.",
     "stopped": "The run was stopped.",
+    "gate_not_passed": "An earlier stage has no approval here. Go back with `forge-cli workflow goto INDEX`.",
     "stage_removed": "The current stage is no longer in the workflow. Choose one with `forge-cli workflow goto INDEX`.",
 }
 _IDENTITY = ("status", "stage_", "failed_checker_", "remaining_checkers")

@@ -9,7 +9,7 @@ from forge.config.errors import ForgeError
 from forge.events.model import Data
 from forge.events.projects import project_of
 from forge.projections.query import Context, Query, SessionParams, Wide
-from forge.projections.workflows import reads, standing
+from forge.projections.workflows import reads, receipts, standing
 from forge.projections.workflows.records import Run
 from forge.projections.workflows.standing import is_within
 
@@ -64,6 +64,7 @@ def run(context: Context, params: RunParams) -> Data:
         **msgspec.to_builtins(chosen),
         "state": standing.state_of(moment, decision),
         "decision": msgspec.to_builtins(decision),
+        "receipts": receipts.read(standing.home_of(context), chosen.run),
         "steps": bodies("outline")[0],
         "data": next(iter(bodies("data")), {}),
         "progress": {each["stage"]: each for each in bodies("stage", "AND substr(key, length(?2) + 1, 1) = ':'")},

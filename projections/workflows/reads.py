@@ -18,6 +18,7 @@ _PRINTERS = READERS | {"more", "tac", "batcat"}
 _MAY_PRINT = re.compile(rf"\b(?:{'|'.join(_PRINTERS)})\b")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IN_PLACE = re.compile(r"--in-place|-[A-Za-z]*i")
+_ESCAPE = re.compile(r"\\(\W)")
 _FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
 
 
@@ -60,7 +61,8 @@ def paths_read(call: Data, cwd: str) -> Iterator[str]:
             yield from (os.path.join(folder, path) for path in paths if isinstance(path, str))
     elif isinstance(command, str) and _MAY_PRINT.search(command):
         for step in steps_of(command):
-            operands = [os.path.expanduser(word) for word in step.arguments if word[:1] != "-" and "\0" not in word]
+            words = (_ESCAPE.sub(r"\1", word) for word in step.arguments if word[:1] != "-" and "\0" not in word)
+            operands = list(map(os.path.expanduser, words))
             edits = step.program == "sed" and any(map(_IN_PLACE.match, step.arguments))
             if step.program == "cd" and operands:
                 folder = os.path.join(folder, operands[0])

@@ -2,7 +2,10 @@
 
 import os
 
-from forge.events.model import digest
+from forge.events.model import Data, digest
+
+# A run's own receipts: that it has a human gate, each step that `complete` passed here, and that it finished.
+GATED, FINISHED = "gated", "finished"
 
 
 def path_for(home: str, subject: str) -> str:
@@ -20,3 +23,8 @@ def read(home: str, subject: str) -> list[str]:
 
 def of_decision(nonce: str, approved: bool, work: str) -> str:
     return f"{nonce} {'approved' if approved else 'rejected'} {work}"
+
+
+def of_completion(step: Data) -> str:
+    """An id is only what the log says, so the name goes with it."""
+    return f"completed {step['id']} {step['name']}"

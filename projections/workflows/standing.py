@@ -14,7 +14,7 @@ from forge.projections.view import NoState, View
 from forge.projections.workflows import receipts
 from forge.projections.workflows.fold import fold
 from forge.projections.workflows.placeholders import filled
-from forge.projections.workflows.records import Decision, Moment, Progress, Record, Run
+from forge.projections.workflows.records import Decision, Moment, Phase, Progress, Record, Run
 
 VIEW = View("workflows", Record, NoState, fold)
 
@@ -25,12 +25,30 @@ def records(context: Context, prefix: str, clause: str = "", *values: Any) -> li
 
 def runs(context: Context) -> list[tuple[Run, int]]:
     """Each with the time of its latest event, the most recent first."""
-    return [(msgpack.decode(row.body, type=Run), row.at) for row in records(context, "run:", "ORDER BY at DESC")]
+    found = [(msgpack.decode(row.body, type=Run), row.at) for row in records(context, "run:", "ORDER BY at DESC")]
+    home = home_of(context) if found else ""
+    for run, _ in found:
+        run.phase = _honoured(home, run, run.phase)
+    return found
+
+
+def home_of(context: Context) -> str:
+    return os.path.dirname(str(scalar(context.db, "SELECT file FROM pragma_database_list WHERE name = 'main'")))
+
+
+def _honoured(home: str, run: Run, phase: Phase) -> Phase:
+    """No event alone finishes a run with a gate. One from a restored log has no receipts, and stays as it was."""
+    issued = receipts.read(home, run.run) if phase == "finished" else []
+    return "active" if receipts.GATED in issued and receipts.FINISHED not in issued else phase
 
 
 def moment_of(context: Context, run: Run, until: int | None = None) -> Moment | None:
     found = records(context, f"moment:{run.run}:", "AND at <= coalesce(?3, at) ORDER BY key DESC LIMIT 1", until)
-    return msgpack.decode(found[0].body, type=Moment) if found else None
+    if not found:
+        return None
+    moment = msgpack.decode(found[0].body, type=Moment)
+    moment.phase = _honoured(home_of(context), run, moment.phase)
+    return moment
 
 
 def is_within(path: str | None, folder: str) -> bool:
@@ -41,9 +59,8 @@ def decision_on(context: Context, run: Run, progress: Progress, until: int | Non
     """What a person last decided during this visit to the stage."""
     if not progress.decisions:
         return None
-    home = os.path.dirname(scalar(context.db, "SELECT file FROM pragma_database_list WHERE name = 'main'"))
     logged = {receipts.of_decision(each.nonce, each.approved, each.work): each for each in progress.decisions[::-1]}
-    issued = receipts.read(home, f"{run.run}:{progress.stage}:{progress.visit}")
+    issued = receipts.read(home_of(context), f"{run.run}:{progress.stage}:{progress.visit}")
     # Only the past may look behind the latest receipt, so that hiding a rejection revives no approval.
     return next((logged[line] for line in reversed(issued[-1:] if until is None else issued) if line in logged), None)
 

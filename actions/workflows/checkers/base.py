@@ -1,11 +1,15 @@
 """What a checker is. The names are UCAgent's, so that checkers written for it run unchanged."""
 
+import json
 import os
 import threading
 from collections.abc import Callable
 from typing import Any, Self
 
 Result = tuple[bool, Any]
+# For `add_cb`: the methods after which a callback runs.
+CB_KEY_SET_WORKSPACE, CB_KEY_SET_STAGE = "after_set_workspace", "after_set_stage"
+CB_KEY_SET_STAGE_MANAGER, CB_KEY_ON_INIT = "after_set_stage_manager", "after_on_init"
 
 
 class Config(dict[str, Any]):
@@ -78,6 +82,14 @@ class Checker:
 
     def on_init(self) -> Self:
         self._is_init = True
+        return self._called_back(CB_KEY_ON_INIT)
+
+    def add_cb(self, key: str, cb: Callable[[Self], object]) -> None:
+        vars(self).setdefault("_callbacks", {}).setdefault(key, []).append(cb)
+
+    def _called_back(self, key: str) -> Self:
+        for callback in vars(self).get("_callbacks", {}).get(key, ()):
+            callback(self)
         return self
 
     def get_template_data(self) -> dict[str, Any] | None:
@@ -92,18 +104,18 @@ class Checker:
 
     def set_workspace(self, workspace: str) -> Self:
         self.workspace = os.path.abspath(workspace)
-        return self
+        return self._called_back(CB_KEY_SET_WORKSPACE)
 
     def set_stage(self, stage: Surroundings) -> Self:
         self.stage = stage
-        return self
+        return self._called_back(CB_KEY_SET_STAGE)
 
     def get_stage(self) -> Surroundings:
         return self.stage
 
     def set_stage_manager(self, manager: Surroundings) -> Self:
         self.stage_manager = manager
-        return self
+        return self._called_back(CB_KEY_SET_STAGE_MANAGER)
 
     def set_extra(self, **extra: Any) -> Self:
         for name, value in extra.items():
@@ -149,6 +161,12 @@ class NopChecker(Checker):
 class HumanChecker(NopChecker):
     def is_human_check_needed(self) -> bool:
         return True
+
+
+def format_stage_args_examples(tool_name: str, stage_args: Any) -> tuple[str, ...]:
+    """A call with the arguments as an object, and one with them as a string."""
+    written = json.dumps(stage_args, ensure_ascii=False)
+    return tuple(f"{tool_name}(stage_args={each})" for each in (written, json.dumps(written, ensure_ascii=False)))
 
 
 def relative(path: str) -> str:

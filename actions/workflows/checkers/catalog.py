@@ -17,7 +17,11 @@ BUILT_IN = {
     "UnityChipCheckerTestMustPass": "unity",
     "UnityChipCheckerDutApi": "unity",
 }
-_BASES = {"Checker": "base", "Config": "base", "BatchFileProcess": "batches", "UnityChipBatchTask": "batches"}
+_BASES = {
+    **dict.fromkeys(("Checker", "Config", "format_stage_args_examples"), "base"),
+    **{f"CB_KEY_{name}": "base" for name in ("SET_WORKSPACE", "SET_STAGE", "SET_STAGE_MANAGER", "ON_INIT")},
+    **dict.fromkeys(("BatchFileProcess", "UnityChipBatchTask"), "batches"),
+}
 
 
 def is_custom(clss: str) -> bool:
@@ -25,7 +29,7 @@ def is_custom(clss: str) -> bool:
 
 
 def provided(name: str) -> Any:
-    """A built-in checker, or a class that custom ones build on."""
+    """A built-in checker, or something that custom ones build on."""
     if not (module := BUILT_IN.get(name) or _BASES.get(name)):
         raise AttributeError(f"forge does not provide UCAgent's {name}")
     return getattr(import_module(f"{__package__}.{module}"), name)

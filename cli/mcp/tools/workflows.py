@@ -1,6 +1,7 @@
 """The tool for staged workflows. It takes no variables and no paths to code: those come with the user's trust."""
 
 import os
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -29,13 +30,13 @@ def _workflow(workspace: Workspace, given: Arguments) -> Json:
     if "\0" in given.file:
         raise ForgeError("invalid_params", "`file` is not a path", "Correct the arguments.")
     file = os.path.realpath(os.path.join(workspace.cwd, given.file)) if given.file else None
-    choice = Choice(None, file, None, workspace.session)
+    choice, home = Choice(None, file, None, workspace.session), workspace.client.home.root
     match given.action:
         case "start" if file:
-            launch = trust.launch_for(workspace.client.home.root, file, os.path.realpath(workspace.cwd))
+            launch = trust.launch_for(home, file, os.path.realpath(workspace.cwd))
             return moves.start(workspace, launch, needs_trust=True)
         case "status":
-            found = status.status(workspace.ask, choice)
+            found = status.status(workspace.ask, choice, partial(trust.is_trusted, home))
             kept = ("index", "title", "completed", "skipped")
             stages = [{key: each[key] for key in kept if each[key] is not False} for each in found["stages"]]
             return found | {"stages": stages}

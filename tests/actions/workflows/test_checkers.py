@@ -254,3 +254,23 @@ def test_the_custom_checker_in_the_docs_works(flow):
     assert outcome(flow) == "TOO_LONG"
     flow.write("a.txt", "1\n")
     assert outcome(flow) is True
+
+
+def test_a_custom_checker_gets_its_limit_and_its_callbacks_and_a_huge_summary_is_not_logged_whole(flow):
+    source = """
+        from ucagent.checkers.base import CB_KEY_ON_INIT, Checker, format_stage_args_examples
+        class Mine(Checker):
+            def __init__(self):
+                self.add_cb(CB_KEY_ON_INIT, lambda checker: setattr(checker, "ready", "yes"))
+            def do_check(self, timeout=0, **_):
+                advice = format_stage_args_examples("Check", {"a": 1})[0]
+                said = {"error_code": "E", "error": self.ready, "next_action": advice}
+                return False, said | {"limit": timeout, "observed": list(range(50_000))}
+    """
+    flow.write("mine.py", source)
+    flow.start(stage("a", uses("mine.Mine")), call_time_out=70, options=("-app", "."))
+    assert flow("check", "--timeout", 40)["failure_summary"]["limit"] == 40
+    summary = flow("check")["failure_summary"]
+    assert (summary["limit"], summary["error"], summary["next_action"]) == (70, "yes", 'Check(stage_args={"a": 1})')
+    stored = flow("status")["stage"]["lastCheck"]["failure_summary"]
+    assert len(summary.pop("observed")) == 50_000 and len(stored.pop("observed")) < 9000 and stored == summary

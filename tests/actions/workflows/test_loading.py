@@ -113,6 +113,35 @@ def test_a_file_that_cannot_be_a_workflow_is_refused(flow, text, cause):
     assert severity == "error" and cause in message
 
 
+@pytest.mark.parametrize(
+    ("content", "place", "cause"),
+    [
+        (b"stage:\n  - name: caf\xe9", (2, 14), "not UTF-8"),
+        (b"stage:\r\n  - name: \x1b", (2, 11), "allows no"),
+        (b"stage:\n  - name: !!int ''", (2, 11), "no valid int"),
+        (b"stage:\n  - name: !negated [a]", (2, 11), "expected a scalar"),
+        (b"stage: [{name: a}]\nNeed-Journal: true", (2, 1), "`need_journal`?"),
+        (b"a: &a\n  skip: 7\nstage: [{<<: *a, name: a}]", (2, 3), "true or false"),
+    ],
+)
+def test_a_fault_in_the_text_has_its_own_place(flow, content, place, cause):
+    (file := flow.folder / "flow.yaml").write_bytes(content)
+    (issue,) = flow("validate", file)["issues"]
+    assert (issue["line"], issue["column"]) == place and cause in issue["message"]
+
+
+def test_keys_and_patterns_are_read_as_written_also_through_merges(flow):
+    text = """
+        shared: {deep: {down: &args {<<: {cmd: false}, cmd: echo, fail_pattern: {<<: {NO: said no}}}}}
+        stage:
+          - name: a
+            output_files: [1.10]
+            checker: [{clss: BashScriptChecker, args: {<<: *args, arguments: [NO]}}]
+    """
+    flow("start", flow.write("flow.yaml", text)), flow.write("1.10")
+    assert flow("check")["result"]["message"] == "said no"
+
+
 def test_a_bom_and_crlf_change_nothing(flow):
     file = flow.define(stage("a", desc="检查", task=["one", {"two": "parts"}]))
     clean = flow("validate", file)

@@ -3,6 +3,7 @@ import re
 import shlex
 import subprocess
 import time
+from datetime import UTC, datetime, timedelta
 
 from forge.cli.offline import snapshot
 from forge.config.paths import Home
@@ -12,6 +13,7 @@ from forge.projections.query import Context
 from forge.projections.vantage import vantage
 from forge.projections.workflows.standing import stage_at
 from tests.support.forge import CLI, ROOT, event, eventually, prompt, ran
+from tests.support.transcripts import Claude
 from tests.support.workflows import shell, stage, uses
 
 
@@ -128,6 +130,7 @@ def test_references_are_met_by_reads_that_the_log_has_during_the_stage(flow, for
         "many": called("read_many_files", include=["d/man?"]),
         "dsh": called("str_replace_editor", command="view", path="d/dsh"),
         "with space": ran("c", "cd d && cat 'with space' | head"),
+        "x y": ran("e", r"cat d/x\ y"),
     }
     paths = [f"d/{flow.write(f'd/{name}').name}" for name in sorted(reads)]
     forge.append("s", event("session/start", cwd=str(flow.folder)), *ran("early", "cat d/*"))
@@ -151,6 +154,19 @@ def test_references_are_met_by_reads_that_the_log_has_during_the_stage(flow, for
     assert flow("check")["passed"]
 
 
+def test_a_read_in_a_transcript_counts_if_it_was_made_during_the_stage(flow, forge):
+    def read(session, start):
+        Claude(session, flow.folder, start).user("go").tool("Read", file_path=str(guide)).write(forge)
+        forge.call("import")
+
+    guide = flow.write("guide.md")
+    flow.start(stage("a", reference_files=["guide.md"]))
+    read("earlier", datetime.now(UTC) - timedelta(hours=1))
+    assert not flow("check")["passed"]
+    read("now", datetime.now(UTC))
+    assert flow("check")["passed"]
+
+
 def test_values_from_the_environment_reach_the_caller_but_not_the_log(flow, forge, monkeypatch):
     monkeypatch.setenv("PLACE", "quiet-harbour")
     monkeypatch.setenv("OTHER", "unrelated-value")
@@ -170,7 +186,9 @@ def test_a_second_call_is_refused_while_a_check_runs(flow, forge):
     with forge.popen("workflow", "complete", cwd=flow.folder, env={"PATH": "/usr/bin:/bin"}) as first:
         try:
             eventually((flow.folder / "began").exists)
-            assert flow.refusal("complete").code == "check_running" and flow("status")["index"] == 0
+            for words in (["complete"], ["goto", 0], ["stop"], ["start", "flow.yaml", "--restart"]):
+                assert flow.refusal(*words).code == "check_running"
+            assert flow("status")["index"] == 0
         finally:
             flow.write("go")
         assert first.wait() == 0 and flow("status")["index"] == 1

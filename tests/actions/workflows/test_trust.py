@@ -72,8 +72,61 @@ def test_events_and_agents_shells_grant_nothing(flow, forge, new_forge, monkeypa
         forge.append(DECISIONS, event("stage/decided", supersedes=replaced, **approval["data"]))
         assert not flow("complete")["complete"]
 
+    assert forge.error("workflow", "approve", cwd=flow.folder, env={"CLAUDECODE": "1"})["code"] == "needs_a_person"
     monkeypatch.setenv("CODEX_THREAD_ID", "s")
     assert {flow.refusal(action).code for action in ("approve", "reject", "trust")} == {"needs_a_person"}
+
+
+def test_appended_moves_pass_no_gate(flow, forge):
+    flow.start(stage("a"), stage("gate", need_human_check=True), stage("ship", pre_cmds="touch shipped"))
+    (began,) = (each["data"] for each in forge.events(types=["workflow/started"]))
+    ids, open_steps = [step["id"] for step in began["steps"]], [step | {"gated": False} for step in began["steps"]]
+
+    def log(kind, **data):
+        forge.append(DECISIONS, event(kind, run=began["run"], **data))
+
+    log("workflow/revised", mission="m", digest=began["digest"], steps=open_steps)
+    for each in ids:
+        log("stage/entered", stage=each), log("stage/completed", stage=each)
+    for _ in ("at the last stage", "finished"):
+        found = flow("status")
+        assert (found["state"], found["allCompleted"]) == ("gate_not_passed", False)
+        assert not found["stages"][1]["completed"]
+        refused = [flow.refusal(*words) for words in (["check"], ["complete"], ["start", "flow.yaml"])]
+        assert all(error.code == "gate_not_passed" and "goto 1" in error.next_action for error in refused)
+        assert "nobody has approved" in flow.refusal("goto", 2).message
+        log("workflow/finished")
+    assert forge.json("tasks", cwd=flow.folder)["stage"]["state"] != "completed"
+    assert flow("goto", 1)["index"] == 1 and flow("complete")["blocked"]["code"] == "approval_required"
+    assert not (flow.folder / "shipped").exists()
+    log("workflow/revised", mission="m", digest=began["digest"], steps=began["steps"])
+    flow("approve")
+    assert flow("complete")["allCompleted"]
+
+
+def test_a_restored_run_stays_finished_but_one_that_goes_on_needs_its_approvals_again(flow, forge, new_forge):
+    def restored():
+        other = new_forge()
+        other.json("import", other.write("log.jsonl", forge.run("export").stdout.encode()))
+        return other.json("workflow", "status", cwd=flow.folder)
+
+    flow.start(stage("gate", need_human_check=True), stage("b"), stage("c"))
+    flow("approve"), flow("complete"), flow("complete")
+    flow.define(stage("gate", need_human_check=True), stage("b", need_human_check=True), stage("c"))
+    assert flow("status")["state"] == "running" and restored()["state"] == "gate_not_passed"
+    assert flow("complete")["allCompleted"] and restored() == flow("status")
+
+
+@pytest.mark.anyio
+async def test_an_untrusted_file_cannot_read_the_servers_environment(forge):
+    flow, task = Project(forge.home), ["$(PLACE: here)"]
+    flow("start", flow.define(stage("a", task=task)), "--workspace", forge.home)
+    async with served(forge, PLACE="quiet-harbour") as call:
+        for stages in ([stage("a", task=task)], [stage("a", output_files=["/$(PLACE: here)"])]):
+            flow.define(*stages, mission={"name": task[0], "prompt": {"tips": {"allways": task}}})
+            said = [await call("workflow", action=action, file="flow.yaml") for action in ("status", "check", "start")]
+            assert "quiet-harbour" not in json.dumps(said) and said[0]["stage"]["task"] == ["here"]
+            assert {each["error"]["code"] for each in said[1:]} == {"workflow_untrusted"}
 
 
 def test_trust_covers_includes_variables_checkers_and_scripts(flow, monkeypatch):
