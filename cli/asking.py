@@ -11,6 +11,7 @@ from forge.events.client import Client
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
+    from collections.abc import Callable
     from typing import Any
 
     from forge.actions.workspace import Workspace
@@ -45,21 +46,33 @@ def chosen_session(args: Namespace) -> str | None:
     return next(iter(inherited), None)
 
 
+class Reader(Client):
+    """A client for work that writes no file. Its queries go on without a daemon, and its appends still fail."""
+
+    _failure: ForgeError | None = None
+
+    def call(self, method: str, /, on_progress: Callable[[Json], None] | None = None, **params: Any) -> Any:
+        if not self._failure:
+            try:
+                return super().call(method, on_progress, **params)
+            except ForgeError as error:
+                if error.code not in _NO_DAEMON:
+                    raise
+                self._failure = error
+        if not os.path.exists(self.home.database):
+            raise self._failure
+        from forge.cli import offline
+        from forge.projections.catalog import QUERIES
+
+        if method not in QUERIES:
+            raise self._failure
+        return offline.answer(self.home, method, params)
+
+
 class Asker:
     def __init__(self) -> None:
-        self._client = Client()
-        self._daemon_failed = False
+        self._reader = Reader()
 
     def ask(self, query: str, /, **params: Any) -> Json:
-        params |= caller()
-        if not self._daemon_failed:
-            try:
-                answer: Json = self._client.call(query, **params)
-                return answer
-            except ForgeError as error:
-                if error.code not in _NO_DAEMON or not os.path.exists(self._client.home.database):
-                    raise
-                self._daemon_failed = True
-        from forge.cli import offline
-
-        return offline.answer(self._client.home, query, params)
+        answer: Json = self._reader.call(query, **params | caller())
+        return answer

@@ -27,7 +27,9 @@ def calling_session(
     # Claude Code's variable goes stale at /clear, so it counts only where the call has no id.
     named = [] if call else host_sessions(host)
     inherited = named[0] if len(named) == 1 else None
-    deadline = time.monotonic() + (_LAG_SECONDS if wait and not inherited else 0)
+    # Only these write transcripts that forge reads. A Claude that sends no call id is the desktop app, which does not.
+    may_come = call or host not in (None, "claude")
+    deadline = time.monotonic() + (_LAG_SECONDS if wait and may_come and not inherited else 0)
     clues = {"call": call and str(call), "host": host, "tool": tool, "arguments": arguments}
     while True:
         last = time.monotonic() >= deadline

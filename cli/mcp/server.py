@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from forge.actions.consult.approval import ApprovalNeeded
 from forge.actions.workspace import Workspace
-from forge.cli.asking import caller
+from forge.cli.asking import Reader, caller
 from forge.cli.mcp import elicitation, identity
 from forge.cli.mcp.calls import Calls
 from forge.cli.mcp.tool import Tool, always, schema
@@ -98,10 +98,16 @@ def _call(
     except msgspec.ValidationError as error:
         raise ForgeError(tool.invalid_code, str(error).replace("$.", ""), "Correct the arguments.") from None
 
-    with Client() as client:
+    reads = not tool.writes or tool.only_reads(given)
+    with Reader() if reads else Client() as client:
         workspace, needed = Workspace(caller()["cwd"], None, client, cancelled), tool.needs_session(given)
         uses_folder = tool.writes or not needed
-        own = identity.calling_session(workspace, host, name, arguments, meta, wait=uses_folder or not given.session)
+        try:
+            own = identity.calling_session(workspace, host, name, arguments, meta, uses_folder or not given.session)
+        except ForgeError:
+            if needed or not reads:
+                raise
+            own = None  # `locate` can do without the log, and any other tool will meet the error itself.
         workspace.session = given.session or own
         if needed and not workspace.session:
             raise identity.ask_for_id(workspace)

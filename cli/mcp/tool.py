@@ -21,6 +21,10 @@ def always(_: object) -> bool:
     return True
 
 
+def never(_: object) -> bool:
+    return False
+
+
 class Tool(NamedTuple):
     description: str
     arguments: type[InSession]
@@ -31,10 +35,8 @@ class Tool(NamedTuple):
     # Runs in place of `run` once the user has said yes to the question of an ApprovalNeeded, which it is given.
     run_approved: Callable[[Workspace, Any, str], Json] | None = None
     invalid_code: str = "invalid_params"
-
-
-def never(_: object) -> bool:
-    return False
+    # For a tool that writes: whether these arguments only read, so that the database can answer without a daemon.
+    only_reads: Callable[[Any], bool] = never
 
 
 def schema(arguments: type[InSession]) -> Json:

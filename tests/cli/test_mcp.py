@@ -1,6 +1,7 @@
 import json
 import time
 from contextlib import asynccontextmanager
+from types import SimpleNamespace
 
 import anyio
 import pytest
@@ -8,6 +9,8 @@ from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp_types import Implementation
 
+from forge.actions.workspace import Workspace
+from forge.cli.mcp import identity
 from forge.cli.mcp.tools import sessions
 from tests.support.forge import CLI, event, fixed, prompt, ran
 
@@ -137,3 +140,47 @@ async def test_a_caller_is_never_taken_for_another_hosts_session(forge):
         assert (await call("tasks"))["error"]["code"] == "ambiguous_session"
         forge.append("inner", event("session/start", cwd=str(forge.home), host="gemini"), prompt())
         assert (await call("tasks"))["session"] == "inner"
+
+
+@pytest.mark.parametrize(
+    ("client", "meta", "waits"),
+    [
+        ("cursor-vscode", {}, False),
+        ("claude-ai", {}, False),
+        ("claude-code", {"claudecode/toolUseId": "a"}, True),
+        ("gemini-cli-mcp-client", {}, True),
+        ("dsh-mcp-client", {}, True),
+    ],
+)
+def test_a_call_waits_only_for_a_host_that_writes_a_transcript(forge, monkeypatch, client, meta, waits):
+    forge.start()
+    host, workspace = identity.host_of(client), Workspace(str(forge.home))
+    written = [event("session/start", cwd=str(forge.home), host=host), prompt(), calling("a", "mcp__forge__tasks")]
+    monkeypatch.setattr(identity, "_LAG_SECONDS", 60)
+    monkeypatch.setattr(
+        identity, "time", SimpleNamespace(monotonic=time.monotonic, sleep=lambda _: forge.append("s", *written))
+    )
+    with workspace.client:
+        assert identity.calling_session(workspace, host, "tasks", {}, meta, True) == ("s" if waits else None)
+
+
+async def test_where_no_daemon_can_start_tools_read_the_database_and_write_nothing(forge):
+    for name in "abs":
+        forge.append(name, event("session/start", cwd=str(forge.home)), prompt(), *fixed(), event("compaction/end"))
+    reads = dict.fromkeys(
+        ("skill_signals", "skill_marks", "brief", "tasks", "lessons", "skill_tools", "skill_stats"), {}
+    )
+    reads |= {"skill_extract": {"startTurn": 1}, "search": {"query": "python3"}, "draft": {"turns": [1]}}
+    async with served(forge, CODEX_THREAD_ID="s") as call:
+        answers = [await call(tool, **given) for tool, given in reads.items()]
+        assert not any("error" in answer for answer in answers)
+        forge.stop()
+        (forge.folder / "start.lock").unlink()
+        (forge.folder / "start.lock").mkdir()  # Permissions would not stop root.
+        assert [await call(tool, **given) for tool, given in reads.items()] == answers
+
+        forge.configure(f"consult_expert = 'whyai'\nconsult_command = '/bin/sh -c \": > {forge.home}/sent\"'")
+        writes = {"skill_commit": {"name": "n", "description": "d", "body": "b"}, "consult_status": {}}
+        for tool, given in (writes | {"draft": {"turns": [1], "commit": True}}).items():
+            assert (await call(tool, **given))["error"]["code"] == "daemon_unavailable"
+    assert not (forge.home / ".agents").exists() and not (forge.home / "sent").exists()

@@ -25,5 +25,7 @@ def _locate(workspace: Workspace, given: Locate) -> Json:
 
 
 TOOLS = {
-    "locate": Tool("Find the files and lines that a question about the code means.", Locate, _locate, False, never),
+    "locate": Tool(
+        "Find the files and lines that a question about the code means.", Locate, _locate, needs_session=never
+    ),
 }

@@ -124,6 +124,7 @@ TOOLS = {
         lambda workspace, given: ledger.tools(workspace, given.tool, given.status, given.plugin, given.note),
         writes=True,
         needs_session=never,
+        only_reads=lambda given: not (given.tool and (given.status or given.plugin or given.note)),
     ),
     "search": Tool(
         "Search earlier sessions' prompts, commands and results.",
@@ -146,9 +147,15 @@ TOOLS = {
         _draft,
         writes=True,
         needs_session=lambda given: bool(given.turns),
+        only_reads=lambda given: not given.commit,
     ),
     "skill_stats": Tool(
-        "Whether each skill is loaded and its error got rarer.", Skills, _skills, writes=True, needs_session=never
+        "Whether each skill is loaded and its error got rarer.",
+        Skills,
+        _skills,
+        writes=True,
+        needs_session=never,
+        only_reads=lambda given: not given.retire,
     ),
     "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
     "tasks": Tool("The todos, plan and workflow stage, now or at an earlier turn.", Tasks, _query("tasks")),
