@@ -73,6 +73,11 @@ def run(
     return ran if stopped else Ran(None, ran.stdout, ran.stderr, "survived", "its processes could not be stopped")
 
 
+def absolute_path() -> str:
+    """PATH without its relative and empty entries, which would find a program in whichever repository is at hand."""
+    return os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.defpath
+
+
 def _not_started(error: OSError | ValueError, cwd: str | None) -> Ran:
     cause = error.strerror if isinstance(error, OSError) else error
     if cwd and isinstance(error, OSError) and error.filename == cwd:

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from threading import Event
 
-from forge.actions.runner import Bounds, Ran, run
+from forge.actions.runner import Bounds, Ran, absolute_path, run
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings
 
@@ -50,8 +50,7 @@ class Expert:
         first = self.command[0]
         # Its installer puts it in a folder that a host's PATH often lacks.
         fallback = os.path.expanduser("~/.local/bin/whyai") if first == WHYAI else first
-        # A relative folder in PATH would find a program of the repository's.
-        path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+        path = absolute_path()
         if found := shutil.which(first, path=path) or shutil.which(fallback, path=path):
             return found
         code, next_action = _FAULTS["not_found"]

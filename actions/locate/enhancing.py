@@ -5,12 +5,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from forge.actions.locate.tree import is_env_file
+from forge.projections.locate.paths import meant, split_paths
 from forge.projections.locate.words import names, stems
 from forge.projections.text import preview, quoted
 
 _MOST_NAMES, _MOST_PATHS = 6, 5
 _SPEAKER = r"(?im)(?:^|\\n)[ \t]*(user|human|用户|ai|assistant|助手)[ \t]*[:：]"
-_PATH = r"(?i).*/.*\.\w+|.*\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|php|c|h|cc|cpp|cs|swift|vue|sh|sql|md|toml|ya?ml|json)"
 
 
 class Turn(NamedTuple):
@@ -44,13 +44,18 @@ def referents(query: str, turns: list[Turn]) -> Referents:
     asked = stems(query)
     scores: defaultdict[str, float] = defaultdict(float)
     topics: dict[str, float] = {}
-    paths, weight = set(), 1.0
+    touched = {path for turn in turns for path in turn.files}
+    paths, weight = set(touched), 1.0
     for turn in turns:
         # An agent often passes on the very prompt that it was given.
         prompt = turn.prompt.replace(query, "") if len(query) > len(turn.prompt) / 2 else turn.prompt
-        mentioned = dict.fromkeys(names(turn.reply), 1.0) | dict.fromkeys(names(prompt), 1.5)
+        mentioned: dict[str, float] = {}
+        for text, share in ((turn.reply, 1.0), (prompt, 1.5)):
+            written, prose = split_paths(text)
+            written = [file for path in written for file in sorted(meant(path, touched)) or [path]]
+            mentioned |= dict.fromkeys([*names(prose), *written], share)
+            paths.update(written)
         mentioned |= {path: 2 * 0.9**index for index, path in enumerate(turn.files)}
-        paths.update(turn.files)
         on_topic = weight * (8 if asked & stems(" ".join([prompt, turn.reply, *turn.files])) else 1)
         for name, share in mentioned.items():
             scores[name] += on_topic * share * (3 if asked & stems(name) else 1)
@@ -59,19 +64,18 @@ def referents(query: str, turns: list[Turn]) -> Referents:
         weight *= 0.3 if is_telling or turn.files else 1
     least = max([*scores.values(), *topics.values(), 0]) / 6
     ranked = [name for name in sorted(scores, key=lambda name: -scores[name]) if scores[name] >= least]
-    ranked = [name for name in ranked if not is_env_file(name) and name not in query]
-    paths.update(name for name in ranked if re.fullmatch(_PATH, name))
+    ranked = [name for name in ranked if name not in query]
     return Referents(
         preview(max(topics, key=topics.__getitem__, default=""), 200),
         [name for name in ranked if name not in paths and "/" not in name][:_MOST_NAMES],
-        [name for name in ranked if name in paths][:_MOST_PATHS],
+        [name for name in ranked if name in paths and not is_env_file(name)][:_MOST_PATHS],
     )
 
 
-def enhanced_prompt(query: str, meant: Referents) -> str:
+def enhanced_prompt(query: str, found: Referents) -> str:
     lines = {
-        "This follows the request": meant.topic and quoted(meant.topic, 400),
-        "Identifiers in play": ", ".join(meant.identifiers),
-        "Files in play": ", ".join(preview(path, 200) for path in meant.paths),
+        "This follows the request": found.topic and quoted(found.topic, 400),
+        "Identifiers in play": ", ".join(found.identifiers),
+        "Files in play": ", ".join(preview(path, 200) for path in found.paths),
     }
     return "\n".join([query, "", *(f"{label}: {text}" for label, text in lines.items() if text)]).strip()

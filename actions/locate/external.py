@@ -25,8 +25,8 @@ _SEARCH_CHARS = 360
 
 def enhance(command: str, request: Request, millis: int, cancelled: threading.Event | None) -> Enhanced | Stage:
     """The stage alone if it failed. It gets no recorded text: only the query, and a history that was given."""
-    words = ["enhance", request.query, "--auto-confirm", "--auto-skills"]
-    words += ["--history", request.history] if request.history else []
+    words = ["enhance", _no_option(request.query), "--auto-confirm", "--auto-skills"]
+    words += ["--history", _no_option(request.history)] if request.history else []
     stage = _run(ENHANCER, command, words + ["--no-search"] * request.no_search, millis, cancelled)
     if stage.failure:
         return stage
@@ -86,6 +86,10 @@ def search_text(prompt: str) -> str:
         if plain and not re.fullmatch(r"(?:```|~~~).*|[-*_= ]{3,}", line):
             kept.append(plain)
     return " ".join(kept).lstrip("- ")[:_SEARCH_CHARS]
+
+
+def _no_option(text: str) -> str:
+    return f" {text}" if text.startswith("-") else text
 
 
 def _run(source: str, command: str, words: list[str], millis: int, cancelled: threading.Event | None) -> Stage:

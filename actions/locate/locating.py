@@ -7,14 +7,16 @@ from collections.abc import Callable
 from typing import Any
 
 from forge.actions.locate.outcome import Enhanced, Outcome, Request, Searched, Stage
-from forge.actions.locate.routing import MODES, route
+from forge.actions.locate.routing import route
 from forge.actions.locate.search import Found, search
 from forge.actions.locate.terms import context_weight, terms_of
 from forge.actions.locate.tree import Tree
 from forge.config.errors import ForgeError
+from forge.projections.locate.paths import split_paths
 
 Ask = Callable[..., dict[str, Any]]
 _MOST_QUERY_CHARS, _MOST_HISTORY_CHARS, _MOST_FILES = 20_000, 100_000, 200
+_MOST_PATHS = 20  # of those in a query
 _LOCAL_MILLIS = 60_000
 
 
@@ -39,7 +41,6 @@ def checked(request: Request) -> Request:
         "the query is empty": not query,
         f"the query is longer than {_MOST_QUERY_CHARS:,} characters": len(query) > _MOST_QUERY_CHARS,
         f"the history is longer than {_MOST_HISTORY_CHARS:,} characters": len(history) > _MOST_HISTORY_CHARS,
-        f"the mode must be one of {', '.join(MODES)}, not {request.mode!r}": request.mode not in MODES,
         f"the limit is {_MOST_FILES} files": request.limit > _MOST_FILES,
         f"{request.cwd} is not a folder": not os.path.isdir(request.cwd),
     }
@@ -53,6 +54,8 @@ class _Stages:
         self._request, self._ask, self._cancelled = request, ask, cancelled
         self.warnings: list[str] = []
         self._settings = self._recorded("locate/settings") or _own_settings()
+        if request.session and not request.session_is_hint:
+            self._recorded("session", session=request.session)  # A wrong one is an error in every mode.
 
     def enhance(self) -> Enhanced:
         from forge.actions.locate import enhancing, skills
@@ -94,14 +97,16 @@ class _Stages:
             if found.files:
                 return Searched(text, found, stage, by_engine=True)
             millis = None  # The engine may have used all of it.
-        tree = Tree(request.cwd, (millis or _LOCAL_MILLIS) / 1000, self._cancelled)
         terms = terms_of(request.query, enhanced.context if enhanced else "")
         history = self._recorded("locate/history", query=request.query).get("files", ())
         known = {file["path"]: file["score"] for file in history}
-        for index, path in enumerate(enhanced.paths if enhanced else ()):
-            known[path] = known.get(path, 0) + 0.9**index * context_weight(request.query)
+        in_play = enumerate(enhanced.paths if enhanced else ())
+        written = {path: 0.9**index * context_weight(request.query) for index, path in in_play}
+        if "/" in request.query:  # A path from a traceback has more in front than the tree's own, so no term finds it.
+            written |= dict.fromkeys(split_paths(request.query)[0][:_MOST_PATHS], 1)
+        tree = Tree(request.cwd, (millis or _LOCAL_MILLIS) / 1000, self._cancelled)
         try:
-            return Searched(text, search(tree, terms, known, request.limit), stage)
+            return Searched(text, search(tree, terms, request.limit, known, written), stage)
         except ForgeError as error:
             return Searched(text, Found([], []), stage, error=error)
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from forge.actions.locate import source
-from forge.actions.locate.terms import Term, places
+from forge.actions.locate.terms import Term, end_of_word, places
 
 _TYPICAL_BYTES = 10_000
 _PASSAGE_BYTES = 500
 _MOST_PLACES = 60
+_LONGEST_WORD = 40
 _MOST_RANGES, _MARGIN_LINES = 3, 2
 
 
@@ -93,10 +94,12 @@ class Reading:
         return merged
 
     def spelling(self, term: Term) -> str:
-        """The form of the term that this file has."""
+        """The term as this file has it: a whole word rather than a stem."""
         at = self.found[term][0]
         form = next(each for each in (term.word.encode(), *term.forms) if self._lower.startswith(each, at))
-        return term.word if term.is_name else form.decode()
+        if term.is_name or form == term.word.encode():
+            return term.word
+        return self._lower[at : end_of_word(self._text[: at + _LONGEST_WORD], at + len(form))].decode(errors="ignore")
 
     def _definitions(self) -> list[tuple[float, int, bytes]]:
         """Those whose names hold terms, best first: the score, the offset and the name."""

@@ -1,6 +1,7 @@
 """The local search: the files that a survey and history speak for most are read whole, and ranked again."""
 
 import os
+from collections import defaultdict
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from forge.actions.locate.ranking import Ranking, Reading
 from forge.actions.locate.survey import survey
 from forge.actions.locate.terms import Term, places
 from forge.actions.locate.tree import Tree
+from forge.projections.locate.paths import meant
 
 _READ_FILES, _READ_BYTES = 30, 1024 * 1024
 _STRONG_HISTORY = 0.25  # more than recency alone can give
@@ -23,11 +25,10 @@ class Found(NamedTuple):
     keywords: list[str]
 
 
-def search(tree: Tree, terms: list[Term], known: dict[str, float], limit: int) -> Found:
-    """`known` has the files that history speaks for, each with how strongly, from 0 to 1."""
+def search(tree: Tree, terms: list[Term], limit: int, known: dict[str, float], written: dict[str, float]) -> Found:
+    """`known` has the files that history speaks for, and `written` paths as someone wrote them, each from 0 to 1."""
     files = tree.files()
-    favoured = {os.fsencode(path): strength for path, strength in known.items()}
-    favoured = {path: favoured[path] for path in favoured.keys() & files} if favoured else {}
+    favoured = _favoured(files, known, written)
     ranking, scores = survey(tree, files, terms)
     rough = _with_history(scores, favoured, ranking)
     readings: dict[bytes, Reading] = {}
@@ -45,6 +46,17 @@ def search(tree: Tree, terms: list[Term], known: dict[str, float], limit: int) -
     best = nlargest(limit, sorted(final), key=final.__getitem__)
     hits = [Hit(path.decode(errors="replace"), readings[path].ranges()) for path in best]
     return Found(hits, _keywords([readings[path] for path in best], ranking))
+
+
+def _favoured(files: list[bytes], known: dict[str, float], written: dict[str, float]) -> dict[bytes, float]:
+    strengths = defaultdict(float, known)
+    for path, strength in written.items():
+        name = os.fsencode(os.path.basename(path))
+        candidates = meant(path, (os.fsdecode(file) for file in files if file.endswith(name)))
+        for candidate in candidates:
+            strengths[candidate] += strength / len(candidates)
+    encoded = {os.fsencode(path): strength for path, strength in strengths.items()}
+    return {path: encoded[path] for path in encoded.keys() & files} if encoded else {}
 
 
 def _answers(terms: list[Term], reading: Reading, path: bytes) -> bool:

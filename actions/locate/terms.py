@@ -104,6 +104,12 @@ def places(term: Term, text: bytes, lower: bytes, most: int) -> list[int]:
     return found
 
 
+def end_of_word(text: bytes, at: int) -> int:
+    while not _is_boundary(text, at):
+        at += 1
+    return at
+
+
 def _is_boundary(text: bytes, at: int) -> bool:
     """Between words, also within camelCase."""
     pair = text[at - 1 : at + 1] if at else b""

@@ -6,14 +6,14 @@ import threading
 import time
 from fnmatch import fnmatchcase
 
-from forge.actions.runner import Bounds, run
+from forge.actions.runner import Bounds, absolute_path, run
 from forge.config.errors import ForgeError
-from forge.projections.locate.places import checkout_of
+from forge.projections.locate.paths import checkout_of
 
 _ENV_FILES = (".env*", "*.env", "*.env.*")
 _SKIPPED = """.git .hg .svn .jj node_modules __pycache__ .venv .tox .nox .cache .mypy_cache .ruff_cache
     .pytest_cache .next .ssh .aws .gnupg .netrc .npmrc .pypirc **/.claude/worktrees"""
-MOST_FILE_BYTES = 4 * 1024 * 1024
+_MOST_FILE_BYTES = 4 * 1024 * 1024
 _MOST_OUTPUT_BYTES = 256 * 1024 * 1024
 _INSTALLERS = {
     "/usr/bin/apt-get": "sudo apt-get install ripgrep",
@@ -44,12 +44,12 @@ class Tree:
     def matching_lines(self, patterns: list[str], most: int) -> dict[bytes, bytes]:
         """Each file's first `most` lines that match, each after a line feed."""
         options = ["--ignore-case", "--heading", "--no-line-number", "--max-columns=300", "--max-columns-preview"]
-        options += [f"--max-count={most}", f"--max-filesize={MOST_FILE_BYTES}"]
+        options += [f"--max-count={most}", f"--max-filesize={_MOST_FILE_BYTES}"]
         output = self._ripgrep(*options, *(f"--regexp={pattern}" for pattern in patterns))
         blocks = (block.partition(b"\0") for block in output[2:].split(b"\n\n./"))
         return {path: b"\n" + lines for path, _, lines in blocks if lines}
 
-    def read(self, path: bytes, most: int = MOST_FILE_BYTES) -> bytes:
+    def read(self, path: bytes, most: int = _MOST_FILE_BYTES) -> bytes:
         """Nothing of a binary file, or of one that cannot be read."""
         try:
             with open(os.path.join(os.fsencode(self._folder), path), "rb", buffering=0) as file:
@@ -60,7 +60,8 @@ class Tree:
 
     def _ripgrep(self, *options: str) -> bytes:
         bounds = Bounds(max(self._deadline - time.monotonic(), 0), _MOST_OUTPUT_BYTES)
-        ran = run([*self._command, *options, "./"], bounds, cwd=self._folder, cancelled=self._cancelled)
+        env = os.environ | {"PATH": absolute_path()}
+        ran = run([*self._command, *options, "./"], bounds, cwd=self._folder, env=env, cancelled=self._cancelled)
         if ran.fault == "not_found":
             raise ForgeError("ripgrep_missing", "ripgrep (`rg`) is not on PATH", f"Install it: `{_installer()}`.")
         if ran.fault == "timeout":

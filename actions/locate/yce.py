@@ -31,11 +31,11 @@ def document(outcome: Outcome, pretty: bool, raw_events: bool = False) -> tuple[
     return _document(outcome, errors, pretty, raw_events)
 
 
-def refusal(request: Request, error: ForgeError, pretty: bool) -> tuple[bool, str]:
-    return _document(Outcome(request, "", None, None, (0, 0), []), [_failure("cli", error)], pretty, False)
+def refusal(request: Request, error: ForgeError, pretty: bool) -> str:
+    return _document(Outcome(request, "", None, None, (0, 0), []), [_failure("cli", error)], pretty, False)[1]
 
 
-def listing(searched: Searched, cwd: str) -> str:
+def _listing(searched: Searched, cwd: str) -> str:
     files = searched.found.files
     lines = [f"Found {len(files)} relevant files.", ""]
     for number, (path, ranges) in enumerate(files, 1):
@@ -45,7 +45,9 @@ def listing(searched: Searched, cwd: str) -> str:
 
 
 def _failure(source: str, error: ForgeError) -> Failure:
-    return Failure(source, _CODES.get(error.code, "EXEC_ERROR"), f"{error.message}. {error.next_action}".strip())
+    return Failure(
+        source, _CODES.get(error.code, "EXEC_ERROR"), ". ".join(filter(None, (error.message, error.next_action)))
+    )
 
 
 def _document(outcome: Outcome, errors: list[Failure], pretty: bool, raw_events: bool) -> tuple[bool, str]:
@@ -106,7 +108,7 @@ def _enhanced(enhanced: Enhanced, raw_events: bool) -> _Element:
 
 def _search(searched: Searched, cwd: str) -> _Element:
     present, worked = bool(searched.found.files), not searched.error
-    result = searched.stage.stdout.strip() if searched.by_engine else listing(searched, cwd) if present else ""
+    result = searched.stage.stdout.strip() if searched.by_engine else _listing(searched, cwd) if present else ""
     attributes: dict[str, object] = {"executed": True, "success": worked, "result-present": present}
     attributes["empty-result"] = worked and not present
     status = searched.stage.status if searched.stage.command or not worked else 0

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 COMMANDS: Commands = {
     "locate": ("locate", "find the files and lines that a question is about", [
         ("query", "a question, or identifiers", {"nargs": "*", "metavar": "QUERY"}),
-        ("--mode", "auto (the default), enhance or search", {"default": "auto"}),
+        ("--mode", "auto (the default), enhance or search", {"metavar": "MODE"}),
         ("--cwd", "the folder to search (default: this one)", {"metavar": "DIR"}),
         ("--limit", "list at most N files (default: 10)", {"metavar": "N"}),
         ("--history", "`User:` and `AI:` lines to use in place of the session's latest turns", {"metavar": "TEXT"}),

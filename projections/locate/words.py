@@ -10,23 +10,7 @@ _HAN = "([\u3400-\u9fff]+)"
 _TOKEN = re.compile(r"\w+(?:(?:[./-]|::)\w+)*")
 _PART = re.compile(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+")
 _COMPOUND = re.compile(r"[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|_|\w\w(?:[./]|::)[A-Za-z]|/\w+\.\w")
-_SUFFIXES = (
-    "ations",
-    "ation",
-    "ments",
-    "ment",
-    "ings",
-    "ing",
-    "ions",
-    "ion",
-    "ies",
-    "ied",
-    "ers",
-    "er",
-    "ed",
-    "es",
-    "ly",
-)
+_SUFFIXES = "ations ation ments ment ings ing ions ion ies ied ers er ed es ly".split()  # noqa: SIM905
 
 
 def _tokens(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from forge.actions.locate.tree import Tree
 
 
 def found(tree, query, known=None):
-    return search(Tree(str(tree), 60), terms_of(query), known or {}, 10)
+    return search(Tree(str(tree), 60), terms_of(query), 10, known or {}, known or {})
 
 
 def paths(tree, query, known=None):
@@ -77,6 +77,18 @@ def test_a_message_and_a_files_name_find_their_file(plant):
     tree = plant(chatter | {"z.py": "fail('the daemon is not running')\n", "pyproject.toml": "[tool]\n"})
     assert paths(tree, "ERROR: the daemon is not running")[0] == paths(tree, 'who says "not running"')[0] == "z.py"
     assert paths(tree, "pyproject")[0] == paths(tree, "where is pyproject.toml")[0] == "pyproject.toml"
+
+
+def test_keywords_are_whole_words(plant):
+    tree = plant({"a.py": "# A MIDDLEWARE with cachedValues\n"})
+    assert sorted(found(tree, "caching 中间件").keywords) == ["cached", "middleware"]
+
+
+def test_a_program_in_the_searched_folder_is_never_taken_for_ripgrep(plant, monkeypatch):
+    tree = plant({"rg": "#!/bin/sh\n: > ran\n", "a.py": "needle"})
+    (tree / "rg").chmod(0o755)
+    monkeypatch.setenv("PATH", f".::{os.environ['PATH']}")
+    assert paths(tree, "needle") == ["a.py"] and not (tree / "ran").exists()
 
 
 def test_other_languages_find_code_and_comments(plant):

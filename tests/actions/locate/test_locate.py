@@ -76,8 +76,24 @@ def test_a_vague_question_is_explained_by_the_session(forge, shop, plant, locate
     assert located("ship the release", mode="enhance").to_json()["skills"] == ["deploy"]
     assert located("fix this", plant({"a": ""}, "elsewhere")).to_json()["enhanced"] == "fix this"
     assert paths(located(question, session="unrecorded", session_is_hint=True))
-    with pytest.raises(ForgeError, match="no session matches"):
-        located(question, session="unrecorded")
+    for mode in ("enhance", "search"):
+        with pytest.raises(ForgeError, match="no session matches"):
+            located(question, session="unrecorded", mode=mode)
+
+
+def test_a_file_is_found_however_its_path_is_written(shop, located):
+    for written in ("gate.py", "core/gate.py", "./src/core/gate.py", f"{shop}/src/core/gate.py"):
+        history = f"User: why?\nAI: I changed {written}."
+        assert paths(located("where is this", history=history)) == ["src/core/gate.py"]
+        assert paths(located("那块在哪", shop / "src", history=history)) == ["core/gate.py"]
+    assert paths(located("/srv/deployed/src/core/gate.py"))[0] == "src/core/gate.py"
+
+
+def test_a_sessions_files_keep_their_place_outside_its_project(forge, plant, shop, located):
+    plain = plant({"src/checkout.py": "x = 1\n"}, "plain")
+    forge.append("s", event("session/start", cwd=str(plain)), prompt("go"), edit(plain / "src/checkout.py"))
+    assert paths(located("fix this", plain / "src", session="s")) == ["checkout.py"]
+    assert located("fix this", shop, session="s").enhanced.prompt == "fix this"
 
 
 def test_external_commands_get_yces_arguments_and_their_answers_are_used(forge, shop, located):
@@ -85,6 +101,8 @@ def test_external_commands_get_yces_arguments_and_their_answers_are_used(forge, 
     outcome = located("fix this", history="User: hi", no_search=True)
     arguments = ["enhance", "fix this", "--auto-confirm", "--auto-skills", "--history", "User: hi", "--no-search"]
     assert (outcome.enhanced.prompt, paths(outcome)[0]) == (f"compute_total {arguments}", "src/billing/invoice.py")
+
+    assert "['enhance', ' --json', " in located("--json", mode="enhance").enhanced.prompt
 
     listing = (
         "Found 2 relevant files.\\n\\n  [1/2] {0}/a b.py (L1-4, L9-9)\\n  [2/2] {0}/.env\\n\\ngrep keywords: {1}, y"
@@ -161,11 +179,45 @@ def test_the_command_tells_a_result_from_an_empty_search_and_from_a_failure(forg
     assert " ripgrep`" in forge.error("locate", "x", cwd=shop)["nextAction"]
 
 
-def test_it_answers_where_no_daemon_can_start(forge, shop):
+def test_with_xml_the_help_and_usage_errors_are_yces_document(forge, shop):
+    for words, status, said, indented in (
+        (["--help", "--xml"], 0, "--timeout-search-ms", True),
+        (["x", "--xml", "--nope]]>"], 1, "--nope]]>", False),
+        (["x", "--json-pretty", "--cwd"], 1, "--cwd", True),
+    ):
+        done = forge.run("locate", *words)
+        document = ElementTree.fromstring(done.stdout)
+        assert (done.returncode, done.stderr, "\n  <mode/>" in done.stdout) == (status, "", indented)
+        assert [document.findtext(tag) for tag in ("success", "mode", "resolved-action")] == ["false", "", ""]
+        (error,) = document.iter("error")
+        assert error.attrib == {"source": "cli", "code": "INVALID_ARGS"} and said in error.text
+    assert forge.run("locate", "--help").stdout.startswith("usage:")
+    assert forge.run("locate", "--nope", "--", "--xml").returncode == 2
+
+
+def test_yces_variables_stand_in_for_options(forge, shop):
+    env = {"YCE_DEFAULT_MODE": "enhance", "YCE_ENGINE_MAX_RESULTS": "1", "YCE_TIMEOUT_SEARCH_MS": ""}
+    assert forge.json("locate", "compute_total", cwd=shop, env=env)["action"] == "enhance"
+    assert len(forge.json("locate", "compute_total", "--mode", "auto", cwd=shop, env=env)["files"]) == 1
+    for variable in ("YCE_DEFAULT_MODE", "YCE_TIMEOUT_SEARCH_MS"):
+        assert forge.error("locate", "x", status=2, env={variable: "soon"})["message"].startswith(variable)
+    for setting, variable in (
+        ("locate_enhancer", "YCE_TIMEOUT_ENHANCE_MS"),
+        ("locate_engine", "YCE_TIMEOUT_SEARCH_MS"),
+    ):
+        stand_in(forge, setting, "time.sleep(60)")
+        (error,) = forge.json("locate", "fix this", cwd=shop, env={variable: "50"})["errors"]
+        assert error["code"] == "TIMEOUT"
+
+
+@pytest.mark.anyio
+async def test_it_answers_where_no_daemon_can_start(forge, shop):
     blocked = forge.write("a-file", b"") / "forge"
     result = forge.json("locate", "where is that compute_total", cwd=shop, env={"FORGE_HOME": str(blocked)})
     assert result["files"][0]["path"] == "src/billing/invoice.py"
     assert result["warnings"][0].startswith("no history was used")
+    async with served(forge, FORGE_HOME=str(blocked)) as call:
+        assert await call("locate", query="where is that compute_total", cwd=str(shop)) == result
 
 
 @pytest.mark.anyio
