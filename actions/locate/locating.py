@@ -13,6 +13,7 @@ from forge.actions.locate.terms import context_weight, terms_of
 from forge.actions.locate.tree import Tree
 from forge.config.errors import ForgeError
 from forge.projections.locate.paths import split_paths
+from forge.projections.locate.words import words
 
 Ask = Callable[..., dict[str, Any]]
 _MOST_QUERY_CHARS, _MOST_HISTORY_CHARS, _MOST_FILES = 20_000, 100_000, 200
@@ -97,7 +98,8 @@ class _Stages:
             if found.files:
                 return Searched(text, found, stage, by_engine=True)
             millis = None  # The engine may have used all of it.
-        terms = terms_of(request.query, enhanced.context if enhanced else "")
+        only_points = enhanced and not words(request.query)  # as a bare "this" does, which is then no name to look for
+        terms = terms_of("" if only_points else request.query, enhanced.context if enhanced else "")
         history = self._recorded("locate/history", query=request.query).get("files", ())
         known = {file["path"]: file["score"] for file in history}
         in_play = enumerate(enhanced.paths if enhanced else ())

@@ -167,9 +167,8 @@ def test_a_call_waits_only_for_a_host_that_writes_a_transcript(forge, monkeypatc
 async def test_where_no_daemon_can_start_tools_read_the_database_and_write_nothing(forge):
     for name in "abs":
         forge.append(name, event("session/start", cwd=str(forge.home)), prompt(), *fixed(), event("compaction/end"))
-    reads = dict.fromkeys(
-        ("skill_signals", "skill_marks", "brief", "tasks", "lessons", "skill_tools", "skill_stats"), {}
-    )
+    reads = {tool: {} for tool in ("skill_signals", "skill_marks", "brief", "tasks", "lessons", "skill_tools")}
+    reads |= {"skill_stats": {}}
     reads |= {"skill_extract": {"startTurn": 1}, "search": {"query": "python3"}, "draft": {"turns": [1]}}
     async with served(forge, CODEX_THREAD_ID="s") as call:
         answers = [await call(tool, **given) for tool, given in reads.items()]

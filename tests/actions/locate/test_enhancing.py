@@ -40,7 +40,7 @@ def test_a_query_refers_to_the_latest_turn_unless_it_names_an_earlier_one():
 
 
 def test_a_path_is_kept_as_written_listed_once_and_told_from_a_url():
-    reply = "改了./src/a.py和.github/ci.yml. See /etc/app/b.conf, c.go, .env.local, https://x.example/d.html, process.env.KEY"
+    reply = "改了./src/a.py和.github/ci.yml. See /etc/app/b.conf, c.go, .env.local, https://x.y/d.js, process.env.KEY"
     found = enhancing.referents("this", [enhancing.Turn("", reply, ["cmd/c.go"])])
     assert sorted(found.paths) == [".github/ci.yml", "/etc/app/b.conf", "cmd/c.go", "src/a.py"]
     assert found.identifiers == ["process.env.KEY"]

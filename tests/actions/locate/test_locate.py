@@ -82,6 +82,9 @@ def test_a_vague_question_is_explained_by_the_session(forge, shop, plant, locate
 
 
 def test_a_file_is_found_however_its_path_is_written(shop, located):
+    (shop / "chatter.py").write_text("# this\n")
+    assert paths(located("this", history="AI: see gate.py")) == ["src/core/gate.py"]
+    assert paths(located("this", mode="search")) == ["chatter.py"]
     for written in ("gate.py", "core/gate.py", "./src/core/gate.py", f"{shop}/src/core/gate.py"):
         history = f"User: why?\nAI: I changed {written}."
         assert paths(located("where is this", history=history)) == ["src/core/gate.py"]
