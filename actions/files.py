@@ -34,10 +34,21 @@ def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
         with file_errors():
             for real, draft in staged.items():
                 draft.replace(real)
+            for folder in {real.parent for real in staged}:
+                _sync(folder)
     finally:
         for real, draft in staged.items():
             draft.unlink(missing_ok=True)
             remove_if_empty(real.parent)
+
+
+def _sync(folder: Path) -> None:
+    """Without this, a power cut can undo a rename."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _remove_abandoned_drafts(path: Path) -> None:

@@ -3,13 +3,15 @@
 import os
 import threading
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from forge.config.settings import Settings, SettingsFile
 from forge.events.client import Client
 from forge.events.client.shapes import Json, NewEvent
 from forge.events.model import DECISIONS
 from forge.events.projects import project_of
+
+if TYPE_CHECKING:
+    from forge.config.settings import Settings
 
 
 @dataclass
@@ -24,7 +26,9 @@ class Workspace:
         return project_of(self.cwd)
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
+        from forge.config.settings import SettingsFile
+
         return SettingsFile(self.client.home.settings).current()
 
     def ask(self, query: str, /, **params: Any) -> Json:

@@ -18,6 +18,12 @@ _DEFAULTS = {
     "DSH_HOME": "~/.dsh",
     "DSH_AGENTS_HOME": "~/.agents",
 }
+_SESSION_VARIABLES = {
+    "claude": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "gemini": "GEMINI_SESSION_ID",
+    "dsh": "DSH_SESSION_ID",
+}
 # The variables that move the folders below. Programs that a host starts with a scrubbed environment need them.
 FOLDER_VARIABLES = ("HOME", "FORGE_HOME", *_DEFAULTS)
 
@@ -94,6 +100,11 @@ def transcript_folders() -> dict[str, str]:
 
 def host_sessions(host: str | None = None) -> list[str]:
     """The sessions that the environment names, for one host or any. An agent that another started inherits its id."""
-    variables = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID", "gemini": "GEMINI_SESSION_ID"}
-    found = (os.environ.get(variable) for owner, variable in variables.items() if host in (None, owner))
+    found = (os.environ.get(variable) for owner, variable in _SESSION_VARIABLES.items() if host in (None, owner))
     return list(dict.fromkeys(filter(None, found)))
+
+
+def is_agents_shell() -> bool:
+    # An older Claude Code names no session. Its editor extensions set CLAUDECODE in people's own terminals too.
+    older_claude = os.environ.get("CLAUDECODE") and not os.isatty(0)
+    return bool(older_claude or host_sessions()) or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL")))

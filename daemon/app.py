@@ -15,7 +15,7 @@ from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
-from forge.daemon import logs, plan_files
+from forge.daemon import logs, plan_files, resting
 from forge.daemon.methods import Methods
 from forge.daemon.server import Server, listen
 from forge.daemon.sources.tailer import Tailer
@@ -71,6 +71,7 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
                 async with anyio.create_task_group() as background:
                     background.start_soon(store.fold_unfolded)
                     background.start_soon(plan_files.run, store)
+                    background.start_soon(resting.run, store)
                     background.start_soon(store.indexing.run, lambda: bool(tailer.progress.files))
                     await background.start(watcher.run)
                     background.start_soon(team.run)

@@ -3,7 +3,7 @@
 from forge.events.log import read
 from forge.events.model import DECISIONS, Data, Position
 from forge.projections import scope
-from forge.projections.query import Context, Positive, Query, SessionParams
+from forge.projections.query import Caller, Context, Positive, Query, SessionParams
 
 
 class EventsParams(SessionParams, kw_only=True):
@@ -20,4 +20,9 @@ def events(context: Context, params: EventsParams) -> Data:
     return {"events": page.events, "position": page.position, "more": page.more}
 
 
-QUERIES = [Query("events", EventsParams, events, scans=True)]
+def position(context: Context, _: Caller) -> Data:
+    """Moves whenever any answer may have changed, and costs next to nothing to ask."""
+    return {"position": read.head(context.db)}
+
+
+QUERIES = [Query("events", EventsParams, events, scans=True), Query("position", Caller, position)]

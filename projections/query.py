@@ -21,7 +21,7 @@ Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 class Caller(Params, kw_only=True):
     """Where a query comes from: the caller's folder, and the FORGE_* variables that it runs under."""
 
-    cwd: str | None = None
+    cwd: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\0]*$")] | None = None
     variables: dict[str, str] = {}
 
 

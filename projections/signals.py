@@ -3,12 +3,11 @@
 from functools import cached_property
 
 from forge.events.log.database import as_list, scalar
-from forge.events.log.read import head
 from forge.events.model import Data, iso
 from forge.events.types import TurnName
 from forge.projections import scope
 from forge.projections.mining import ranking
-from forge.projections.query import Caller, Context, Positive, Query, Session, SessionParams
+from forge.projections.query import Context, Positive, Query, Session, SessionParams
 from forge.projections.views import distilled, sessions, turns
 from forge.projections.views.turns import Turn
 
@@ -120,13 +119,7 @@ def turn_names(context: Context, params: NamesParams) -> Data:
     }
 
 
-def position(context: Context, _: Caller) -> Data:
-    """Moves whenever any answer may have changed, and costs next to nothing to ask."""
-    return {"position": head(context.db)}
-
-
 QUERIES = [
     Query("signals", SignalsParams, signals, indexed=True),
     Query("turns/names", NamesParams, turn_names),
-    Query("position", Caller, position),
 ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from forge.config.errors import ForgeError
 from forge.config.paths import OWN_SKILL
-from forge.events.scrub.secrets import redact
+from forge.events.scrub.refusal import require_no_secret
 
 KINDS = ("guidance", "workflow", "tool")
 SCOPES = ("user", "project")
@@ -78,14 +78,9 @@ def require_name(label: str, name: str) -> None:
 
 def _require_no_secret(label: str, text: str) -> None:
     try:
-        redacted = redact(text)
+        require_no_secret(label, text)
     except UnicodeError:
         raise _invalid(f"the {label} is not valid Unicode") from None
-    if redacted != text:
-        pairs = zip(text.split("\n"), redacted.split("\n"), strict=False)
-        line = next(number for number, (before, after) in enumerate(pairs, 1) if before != after)
-        message = f"line {line} of the {label} holds a secret or an embedded image"
-        raise ForgeError("secret_refused", message, "Put a placeholder such as $TOKEN or <token> in its place.")
 
 
 def unseen_tools(body: str, seen: list[str]) -> list[str]:

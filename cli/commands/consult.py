@@ -7,7 +7,7 @@ from functools import partial
 from forge.actions.consult import history
 from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker, caller, chosen_session
-from forge.config.paths import Home, host_sessions
+from forge.config.paths import Home, is_agents_shell
 from forge.events.client.shapes import Json
 
 _TAKES = {
@@ -57,7 +57,7 @@ def _with_approval(operation: Callable[[str | None], Json]) -> Json:
         return operation(None)
     except ApprovalNeeded as needed:
         # Some hosts give their agent's shell a terminal, in which it could type the answer.
-        if not sys.stderr.isatty() or host_sessions() or os.environ.get("GEMINI_CLI"):
+        if not sys.stderr.isatty() or is_agents_shell():
             raise
         question = needed.question
     # stdin may have held the message, so the answer is read from the terminal that shows the question.

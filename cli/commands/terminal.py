@@ -13,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from forge.events.client.shapes import Json
 
-_COUNTED = 10
 _PATHS = {"FILE", "F", "PATH", "DIR"}
 
 
@@ -25,14 +24,14 @@ def overview(_: argparse.Namespace) -> Json:
     if not os.path.exists(Home().database):
         return found | {"paused": False, "problems": [], "next": "forge-cli import"}
     ask = Asker().ask
-    if not (listed := ask("sessions", limit=1))["total"]:
-        found["all"], listed = True, ask("sessions", limit=1, all=True)
+    if not (listed := ask("sessions", limit=1, own=True))["total"]:
+        found["all"], listed = True, ask("sessions", limit=1, all=True, own=True)
     state = status()
     found |= {"sessions": listed["total"], "latest": next(iter(listed["sessions"]), None)}
     found |= {"paused": bool(state.get("paused")), "problems": state["problems"]}
     found["waiting"] = len(ask("workflow/waiting", all=found["all"])["waiting"])
     if not state.get("importing"):  # Mining would wait for it.
-        found |= {name: len(ask(name, all=found["all"], limit=_COUNTED)[name]) for name in ("lessons", "candidates")}
+        found |= {name: ask(name, all=found["all"], limit=1)["counts"]["open"] for name in ("lessons", "candidates")}
     hooked = any(source["lastHookAt"] for source in state["sources"])
     return found | {"next": f"forge-cli {_most_useful(found, hooked)}"}
 

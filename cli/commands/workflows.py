@@ -5,7 +5,7 @@ import os
 from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker, caller
 from forge.config.errors import ForgeError
-from forge.config.paths import Home, host_sessions
+from forge.config.paths import Home, host_sessions, is_agents_shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,9 +68,7 @@ def _place_words(args: Namespace) -> None:
 
 
 def _require_person(action: str) -> None:
-    # An older Claude Code names no session. Its editor extensions set CLAUDECODE in people's own terminals too.
-    older_claude = os.environ.get("CLAUDECODE") and not os.isatty(0)
-    if older_claude or host_sessions() or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL"))):
+    if is_agents_shell():
         next_action = f"Ask the user to run `forge-cli workflow {action}` in a terminal of their own."
         raise ForgeError("needs_a_person", f"`workflow {action}` is refused in an agent's shell", next_action)
 

@@ -22,7 +22,8 @@ def sessions(result: Json) -> None:
 
 
 def _title(session: Json) -> str:
-    return ("(subagent) " if session["parent"] else "(fork) " if session["forkOf"] else "") + (session["title"] or "")
+    kinds = {"teammate": "teammate", "parent": "subagent", "forkOf": "fork"}
+    return "".join(f"({kind}) " for key, kind in kinds.items() if session[key]) + (session["title"] or "")
 
 
 def signals(result: Json) -> None:

@@ -1,6 +1,8 @@
 from forge.cli.display.layout import bold, counted, local_time, say
 from forge.events.client.shapes import Json
 
+_FINDINGS = {"lessons": "recurring error", "candidates": "rewritten script"}
+
 
 def overview(result: Json) -> None:
     if latest := result["latest"]:
@@ -12,9 +14,8 @@ def overview(result: Json) -> None:
         say(f"Latest: {(latest['title'] or latest['id'])[:60]} ({about})")
     else:
         say("forge keeps a record of your coding agents' sessions. Nothing is recorded yet.")
-    found = [_many(result["lessons"], "recurring error"), _many(result["candidates"], "rewritten script")]
-    if any(found):
-        say(f"Worth keeping: {' and '.join(filter(None, found))}.")
+    if found := [counted(result[key], noun) for key, noun in _FINDINGS.items() if result[key]]:
+        say(f"Worth keeping: {' and '.join(found)}.")
     if result["waiting"]:
         say(f"Waiting for your approval: {counted(result['waiting'], 'stage')}.")
     if result["paused"]:
@@ -22,10 +23,6 @@ def overview(result: Json) -> None:
     for problem in result["problems"]:
         say(f"Problem: {problem}")
     print(f"\nNext: {bold(result['next'])}\nAll commands: forge-cli --help")
-
-
-def _many(number: int, noun: str) -> str:
-    return f"10 or more {noun}s" if number >= 10 else counted(number, noun) if number else ""
 
 
 def completion(result: Json) -> None:

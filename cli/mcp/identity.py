@@ -41,7 +41,7 @@ def calling_session(
 
 
 def ask_for_id(workspace: Workspace) -> ForgeError:
-    recent = workspace.ask("sessions", limit=5)["sessions"]
+    recent = workspace.ask("sessions", limit=5, own=True)["sessions"]
     listed = "; ".join(f"{each['id']} ({each['host']}, titled {each['title']!r})" for each in recent) or "none"
     next_action = f"Call again with `session` set to your session's id. This project's latest: {listed}."
     return ForgeError("ambiguous_session", "forge cannot tell which session is calling", next_action)

@@ -13,6 +13,7 @@ class Connection(aiosqlite.Connection):
 
     def __init__(self, connector: Callable[[], sqlite3.Connection]) -> None:
         super().__init__(connector, iter_chunk_size=64)
+        self.uses = 0
 
     async def run(
         self,
@@ -20,6 +21,7 @@ class Connection(aiosqlite.Connection):
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
+        self.uses += 1
         execute: Any = self._execute
         result: Result = await execute(work, self._conn, *args, **kwargs)
         return result

@@ -73,9 +73,21 @@ class Store:
             for connection in (self._writing, indexes.writing):
                 with suppress(ValueError):  # It is not open if the start failed.
                     await connection.run(erase.tidy_wal)
-            # A reader closes last. That keeps the WAL files, without which a sandboxed command could not read.
-            for connection in (indexes.writing, self._writing, indexes.reading, self._scanning, self._quick):
+            for connection in self._connections:
                 await connection.close()
+
+    @property
+    def _connections(self) -> tuple[Connection, ...]:
+        """A reader is last, since closing it last keeps the WAL files, without which a sandbox could not read."""
+        return self.indexing.file.writing, self._writing, self.indexing.file.reading, self._scanning, self._quick
+
+    @property
+    def uses(self) -> int:
+        return sum(connection.uses for connection in self._connections)
+
+    async def drop_caches(self) -> None:
+        for connection in self._connections:
+            await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
 
     async def read(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
         def in_snapshot(db: sqlite3.Connection) -> Result:

@@ -1,5 +1,6 @@
 """The stored form of a run of events. Compressing them together is smaller and faster than one by one."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import msgspec
@@ -25,8 +26,13 @@ def _compressor() -> zstd.ZstdCompressor:
     return zstd.ZstdCompressor(options=options)
 
 
-def unpack(body: bytes) -> list[Event]:
+def unpack(body: bytes, only: Sequence[int] | None = None) -> list[Event]:
+    """With `only`, the events at those offsets; passing over the others costs much less than building them."""
     try:
-        return _DECODER.decode(zstd.decompress(body))
+        content = zstd.decompress(body)
+        if only is None:
+            return _DECODER.decode(content)
+        unbuilt = msgspec.msgpack.decode(content, type=list[msgspec.Raw])
+        return [msgspec.msgpack.decode(unbuilt[offset], type=Event) for offset in only]
     except (zstd.ZstdError, msgspec.DecodeError, UnicodeDecodeError) as error:
         raise damaged(f"a block of events cannot be read ({error})") from None

@@ -10,8 +10,10 @@ from typing import Any
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.model import digest
+from forge.events.projects import project_of
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2  # schema/N.sql leads from version N - 1 to N.
 _BUSY_SECONDS = 10
 
 
@@ -24,18 +26,29 @@ def open_for_writing(path: str) -> sqlite3.Connection:
         db = _connect(path, "rwc")
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")
         db.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;")
-        if not _version(db, path):
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            db.executescript(f"BEGIN; {schema} PRAGMA user_version = {SCHEMA_VERSION};")
-            set_meta(db, "origin", os.urandom(8).hex())
-            db.execute("COMMIT")
+        if (version := _version(db, path)) < SCHEMA_VERSION:
+            _upgrade(db, version)
     return db
+
+
+def _upgrade(db: sqlite3.Connection, version: int) -> None:
+    """In one transaction, so that an interrupted upgrade leaves the file as it was."""
+    steps = (Path(__file__).parent / f"schema/{number + 1}.sql" for number in range(version, SCHEMA_VERSION))
+    script = "".join(step.read_text(encoding="utf-8") for step in steps)
+    db.create_function("digest_of_project", 1, lambda folder: digest(project_of(folder)))
+    db.executescript(f"BEGIN; {script} PRAGMA user_version = {SCHEMA_VERSION};")
+    if not version:
+        set_meta(db, "origin", os.urandom(8).hex())
+    db.execute("COMMIT")
 
 
 def open_for_reading(path: str, index: str | None = None) -> sqlite3.Connection:
     if os.path.exists(path):
         db = _connect(path, "ro")
-        if _version(db, path):
+        if 0 < (version := _version(db, path)) < SCHEMA_VERSION:
+            message = f"{path} must be upgraded for this version of forge"
+            raise ForgeError("views_outdated", message, "Run `forge-cli daemon start` where the daemon can start.")
+        if version:
             if index and os.path.exists(index):
                 _attach(db, index)
             return db

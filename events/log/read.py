@@ -26,39 +26,41 @@ def block(db: sqlite3.Connection, last: int) -> list[Event]:
 
 
 def event_at(db: sqlite3.Connection, position: int) -> Event:
-    return _rest_of_block(db, position)[0]
+    return events_at(db, [position])[position]
 
 
 def events_at(db: sqlite3.Connection, positions: list[int]) -> dict[int, Event]:
     """Those that exist. Each block is unpacked once."""
     found: dict[int, Event] = {}
-    sql = "SELECT first, body FROM blocks WHERE first <= ?1 AND last = (SELECT min(last) FROM blocks WHERE last >= ?1)"
+    sql = """SELECT first, last, body FROM blocks
+             WHERE first <= ?1 AND last = (SELECT min(last) FROM blocks WHERE last >= ?1)"""
     for position in positions:
         if position not in found and (row := db.execute(sql, (position,)).fetchone()):
-            events = unpack(row[1])
-            found |= {each: events[each - row[0]] for each in positions if 0 <= each - row[0] < len(events)}
+            inside = [each for each in positions if row[0] <= each <= row[1]]
+            found.update(zip(inside, unpack(row[2], [each - row[0] for each in inside]), strict=True))
     return found
 
 
-def events_from(db: sqlite3.Connection, session: int, event_id: str) -> list[Event]:
-    """The event with this id, and those stored with it that follow."""
+def events_from(db: sqlite3.Connection, session: int, event_id: str, most: int = 1) -> list[Event]:
+    """The event with this id, and some of those stored with it that follow."""
     sql = "SELECT max(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-    return _rest_of_block(db, scalar(db, sql, session, event_id))
-
-
-def _rest_of_block(db: sqlite3.Connection, position: int) -> list[Event]:
-    first, body = db.execute("SELECT first, body FROM blocks WHERE last >= ? LIMIT 1", (position,)).fetchone()
-    return unpack(body)[position - first :]
+    position = scalar(db, sql, session, event_id)
+    first, last, body = db.execute("SELECT first, last, body FROM blocks WHERE last >= ?", (position,)).fetchone()
+    return unpack(body, range(position - first, last - first + 1)[:most])
 
 
 def page(db: sqlite3.Connection, after: int, session: str | int | None, types: list[str] | None, limit: int) -> Page:
     """Events after a position. `session` is a key or an id; `types` may hold patterns such as `tool/*`."""
+    if session is None:
+        chosen = "last > :after"
+    else:
+        chosen = f"""last IN (SELECT last FROM sessions JOIN streams ON session = sessions.key
+                     JOIN blocks ON stream = streams.key
+                     WHERE sessions.{"id" if isinstance(session, str) else "key"} = :session AND last > :after)"""
     rows = db.execute(
-        """SELECT first, blocks.origin, seq, sessions.id, team, part, rank, attempt, body
+        f"""SELECT first, blocks.origin, seq, sessions.id, team, part, rank, attempt, body
             FROM blocks CROSS JOIN streams ON streams.key = stream CROSS JOIN sessions ON sessions.key = session
-            WHERE last > :after
-            AND (:session IS NULL OR :session = iif(typeof(:session) = 'text', sessions.id, sessions.key))
-            ORDER BY last""",
+            WHERE {chosen} ORDER BY last""",
         {"after": after, "session": session},
     )
     found: list[Logged] = []

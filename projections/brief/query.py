@@ -84,7 +84,7 @@ def _is_telling(turn: turns.Turn) -> bool:
 def _prompt(context: Context, session: Session, turn: turns.Turn) -> str:
     """The index has the start of a prompt; the log is asked only for one that goes on."""
     if turn.context_chars > len(turn.prompt):
-        for event in events_from(context.db, session.key, turn.opening)[:20]:
+        for event in events_from(context.db, session.key, turn.opening, 20):
             if event.type == "user/message":
                 return str(event.data["text"])
     return turn.prompt

@@ -61,12 +61,14 @@ def kin_sessions(db: sqlite3.Connection, session: int) -> list[int]:
     return column(db, sql, session)
 
 
-def shared_subagents(db: sqlite3.Connection) -> dict[int, str]:
+def shared_subagents(db: sqlite3.Connection, keys: list[int] | None = None) -> dict[int, str]:
     """A fork relays its original's subagents too. For each such subagent, the parent that it belongs to."""
     parents: dict[int, dict[int, str]] = {}
+    among = "1" if keys is None else f"session IN ({', '.join(map(str, keys))})"
     for subagent, key, name in db.execute(
-        """SELECT session, key, id FROM subagents JOIN sessions ON id = parent
-           WHERE session IN (SELECT session FROM subagents GROUP BY session HAVING count(*) > 1) ORDER BY id"""
+        f"""SELECT session, key, id FROM subagents JOIN sessions ON id = parent
+           WHERE session IN (SELECT session FROM subagents WHERE {among} GROUP BY session HAVING count(*) > 1)
+           ORDER BY id"""
     ).fetchall():
         parents.setdefault(subagent, {})[key] = name
     copied = "SELECT count(*) FROM streams JOIN fold_copies ON stream = key WHERE session = ? AND copied_until"

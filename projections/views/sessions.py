@@ -133,7 +133,8 @@ def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
 def one_session(context: Context, params: SessionParams) -> Data:
     session = scope.resolve(context.db, params)
     origin = scalar(context.db, "SELECT origin FROM sessions WHERE key = ?", session.key)
-    return _shown(session.id, origin, totals(context, session), forks.shared_subagents(context.db).get(session.key))
+    owner = forks.shared_subagents(context.db, [session.key]).get(session.key)
+    return _shown(session.id, origin, totals(context, session), owner)
 
 
 VIEW = View("sessions", SessionRow, NoState, fold, restep)

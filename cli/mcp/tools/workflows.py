@@ -60,5 +60,6 @@ TOOLS = {
         _workflow,
         writes=True,
         needs_session=never,
+        only_reads=lambda given: given.action == "status" or (given.action == "journal" and given.text is None),
     )
 }
