@@ -1,8 +1,13 @@
 import os
+import signal
 
 import pytest
 
 from tests.support.forge import Forge
+
+# A shell ignores these in its background jobs, and the programs that the tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_addoption(parser):

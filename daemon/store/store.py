@@ -61,6 +61,9 @@ class Store:
             await self.indexing.file.reading
             await self._quick
             await self._scanning
+            if await self.read(erase.has_traces):
+                with suppress(ForgeError):  # On a full disk, the next start tries again.
+                    await self.remove_traces()
         except BaseException:
             await self.__aexit__()  # A connection's thread would keep the process alive.
             raise
@@ -152,7 +155,6 @@ class Store:
 def _install(db: sqlite3.Connection) -> str:
     with transaction(db):
         Projector(db, catalog.VIEWS).install(catalog.fingerprint())
-    erase.tidy_wal(db)  # in case the last daemon died in the middle of a `forget`
     origin: str = get_meta(db, "origin")
     return origin
 

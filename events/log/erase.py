@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from forge.config.errors import ForgeError
 from forge.events.log.append import append, erased
 from forge.events.log.blocks import pack
-from forge.events.log.database import as_list, column, scalar, set_meta, storage_errors
+from forge.events.log.database import as_list, column, get_meta, scalar, set_meta, storage_errors
 from forge.events.log.read import block, head
 from forge.events.model import ABOUT_SESSION, TITLE, TOMBSTONE, Batch, Event
 
@@ -56,6 +56,7 @@ def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
 def _unguarded(db: sqlite3.Connection) -> Iterator[None]:
     """Lifts the triggers that keep the log append-only. On an error, the rollback puts them back."""
     set_meta(db, "forgetting", "1")
+    set_meta(db, "traces", "1")  # until `remove_traces` has finished, which a crash may put off to the next start
     yield
     db.execute("DELETE FROM meta WHERE key = 'forgetting'")
 
@@ -96,6 +97,12 @@ def remove_traces(db: sqlite3.Connection) -> None:
         raise ForgeError(
             "storage_failed", message, "Free some space, close other readers of forge.db, and restart the daemon."
         )
+    with storage_errors():
+        db.execute("DELETE FROM meta WHERE key = 'traces'")
+
+
+def has_traces(db: sqlite3.Connection) -> bool:
+    return bool(get_meta(db, "traces"))
 
 
 def tidy_wal(db: sqlite3.Connection) -> bool:

@@ -2,21 +2,18 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any
 
 from forge.events.model import Data, Event
 from forge.events.types import failed
+from forge.projections.mining import vocabulary
+from forge.projections.mining.shell import Step, steps_of
 from forge.projections.mining.vocabulary import READERS
 
-_BROWSING = READERS | {"ls", "cd", "pwd", "echo", "grep", "rg", "find", "wc", "tree", "sleep", "true", "which", "sort"}
-_ROUTINE_GIT = frozenset({"status", "diff", "log", "show", "add", "commit", "branch", "rev-parse", "blame", "grep"})
 _INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
-_REDIRECTION = re.compile(r"\d?[<>]")
 _EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
 _SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
 _FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
-_WORD = re.compile(r"""[;&|()]+|(?:[<>]&|[^\s;&|()'"]|'[^']*'?|"[^"]*"?)+""")
 # Spares most commands the splitting into words, which an import would feel.
 _READS_A_FILE = re.compile(rf"[;&(]\s*(?:{'|'.join(READERS)}) ")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
@@ -55,12 +52,13 @@ def activity(events: list[Event]) -> Activity:
 
 
 def _note_command(found: Activity, command: str, result: Data, recent: bool) -> None:
-    parts = _simple_commands(command)
-    work = [words for words in parts if not _is_routine(words)]
-    purposes = [_purpose(words) for words in work]
+    steps = _steps(command)
+    work = [step for step in steps if not vocabulary.is_routine(step)]
+    # Everyday git is not worth recalling, but a push that still fails is.
+    purposes = [_purpose(step) for step in steps if step in work or vocabulary.changes_history(step)]
     if failed(result):
         found.commands.pop(command, None)
-        if work and recent and not _REJECTED.search(result["output"][:200]):
+        if purposes and recent and not _REJECTED.search(result["output"][:200]):
             _put(found.errors, purposes[-1], (command, _diagnostic(result["output"])))
         return
     for tried in list(found.errors):
@@ -84,10 +82,10 @@ def _command_files(command: str) -> list[tuple[str, bool]]:
     if not _READS_A_FILE.search(f";{command[:400]}"):
         return []
     return [
-        (path, words[0] == "sed" and any(word.startswith("-i") for word in words))
-        for words in _simple_commands(command)
-        if words[0] in READERS
-        for path in filter(_FILE_NAME.fullmatch, words[1:])
+        (path, vocabulary.edits_files(step))
+        for step in _steps(command)
+        if step.program in READERS
+        for path in filter(_FILE_NAME.fullmatch, step.arguments)
     ]
 
 
@@ -99,10 +97,9 @@ def _tool_files(call: Data) -> list[tuple[str, bool]]:
     return [(path, bool(_EDITING.search(name))) for path in paths if isinstance(path, str)]
 
 
-def _purpose(words: list[str]) -> tuple[str, ...]:
-    """The program, its subcommands and its targets: all but options and redirections."""
-    command = takewhile(lambda word: not _REDIRECTION.match(word), words[1:])
-    return (words[0], *(word for word in command if not word.startswith("-") or word in _INQUIRIES))
+def _purpose(step: Step) -> tuple[str, ...]:
+    """The program, its subcommands and its targets: all but options."""
+    return (step.program, *(word for word in step.arguments if not word.startswith("-") or word in _INQUIRIES))
 
 
 def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
@@ -131,19 +128,9 @@ def _put(recent: dict[Any, Any], key: object, value: object) -> None:
     recent[key] = value
 
 
-def _simple_commands(command: str) -> list[list[str]]:
-    """The words of each command on the first line, without leading assignments. Enough for a brief; not a parser."""
-    parts: list[list[str]] = [[]]
-    for word in _WORD.findall(command.lstrip()[:400].partition("\n")[0]):
-        if word[0] in ";&|()":
-            parts.append([])
-        elif parts[-1] or "=" not in word:
-            parts[-1].append(word.strip("'\""))
-    return [words for words in parts if words]
-
-
-def _is_routine(words: list[str]) -> bool:
-    return words[0] in _BROWSING or (words[0] == "git" and bool(_ROUTINE_GIT.intersection(words[1:4])))
+def _steps(command: str) -> list[Step]:
+    """Of the start of its first line, which is all that a brief could show."""
+    return steps_of(command.lstrip()[:400].partition("\n")[0])
 
 
 def _diagnostic(output: str) -> str:

@@ -83,6 +83,10 @@ def is_routine(step: Step) -> bool:
     return is_glue(step)
 
 
+def changes_history(step: Step) -> bool:
+    return step.program == "git" and subcommands(step) in (["push"], ["pull"], ["merge"], ["rebase"], ["cherry-pick"])
+
+
 def is_check(step: Step) -> bool:
     """Formatting, linting, building or testing."""
     return bool(_CHECK.search(name(step)))

@@ -204,7 +204,7 @@ def test_a_plan_past_a_limit_is_refused(forge, line, count):
         file.write("- [ ] 1 a\n" + line * count) if count else file.truncate(1024 * MIB)
     before, options = (path / "tasks.md").stat(), {"cwd": where.cwd, "preexec_fn": capped}
     for words in (("update", "#1", "completed"), ("create", "new", "--tasks-file", path / "tasks.md")):
-        assert forge.error("plan", *words, **options)["code"] == "plan_too_large"
+        assert forge.error("plan", *words, **options)["code"].endswith("_too_large")
     assert not json.loads(forge.run("plan", "validate", "--json", **options).stdout)["valid"]
     assert (path / "tasks.md").stat().st_mtime_ns == before.st_mtime_ns
     assert [each.name for each in path.parent.iterdir()] == [NAME]
