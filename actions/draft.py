@@ -1,8 +1,9 @@
 """`draft`: from a lesson, a mined candidate or some turns to something that can be kept in one step."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from forge.actions import distill, findings
+from forge.actions import destinations, distill, findings
 from forge.actions.skills import document, drafting
 from forge.actions.skills.commit import commit
 from forge.actions.skills.rules import Draft
@@ -12,22 +13,39 @@ from forge.events.client.shapes import Json
 from forge.events.model import digest
 
 
+class Source(NamedTuple):
+    drafted: Draft
+    finding: Json | None
+    turns: list[int]
+    projects: list[str]  # where it may be kept
+
+    @property
+    def project(self) -> str | None:
+        """Where it is kept by default. None is all of the user's projects."""
+        return next(iter(self.projects), None)
+
+
 def draft(
     workspace: Workspace,
     found_id: str | None,
     turns: list[int],
-    keep: bool = False,
+    keeping: bool = False,
     everywhere: bool = False,
     **changes: str | None,
 ) -> Json:
     """`changes` replace fields of the draft, such as its name."""
     if bool(found_id) == bool(turns):
         raise ForgeError("invalid_params", "give either the id of a lesson or a candidate, or some turns")
-    drafted, finding = prepare(workspace, found_id, turns, everywhere)
-    drafted = replace(drafted, **{field: value for field, value in changes.items() if value})
-    if keep:
-        return commit(workspace, drafted, turns, evidence=source_turns(workspace, finding))
-    shown = {"name": drafted.name, "kind": drafted.kind, "scope": drafted.scope, "description": drafted.description}
+    source = prepare(workspace, found_id, turns, everywhere)
+    drafted = replace(source.drafted, **{field: value for field, value in changes.items() if value})
+    project = (source.project or workspace.project) if drafted.scope == "project" or drafted.kind == "tool" else None
+    placed = {"scope": drafted.scope, "project": project, "elsewhere": project not in (None, workspace.project)}
+    if keeping:
+        done = keep(workspace, source, drafted, project)
+        if not source.project and not changes.get("scope"):
+            done["warnings"].append("its project is not a folder on this machine, so it is kept for all your projects")
+        return done | placed
+    shown = {"name": drafted.name, "kind": drafted.kind, **placed, "description": drafted.description}
     if drafted.kind == "tool":
         return shown | {
             "toolName": drafted.tool_name,
@@ -38,25 +56,35 @@ def draft(
     return shown | {"lesson": drafted.lesson or None, "body": drafted.body, "text": document.render(drafted)}
 
 
-def prepare(
-    workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool
-) -> tuple[Draft, Json | None]:
-    """The draft, and the lesson or candidate that it is from."""
-    if not found_id:
-        work = workspace.ask("turns/work", session=workspace.session, turns=turns)
-        return _under_a_free_name(workspace, drafting.from_turns(work)), None
-    query, row = findings.find(workspace.ask, found_id, findings.QUERIES, everywhere)
-    if query == "lessons":
-        drafted = replace(drafting.from_lesson(row), lesson=row["id"])
+def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool) -> Source:
+    if found_id:
+        query, finding = findings.find(workspace.ask, found_id, findings.QUERIES, everywhere)
+        if query == "lessons":
+            drafted = replace(drafting.from_lesson(finding), lesson=finding["id"])
+        else:
+            drafted = replace(drafting.from_candidate(finding), need=finding["id"])
+        recorded = finding["projects"]
+        # A row names only its commonest projects.
+        if everywhere and any(row["projects"] for row in workspace.ask(query, id=finding["id"])[query]):
+            recorded = [*recorded, workspace.project]
     else:
-        drafted = replace(drafting.from_candidate(row), need=row["id"])
-    return _under_a_free_name(workspace, drafted), row
+        finding = None
+        drafted = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
+        recorded = [workspace.ask("session", session=workspace.session)["project"] or workspace.project]
+    source = Source(drafted, finding, turns, destinations.projects_for(workspace, drafted.kind, recorded))
+    named = _under_a_free_name(destinations.workspace_in(workspace, source.project), drafted)
+    return source._replace(drafted=replace(named, scope="project" if source.project else "user"))
 
 
-def source_turns(workspace: Workspace, finding: Json | None) -> list[Json]:
-    examples = finding["examples"] if finding else []
-    sources = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
-    return [name for source in sources for name in source.names]
+def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Json:
+    """Commits it in that project, with the turns that it comes from."""
+    examples = source.finding["examples"] if source.finding else []
+    found = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
+    # In another project, the default session would be another one.
+    session = workspace.session or distill.look_up(workspace, source.turns).session
+    there = replace(destinations.workspace_in(workspace, project), session=session)
+    edited = replace(edited, lesson=source.drafted.lesson, need=source.drafted.need)
+    return commit(there, edited, source.turns, force, [name for each in found for name in each.names])
 
 
 def _under_a_free_name(workspace: Workspace, drafted: Draft) -> Draft:

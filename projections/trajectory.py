@@ -1,5 +1,6 @@
 """What happened in some turns, read from the log."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
@@ -20,6 +21,7 @@ from forge.projections.views import turns
 _PAGE_ENTRIES = 150
 _LEAD_TURNS = 16  # An earlier turn's late events are told apart only if its start was read.
 _SPOKEN = {"user/message": "prompt", "assistant/message": "reply", "compaction/summary": "summary"}
+Call = tuple[str, int]  # An id and which use of it this is, since some agents number their calls anew in each step.
 
 
 def turns_between(context: Context, session: Session, start: int, end: int) -> list[turns.Turn]:
@@ -67,13 +69,7 @@ class TrajectoryParams(SessionParams, kw_only=True):
 def trajectory(context: Context, params: TrajectoryParams) -> Data:
     """One turn for a person to read: what was said, and each call together with its result."""
     session = scope.resolve(context.db, params)
-    entries: list[Event] = []
-    results: dict[str, Data] = {}
-    for _, event in events_of(context, session, turns_between(context, session, params.turn, params.turn)):
-        if event.type == "tool/result":
-            results[event.data["call"]] = event.data
-        elif event.type in (*_SPOKEN, "tool/call") or (event.type == "compaction/end" and not event.data.get("error")):
-            entries.append(event)
+    entries, results = _entries(events_of(context, session, turns_between(context, session, params.turn, params.turn)))
     pages = max(-(-len(entries) // _PAGE_ENTRIES), 1)
     page = min(params.page or pages, pages)
     first = (page - 1) * _PAGE_ENTRIES
@@ -83,19 +79,36 @@ def trajectory(context: Context, params: TrajectoryParams) -> Data:
         "page": page,
         "pages": pages,
         "entries": [
-            {"number": number, "at": iso(event.time), **_entry(event, results)}
-            for number, event in enumerate(entries[first : first + _PAGE_ENTRIES], first + 1)
+            {"number": number, "at": iso(event.time), **_entry(event, results.get(call))}
+            for number, (event, call) in enumerate(entries[first : first + _PAGE_ENTRIES], first + 1)
         ],
     }
 
 
-def _entry(event: Event, results: dict[str, Data]) -> Data:
+def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Call | None]], dict[Call | None, Data]]:
+    """What is shown, each with its call if it is one, and the calls' results."""
+    entries: list[tuple[Event, Call | None]] = []
+    results: dict[Call | None, Data] = {}
+    uses: Counter[str] = Counter()
+    for _, event in events:
+        data = event.data
+        if event.type == "tool/call":
+            uses[data["call"]] += 1
+            entries.append((event, (data["call"], uses[data["call"]])))
+        elif event.type == "tool/result":
+            results[data["call"], uses[data["call"]] or 1] = data
+        elif event.type in _SPOKEN or (event.type == "compaction/end" and not data.get("error")):
+            entries.append((event, None))
+    return entries, results
+
+
+def _entry(event: Event, result: Data | None) -> Data:
     data = event.data
     if event.type == "compaction/end":
         return {"kind": "compaction", "text": clipped(data.get("summary") or "", 8000, 2000)}
     if event.type in _SPOKEN:
         return {"kind": _SPOKEN[event.type], "text": clipped(data["text"], 8000, 2000)}
-    given, result = data["input"], results.get(data["call"])
+    given = data["input"]
     if not isinstance(text := given.get("command"), str):
         text = "\n".join(f"{name}: {_as_text(value)}" for name, value in given.items())
     return {

@@ -8,7 +8,7 @@ from forge.cli.dashboard.rendering import compact
 from forge.cli.display.layout import counted
 from forge.events.client.shapes import Json
 
-_MOST_TURNS = 100
+_FEWEST_COLUMNS, _MOST_TURNS = 8, 100
 Point = tuple[float, float]
 
 
@@ -100,11 +100,16 @@ def _points(outline: Json, turns: range, top: int) -> list[Point]:
 
 
 def _span(part: range, whole: range) -> tuple[float, float]:
-    return _across(part.start, whole), round(100 * len(part) / len(whole), 2)
+    return _across(part.start, whole), round(_share(len(part), whole), 2)
 
 
 def _across(turn: float, turns: range) -> float:
-    return round(100 * (turn - turns.start) / len(turns), 2)
+    return round(_share(turn - turns.start, turns), 2)
+
+
+def _share(count: float, turns: range) -> float:
+    """A short session leaves room to grow into, so that its one turn does not fill the chart."""
+    return 100 * count / max(len(turns), _FEWEST_COLUMNS)
 
 
 def _down(size: int, top: int) -> float:

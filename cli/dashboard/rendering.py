@@ -73,7 +73,8 @@ def _with_code(message: str) -> Markup:
 
 def _highlighted(text: str, query: str) -> Markup:
     words = sorted(re.findall(r"[^\W_]+", query), key=len, reverse=True)
-    pieces = re.split(f"({'|'.join(words)})", inert(text), flags=re.I)
+    whole = (f"(?<![a-z0-9]){word}(?![a-z0-9])" if word.isascii() else word for word in words)
+    pieces = re.split(f"({'|'.join(whole)})", inert(text), flags=re.I)
     return Markup().join(Markup("<mark>{}</mark>").format(each) if at % 2 else each for at, each in enumerate(pieces))
 
 

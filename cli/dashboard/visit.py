@@ -1,9 +1,7 @@
 """One request: what it asks, the workspace that it acts in, and the links and pages that answer it."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -11,6 +9,7 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from forge.actions import destinations
 from forge.actions.workspace import Workspace
 from forge.cli.dashboard import rendering
 from forge.cli.dashboard.quota import QuotaCache
@@ -64,19 +63,18 @@ class Visit:
         return self.workspace.ask(query, all=self.everywhere, **params)
 
     def workspace_in(self, project: str | None) -> Workspace:
-        """In its own project, the dashboard stays in the worktree that it was started in."""
-        return replace(self.workspace, cwd=project) if project and project != self.workspace.project else self.workspace
+        return destinations.workspace_in(self.workspace, project)
 
     def workspace_to_write_in(self, project: str | None) -> Workspace:
-        if project and not is_here(project):
-            raise ForgeError("project_gone", f"the project {project} is not a folder on this machine")
+        if project and not destinations.is_usable(self.workspace, project):
+            raise ForgeError("project_gone", f"the project {project} is not a working folder on this machine")
         return self.workspace_in(project)
 
-    def link(self, path: str, **params: Any) -> str:
+    def link(self, path: str, /, **params: Any) -> str:
         given = {"scope": self.text("scope"), **params, "token": self.site.token}
         return f"{path}?{urlencode({name: value for name, value in given.items() if value}, doseq=True)}"
 
-    def here(self, **changes: Any) -> str:
+    def here(self, /, **changes: Any) -> str:
         return self.link(self.path, **{**self.params, **dict.fromkeys(_NOTICE), **changes})
 
     def redirect(self, path: str, said: str, **params: Any) -> Response:
@@ -86,13 +84,13 @@ class Visit:
         return HTMLResponse(rendering.render(template, visit=self, link=self.link, **values), status)
 
     @cached_property
+    def daemon(self) -> Json:
+        found: Json = self.workspace.client.call("status")
+        return found
+
+    @cached_property
     def waiting(self) -> list[Json]:
         """The stages that wait for approval, which every page points to."""
         with suppress(ForgeError):
             return list(self.ask("workflow/waiting")["waiting"])
         return []
-
-
-def is_here(project: str) -> bool:
-    """A project may also be a folder that is gone, or the name of a remote."""
-    return os.path.isabs(project) and os.path.isdir(project)

@@ -1,6 +1,7 @@
 import sys
 
 from forge.cli.display import skills
+from forge.cli.display.escape import inert
 from forge.cli.display.layout import counted, local_time, say, table
 from forge.events.client.shapes import Json
 
@@ -17,14 +18,14 @@ def search(result: Json) -> None:
 def candidates(result: Json) -> None:
     rows = result["candidates"]
     if not rows:
-        say(f"No script recurs yet. {_WIDER}")
+        _none_listed("script", result["counts"])
         return
     counts = ("id", "sessions", "calls", "failures", "typedChars", "outputChars")
     table(
         ("id", "sessions", "calls", "failed", "typed", "returned", "need"),
         [(*map(row.get, counts), _need(row)) for row in rows],
     )
-    if len(rows) == 1:
+    if _asked_by_id(result):
         for each in rows[0]["varies"]:
             say(f"Varies after {each['after']}: {', '.join(each['values'])}")
         for example in rows[0]["examples"]:
@@ -40,16 +41,27 @@ def _need(row: Json) -> str:
 def lessons(result: Json) -> None:
     for row in result["lessons"]:
         say(f"{row['id']}  {row['signature']}  ({row['count']} times in {counted(row['sessions'], 'session')})")
-        if len(result["lessons"]) == 1:
+        if _asked_by_id(result):
             for example in row["examples"]:
                 say(f"  {example['session']} turn {example['turn']}:")
                 say(f"{_indented(example['command'])}\n{_indented(example['output'])}")
-        for fix in row["fixes"][: None if len(result["lessons"]) == 1 else 1]:
+        for fix in row["fixes"][: None if _asked_by_id(result) else 1]:
             say(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
     if result["lessons"]:
         say("`forge-cli lessons ID` shows one; `forge-cli draft ID` drafts a skill from it.")
     else:
-        say(f"No error recurs yet. {_WIDER}")
+        _none_listed("error", result["counts"])
+
+
+def _asked_by_id(result: Json) -> bool:
+    """Only a listing has counts."""
+    return "counts" not in result
+
+
+def _none_listed(what: str, counts: Json) -> None:
+    places = {"dismissed": "dismissed (see `forge-cli dismiss`)", "kept": "settled (see `forge-cli tools`)"}
+    hidden = " or ".join(place for state, place in places.items() if counts[state])
+    say(f"Every {what} that recurs is {hidden}. {_WIDER}" if hidden else f"No {what} recurs yet. {_WIDER}")
 
 
 def _indented(text: str) -> str:
@@ -63,12 +75,16 @@ def _one_line(text: str) -> str:
 
 def draft(result: Json) -> None:
     if "text" not in result:
+        if result["elsewhere"]:
+            say(f"It comes from {result['project']}, so it is kept there.")
         skills.commit(result)
         return
     say(result["text"].removesuffix("\n"))
+    there = f" in {result['project']}" if result["elsewhere"] else ""
     edited = ""
     if result["kind"] != "tool":
         options = f"--kind {result['kind']} --scope {result['scope']}"
         options += f" --lesson {result['lesson']}" if result["lesson"] else ""
-        edited = f", or edit it and run `forge-cli commit {result['name']} --body-file FILE {options}`"
-    print(f"Add --commit to keep this as it is{edited}.", file=sys.stderr)
+        command = f"forge-cli commit {result['name']} --body-file FILE {options}"
+        edited = f", or edit it and run `{command}`{there and ' there'}"
+    print(inert(f"Add --commit to keep this as it is{there}{edited}."), file=sys.stderr)

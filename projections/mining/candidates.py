@@ -79,16 +79,14 @@ def candidates(context: Context, params: FindingsParams) -> Data:
     triage = Triage(dismissed.of_kind(context, "candidate"), decided)
     ranked = {needs.need_id(row[0]): row for row in _ranked(_uses(context, *scope.sessions_of(params)))}
     # What was abandoned or forged is settled; the ledger shows whether a forged one's rewriting stopped.
-    unsettled = [
-        key for key in ranked if key == params.id or key not in decided or decided[key][1].status == "candidate"
-    ]
-    listed = [key for key in unsettled if triage.lists(key, params)]
+    settled = {key for key, (_, entry) in decided.items() if entry.status != "candidate"}
+    listed = [key for key in ranked if triage.lists(key, params) and (params.id or params.state or key not in settled)]
     shown = [
         _shown(context, *ranked[key])
         | {"state": triage.state(key), "tool": decided[key][0] if key in decided else None}
         for key in listed[: params.limit]
     ]
-    return {"candidates": shown, "counts": triage.counts(unsettled)}
+    return {"candidates": shown, "counts": triage.counts(ranked)}
 
 
 def _shown(context: Context, need: str, calls: list[Use]) -> Data:

@@ -6,8 +6,9 @@ import msgspec
 
 from forge.events.log.database import as_list, column
 from forge.events.model import Data, iso
+from forge.projections import scope
 from forge.projections.mining import evidence
-from forge.projections.query import Context, Query
+from forge.projections.query import Context, Query, Wide
 from forge.projections.views import skills
 
 _STALE_MILLIS = 60 * 24 * 3600 * 1000
@@ -22,10 +23,12 @@ def stats(context: Context, params: skills.SkillsParams) -> Data:
 def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
     db, latest = context.db, versions[-1]
     committed = next((version.at for version in versions if version.cause == "commit"), latest.at)
+    # The project's sessions, as `lessons` takes them: also those of its deleted worktrees, and of other clones.
+    sessions, values = scope.sessions_of(Wide(cwd=latest.project))
     loads = db.execute(
-        """SELECT id, turn, at FROM loads JOIN sessions ON key = session JOIN view_sessions USING (session)
-           WHERE skill = ?1 AND at >= ?2 AND (?3 IS NULL OR project = ?3) ORDER BY at DESC""",
-        (latest.name, committed, latest.project),
+        f"""SELECT id, turn, at FROM loads JOIN sessions ON key = session
+            WHERE skill = :skill AND at >= :since AND session IN {sessions} ORDER BY at DESC""",
+        values | {"skill": latest.name, "since": committed},
     ).fetchall()
     lessons = _source_lessons(context, versions)
     # An error that a later version took on must not count against the time before it.
@@ -34,12 +37,15 @@ def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
     occurrences = db.execute(
         f"""SELECT {evidence.FAMILY}, at, project, signature FROM attempts JOIN attempt_texts USING (session, position)
             JOIN view_sessions USING (session) JOIN sessions ON key = session
-            WHERE lesson IN (SELECT value FROM json_each(?1)) AND (?2 IS NULL OR project = ?2)""",
-        (as_list(lessons), latest.project),
+            WHERE lesson IN (SELECT value FROM json_each(:lessons)) AND session IN {sessions}""",
+        values | {"lessons": as_list(lessons)},
     ).fetchall()
     # A skill of the user's is judged in the projects that had its error, since others would only dilute the rate.
-    projects = [latest.project] if latest.project else list({row[2] for row in occurrences})
-    starts = evidence.session_starts(context, projects or column(db, "SELECT DISTINCT project FROM view_sessions"))
+    projects = list({row[2] for row in occurrences})
+    if latest.project or not projects:
+        covered = db.execute(f"SELECT DISTINCT project FROM view_sessions WHERE session IN {sessions}", values)
+        projects = [project for (project,) in covered]
+    starts = evidence.session_starts(context, projects)
     before, after = evidence.before_and_after(starts, [row[:2] for row in occurrences], measured_from)
     verdict = _VERDICTS[evidence.has_dropped(before, after)] if occurrences else "no source error"
     flags = {

@@ -64,7 +64,7 @@ def test_a_refused_commit_says_why_and_keeps_what_was_typed(forge, ui, shop):
         refused = submit(ui, page, **typed | change)
         assert (refused.status, reason in refused.text) == (400, True)
         assert refused.fields == page.fields | typed | change | {"body": (typed | change)["body"]}
-    assert "not from" in submit(ui, page, project=str(forge.home / "blog")).text
+    assert "cannot be kept in" in submit(ui, page, project=str(forge.home / "blog")).text
     forge.json("forget", "--project", shop, "--yes")
     assert submit(ui, page, **typed).fields == page.fields | typed
     assert forge.call("skills")["skills"] == []
@@ -140,6 +140,29 @@ def test_a_dismissed_finding_leaves_the_listings_until_it_is_undone(forge, shop,
     assert row["id"] in forge.run("dismiss").stdout
     forge.json("dismiss", row["id"], "--undo")
     assert [each["state"] for each in forge.call(query)[query]] == ["open"]
+
+
+def test_a_listing_says_where_its_rows_went_and_shows_examples_only_by_id(forge, ui, shop):
+    for query in ("lessons", "candidates"):
+        (row,) = forge.call(query)[query]
+        assert " turn 1:" not in forge.run(query, "--all").stdout
+        assert " turn 1:" in forge.run(query, row["id"]).stdout
+        forge.json("dismiss", row["id"])
+        assert "that recurs is dismissed" in forge.run(query, "--all").stdout
+    assert "All that was found is kept or dismissed" in ui.get("/").text
+    forge.json("dismiss", row["id"], "--undo")
+    page = submit(ui, draft_of(forge, ui, "candidates"), tool_name="review_comments")
+    ui.open(page.action("/tool"), {"status": "forged"})
+    assert "that recurs is settled" in forge.run("candidates", "--all").stdout
+    assert "In the ledger as review_comments" in ui.get("/inbox", state="kept").text
+
+
+def test_a_paused_recording_is_shown_wherever_agents_would_be(forge, ui):
+    forge.call("pause")
+    for page in (ui.get("/"), ui.get("/sessions"), ui.get("/session", id="s1"), ui.get("/status")):
+        assert "forge-cli resume" in page.text
+    forge.call("resume")
+    assert "paused" not in ui.get("/").text
 
 
 def test_dismissing_needs_a_known_id(forge):

@@ -91,6 +91,8 @@ def test_search_finds_titles_and_leads_to_the_turn(forge, ui):
     found = ui.get("/sessions", q="支付")
     assert "<mark>支付</mark> &lt;b&gt;" in found.html
     assert "as of turn 2" in ui.open(found.link("/session?")).text
+    forge.append("s", prompt("the latest test"))
+    assert "the latest <mark>test</mark>" in ui.get("/sessions", q="test").html
     assert "no letters or digits" in ui.get("/sessions", q='"(*').text
 
 
@@ -109,6 +111,21 @@ def test_a_session_shows_its_chart_and_any_turn_with_the_todos_of_that_time(forg
     assert "No turns yet" in ui.get("/session", id="new").text
     for status, params in ((404, {"id": "none"}), (404, {"id": "s", "turn": 3}), (400, {"id": "s", "turn": "-1"})):
         assert ui.get("/session", **params).status == status
+
+
+def test_calls_that_share_an_id_each_have_their_own_result(forge):
+    forge.append("s", prompt(), *ran("c", "make", "broken", 2), *ran("c", "make -B", "built"), ran("c", "make test")[0])
+    calls = forge.call("trajectory", session="s", turn=1)["entries"][1:]
+    assert [(each["output"], each["failed"]) for each in calls] == [("broken", True), ("built", False), (None, False)]
+
+
+def test_no_parameter_breaks_a_page(forge, ui):
+    recurring(forge, forge.home)
+    names = ("id", "turn", "page", "limit", "state", "name", "project", "version", "q", "said", "scope")
+    for path in ("/", "/inbox", "/draft", "/sessions", "/session", "/skill", "/tool", "/status", "/none"):
+        for value in ("s1", "/\0", "9" * 30):
+            assert ui.get(path, **dict.fromkeys(names, value)).status < 500
+        assert ui.open(f"{ui.path(path)}&path=x&self=x&said=x").status < 500
 
 
 def test_a_long_session_and_a_long_turn_come_in_parts(forge, ui):

@@ -52,10 +52,11 @@ def test_a_waiting_stage_is_rejected_and_then_approved(forge, ui):
     decide = page.action("/stage")
     assert ui.open(decide, {"message": "no verdict"}).status == 400
     assert "No stage is waiting" in ui.open(decide, {"verdict": "reject", "message": "Name the fixes"}).text
+    assert "no longer waiting" in ui.open(decide, {"verdict": "approve"}).text
     assert "Name the fixes" in forge.run("workflow", "complete").stdout
     assert "Approved" in ui.open(decide, {"verdict": "approve", "message": ""}).text
     forge.json("workflow", "complete")
-    assert "not at stage 0" in ui.open(decide, {"verdict": "approve"}).text
+    assert "no longer waiting" in ui.open(decide, {"verdict": "approve"}).text
 
 
 def test_the_quota_holds_up_no_page_and_is_asked_for_once(forge, ui):
