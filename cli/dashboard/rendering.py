@@ -68,14 +68,19 @@ def _folder_name(project: str | None) -> str:
 
 def _with_code(message: str) -> Markup:
     """forge's own messages put commands in backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", Markup.escape(inert(message))))
+    return _tagged(message, "`([^`]+)`", Markup("<code>{}</code>"))
 
 
 def _highlighted(text: str, query: str) -> Markup:
     words = sorted(re.findall(r"[^\W_]+", query), key=len, reverse=True)
     whole = (f"(?<![a-z0-9]){word}(?![a-z0-9])" if word.isascii() else word for word in words)
-    pieces = re.split(f"({'|'.join(whole)})", inert(text), flags=re.I)
-    return Markup().join(Markup("<mark>{}</mark>").format(each) if at % 2 else each for at, each in enumerate(pieces))
+    return _tagged(text, f"(?i)({'|'.join(whole)})", Markup("<mark>{}</mark>"))
+
+
+def _tagged(text: str, pattern: str, tag: Markup) -> Markup:
+    """The text, escaped, with each match of the pattern's one group in the tag."""
+    pieces = re.split(pattern, inert(text))
+    return Markup().join(tag.format(each) if at % 2 else each for at, each in enumerate(pieces))
 
 
 def _as_lines(value: object) -> str:

@@ -161,6 +161,8 @@ def test_a_paused_recording_is_shown_wherever_agents_would_be(forge, ui):
     forge.call("pause")
     for page in (ui.get("/"), ui.get("/sessions"), ui.get("/session", id="s1"), ui.get("/status")):
         assert "forge-cli resume" in page.text
+    refused = submit(ui, draft_of(forge, ui, "lessons"))
+    assert "Run <code>forge-cli resume</code>." in refused.html
     forge.call("resume")
     assert "paused" not in ui.get("/").text
 
