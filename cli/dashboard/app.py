@@ -51,7 +51,7 @@ def create(site: Site) -> Starlette:
         return Route(path, endpoint, methods=[method])
 
     def revision(_: Request) -> Response:
-        """Open pages keep asking this. It starts no daemon, so one that the user stopped stays stopped."""
+        """Open pages keep asking this. Like their refreshes, it starts no daemon."""
         with Client(start=False) as client:
             try:
                 return JSONResponse({"revision": site.revision(Workspace(site.cwd, client=client))})
@@ -81,7 +81,7 @@ def _answer(page: Page, visit: Visit, method: str) -> Response:
 
 
 def _status(code: str) -> int:
-    return 404 if code.endswith("not_found") else 503 if code.startswith("daemon_") else 400
+    return 404 if code.endswith("not_found") else 503 if code.startswith(("daemon_", "not_running")) else 400
 
 
 def _missing(_: Visit) -> Response:

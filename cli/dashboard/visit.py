@@ -14,6 +14,7 @@ from forge.actions.workspace import Workspace
 from forge.cli.dashboard import rendering
 from forge.cli.dashboard.quota import QuotaCache
 from forge.config.errors import ForgeError
+from forge.events.client import Client
 from forge.events.client.shapes import Json
 
 _NOTICE = ("said", "warned", "undo")
@@ -33,7 +34,8 @@ class Visit:
     def __init__(self, site: Site, request: Request, form: Mapping[str, Any]) -> None:
         self.site, self.path, self.params = site, request.url.path, request.query_params
         self._form = form
-        self.workspace = Workspace(site.cwd)
+        # What an open page asks for by itself starts no daemon, so one that the user stopped stays stopped.
+        self.workspace = Workspace(site.cwd, client=Client(start="x-following" not in request.headers))
         self.revision = ""
 
     def typed(self, field: str) -> str:

@@ -184,3 +184,10 @@ def test_a_session_is_working_while_its_subagent_is(forge, ui):
     assert "None is running" in ui.get("/").text
     forge.append("helper", event("session/start", parent="main"), prompt("Look around"))
     assert "Delegate it Working" in ui.get("/").text
+
+
+def test_a_page_that_refreshes_itself_leaves_a_stopped_daemon_stopped(forge, ui):
+    forge.stop()
+    assert ui.open(ui.path("/"), **{"X-Following": "1"}).status == 503
+    assert not forge.json("status")["running"]
+    assert ui.get("/").status == 200

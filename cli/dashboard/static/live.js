@@ -66,7 +66,7 @@ function show(page) {
 }
 
 async function refresh() {
-  const { response, page, current } = await load(location.href);
+  const { response, page, current } = await load(location.href, { headers: { "x-following": "1" } });
   // A daemon that is restarting is no reason to take the page away, but a forgotten session is.
   if (!current || !(response.ok || response.status === 404)) return;
   const end = () => document.documentElement.scrollHeight - innerHeight;
