@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+_REMOTE = re.compile(r'^\s*\[remote\s+"(.+?)"\](?:(?!\n\s*\[)[\s\S])*?^\s*url\s*=\s*(".*?"|[^\s;#]+)', re.M | re.I)
+
 
 def project_of(folder: str, remote: str | None = None) -> str:
     """The repository with all its worktrees; for a folder that is gone or in none, the remote, else the path."""
@@ -15,6 +17,8 @@ def git_folder(folder: str) -> Path | None:
     """The git folder that all the worktrees of `folder`'s repository share."""
     try:
         start = Path(folder).resolve(strict=True) if folder.startswith("/") else None
+        if start and (start / "HEAD").is_file() and (start / "objects").is_dir():
+            return start  # A submodule's project is its git folder, which lies inside another repository's.
         for root in (start, *start.parents) if start else ():
             git = root / ".git"
             if git.is_file():
@@ -28,22 +32,25 @@ def git_folder(folder: str) -> Path | None:
     return None
 
 
-def remotes(git: Path) -> list[str]:
+def remote_in(git: Path) -> str | None:
+    """The remote `origin`, or else the only one."""
     try:
-        config = (git / "config").read_text(errors="replace")
+        config = (git / "config").read_text("utf-8-sig", errors="replace")
     except OSError:
-        return []
-    return [normalise_remote(url) for url in re.findall(r'^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)', config, re.M)]
+        return None
+    urls = {name: normalise_remote(url) for name, url in reversed(_REMOTE.findall(config))}
+    distinct = set(urls.values())
+    return distinct.pop() if len(distinct) == 1 else urls.get("origin")
 
 
 def remote_of(folder: str) -> str | None:
     """The name by which the folder's repository is known on every machine."""
     git = git_folder(folder)
-    return next(iter(remotes(git)), None) if git else None
+    return remote_in(git) if git else None
 
 
 def normalise_remote(url: str) -> str:
-    """`host/owner/name`, the same for the https and ssh forms, and without credentials."""
+    """`host/owner/name`, the same for the https and ssh forms and in any case, and without credentials."""
     address = re.sub(r"^(\w[\w+.-]*://)?([^/]*@)?", "", url.strip().strip('"')).partition("?")[0]
     host, path = re.split(r"(?::\d+(?=/))?[:/]|$", address, maxsplit=1)
-    return f"{host.lower()}/{path.strip('/').removesuffix('.git')}"
+    return f"{host}/{path.strip('/')}".lower().removesuffix(".git")

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
@@ -33,6 +33,7 @@ class Wide(Caller, kw_only=True):
     """A query across sessions covers the caller's project, or with `all` every one."""
 
     all: bool = False
+    with_teammates: ClassVar[bool] = False  # for what a caller asks to see, never for what forge chooses itself
 
 
 class Session(NamedTuple):

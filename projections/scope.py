@@ -3,14 +3,12 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
 from typing import NoReturn
 
 from forge.config.errors import ForgeError
 from forge.events.log.database import as_list, get_meta
-from forge.events.log.streams import team_of
 from forge.events.model import DECISIONS, TEAM_PROJECT, Data, unqualified
-from forge.events.projects import git_folder, project_of, remotes
+from forge.events.projects import git_folder, project_of, remote_in
 from forge.projections.query import Session, SessionParams, Wide
 
 _LIVE_SECONDS = 30 * 60
@@ -25,25 +23,22 @@ OWN = f"coalesce(project, '') NOT GLOB '{TEAM_PROJECT}*'"
 def project_values(folder: str) -> Data:
     """The parameters of `IN_PROJECT` and `TEAMMATES`."""
     git, project = git_folder(folder), project_of(folder)
-    known_as = remotes(git) if git else []
+    remote = git and remote_in(git)
     return {
-        "names": as_list([project, os.path.realpath(folder), *known_as]),
+        "names": as_list([project, os.path.realpath(folder), remote or project]),
         "folder": folder,
         "repository": bool(git),
         "below": project + "/",
-        "team": TEAM_PROJECT + known_as[0] if known_as else None,
+        "team": remote and TEAM_PROJECT + remote,
     }
 
 
 def sessions_of(params: Wide) -> tuple[str, Data]:
-    """SQL for the keys of the sessions that a query covers, and its parameters.
-
-    Teammates' are covered where a caller asks across sessions. A bare `Wide` is forge choosing for itself.
-    """
-    asked = type(params) is not Wide
+    """SQL for the keys of the sessions that a query covers, and its parameters."""
     if params.all or not params.cwd:
-        return f"(SELECT session FROM view_sessions WHERE {1 if asked else OWN})", {}
-    sql = f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT} OR {TEAMMATES if asked else 0})"
+        return f"(SELECT session FROM view_sessions WHERE {1 if params.with_teammates else OWN})", {}
+    theirs = TEAMMATES if params.with_teammates else 0
+    sql = f"(SELECT session FROM view_sessions WHERE project IS NULL OR {IN_PROJECT} OR {theirs})"
     return sql, project_values(params.cwd)
 
 
@@ -57,11 +52,7 @@ def resolve_to_write(db: sqlite3.Connection, params: SessionParams) -> Session:
     if params.session is None and len(both := live(db, params.cwd)) > 1:
         names = ", ".join(session.id for session in both)
         raise ForgeError("ambiguous_session", f"several sessions are live: {names}", "Give --session.")
-    session = resolve(db, params)
-    if team_of(db, session.key) and params.session != session.id:
-        message = f"{params.session!r} matches only a teammate's session"
-        raise ForgeError("foreign_session", message, f"If you mean that one, name it as {session.id}.")
-    return session
+    return resolve(db, params)
 
 
 def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
@@ -86,21 +77,19 @@ def possible_callers(db: sqlite3.Connection, folder: str | None, host: str | Non
 def named(db: sqlite3.Connection, name: str) -> Session:
     """The session with this id, or this unique prefix of one. `ID@ORIGIN` chooses between machines.
 
-    A teammate's is considered only where none of this user's matches, so that it can hide none.
+    A bare id may come from a host's variable rather than from the caller, so it never means a teammate's session.
     """
-    return _named(db, name, False) or _named(db, name, True) or _not_found(name)
+    if own := _named(db, name, False):
+        return own
+    theirs = _named(db, name, True) or _not_found(name)
+    if unqualified(theirs.id).startswith(name):
+        message = f"{name!r} matches only a teammate's session"
+        raise ForgeError("session_not_found", message, f"If you mean that one, name it as {theirs.id}.")
+    return theirs
 
 
 def own_named(db: sqlite3.Connection, name: str) -> Session:
     return _named(db, name, False) or _not_found(name)
-
-
-def short_name(db: sqlite3.Connection, name: str) -> str:
-    """A teammate's session without its origin, if that is enough to find it."""
-    with suppress(ForgeError):
-        if named(db, unqualified(name)).id == name:
-            return unqualified(name)
-    return name
 
 
 def _not_found(name: str) -> NoReturn:

@@ -55,9 +55,11 @@ def _join(args: Namespace) -> Json:
     before = client.call("team/status")
     joined = membership.Membership(servers, user, secret, ca, cert, key, args.replicas)
     joined.servers = anyio.run(probe, joined, before["origin"])
+    saved = Path(client.home.team)
     with file_errors():
-        Path(client.home.team).touch(0o600)  # The new file takes this one's mode.
-    with replacing({Path(client.home.team): msgspec.json.encode(joined)}):
+        saved.touch()
+        saved.chmod(0o600)  # The new file takes this one's mode.
+    with replacing({saved: msgspec.json.encode(joined)}):
         pass
     after: Json = client.call("team/reload")
     was, still = ({each["remote"] for each in status["projects"] if each["shared"]} for status in (before, after))

@@ -39,9 +39,12 @@ def what_leaves(preview: Json) -> str:
         "- all such that follows in this project, until `forge-cli team unshare`",
         "Secrets that forge recognises are redacted. Everyone who can read the stream can read the rest.",
     ]
-    if sends["withheld"]:
-        lines.append(f"Sessions and decisions that stay here, as they may quote another project: {sends['withheld']}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_withheld(sends["withheld"])])
+
+
+def _withheld(count: int) -> list[str]:
+    reason = "as they name no folder, are excluded, or may quote another project"
+    return [f"Sessions and decisions that stay here, {reason}: {count:,}"] if count else []
 
 
 def _status(result: Json) -> None:
@@ -79,6 +82,9 @@ def _flush(result: Json) -> None:
         say("No project is shared, so there was nothing to send.")
     else:
         say("The server has everything." + ("" if result["caughtUp"] else " Teammates' events are still to be read."))
+    for project in result["projects"]:
+        for line in _withheld(project["withheld"]):
+            say(f"{project['remote']}: {line}")
     _troubles(result)
 
 

@@ -4,7 +4,6 @@ import random
 import re
 import ssl
 from contextlib import suppress
-from typing import Any
 
 import anyio
 import nats.errors
@@ -16,19 +15,20 @@ from forge.daemon.team.membership import Membership, Server, require_safe
 from forge.events.scrub.secrets import redact
 
 _CONNECT_SECONDS, _PING_SECONDS = 5, 30
+_OWN_HEADER = re.compile(rb"^Forge-\w+:[ -~]*\r\n", re.M)
 
 
 class _Client(Client):
-    """nats-py stops reading for good at a subject or a header that it cannot decode, and the server stores those."""
+    """nats-py stops reading for good at a subject or a header that it cannot decode, and the server stores those.
 
-    def _build_message(self, sid: int, subject: bytes, *rest: Any, **more: Any) -> Any:
-        return super()._build_message(sid, subject.decode(errors="replace").encode(), *rest, **more)
+    It has no public hook ahead of the decoding, so its version range is narrow.
+    """
 
-    async def _process_headers(self, headers: bytes) -> dict[str, str] | None:
-        try:
-            return await super()._process_headers(headers)
-        except (ValueError, IndexError):
-            return None
+    async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
+        if reply:  # from the stream, and not the server's own
+            subject = subject.decode(errors="replace").encode()
+            headers = b"NATS/1.0\r\n%s\r\n" % b"".join(_OWN_HEADER.findall(headers or b""))
+        await super()._process_msg(sid, subject, reply, data, headers)
 
 
 class Connection:
@@ -78,9 +78,8 @@ class Connection:
                 connect_timeout=_CONNECT_SECONDS,
                 ping_interval=_PING_SECONDS,
             )
-            await self.client.flush(
-                _CONNECT_SECONDS
-            )  # Over TLS, the cluster's other members are told after the greeting.
+            # Over TLS, the cluster's other members are told after the greeting.
+            await self.client.flush(_CONNECT_SECONDS)
         self.server = server
         known = {(each.host, each.port) for each in self.servers}
         for url in self.client.discovered_servers:

@@ -5,8 +5,8 @@ import sqlite3
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import erase_sessions
 from forge.daemon.team.admission import Delivery
-from forge.events.log import erase, team
-from forge.events.log.database import scalar
+from forge.events.log import erase, kin, team
+from forge.events.log.database import column, scalar
 from forge.events.log.streams import find_session
 from forge.events.log.team import Share
 from forge.events.model import DECISIONS, ERASED, Batch, qualified
@@ -50,7 +50,22 @@ def _is_here_already(share: Share, delivery: Delivery, recorder: Recorder) -> bo
             team.note_sending(db, share.remote, [session])
             if delivery.forgets:
                 team.mark(db, share.remote, session, "closing")
+    elif session and (difference := _difference(db, session, delivery)):
+        # It counts as this user's own, so the stream may not change it.
+        name = qualified(delivery.session, delivery.origin)
+        detail = f"session {name} came here in an export, and {difference}"
+        team.note_incident(db, share.remote, "imported", now(), detail, delivery.sequence)
     return bool(session)
+
+
+def _difference(db: sqlite3.Connection, session: int, delivery: Delivery) -> str | None:
+    if scalar(db, "SELECT forgotten FROM sessions WHERE key = ?", session):
+        return None
+    if delivery.forgets:
+        return "its origin has forgotten it; run `forge-cli forget --session` on it here too"
+    ids = [event.id for batch in delivery.batches for event in batch.events]
+    streams = column(db, "SELECT key FROM streams WHERE session = ?", session)
+    return "its origin has more of it; import a newer export" if set(ids) - kin.shared_ids(db, streams, ids) else None
 
 
 def _store(share: Share, delivery: Delivery, recorder: Recorder) -> bool:

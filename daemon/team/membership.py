@@ -74,7 +74,7 @@ def require_safe(server: Server) -> None:
 
 def require_client() -> None:
     if not find_spec("nats"):
-        next_action = "Install it where forge is: pip install 'forge-sessions[team]'"
+        next_action = "In forge's clone run pip install '.[team]', or pipx install --force '.[team]'."
         raise ForgeError("missing_extra", "a team needs nats-py, which is not installed", next_action)
 
 

@@ -8,7 +8,7 @@ import msgspec
 from forge.config.settings import Settings
 from forge.events.log.database import as_list, column, scalar
 from forge.events.log.team import Share
-from forge.events.model import DECISIONS, TEAM_PROJECT, Data, Event, digest, qualified
+from forge.events.model import TEAM_PROJECT, Data, Event, digest, qualified
 from forge.events.types import DECISION_TYPES
 from forge.events.types.team import TRAVELLING
 from forge.projections.engine import forks
@@ -25,7 +25,8 @@ class Selection:
         self._lineages: dict[int, _Lineage | None] = {}
 
     def concerned(self, after: int) -> list[int]:
-        """The sessions of the project that grew after a position, or whose relatives did."""
+        """The sessions that may be of the project and grew after a position, or whose relatives did."""
+        share = self._share
         rows = self._db.execute(
             """WITH RECURSIVE changed (key) AS (
                    SELECT session FROM blocks CROSS JOIN streams ON streams.key = stream
@@ -34,9 +35,9 @@ class Selection:
                    UNION SELECT theirs.session FROM changed JOIN streams AS ours ON ours.session = changed.key
                    JOIN kin ON stream = ours.key JOIN streams AS theirs ON theirs.key = other)
                SELECT key FROM changed JOIN sessions USING (key) WHERE team IS NULL AND NOT forgotten
-               AND (remote_digest = :key OR remote_digest IS NULL AND project_digest = :folder OR id = :decisions
-                    OR project_digest IS NULL AND key IN (SELECT session FROM subagents)) ORDER BY key""",
-            {"after": after, "key": self._share.key, "folder": digest(self._share.folder), "decisions": DECISIONS},
+               AND (remote_digest = :key OR coalesce(project_digest, :project) = :project
+                    OR remote_digest IS NULL AND instr(cwd, :folder || '/') = 1) ORDER BY key""",
+            {"after": after, "key": share.key, "project": digest(share.folder), "folder": share.folder},
         )
         return [key for (key,) in rows]
 
@@ -60,8 +61,11 @@ class Selection:
         if team:
             return _Lineage(True, []) if team == share.remote else None
         parents = column(db, "SELECT parent FROM subagents WHERE session = ?", session)
-        ours = remote == share.key if remote else project == digest(share.folder) if project else bool(parents)
-        if not ours or (cwd and self._settings.excludes(cwd)):
+        # A transcript that is read again after its folder has gone no longer shows its remote.
+        sql = """SELECT cwd, project_digest, remote_digest FROM view_starts
+                 WHERE session = ? AND (cwd != ? OR remote_digest IS NOT NULL)"""
+        places = [(cwd, project, remote), *db.execute(sql, (session, cwd))]
+        if not (all(self._is_in_project(*place) for place in places) if project else parents):
             return None
         declared = column(db, "SELECT copy_of FROM streams WHERE session = ? AND copy_of IS NOT NULL", session)
         # Once an original is forgotten, only the blanks that it left show that it was one.
@@ -75,6 +79,11 @@ class Selection:
             return None
         return _Lineage(bool(project), [*originals, *(key for keys in named for key in keys)])
 
+    def _is_in_project(self, cwd: str | None, project: str, remote: str | None) -> bool:
+        """`project` and `remote` are digests, which a forgotten session still has."""
+        ours = remote == self._share.key if remote else project == digest(self._share.folder)
+        return ours and not (cwd and self._settings.excludes(cwd))
+
     def _named(self, name: str) -> list[int]:
         return column(self._db, "SELECT key FROM sessions WHERE id = ?", name)
 
@@ -83,7 +92,7 @@ class Selection:
         if decision.type not in TRAVELLING or not data["project"] or data["project"].startswith(TEAM_PROJECT):
             return False
         ours = data["remote"] == self._share.remote if data.get("remote") else data["project"] == self._share.folder
-        return ours and data.get("cause") not in ("displaced", "accept")
+        return ours and data.get("cause") != "displaced" and "offer" not in data
 
     def decision(self, event: Event) -> Data | None:
         """Its data as it travels; None if it was drawn from a session that stays here."""

@@ -208,7 +208,8 @@ class Team:
 
 def _remote(folder: str) -> str:
     remote = remote_of(folder)
-    if not remote or remote.startswith((".", "~")):
-        message = "this folder is in no git repository with a remote `origin`, by which other machines would know it"
-        raise ForgeError("no_remote", message, "Run this in the project, after `git remote add origin URL`.")
+    if not remote or remote.startswith((".", "~")) or remote.endswith("/"):  # A relative path is no common name.
+        message = "this folder is in no git repository with a remote by which other machines would know it"
+        next_action = "Run this in the project. It needs a remote `origin`, or just one remote: `git remote -v`."
+        raise ForgeError("no_remote", message, next_action)
     return remote

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from forge.events.log.database import as_list
 from forge.events.model import Data, iso
-from forge.projections import ledger_history, scope
+from forge.projections import scope
 from forge.projections.mining import needs
 from forge.projections.mining.evidence import FAMILY, commonest_first, spread
 from forge.projections.mining.triage import FindingsParams, Triage
@@ -130,5 +130,4 @@ def _varies(commands: list[str]) -> list[Data]:
 
 QUERIES = [
     Query("candidates", FindingsParams, candidates, scans=True, indexed=True),
-    Query("tools/history", ledger_history.HistoryParams, ledger_history.history),
 ]

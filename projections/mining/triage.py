@@ -10,6 +10,7 @@ State = Literal["open", "kept", "dismissed"]
 
 
 class FindingsParams(Wide, kw_only=True):
+    with_teammates = True
     limit: Positive = 10
     id: str | None = None  # finds it in any state
     state: State | None = None  # by default, all but the dismissed

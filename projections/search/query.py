@@ -11,6 +11,7 @@ from forge.projections.search import text
 
 
 class SearchParams(Wide, kw_only=True):
+    with_teammates = True
     query: Annotated[str, msgspec.Meta(max_length=1000)]
     limit: Annotated[int, msgspec.Meta(ge=1, le=500)] = 10
     session: str | None = None

@@ -1,6 +1,7 @@
 """The tool-candidate ledger: for each project, the tools that agents wished they had."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from forge.events.model import TEAM_PROJECT, Data, Event, iso, unqualified
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
 from forge.projections.mining import rewriting
-from forge.projections.query import Context, Query, Wide
+from forge.projections.query import Caller, Context, Query, Wide
 from forge.projections.signals import evidence
 from forge.projections.view import NoState, Placed, Rows, View
 
@@ -66,9 +67,15 @@ def fold(_: NoState, rows: Rows[Change], events: list[Placed]) -> None:
                 rows.add(Change(key, data.get("clock", 0), origin, project, data.get("remote"), data["tool"], packed))
 
 
+def _times(event: Event) -> tuple[int, int]:
+    """When the entry was made, if this is its first change, and when it was changed."""
+    created_at, at = event.data.get("importedTimes", (event.time, event.time))
+    return created_at, at
+
+
 def _changed(entry: Entry | None, event: Event) -> Entry:
     change = event.data
-    created_at, at = change.get("importedTimes", (event.time, event.time))
+    created_at, at = _times(event)
     entry = entry or Entry(created_at, at)
     # An imported entry adds its evidence, but does not undo what was decided here since.
     if "importedTimes" not in change or at >= entry.updated_at:
@@ -88,18 +95,25 @@ def by_need(context: Context, params: Wide) -> dict[str, tuple[str, Entry]]:
     return {each.entry.need: (each.tool, each.entry) for each in _entries(context, params) if each.entry.need}
 
 
-def _entries(context: Context, params: Wide, tool: str | None = None) -> list[Listed]:
-    """A shared project has one ledger, whichever machine or clone a change was made in."""
+def _changes(context: Context, here: str | None, tool: str | None) -> Iterator[tuple[str, Change]]:
+    """In the order in which they apply, each with its project as seen from the project `here`.
+
+    A shared project has one ledger, whichever machine or clone a change was made in.
+    """
     shared = {share.remote: share.folder for share in team.shares(context.db)}
-    here, remote = (project_of(params.cwd), remote_of(params.cwd)) if params.cwd else (None, None)
-    if here and remote:
-        shared[TEAM_PROJECT + remote] = here
-    moved = {shared[remote]: here} if here and remote in shared and remote else {}
-    entries: dict[tuple[str, str], Entry] = {}
+    moved = {}
+    if here and (remote := remote_of(here)):
+        moved = {TEAM_PROJECT + remote: here, shared.get(remote, here): here}
     clause = "AND (?2 IS NULL OR tool = ?2) ORDER BY clock, origin, key"
     for change in context.rows(VIEW, context.decisions(), clause, tool):
-        project = shared.get(change.remote or "") or shared.get(change.project) or change.project
-        project = moved.get(project, project)
+        project = shared.get(change.remote or "", change.project)
+        yield moved.get(project, project), change
+
+
+def _entries(context: Context, params: Wide, tool: str | None = None) -> list[Listed]:
+    here = project_of(params.cwd) if params.cwd else None
+    entries: dict[tuple[str, str], Entry] = {}
+    for project, change in _changes(context, here, tool):
         if params.all or here in (None, project):
             key = (change.tool, project)
             entries[key] = _changed(entries.get(key), _EVENT.decode(change.event))
@@ -143,5 +157,23 @@ def _shown(context: Context, row: Listed) -> Data:
     }
 
 
+class HistoryParams(Caller, kw_only=True):
+    project: str
+    tool: str
+
+
+def history(context: Context, params: HistoryParams) -> Data:
+    """When an entry was proposed, moved or given a note."""
+    entry: Entry | None = None
+    changes = []
+    for project, change in _changes(context, params.project, params.tool):
+        if project == params.project:
+            event, before = _EVENT.decode(change.event), entry.status if entry else None
+            entry, note = _changed(entry, event), event.data.get("note", "")
+            if entry.status != before or note:
+                changes.append({"at": iso(_times(event)[1]), "from": before, "status": entry.status, "note": note})
+    return {"changes": changes}
+
+
 VIEW = View("ledger", Change, NoState, fold)
-QUERIES = [Query("tools", ToolsParams, tools, indexed=True)]
+QUERIES = [Query("tools", ToolsParams, tools, indexed=True), Query("tools/history", HistoryParams, history)]

@@ -90,6 +90,7 @@ def totals(context: Context, session: Session) -> SessionRow:
 
 
 class ListParams(Wide, kw_only=True):
+    with_teammates = True
     limit: Positive | None = None
     own: bool = False  # leave out teammates' sessions
 
@@ -105,9 +106,6 @@ def sessions(context: Context, params: ListParams) -> Data:
     ).fetchall()
     owners = forks.shared_subagents(context.db)
     listed = [_shown(name, origin, SessionRow(*fields), owners.get(key)) for name, origin, _, key, *fields in rows]
-    for each in listed:
-        if each["teammate"]:
-            each |= {key: scope.short_name(context.db, each[key]) for key in ("id", "parent", "forkOf") if each[key]}
     return {"sessions": listed, "total": rows[0][2] if rows else 0}
 
 

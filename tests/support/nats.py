@@ -2,10 +2,11 @@
 
 import asyncio
 import json
+import random
 import socket
 import subprocess
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import nats
@@ -17,9 +18,12 @@ from tests.support.forge import eventually
 
 
 def free_ports(count):
-    with ExitStack() as held:
-        sockets = [held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [each.getsockname()[1] for each in sockets]
+    """Below the range that the system hands out, so that no connection takes one while its server is down."""
+    found = []
+    for port in random.SystemRandom().sample(range(10_000, 32_000), count + 20):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            found.append(port)
+    return found[:count]
 
 
 class Server:

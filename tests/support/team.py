@@ -1,5 +1,8 @@
 """An installation with a checkout of a project that others have too."""
 
+import msgspec
+
+from forge.daemon.team import membership
 from forge.events.model import DECISIONS, digest
 from tests.support.forge import Forge, event, fixed, prompt
 
@@ -17,7 +20,11 @@ class Machine(Forge):
         return self.home / name
 
     def join(self, server):
-        self.json("team", "join", server.url)
+        """What `team join` leaves, without the time that the command takes."""
+        self.write(
+            "forge/team.json", msgspec.json.encode(membership.Membership([membership.address(server.url).server]))
+        )
+        self.call("team/reload")
         return self.share()
 
     def share(self):
@@ -30,6 +37,10 @@ class Machine(Forge):
 
     def ask(self, query, /, **params):
         return self.call(query, cwd=str(self.project), **params)
+
+    def names(self):
+        """The sessions' ids, as their origins call them."""
+        return {name.partition("@")[0] for name in self.sessions()}
 
     def team(self):
         return self.call("team/status")["projects"][0]
@@ -54,6 +65,12 @@ class Machine(Forge):
                 data = None if each["type"] == "session/start" else each["data"]
                 found.setdefault((each["origin"], each["session"]), []).append((each["seq"], each["id"], data))
         return found
+
+
+def start_all(machines):
+    """Daemons start sooner side by side."""
+    for process in [each.popen("daemon", "start") for each in machines]:
+        assert not process.communicate(timeout=120)[1]
 
 
 def settle(*machines):

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.nats import Server
-from tests.support.team import Machine
+from tests.support.team import Machine, start_all
 
 
 @pytest.fixture
@@ -34,3 +34,12 @@ def machine(tmp_path):
     yield make
     for each in made:
         each.stop()
+
+
+@pytest.fixture
+def machines(machine):
+    def make(count, server=None):
+        start_all(made := [machine() for _ in range(count)])
+        return [each.join(server) for each in made] if server else made
+
+    return make

@@ -2,7 +2,7 @@
 
 import random
 import socket
-from itertools import islice
+from itertools import islice, product
 
 import pytest
 
@@ -53,8 +53,8 @@ def test_a_teammate_cannot_touch_a_session_here(server, machine):
     assert {each["id"] for each in ours.ask("sessions", own=True)["sessions"]} == {"s1", "z"}
 
 
-def test_a_teammates_session_is_no_default_and_feeds_no_notice(server, machine):
-    ours, theirs = machine(server), machine(server)
+def test_a_teammates_session_is_no_default_and_feeds_no_notice(server, machines):
+    ours, theirs = machines(2, server)
     theirs.work("theirs")
     theirs.append("theirs", event("tool/call", call="toolu_1", name="mcp__forge__signals", input={}))
     settle(theirs)
@@ -69,8 +69,13 @@ def test_a_teammates_session_is_no_default_and_feeds_no_notice(server, machine):
     assert ours.ask("locate/recent")["session"] is None
     assert ours.call("caller", call="toolu_1") == {"session": None}
     assert ours.call("hook", host="claude", payload={"hook_event_name": "PreCompact", "session_id": "theirs"}) == {}
-    for name in ("theirs", f"theirs@{theirs.origin}"):
-        assert ours.error("mark", "--session", name)["code"] == "foreign_session"
+    assert ours.error("mark", "--session", f"theirs@{theirs.origin}")["code"] == "foreign_session"
+    for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"):
+        refusal = ours.error("brief", env={variable: "theirs"}, cwd=ours.project)
+        assert refusal["code"] == "session_not_found" and f"theirs@{theirs.origin}" in refusal["nextAction"]
+    for query, name in product(("signals", "events", "locate/recent", "forget"), ("theirs", "the")):
+        with pytest.raises(ForgeError, match="only a teammate's"):
+            ours.call(query, session=name)
 
     failure = ran("c", "python app.py --check", "bash: python: command not found", 127)
     ours.append("mine", event("session/start", cwd=str(ours.project)), prompt(), *failure)
@@ -159,6 +164,7 @@ def test_no_message_stalls_the_reader(server, machine):
     server.ask(publish)
     with socket.create_connection(("127.0.0.1", server.port)) as plain:
         plain.sendall(b'CONNECT {"verbose":false,"headers":true}\r\nPUB forge.%s.caf\xe9 1\r\nx\r\n' % KEY.encode())
+        plain.sendall(b"HPUB %s 18 18\r\nNATS/1.0 100 \xff\r\n\r\n\r\n" % subject.encode())
         plain.sendall(b"HPUB %s 8 8\r\nNATS/1.0\r\nPING\r\n" % subject.encode())
         assert b"PONG\r\n" in islice(plain.makefile("rb"), 2)
     server.send(KEY, OTHER, "s", event("user/message", text=5), prompt(id=""), prompt("valid"))
@@ -167,12 +173,12 @@ def test_no_message_stalls_the_reader(server, machine):
     server.send(KEY, OTHER, "a\x1b[2J", prompt())
     server.send(KEY, OTHER, "s", prompt("after it all, password=hunter2secret", id="last"))
     settle(ours)
-    assert ours.turns("s", "prompt") == [("valid",), ("after it all, password=[REDACTED]",)]
-    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 16)]
+    assert ours.turns(f"s@{OTHER}", "prompt") == [("valid",), ("after it all, password=[REDACTED]",)]
+    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 17)]
     assert "was refused" in ours.run("status").stdout
     ours.stop()
     settle(ours)
-    assert ours.team()["incidents"][0]["count"] == 16
+    assert ours.team()["incidents"][0]["count"] == 17
 
 
 @pytest.mark.parametrize("seed", range(20))

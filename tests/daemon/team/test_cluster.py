@@ -54,9 +54,9 @@ def cluster(new_server, tmp_path):
 
 
 def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_loses_and_doubles_nothing(
-    cluster, machine, tmp_path
+    cluster, machines, tmp_path
 ):
-    team = {name: machine() for name in ("alice", "bob", "carol")}
+    team = dict(zip(("alice", "bob", "carol"), machines(3), strict=True))
     alice, bob, carol = team.values()
     servers = cluster({name: each.origin for name, each in team.items()})
     url, trust = servers[0].url.replace("nats:", "tls:"), ("--ca", tmp_path / "ca.pem")
@@ -99,7 +99,7 @@ def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_los
     for key in ((alice.origin, "s"), (bob.origin, "s")):
         assert len(carol.history()[key]) == 6 + 2400
         assert alice.history()[key] == bob.history()[key] == carol.history()[key]
-    assert carol.sessions()["regretted"]["origin"] == bob.origin
+    assert [name for name in carol.sessions() if "regretted" in name] == [f"regretted@{bob.origin}"]
     assert [each.team()["incidents"] for each in team.values()] == [[], [], []]
 
     survivor, bobs = (
@@ -112,10 +112,10 @@ def test_with_credentials_tls_and_permissions_losing_the_leader_and_a_daemon_los
         with pytest.raises(nats.errors.TimeoutError):  # The server drops what is not permitted.
             ask_as(name, survivor, lambda js: js.publish(bobs, b"", timeout=0.5))
     bob.call("team/share", cwd=str(bob.checkout("other", "git@example.org:team/other.git")), yes=True)
-    assert "team/other: permissions violation" in eventually(lambda: bob.call("status")["problems"])[0]
+    eventually(lambda: "team/other: permissions violation" in str(bob.call("status")["problems"]))
     carol.work("job")
     settle(carol)
-    eventually(lambda: "job" in bob.sessions())
+    eventually(lambda: "job" in bob.names())
     for name, each in team.items():
         (each.folder / "team.json").unlink()
         assert f"{name}-s3cret".encode() not in each.stored_bytes() + str(each.call("status")).encode()

@@ -6,7 +6,7 @@ import sys
 
 from forge.events.model import DECISIONS
 from tests.support.forge import event, eventually, prompt, ran
-from tests.support.team import KEY, REMOTE, settle
+from tests.support.team import KEY, REMOTE, settle, start_all
 from tests.support.transcripts import Claude
 
 SCRIPT = "kubectl -n prod get pods -o json | jq -r '.items[].metadata.name'"
@@ -14,13 +14,14 @@ SCRIPT = "kubectl -n prod get pods -o json | jq -r '.items[].metadata.name'"
 
 def test_three_machines_converge_and_a_fourth_catches_up_from_empty(server, machine):
     spellings = (
-        "git@Example.ORG:team/app.git",
+        "git@Example.ORG:Team/App.git",
         "https://me:hunter2@example.org/team/app",
         "ssh://git@example.org:22/team/app.git/",
     )
-    team = [machine(server, remote=remote) for remote in spellings]
+    team = [machine(remote=remote) for remote in spellings]
+    start_all(team)
     for number, each in enumerate(team):
-        each.work("s1", f"zebra{number} crossing")
+        each.join(server).work("s1", f"zebra{number} crossing")
         each.append("s1", *ran("pr", SCRIPT), *ran("pr2", SCRIPT))
     names = team[0].ask("turns/names", session="s1", turns=[1])["names"]
     team[0].change("review_notes", why="asked often", turns=names)
@@ -38,7 +39,7 @@ def test_three_machines_converge_and_a_fourth_catches_up_from_empty(server, mach
     assert [(entry["tool"], entry["evidence"]) for entry in team[0].ledger()] == [("review_notes", 1)]
     for each in team[1:]:
         assert (mined(each), each.ledger(), each.history()) == (mined(team[0]), team[0].ledger(), team[0].history())
-    assert len(server.messages(KEY)) <= 7  # Nothing was echoed.
+    assert not [each for each in server.messages(KEY) if team[3].origin in each.subject]  # Nothing was echoed.
     assert b"hunter2" not in server.stored_bytes() + team[1].stored_bytes()
 
     newcomer = team[3]
@@ -48,8 +49,8 @@ def test_three_machines_converge_and_a_fourth_catches_up_from_empty(server, mach
     assert newcomer.call("status")["problems"] == []
 
 
-def test_ledger_changes_made_at_once_converge_and_a_later_one_wins_whatever_the_time(server, machine):
-    team, chance = [machine(server) for _ in range(3)], random.Random(8)
+def test_ledger_changes_made_at_once_converge_and_a_later_one_wins_whatever_the_time(server, machines):
+    team, chance = machines(3, server), random.Random(8)
     for _ in range(2):
         server.kill()
         for number in range(30):
@@ -65,10 +66,15 @@ def test_ledger_changes_made_at_once_converge_and_a_later_one_wins_whatever_the_
         assert {other.ledger()[0]["plugin"] for other in team} == {each.origin}
     assert team[1].json("tools", "b", "--note", "mine", cwd=team[1].project)["tools"][0]["notes"][-1] == "mine"
     assert len(team[1].json("tools", "--all")["tools"]) == 3
+    settle(*team)
+    histories = [each.call("tools/history", project=str(each.project), tool="b")["changes"] for each in team]
+    assert histories[0] == histories[1] == histories[2]
+    assert [change["note"] for change in histories[0]] == team[0].ledger()[1]["notes"]
+    assert histories[0][-1]["status"] == team[0].ledger()[1]["status"]
 
 
-def test_transcripts_with_forks_subagents_and_new_readings_look_the_same_there(server, machine):
-    ours, theirs = machine(server), machine(server)
+def test_transcripts_with_forks_subagents_and_new_readings_look_the_same_there(server, machines):
+    ours, theirs = machines(2, server)
     original = Claude("z", cwd=str(ours.project)).turn("one").compact().turn("two")
     original.add("progress", data={"agentId": "sub", "message": Claude("x").user("look").records[0]})
     original.fork("a").turn("forked").write(ours)
@@ -77,17 +83,18 @@ def test_transcripts_with_forks_subagents_and_new_readings_look_the_same_there(s
         ours.call("import", again=again)
         settle(ours, theirs)
         listed = [
-            {name: (each["parent"], each["turns"]) for name, each in side.sessions().items()} for side in (ours, theirs)
+            str({name: (each["parent"], each["turns"]) for name, each in side.sessions().items()})
+            for side in (ours, theirs)
         ]
-        assert listed[0] == listed[1] and listed[0].keys() == {"a", "sub", "z"}
-        assert [theirs.turns(name, "prompt", "eventCount") for name in "az"] == [
+        assert listed[0] == listed[1].replace(f"@{ours.origin}", "") and theirs.names() == {"a", "sub", "z"}
+        assert [theirs.turns(f"{name}@", "prompt", "eventCount") for name in "az"] == [
             ours.turns(name, "prompt", "eventCount") for name in "az"
         ]
 
 
-def test_large_events_and_redelivery_past_the_duplicate_window_count_once(new_server, machine):
+def test_large_events_and_redelivery_past_the_duplicate_window_count_once(new_server, machines):
     server = new_server("max_payload: 4096").start()
-    ours, theirs = machine(server), machine(server)
+    ours, theirs = machines(2, server)
     ours.work("big")
     noise = random.Random(1).randbytes(1_500_000).hex()
     ours.append("big", event("custom/blob", texts=[noise[at : at + 10_000] for at in range(0, len(noise), 10_000)]))
@@ -110,8 +117,8 @@ def test_large_events_and_redelivery_past_the_duplicate_window_count_once(new_se
     assert ours.call("status")["problems"] == theirs.call("status")["problems"] == []
 
 
-def test_offline_the_log_waits_and_flush_fails(server, machine):
-    ours, theirs = machine(server), machine(server)
+def test_offline_the_log_waits_and_flush_fails(server, machines):
+    ours, theirs = machines(2, server)
     server.kill()
     ours.work("s")
     ours.stop()
@@ -123,7 +130,7 @@ def test_offline_the_log_waits_and_flush_fails(server, machine):
     assert ours.json("team", "flush")["projects"][0]["unsent"] == 0
     eventually(lambda: theirs.call("team/flush")["caughtUp"])
     assert theirs.history() == ours.history()
-    assert ours.call("status")["problems"] == []
+    eventually(lambda: ours.call("status")["problems"] == [])
 
 
 def test_a_full_stream_and_one_that_drops_messages_are_reported(server, machine):
@@ -143,8 +150,8 @@ def test_a_full_stream_and_one_that_drops_messages_are_reported(server, machine)
     assert b'"waits"' in server.text(KEY) and len(server.messages(KEY)) == 2
 
 
-def test_a_stream_that_was_made_anew_or_rewound_is_filled_again(server, machine, tmp_path):
-    ours, theirs = machine(server), machine(server)
+def test_a_stream_that_was_made_anew_or_rewound_is_filled_again(server, machine, machines, tmp_path):
+    ours, theirs = machines(2, server)
     ours.work("one")
     theirs.work("two")
     theirs.work("gone")
@@ -154,8 +161,8 @@ def test_a_stream_that_was_made_anew_or_rewound_is_filled_again(server, machine,
     settle(theirs)
     server.ask(lambda js: js.delete_stream(f"forge-{KEY}"))
     settle(theirs, ours)
-    assert ours.sessions().keys() == {"one", "two"}
-    assert "the stream is a new one" in ours.call("status")["problems"][0]
+    assert ours.names() == {"one", "two"}
+    assert "the stream is a new one" in str(ours.call("status")["problems"])
 
     server.kill()
     shutil.copytree(server.store, tmp_path / "snapshot")
@@ -172,11 +179,11 @@ def test_a_stream_that_was_made_anew_or_rewound_is_filled_again(server, machine,
         settle(theirs)
     late = machine(server)
     settle(ours, theirs, late)
-    assert late.sessions().keys() == ours.sessions().keys() == theirs.sessions().keys() >= {"one", "lost", "later0"}
+    assert late.names() == ours.names() == theirs.names() >= {"one", "lost", "later0"}
 
 
-def test_a_restored_database_is_reported_and_gets_back_what_it_lacks(server, machine, tmp_path):
-    ours, theirs = machine(server), machine(server)
+def test_a_restored_database_is_reported_and_gets_back_what_it_lacks(server, machines, tmp_path):
+    ours, theirs = machines(2, server)
     ours.work("before")
     settle(ours)
     ours.work("regretted", "hush")
@@ -191,14 +198,14 @@ def test_a_restored_database_is_reported_and_gets_back_what_it_lacks(server, mac
     shutil.copy(tmp_path / "backup.db", ours.folder / "forge.db")
     ours.work("reusing-positions")
     settle(ours, theirs)
-    assert theirs.sessions().keys() == {"before", "after", "reusing-positions"}
-    assert ours.sessions()["after"]["teammate"] and ours.ledger() == theirs.ledger()
-    assert "restored from a backup" in ours.call("status")["problems"][0]
+    assert theirs.names() == {"before", "after", "reusing-positions"}
+    assert ours.sessions()[f"after@{ours.origin}-copy"]["teammate"] and ours.ledger() == theirs.ledger()
+    assert "restored from a backup" in str(ours.call("status")["problems"])
     assert b"hush" not in server.text(KEY)
 
 
-def test_rebuild_and_export_keep_what_is_foreign_foreign(server, machine):
-    ours, theirs, restored = machine(server), machine(server), machine()
+def test_rebuild_and_export_keep_what_is_foreign_foreign(server, machine, machines):
+    ours, theirs, restored = *machines(2, server), machine()
     ours.work("s", "mine")
     theirs.work("s", "theirs")
     theirs.work("only-theirs")
@@ -221,6 +228,15 @@ def test_rebuild_and_export_keep_what_is_foreign_foreign(server, machine):
     settle(restored.join(server))
     assert (restored.views(), restored.ledger(), len(server.messages(KEY))) == (*before, count)
 
+    assert restored.team()["incidents"] == []
+    ours.append("s", prompt("later"))
+    settle(ours, restored)
+    assert "import a newer export" in restored.team()["incidents"][0]["detail"]
+    ours.call("forget", session="s", yes=True)
+    settle(ours, restored)
+    assert f"s@{ours.origin} came here in an export, and its origin has forgotten" in restored.run("status").stdout
+    assert restored.turns("s", "prompt") == [("mine",)]
+
 
 def test_without_a_team_its_client_is_not_loaded(machine):
     code = "import sys, forge.daemon.app, forge.cli.commands.team; assert 'nats' not in sys.modules"
@@ -233,4 +249,4 @@ def test_without_a_team_its_client_is_not_loaded(machine):
 
     alone.write("site/sitecustomize.py", b"import sys; sys.modules['nats'] = None")
     error = alone.error("team", "join", "nats://127.0.0.1:1", env={"PYTHONPATH": str(alone.home / "site")})
-    assert error["code"] == "missing_extra" and "pip install 'forge-sessions[team]'" in error["nextAction"]
+    assert error["code"] == "missing_extra" and "pip install '.[team]'" in error["nextAction"]

@@ -4,6 +4,7 @@ import trustme
 from forge.config.errors import ForgeError
 from forge.daemon.team import membership
 from forge.events.model import DECISIONS
+from forge.events.projects import project_of
 from tests.support.forge import event, eventually, prompt
 from tests.support.team import KEY, settle
 from tests.support.transcripts import Claude
@@ -25,6 +26,17 @@ def test_nothing_is_sent_before_a_share_and_nothing_of_another_project_after(ser
     ours.work("subagent-in-private", "hush", cwd=private, parent="shared")
     ours.work("orphan", "hush", parent="unknown")
     ours.append("nowhere", prompt("hush"))
+    ours.work("deleted-folder", "hush", cwd=ours.project / "vendor/gone")
+    ours.work("id-used-again")
+    ours.work("id-used-again", "hush", cwd=private)
+    modules = ours.project / ".git/modules/module"
+    ours.write(modules / "config", b'[remote "origin"]\nurl = git@example.org:me/module.git')
+    ours.write(modules / "HEAD", b"ref: refs/heads/main")
+    (modules / "objects").mkdir()
+    module = ours.write(ours.project / "module/.git", b"gitdir: ../.git/modules/module").parent
+    ours.work("in-submodule", "hush", cwd=module)
+    commit(ours, "of-submodule", "hush", "--scope", "project", cwd=module)
+    ours.append(DECISIONS, event("tool-candidate/change", project=project_of(str(module)), tool="hush"))
     ours.append("own-parent", event("session/start", parent="own-parent"), prompt("hush"))
     ours.append("subagent", event("session/start", parent="shared"), prompt("public too"))
     original = Claude("z", cwd=private).turn("hush")
@@ -52,7 +64,8 @@ def test_nothing_is_sent_before_a_share_and_nothing_of_another_project_after(ser
 
     assert "sends this to" in ours.run("team", "share", "--yes", cwd=ours.project).stdout
     settle(ours)
-    assert ours.team()["withheld"] == 6
+    assert ours.team()["withheld"] == 10
+    assert "stay here, as they name no folder" in ours.run("team", "flush").stdout
     ours.json("team", "unshare", cwd=ours.project)
     ours.append("shared", prompt("hush after unsharing"))
     settle(ours)
@@ -76,8 +89,22 @@ def test_a_fork_whose_original_turns_out_to_be_private_is_taken_back(server, mac
     assert b"output of more" not in server.stored_bytes()
 
 
-def test_forget_reaches_the_stream_and_every_machine(server, machine):
-    ours, online, offline, unsharing = (machine(server) for _ in range(4))
+def test_a_session_stays_shared_until_it_is_started_in_another_project(server, machine):
+    ours = machine(server)
+    (folder := ours.project / "build").mkdir()
+    Claude("z", cwd=folder).turn("one").write(ours)
+    ours.work("job", "public")
+    settle(ours)
+    folder.rmdir()
+    ours.call("import", again=True)
+    ours.work("job", "hush", cwd=ours.checkout(ours.project.name, "git@example.org:me/private.git"))
+    settle(ours)
+    assert b"output of one" in server.text(KEY) and b"hush" not in server.stored_bytes()
+    assert ours.team()["withheld"] == 1
+
+
+def test_forget_reaches_the_stream_and_every_machine(server, machine, machines):
+    ours, online, offline, unsharing = machines(4, server)
     original = Claude("z", cwd=ours.project).turn("hush one")
     original.add("progress", data={"agentId": "sub", "message": Claude("x").user("hush sub").records[0]})
     original.fork("a").turn("kept").write(ours)
@@ -102,10 +129,10 @@ def test_forget_reaches_the_stream_and_every_machine(server, machine):
     settle(ours, online, offline, late := machine(server))
     assert b"hush" not in server.stored_bytes()
     for each in (online, offline, late):
-        assert each.turns("a", "prompt") == [("kept",)] and each.sessions().keys() == {"a"}
+        assert each.turns(f"a@{ours.origin}", "prompt") == [("kept",)] and each.names() == {"a"}
         assert each.ask("search", query="hush")["hits"] == []
         assert b"hush" not in each.stored_bytes()
-    eventually(lambda: unsharing.sessions().keys() == {"a"} and b"hush" not in unsharing.stored_bytes())
+    eventually(lambda: unsharing.names() == {"a"} and b"hush" not in unsharing.stored_bytes())
 
 
 def test_forgetting_a_fork_leaves_its_original_shared(server, machine):
@@ -122,8 +149,8 @@ def test_forgetting_a_fork_leaves_its_original_shared(server, machine):
     )
 
 
-def test_forgetting_a_teammates_session_is_for_this_machine_alone(server, machine):
-    ours, theirs = machine(server), machine(server)
+def test_forgetting_a_teammates_session_is_for_this_machine_alone(server, machines):
+    ours, theirs = machines(2, server)
     theirs.work("s", "hush")
     settle(theirs, ours)
     ours.json("forget", "--project", ours.project, "--yes")
@@ -213,8 +240,8 @@ def test_the_command_refuses_plain_text_before_it_does_anything(machine):
     assert not ours.folder.exists()
 
 
-def test_a_skill_is_an_offer_until_it_is_accepted(server, machine):
-    ours, theirs = machine(server), machine(server)
+def test_a_skill_is_an_offer_until_it_is_accepted(server, machines):
+    ours, theirs = machines(2, server)
     commit(theirs, "deploy", "Run `make deploy`.", "--scope", "project")
     settle(theirs, ours)
     (offer,) = ours.json("team", "offers", cwd=ours.project)["offers"]
@@ -226,6 +253,9 @@ def test_a_skill_is_an_offer_until_it_is_accepted(server, machine):
     ours_file, theirs_file = (each.project / ".agents/skills/deploy/SKILL.md" for each in (ours, theirs))
     assert ours_file.read_text() == theirs_file.read_text()
     assert ours.ask("team/offers")["offers"][0]["installed"]
+    for action in ("retire", "restore"):  # An accepted skill is not offered back.
+        ours.json("skills", action, "deploy", cwd=ours.project)
+    settle(ours)
     commit(theirs, "deploy", "Run `make ship`.", "--scope", "project")
     settle(theirs, ours)
     assert "make deploy" in ours_file.read_text() and theirs.ask("team/offers")["offers"] == []
