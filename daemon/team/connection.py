@@ -9,6 +9,7 @@ import anyio
 import nats.errors
 from nats.aio.client import Client
 from nats.js.errors import APIError
+from nats.protocol import parser
 
 from forge.config.errors import ForgeError
 from forge.daemon.team.membership import Membership, Server, require_safe
@@ -18,12 +19,14 @@ _CONNECT_SECONDS, _PING_SECONDS = 5, 30
 _OWN_HEADER = re.compile(rb"^Forge-\w+:[ -~]*\r\n", re.M)
 
 
+# nats-py stops reading for good at a subject or a header that it cannot parse or decode, and the server stores those.
+# It has no public hook for either step, which is why its version range is narrow.
+parser.MSG_RE, parser.HMSG_RE = (
+    re.compile(line.pattern.replace(rb"[^\s]", rb"[^ \t\r\n]")) for line in (parser.MSG_RE, parser.HMSG_RE)
+)
+
+
 class _Client(Client):
-    """nats-py stops reading for good at a subject or a header that it cannot decode, and the server stores those.
-
-    It has no public hook ahead of the decoding, so its version range is narrow.
-    """
-
     async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
         if reply:  # from the stream, and not the server's own
             subject = subject.decode(errors="replace").encode()

@@ -35,14 +35,14 @@ class Sending:
         return sent and not team.withdrawals(db, self._remote)
 
     async def run(self, stream: Stream, works: Callable[[], None]) -> None:
-        """Returns to have the stream checked again."""
+        """Returns to have the stream, and what may travel, checked again."""
         generation = (await self._store.read(partial(team.share, remote=self._remote))).generation
-        after, left = 0, list[int]()
+        after, left, exclude = 0, list[int](), self._store.settings.current().exclude
         while True:
             await self._settled()
             committed = self._store.writer.committed  # Taken before the read, so that no commit is missed.
             found, withdrawals = await self._store.read_views(partial(self._next, after, left), scans=True)
-            if found.share.generation != generation:
+            if found.share.generation != generation or self._store.settings.current().exclude != exclude:
                 return
             if withdrawals:
                 for withdrawal in withdrawals:

@@ -164,6 +164,8 @@ def test_no_message_stalls_the_reader(server, machine):
     server.ask(publish)
     with socket.create_connection(("127.0.0.1", server.port)) as plain:
         plain.sendall(b'CONNECT {"verbose":false,"headers":true}\r\nPUB forge.%s.caf\xe9 1\r\nx\r\n' % KEY.encode())
+        plain.sendall(b"PUB forge.%s.a\fb 0\r\n\r\n" % KEY.encode())
+        plain.sendall(b"HPUB forge.%s.a\vb 12 12\r\nNATS/1.0\r\n\r\n\r\n" % KEY.encode())
         plain.sendall(b"HPUB %s 18 18\r\nNATS/1.0 100 \xff\r\n\r\n\r\n" % subject.encode())
         plain.sendall(b"HPUB %s 8 8\r\nNATS/1.0\r\nPING\r\n" % subject.encode())
         assert b"PONG\r\n" in islice(plain.makefile("rb"), 2)
@@ -174,11 +176,11 @@ def test_no_message_stalls_the_reader(server, machine):
     server.send(KEY, OTHER, "s", prompt("after it all, password=hunter2secret", id="last"))
     settle(ours)
     assert ours.turns(f"s@{OTHER}", "prompt") == [("valid",), ("after it all, password=[REDACTED]",)]
-    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 17)]
+    assert [(each["kind"], each["count"]) for each in ours.team()["incidents"]] == [("refused", 19)]
     assert "was refused" in ours.run("status").stdout
     ours.stop()
     settle(ours)
-    assert ours.team()["incidents"][0]["count"] == 17
+    assert ours.team()["incidents"][0]["count"] == 19
 
 
 @pytest.mark.parametrize("seed", range(20))

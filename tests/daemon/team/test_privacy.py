@@ -103,6 +103,17 @@ def test_a_session_stays_shared_until_it_is_started_in_another_project(server, m
     assert ours.team()["withheld"] == 1
 
 
+def test_excluding_a_folder_takes_its_sessions_back_until_that_is_undone(server, machine):
+    ours = machine(server)
+    (folder := ours.project / "secret").mkdir()
+    ours.work("s", "hush", cwd=folder)
+    for number, excluded in enumerate(([], [str(folder)], [])):
+        ours.configure(f"exclude = {excluded}")
+        ours.work(f"other{number}")
+        settle(ours)
+        assert (b"hush" in server.stored_bytes(), ours.team()["withheld"]) == (not excluded, len(excluded))
+
+
 def test_forget_reaches_the_stream_and_every_machine(server, machine, machines):
     ours, online, offline, unsharing = machines(4, server)
     original = Claude("z", cwd=ours.project).turn("hush one")
