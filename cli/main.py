@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -21,6 +22,7 @@ def main() -> int:
             return 2 if isinstance(error, UsageError) else 1
         finally:
             sys.stdout.flush()
+            gc.freeze()  # Python would otherwise go through every object once more on its way out.
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

@@ -53,8 +53,7 @@ def _pages(programs: Programs, largest: dict) -> dict[str, tuple[str, dict]]:
         pages.setdefault("draft of a lesson", ("/draft", {"id": lesson["id"]}))
         pages.setdefault("a skill", ("/skill", {"name": name}))
     for candidate in programs.forge("candidates", "--all", "--limit", 5)["candidates"]:
-        tool = programs.forge("draft", candidate["id"], "--all", "--commit")["tool"]
-        programs.forge("tools", tool, "--status", "forged")
+        kept = programs.forge("draft", candidate["id"], "--all", "--commit")
         pages.setdefault("draft of a candidate", ("/draft", {"id": candidate["id"]}))
-        pages.setdefault("a ledger entry", ("/tool", {"name": tool}))
+        pages.setdefault("a ledger entry", ("/tool", {"name": kept["tool"], "project": kept["project"]}))
     return pages

@@ -21,6 +21,8 @@ _GROUPS = {
     "The log and the daemon": team.COMMANDS | upkeep.COMMANDS,
 }
 COMMANDS = {name: command for group in _GROUPS.values() for name, command in group.items()}
+# forge speaks English only, and argparse would load `locale` and search the disk for translations on every run.
+vars(argparse)["_"] = lambda message: message
 _PLAIN = "\0"  # No real argument can hold it.
 
 

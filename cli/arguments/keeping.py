@@ -29,7 +29,7 @@ COMMANDS: Commands = {
         ALL,
         ("--commit", "keep it as it is: a skill for the hosts, or a candidate in the ledger", FLAG),
         ("--name", "in place of the drafted name", {"metavar": "NAME"}),
-        ("--scope", "default: project", SCOPES),
+        ("--scope", "default: the project that it comes from", SCOPES),
         ("--tool-name", "in place of the drafted tool name", {"metavar": "T"}),
         ("--tool-plugin", "in place of local-tools", {"metavar": "P"}),
     ]),

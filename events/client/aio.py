@@ -58,7 +58,7 @@ class AsyncClient:
     async def _connect(self) -> BufferedByteStream:
         connection = await anyio.to_thread.run_sync(connect, self.home, self._start)
         try:
-            return BufferedByteStream(await UNIXSocketStream.from_socket(connection.socket.dup()))
+            return BufferedByteStream(await UNIXSocketStream.from_socket(os.dup(connection.socket.fileno())))
         finally:
             connection.close()
 

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-import socket
+import _socket  # `socket` takes a tenth of a query's time to load.
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     import os
     from collections.abc import Callable, Iterable, Iterator
-    from typing import Any, BinaryIO, Self
+    from typing import Any, Self
 
     from forge.events.client.shapes import Appended, Json, LoggedEvent, NewEvent
 
@@ -23,8 +23,8 @@ class Connection:
     """One conversation with a running daemon. Raises OSError when there is none."""
 
     def __init__(self, home: Home) -> None:
-        self.socket = socket.socket(socket.AF_UNIX)
-        self._lines: BinaryIO = self.socket.makefile("rb")
+        self.socket = _socket.socket(_socket.AF_UNIX)
+        self._unread = bytearray()
         try:
             with_short_path(home.socket, self.socket.connect)
             self.socket.settimeout(_GREETING_SECONDS)
@@ -44,10 +44,15 @@ class Connection:
                 on_progress(content)
 
     def receive(self) -> tuple[bool, Any]:
-        return wire.message(self._lines.readline())
+        unread, searched = self._unread, 0
+        while (end := unread.find(b"\n", searched)) < 0 and (more := self.socket.recv(1 << 16)):
+            searched = len(unread)
+            unread += more
+        line = bytes(unread[: end + 1])
+        del unread[: end + 1]
+        return wire.message(line)
 
     def close(self) -> None:
-        self._lines.close()
         self.socket.close()
 
 

@@ -1,13 +1,17 @@
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.log.database import scalar
 from forge.events.log.read import events_at
 from forge.events.model import Data, Millis, iso
 from forge.projections import scope
 from forge.projections.query import Context, Query, Wide
 from forge.projections.search import text
+
+_WEIGHT = "CASE kind WHEN 'prompt' THEN 2 WHEN 'reply' THEN 1.5 WHEN 'result' THEN 0.7 ELSE 1 END"
+_MATCHES_FOR_A_HIT = 20
 
 
 class SearchParams(Wide, kw_only=True):
@@ -31,30 +35,27 @@ def search(context: Context, params: SearchParams) -> Data:
         # The bounds spare a look at every other session's matches.
         bounds = context.db.execute("SELECT min(id), max(id) FROM documents WHERE session = ?", (key,)).fetchone()
         sessions = f"(SELECT {key}) AND terms.rowid BETWEEN {bounds[0] or 0} AND {bounds[1] or 0}"
-    rows = context.db.execute(
-        f"""WITH matches AS MATERIALIZED (
-                SELECT session, turn, position, kind, at, bm25(terms) *
-                    CASE kind WHEN 'prompt' THEN 2 WHEN 'reply' THEN 1.5 WHEN 'result' THEN 0.7 ELSE 1 END AS score
-                FROM terms CROSS JOIN documents ON id = terms.rowid
-                WHERE terms MATCH :terms AND turn IS NOT NULL AND at >= :since AND session IN {sessions}
-                AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error')))
-            SELECT (SELECT id FROM sessions WHERE key = session), turn, position, kind, at, min(score)
-            FROM matches JOIN view_sessions USING (session) WHERE :host IS NULL OR host = :host COLLATE NOCASE
-            GROUP BY session, turn ORDER BY min(score), at DESC LIMIT :limit""",
-        values
-        | {
-            "terms": text.fts_query(wanted),
-            "kind": params.kind,
-            "host": params.host,
-            "since": params.since,
-            "limit": params.limit,
-        },
-    ).fetchall()
+    sql = f"""SELECT session, turn, position, kind, at FROM terms CROSS JOIN documents ON id = terms.rowid
+              WHERE terms MATCH :terms AND turn IS NOT NULL AND at >= :since AND session IN {sessions}
+              AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error'))
+              AND (:host IS NULL OR session IN (SELECT session FROM view_sessions WHERE host = :host COLLATE NOCASE))
+              ORDER BY bm25(terms) * {_WEIGHT}, at DESC LIMIT :most"""
+    values |= {"terms": text.fts_query(wanted), "kind": params.kind, "host": params.host, "since": params.since}
+    # Sorting only the best few is much quicker, and they nearly always come from enough different turns.
+    for most in (_MATCHES_FOR_A_HIT * params.limit, -1):
+        matches = context.db.execute(sql, values | {"most": most}).fetchall()
+        best: dict[tuple[int, int], Any] = {}
+        for match in matches:
+            best.setdefault(match[:2], match)
+        if len(best) >= params.limit or len(matches) < most:
+            break
+    rows = list(best.values())[: params.limit]
     events = events_at(context.db, [row[2] for row in rows])
     return {
         "hits": [
-            {"session": session, "turn": turn, "kind": kind, "at": iso(at), "snippet": text.snippet(found[1], wanted)}
-            for session, turn, position, kind, at, _ in rows
+            {"session": scalar(context.db, "SELECT id FROM sessions WHERE key = ?", session), "turn": turn}
+            | {"kind": kind, "at": iso(at), "snippet": text.snippet(found[1], wanted)}
+            for session, turn, position, kind, at in rows
             if position in events and (found := text.searchable(events[position]))
         ]
     }

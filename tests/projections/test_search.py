@@ -101,3 +101,9 @@ def test_a_word_is_found_beside_an_emoji_and_with_combining_accents(forge):
     forge.append("s", prompt("🦀crab cafe\u0301s"))
     for query in ("crab", "🦀crab", "cafe\u0301s", "cafés"):
         assert found(forge, query) == [("s", 1)], query
+
+
+def test_a_turn_with_very_many_good_matches_does_not_crowd_out_the_others(forge):
+    many = [event("assistant/message", text="needle") for _ in range(100)]
+    forge.append("s", prompt("one"), *many, prompt("two"), event("assistant/message", text="a needle among many words"))
+    assert [hit["turn"] for hit in forge.call("search", query="needle", limit=2)["hits"]] == [1, 2]
