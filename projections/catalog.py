@@ -17,20 +17,15 @@ from forge.projections.brief import query as brief
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
 from forge.projections.locate import history as locate_history
-from forge.projections.locate import index as locate_index
 from forge.projections.locate import recent as locate_recent
 from forge.projections.mining import candidates, feedback, lessons, turn_work
-from forge.projections.mining import index as mining
 from forge.projections.query import Caller, Context, Query
-from forge.projections.search import index as search_index
 from forge.projections.search import query as search
-from forge.projections.trailing import Index
 from forge.projections.view import View
 
 _MODULES = [import_module(f"{views.__name__}.{found.name}") for found in pkgutil.iter_modules(views.__path__)]
 
 VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
-INDEXES: list[Index[Any, Any]] = [search_index.INDEX, mining.INDEX, locate_index.INDEX]
 QUERIES: dict[str, Query[Any]] = {
     query.name: query
     for module in (
@@ -61,8 +56,7 @@ def fingerprint() -> str:
     sources = sorted(
         [
             *(file for folder in folders for file in here.glob(f"{folder}/**/*.py")),
-            here / "text.py",
-            here / "brief/activity.py",
+            *(here / name for name in ("text.py", "indexes.py", "brief/activity.py")),
             *here.parent.glob("events/types/*.py"),
         ]
     )

@@ -11,7 +11,7 @@ from forge.events import zstd
 from forge.events.jsonline import LineSplitter, mend
 
 MAX_LINE_BYTES = 256 * 1024 * 1024
-PIECE_BYTES = 2 * 1024 * 1024
+PIECE_BYTES = 1024 * 1024
 _TOO_LONG = f"the line is longer than {MAX_LINE_BYTES >> 20} MiB"
 _FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
 

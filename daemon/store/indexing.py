@@ -12,12 +12,13 @@ from anyio.abc import Process
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
-from forge.daemon.store import index_file
+from forge.daemon.store import index_worker
 from forge.daemon.store.index_file import IndexFile
 from forge.daemon.store.writer import Writer, internal_error
 from forge.events.log.database import storage_errors, transaction
 from forge.projections import catalog
 from forge.projections.engine import indexer
+from forge.projections.indexes import INDEXES
 
 _QUIET_SECONDS, _MOST_DELAY_SECONDS = 0.2, 10
 _MANY_EVENTS = 1000
@@ -92,7 +93,7 @@ class Indexing:
         await self.file.update(sessions)
 
     async def _ask_worker(self, sessions: list[int]) -> bool:
-        command = [sys.executable, "-P", "-m", index_file.__name__, self._home.index, self._home.database]
+        command = [sys.executable, "-P", "-m", index_worker.__name__, self._home.index, self._home.database]
         if not (worker := self._worker):
             worker = self._worker = await anyio.open_process(command, stderr=subprocess.DEVNULL)
             if not self._importing():
@@ -123,7 +124,7 @@ class Indexing:
         with storage_errors():
             try:
                 if anew or not indexer.is_current(db, catalog.fingerprint()):
-                    indexer.reset(db, catalog.INDEXES, catalog.fingerprint())
+                    indexer.reset(db, INDEXES, catalog.fingerprint())
             finally:
                 db.rollback()
 

@@ -25,7 +25,7 @@ def open_for_writing(path: str) -> sqlite3.Connection:
     with storage_errors():
         db = _connect(path, "rwc")
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;")
-        db.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -8192;")
+        db.executescript("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216; PRAGMA cache_size = -2048;")
         if (version := _version(db, path)) < SCHEMA_VERSION:
             _upgrade(db, version)
     return db

@@ -19,7 +19,7 @@ CREATE TABLE index_checkpoints (
     session INTEGER PRIMARY KEY, generation INTEGER, position INTEGER, checkpoint BLOB, fault TEXT
 );
 """
-_PORTION_BLOCKS = 20
+_PORTION_BYTES = 1_500_000
 _LAST_POSITION = "(SELECT max(last) FROM streams JOIN blocks ON stream = key WHERE streams.session = folded.session)"
 
 
@@ -71,7 +71,7 @@ class Portion:
     """What one transaction adds to the indexes."""
 
     indexes: Sequence[Index[Any, Any]]
-    blocks: int = 0
+    size: int = 0  # of the events that it comes from
     cleared: list[int] = field(default_factory=list)
     rows: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     checkpoints: list[tuple[Any, ...]] = field(default_factory=list)
@@ -116,8 +116,8 @@ def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator
             placed = [] if run.copied else checkpoint.timeline.place(run.events)
             for index, state in states:
                 portion.rows[index.name] += index.derive(session, state, placed)
-            portion.blocks += 1
-            if portion.blocks >= _PORTION_BLOCKS:
+            portion.size += len(msgspec.msgpack.encode(run.events))
+            if portion.size >= _PORTION_BYTES:
                 yield portion
                 portion = Portion(portion.indexes)
     except sqlite3.Error:

@@ -13,6 +13,8 @@ _WRAPPERS = frozenset({"env", "sudo", "time", "timeout", "nohup", "command", "ex
 _RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
+_SUBSTITUTION = re.compile(rb"[(`]")
+_TO_FILE = re.compile(rb">(?!&)")
 _LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", "file_redirect"})
 
 
@@ -24,6 +26,7 @@ class Step:
     piped: bool = False  # it reads the step before
     heredoc: str = ""
     writes: str = ""  # the file that its output goes to
+    subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a step need them
 
 
 @cache
@@ -34,16 +37,20 @@ def _parser() -> Parser:
 def steps_of(command: str, depth: int = 0) -> list[Step]:
     steps: list[Step] = []
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
+    source = start.encode()
     # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
-    pending: list[tuple[Node, bool, Node | None]] = [(_parser().parse(start.encode()).root_node, False, None)]
+    pending: list[tuple[Node, bool, Node | None]] = [(_parser().parse(source).root_node, False, None)]
     while pending and len(steps) < _MAX_STEPS:
         node, piped, redirected = pending.pop()
         kind, children = node.type, node.named_children
-        if kind == "command" and (step := _step(children, piped, redirected)):
+        if kind == "command" and (step := _step(source, children, piped, redirected)):
             inner = _inner_script(step) if depth < _MAX_DEPTH else ""
             steps += steps_of(inner, depth + 1) if inner else [step]
-        elif kind == "declaration_command" and _text(node).startswith("export"):
+        elif kind == "declaration_command" and _text(source, node).startswith("export"):
             steps.append(Step("export", [], []))
+        # Commands stand inside a command only through a substitution.
+        if kind == "command" and not _SUBSTITUTION.search(source, node.start_byte, node.end_byte):
+            continue
         owner = (
             children[0] if kind == "redirected_statement" else children[-1] if kind in ("list", "pipeline") else None
         )
@@ -55,8 +62,8 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
     return steps
 
 
-def _step(children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
-    words = [_unquoted(child) for child in children if not child.type.endswith("_redirect")]
+def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
+    words = [_unquoted(_text(source, child)) for child in children if not child.type.endswith("_redirect")]
     variables = []
     while words:
         if _ASSIGNMENT.match(words[0]):
@@ -77,9 +84,9 @@ def _step(children: list[Node], piped: bool, redirected: Node | None) -> Step | 
         if each.type == "heredoc_redirect":
             redirections += each.named_children
         elif each.type == "heredoc_body":
-            step.heredoc = _text(each)
-        elif each.type == "file_redirect" and _text(each).startswith(">") and not _text(each).startswith(">&"):
-            step.writes = _unquoted(each.named_children[-1]) if each.named_children else ""
+            step.heredoc = _text(source, each)
+        elif each.type == "file_redirect" and _TO_FILE.match(source, each.start_byte):
+            step.writes = _unquoted(_text(source, each.named_children[-1])) if each.named_children else ""
     return step
 
 
@@ -90,10 +97,9 @@ def _inner_script(step: Step) -> str:
     return step.arguments[1] if flags.startswith("-") and flags.endswith("c") and step.arguments[1:] else step.heredoc
 
 
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+def _text(source: bytes, node: Node) -> str:
+    return source[node.start_byte : node.end_byte].decode(errors="replace")
 
 
-def _unquoted(node: Node) -> str:
-    text = _text(node)
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] in "'\"" and text[0] == text[-1] else text

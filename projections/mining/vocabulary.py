@@ -35,6 +35,12 @@ _VALUED_OPTIONS = frozenset(
 
 def subcommands(step: Step) -> list[str]:
     """The bare words that choose what a program does, as in `docker compose logs`."""
+    if step.subcommands is None:
+        step.subcommands = _subcommands(step)
+    return step.subcommands
+
+
+def _subcommands(step: Step) -> list[str]:
     found: list[str] = []
     arguments = iter(step.arguments)
     for word in arguments:

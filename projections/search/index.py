@@ -11,7 +11,7 @@ from forge.projections.view import NoState, Placed
 # Terms cannot be taken out of such a table without their text, so a document that no longer counts loses its turn.
 _SCHEMA = """
 CREATE VIRTUAL TABLE terms USING fts5 (text, content = '', tokenize = 'unicode61 remove_diacritics 2');
-INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('automerge', 0), ('crisismerge', 48);
+INSERT INTO terms (terms, rank) VALUES ('hashsize', 4194304), ('automerge', 0), ('crisismerge', 96);
 CREATE TABLE documents (id INTEGER PRIMARY KEY, session INTEGER, position INTEGER, turn INTEGER, kind TEXT, at INTEGER);
 CREATE INDEX documents_by_session ON documents (session);
 CREATE INDEX documents_by_position ON documents (position);
