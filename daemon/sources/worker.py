@@ -1,6 +1,7 @@
 """A process that reads files for the daemon during a large import. It ends when its stdin does."""
 
 import gc
+import os
 import sys
 from typing import BinaryIO
 
@@ -39,4 +40,5 @@ def serve(tasks: BinaryIO, answers: BinaryIO) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
+    os.nice(4)  # Reading ahead is of no use while the log and the indexes lag, and hooks come before it too.
     serve(sys.stdin.buffer, sys.stdout.buffer)
