@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import msgspec
 
@@ -57,6 +57,7 @@ class View(Generic[State, Row]):
     # Applies new usage (turn, old data, new data) for the latest step. Hosts revise that too often to fold again.
     restep: Callable[[Rows[Row], int, Data, Data], None] | None = None
     inherits: bool = False  # whether a fork's copied events are folded too
+    over: Literal["sessions", "own sessions", "decisions", "all"] = "sessions"  # Teammates' are not our own.
 
     @property
     def table(self) -> str:

@@ -6,7 +6,7 @@ from forge.projections import standing
 from forge.projections.brief.activity import activity
 from forge.projections.brief.long_work import long_work
 from forge.projections.brief.sections import Section, fitted
-from forge.projections.engine.history import History
+from forge.projections.engine.history import latest_events
 from forge.projections.query import Context, Query, Session, SessionParams
 from forge.projections.signals import Judge
 from forge.projections.text import preview, quoted
@@ -19,15 +19,8 @@ _TELLING_PROMPT_BYTES = 20  # Long turns often open with "yes" or "2". Bytes, si
 
 
 def brief_text(context: Context, session: Session, callers_folder: str | None = None) -> str:
-    history = History(context.db, session.key)
-    latest = history.latest(_EVENTS)[-_EVENTS:]
-    done, cwd = activity(latest), sessions.totals(context, session).cwd
-    # The turn index knows the prompts, however long ago they were typed.
-    prompted = context.rows(turns.VIEW, session, "AND context_chars ORDER BY turn")
-    telling = [turn for turn in prompted if _is_telling(turn)] or prompted[:1]
-    # The last prompt may be a bare "yes", so the last one that says more goes with it.
-    shown = {turn.turn: turn for turn in (*telling[:1], *prompted[-1:], *telling[-1:])}
-    asked = [quoted(_prompt(context, session, turn), 240) for turn in shown.values()]
+    done, cwd = activity(latest_events(context.db, session.key, _EVENTS)), sessions.totals(context, session).cwd
+    asked = [quoted(_prompt(context, session, turn), 240) for turn in _requests(context, session)]
 
     files: dict[str, bool] = {}
     for path, edited in reversed(done.files.items()):
@@ -77,8 +70,15 @@ def _text(subject: str, sections: list[Section]) -> str:
     return "\n".join([opening, *fitted(sections, MAX_BYTES - len(opening.encode()))])
 
 
-def _is_telling(turn: turns.Turn) -> bool:
-    return max(turn.context_chars, len(turn.prompt.encode())) >= _TELLING_PROMPT_BYTES
+def _requests(context: Context, session: Session) -> list[turns.Turn]:
+    """The first that says something, and the last. That may be a bare "yes", so the last fuller one goes with it."""
+
+    def end(order: str, least_bytes: int) -> list[turns.Turn]:
+        clause = f"AND context_chars AND max(context_chars, length(CAST(prompt AS BLOB))) >= ? ORDER BY turn {order}"
+        return context.rows(turns.VIEW, session, f"{clause} LIMIT 1", least_bytes)
+
+    first = end("ASC", _TELLING_PROMPT_BYTES) or end("ASC", 0)
+    return list({turn.turn: turn for turn in (*first, *end("DESC", 0), *end("DESC", _TELLING_PROMPT_BYTES))}.values())
 
 
 def _prompt(context: Context, session: Session, turn: turns.Turn) -> str:

@@ -10,7 +10,7 @@ import msgspec
 from forge.events.model import Event
 from forge.projections.engine import tables
 from forge.projections.engine.timeline import Timeline
-from forge.projections.view import Rows, View
+from forge.projections.view import NoState, Rows, View
 
 SCHEMA = (
     "CREATE TABLE fold_checkpoints (session INTEGER PRIMARY KEY, generation INTEGER, checkpoint BLOB NOT NULL)",
@@ -77,7 +77,8 @@ class Folder:
 
     def _save_view(self, view: View[Any, Any], state: Any, rows: Rows[Any]) -> None:
         tables.save(self._db, view, self._session, rows)
-        self.checkpoint.states[view.name] = msgspec.Raw(msgspec.msgpack.encode(state))
+        if view.state is not NoState:
+            self.checkpoint.states[view.name] = msgspec.Raw(msgspec.msgpack.encode(state))
 
     def _guarded(self, view: View[Any, Any], work: Callable[..., None], *arguments: Any) -> None:
         if view.name in self.checkpoint.broken:

@@ -1,11 +1,13 @@
 """A session's events as folds see them: the newest readings, in order, corrected, with copies set apart."""
 
+import heapq
 import sqlite3
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from forge.events.log.database import scalar
+from forge.events.log.blocks import unpack
+from forge.events.log.database import column, scalar
 from forge.events.log.read import block
 from forge.events.log.streams import current_readings
 from forge.events.model import ABOUT_SESSION, Event
@@ -27,6 +29,23 @@ class _Block(NamedTuple):
     time: int
     corrects: bool
     sent: bool
+
+
+def latest_events(db: sqlite3.Connection, session: int, count: int) -> list[Event]:
+    """The last events, copies included and corrections not applied, at a bounded cost."""
+    sent = column(db, "SELECT key FROM streams WHERE session = ? AND part IS NULL", session)
+    sql = "SELECT last, body FROM blocks WHERE stream = ? ORDER BY last DESC"
+
+    def newest_first(streams: list[int]) -> Iterator[tuple[int, bytes]]:
+        return (row for stream in reversed(streams) for row in db.execute(sql, (stream,)))
+
+    found: list[list[Event]] = []
+    left = count
+    for _, body in heapq.merge(newest_first(current_readings(db, session)), newest_first(sent), reverse=True):
+        found.append(unpack(body))
+        if (left := left - len(found[-1])) <= 0:
+            break
+    return [event for events in reversed(found) for event in events][-count:]
 
 
 class History:
@@ -52,15 +71,6 @@ class History:
         for run in self._runs(in_order, waiting):
             if events := corrections.apply(run.events):
                 yield Run(events, run.copied)
-
-    def latest(self, count: int) -> list[Event]:
-        """At least the last `count` events, copies included and corrections not applied, at a bounded cost."""
-        found: list[list[Event]] = []
-        for each in reversed(self._ordered()[0]):
-            found.append(self._events(each))
-            if (count := count - len(found[-1])) <= 0:
-                break
-        return [event for events in reversed(found) for event in events]
 
     def _team(self) -> str | None:
         team: str | None = scalar(self._db, "SELECT team FROM sessions WHERE key = ? AND NOT forgotten", self._session)

@@ -6,16 +6,13 @@ from typing import Any
 
 from forge.events.log.append import Stored
 from forge.events.log.database import column, get_meta, set_meta
-from forge.events.log.streams import current_readings, team_of
-from forge.events.model import Event
+from forge.events.log.streams import current_readings
+from forge.events.model import DECISIONS, Event
 from forge.projections.engine import folder, forks, tables
 from forge.projections.engine.corrections import Corrections
 from forge.projections.engine.folder import Checkpoint, Folder, load_checkpoint
 from forge.projections.engine.history import History
 from forge.projections.view import View
-
-# These say what the agents on this machine are doing and can do, so teammates' sessions stay out of them.
-_LOCAL_VIEWS = ("open_calls", "reminded", "tools_seen")
 
 
 def unfolded(db: sqlite3.Connection) -> list[int]:
@@ -73,15 +70,16 @@ class Projector:
         for stream in current_readings(db, session):
             forks.reconsider(db, stream, [])
         history = History(db, session)
-        views = self._views_for(team_of(db, session))
-        folding = Folder(db, views, session, Checkpoint(history.readings, history.copied_until))
+        folding = Folder(db, self._views_for(session), session, Checkpoint(history.readings, history.copied_until))
         for run in history:
             folding.fold(run.events, run.copied)
         folding.checkpoint.unsettled = history.unsettled
         folding.save()
 
-    def _views_for(self, team: str | None) -> Sequence[View[Any, Any]]:
-        return [view for view in self._views if view.name not in _LOCAL_VIEWS] if team else self._views
+    def _views_for(self, session: int) -> list[View[Any, Any]]:
+        name, team = self._db.execute("SELECT id, team FROM sessions WHERE key = ?", (session,)).fetchone()
+        apply = ("decisions",) if name == DECISIONS else ("sessions",) if team else ("sessions", "own sessions")
+        return [view for view in self._views if view.over in ("all", *apply)]
 
     def _extend(self, session: int, added: list[Stored]) -> bool:
         db = self._db
@@ -103,7 +101,7 @@ class Projector:
         events = corrections.apply(events)
         if not all(_revises_latest_step(checkpoint, *each) for each in corrections.latest.items()):
             return False
-        folding = Folder(db, self._views_for(added[0].team), session, checkpoint)
+        folding = Folder(db, self._views_for(session), session, checkpoint)
         for correction in corrections.latest.values():
             folding.restep(correction)
         folding.fold(events)

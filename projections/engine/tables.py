@@ -1,6 +1,7 @@
 """The views' tables, made from their row types."""
 
 import sqlite3
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -18,10 +19,18 @@ def create(db: sqlite3.Connection, view: View[Any, Any]) -> None:
 
 def select(db: sqlite3.Connection, view: View[Any, Row], session: int, clause: str = "", *values: Any) -> list[Row]:
     """One session's rows. `clause` continues the WHERE clause."""
-    rows = db.execute(f"SELECT * FROM {view.table} WHERE session = ? {clause}", (session, *values))
-    fields = ("session", *view.row.__struct_fields__)
-    # Converting gives booleans back their type, which SQLite lacks.
-    return [msgspec.convert(dict(zip(fields, row, strict=True)), view.row, strict=False) for row in rows]
+    sql = f"SELECT * FROM {view.table} WHERE session = ? {clause}"
+    rows = [view.row(*row[1:]) for row in db.execute(sql, (session, *values))]
+    for field in _booleans(view.row):
+        for row in rows:
+            setattr(row, field, bool(getattr(row, field)))
+    return rows
+
+
+@cache
+def _booleans(row: type[msgspec.Struct]) -> list[str]:
+    """SQLite has no such type, and gives numbers back."""
+    return [field.name for field in msgspec.structs.fields(row) if field.type is bool]
 
 
 def rows_of(db: sqlite3.Connection, view: View[Any, Row], session: int) -> Rows[Row]:

@@ -160,4 +160,4 @@ def unchanged(version: Version) -> Data:
     return fields | {"files": DETAILS.decode(version.details).files, "tasks": [[0, len(ENTRIES.decode(version.tasks))]]}
 
 
-VIEW = View("plans", Version, State, fold)
+VIEW = View("plans", Version, State, fold, over="decisions")

@@ -84,5 +84,5 @@ def _said(context: Context, row: Call, event_id: str) -> str | None:
     return event_at(context.db, position).data.get("text") if position else None
 
 
-VIEW = View("consults", Call, NoState, fold)
+VIEW = View("consults", Call, NoState, fold, over="decisions")
 QUERIES = [Query("consult/calls", CallsParams, calls)]

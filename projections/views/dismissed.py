@@ -24,4 +24,4 @@ def of_kind(context: Context, kind: str) -> set[str]:
     return {row.finding for row in context.rows(VIEW, context.decisions(), "AND kind = ? AND NOT undone", kind)}
 
 
-VIEW = View("dismissed", Dismissal, NoState, fold)
+VIEW = View("dismissed", Dismissal, NoState, fold, over="decisions")

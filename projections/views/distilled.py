@@ -26,4 +26,4 @@ def of_session(context: Context, session: Session) -> set[str]:
     return {row.opening for row in rows}
 
 
-VIEW = View("distilled", Distilled, NoState, fold)
+VIEW = View("distilled", Distilled, NoState, fold, over="decisions")

@@ -175,5 +175,5 @@ def history(context: Context, params: HistoryParams) -> Data:
     return {"changes": changes}
 
 
-VIEW = View("ledger", Change, NoState, fold)
+VIEW = View("ledger", Change, NoState, fold, over="decisions")
 QUERIES = [Query("tools", ToolsParams, tools, indexed=True), Query("tools/history", HistoryParams, history)]

@@ -61,5 +61,5 @@ def offers(context: Context, params: OffersParams) -> Data:
     return {"offers": shown}
 
 
-VIEW = View("offers", Offer, NoState, fold)
+VIEW = View("offers", Offer, NoState, fold, over="decisions")
 QUERIES = [Query("team/offers", OffersParams, offers)]

@@ -83,5 +83,5 @@ def caller(context: Context, params: CallerParams) -> Data:
     return {"session": scalar(db, "SELECT id FROM sessions WHERE key = ?", keys[0])}
 
 
-VIEW = View("open_calls", Call, State, fold)
+VIEW = View("open_calls", Call, State, fold, over="own sessions")
 QUERIES = [Query("caller", CallerParams, caller)]

@@ -78,4 +78,4 @@ def with_event(row: Reminded, event: Event) -> Reminded:
     return row
 
 
-VIEW = View("reminded", Reminded, State, fold)
+VIEW = View("reminded", Reminded, State, fold, over="own sessions")

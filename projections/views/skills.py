@@ -107,5 +107,5 @@ def version(context: Context, params: VersionParams) -> Data:
     raise ForgeError("skill_not_found", f"no skill version has the id {params.id}", "See `forge-cli skills list`.")
 
 
-VIEW = View("skills", Version, State, fold)
+VIEW = View("skills", Version, State, fold, over="decisions")
 QUERIES = [Query("skills", SkillsParams, skills), Query("skills/version", VersionParams, version)]

@@ -35,5 +35,5 @@ def seen(context: Context, _: Caller) -> Data:
     return {"names": column(context.db, f"SELECT DISTINCT name FROM {VIEW.table}")}
 
 
-VIEW = View("tools_seen", Seen, State, fold)
+VIEW = View("tools_seen", Seen, State, fold, over="own sessions")
 QUERIES = [Query("tools/seen", Caller, seen)]

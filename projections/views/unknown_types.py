@@ -17,4 +17,4 @@ def fold(_: NoState, rows: Rows[UnknownType], events: list[Placed]) -> None:
             (rows.get(event.type) or rows.add(UnknownType(event.type))).events += 1
 
 
-VIEW = View("unknown_types", UnknownType, NoState, fold)
+VIEW = View("unknown_types", UnknownType, NoState, fold, over="all")

@@ -16,7 +16,7 @@ from forge.projections.workflows.fold import fold
 from forge.projections.workflows.placeholders import filled
 from forge.projections.workflows.records import Decision, Moment, Phase, Progress, Record, Run
 
-VIEW = View("workflows", Record, NoState, fold)
+VIEW = View("workflows", Record, NoState, fold, over="decisions")
 
 
 def records(context: Context, prefix: str, clause: str = "", *values: Any) -> list[Record]:
