@@ -22,7 +22,7 @@ from forge.events.recent import remember
 from forge.projections import scope
 from forge.projections.brief.query import brief_text
 from forge.projections.mining import hints
-from forge.projections.notices import Notice, Reminders
+from forge.projections.queries.notices import Notice, Reminders
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import open_calls
 

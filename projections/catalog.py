@@ -12,13 +12,14 @@ from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.model import Data
-from forge.projections import extract, log_pages, notices, signals, standing, views
+from forge.projections import views
 from forge.projections.brief import query as brief
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
 from forge.projections.locate import history as locate_history
 from forge.projections.locate import recent as locate_recent
 from forge.projections.mining import candidates, feedback, lessons, turn_work
+from forge.projections.queries import extract, log_pages, notices, signals, standing, trajectory, turn_names
 from forge.projections.query import Caller, Context, Query
 from forge.projections.search import query as search
 from forge.projections.view import View
@@ -33,6 +34,8 @@ QUERIES: dict[str, Query[Any]] = {
         signals,
         standing,
         extract,
+        trajectory,
+        turn_names,
         log_pages,
         notices,
         brief,
@@ -50,16 +53,9 @@ QUERIES: dict[str, Query[Any]] = {
 
 @cache
 def fingerprint() -> str:
-    """A digest of the code that folds, so that a changed view is rebuilt without anyone having to say so."""
+    """A digest of all code that may fold or index, so that what it made is rebuilt when it changes."""
     here = Path(__file__).parent
-    folders = ("views", "engine", "mining", "search", "plans", "workflows", "locate")
-    sources = sorted(
-        [
-            *(file for folder in folders for file in here.glob(f"{folder}/**/*.py")),
-            *(here / name for name in ("text.py", "indexes.py", "brief/activity.py")),
-            *here.parent.glob("events/types/*.py"),
-        ]
-    )
+    sources = sorted([*here.rglob("*.py"), *here.parent.glob("events/types/*.py"), here.parent / "events/model.py"])
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 

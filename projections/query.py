@@ -1,4 +1,4 @@
-"""What a query is. A module in `projections/` or `views/` lists its own as `QUERIES`."""
+"""What a query is. A module lists its own as `QUERIES`; `catalog.py` names those outside `views/`."""
 
 import sqlite3
 from collections.abc import Callable

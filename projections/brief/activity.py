@@ -6,17 +6,11 @@ from typing import Any
 
 from forge.events.model import Data, Event
 from forge.events.types import failed
-from forge.projections.mining import vocabulary
-from forge.projections.mining.shell import Step, steps_of
-from forge.projections.mining.vocabulary import READERS
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Step
+from forge.projections.calls.touched import command_files, first_steps, tool_files
 
 _INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
-_EDITING = re.compile(r"edit|write|patch|replace|create", re.I)
-_SEARCHING = re.compile(r"grep|glob|search|list|^ls$", re.I)
-_FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
-# Spares most commands the splitting into words, which an import would feel.
-_READS_A_FILE = re.compile(rf"[;&(]\s*(?:{'|'.join(READERS)}) ")
-_PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.M)
 _DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
 _REJECTED = re.compile(r"doesn't want to proceed|interrupted|aborted by user|cancel|sibling tool call", re.I)
 # Past this many further calls, an agent has dealt with an error in some way.
@@ -52,7 +46,7 @@ def activity(events: list[Event]) -> Activity:
 
 
 def _note_command(found: Activity, command: str, result: Data, recent: bool) -> None:
-    steps = _steps(command)
+    steps = first_steps(command)
     work = [step for step in steps if not vocabulary.is_routine(step)]
     # Everyday git is not worth recalling, but a push that still fails is.
     purposes = [_purpose(step) for step in steps if step in work or vocabulary.changes_history(step)]
@@ -66,35 +60,8 @@ def _note_command(found: Activity, command: str, result: Data, recent: bool) -> 
             del found.errors[tried]
     if work and "\n" not in command.strip():
         _put(found.commands, command, None)
-    for path, edited in _command_files(command):
+    for path, edited in command_files(command):
         _touch(found, path, edited)
-
-
-def files_of(call: Data) -> list[tuple[str, bool]]:
-    """The files that a call reads or edits, each with whether it edits it."""
-    command = call["input"].get("command")
-    return _command_files(command) if isinstance(command, str) else _tool_files(call)
-
-
-def _command_files(command: str) -> list[tuple[str, bool]]:
-    if "*** Begin Patch" in command:
-        return [(path.strip(), True) for path in _PATCHED.findall(command)]
-    if not _READS_A_FILE.search(f";{command[:400]}"):
-        return []
-    return [
-        (path, vocabulary.edits_files(step))
-        for step in _steps(command)
-        if step.program in READERS
-        for path in filter(_FILE_NAME.fullmatch, step.arguments)
-    ]
-
-
-def _tool_files(call: Data) -> list[tuple[str, bool]]:
-    name, given = call["name"], call["input"]
-    paths = given.get("paths") or _PATCHED.findall(str(given.get("text", ""))) or [given.get("path")]
-    if not isinstance(paths, list) or _SEARCHING.search(name):
-        return []
-    return [(path, bool(_EDITING.search(name))) for path in paths if isinstance(path, str)]
 
 
 def _purpose(step: Step) -> tuple[str, ...]:
@@ -110,7 +77,7 @@ def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
 
 
 def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
-    for path, edits in _tool_files(call):
+    for path, edits in tool_files(call):
         if not failed(result):
             _touch(found, path, edits)
             if edits:
@@ -126,11 +93,6 @@ def _touch(found: Activity, path: str, edited: bool) -> None:
 def _put(recent: dict[Any, Any], key: object, value: object) -> None:
     recent.pop(key, None)
     recent[key] = value
-
-
-def _steps(command: str) -> list[Step]:
-    """Of the start of its first line, which is all that a brief could show."""
-    return steps_of(command.lstrip()[:400].partition("\n")[0])
 
 
 def _diagnostic(output: str) -> str:

@@ -2,13 +2,13 @@
 
 from forge.events.log.read import events_from
 from forge.events.model import Data
-from forge.projections import standing
 from forge.projections.brief.activity import activity
 from forge.projections.brief.long_work import long_work
 from forge.projections.brief.sections import Section, fitted
 from forge.projections.engine.history import latest_events
+from forge.projections.mining.judge import Judge
+from forge.projections.queries import standing
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge
 from forge.projections.text import preview, quoted
 from forge.projections.vantage import vantage
 from forge.projections.views import marks, sessions, tasks, turns

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from forge.projections.brief.activity import files_of
+from forge.projections.calls.touched import files_of
 from forge.projections.search.text import spaced
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import NoState, Placed

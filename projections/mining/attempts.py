@@ -9,10 +9,10 @@ import msgspec
 from forge.events.model import Data, Event
 from forge.events.recent import remember
 from forge.events.types import failed
-from forge.projections.mining import vocabulary
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Step, steps_of
 from forge.projections.mining.failures import LINT_RULE, NOT_RUN, diagnose
 from forge.projections.mining.needs import needs_of
-from forge.projections.mining.shell import Step, steps_of
 
 _LOOK_AHEAD = 8
 _EDITING = re.compile(r"edit|write(?!_std|_todo)|patch|replace", re.I)

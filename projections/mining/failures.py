@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from forge.events.model import digest
-from forge.projections.mining import vocabulary
-from forge.projections.mining.shell import Step
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Step
 from forge.projections.text import without_colour
 
 LINT_RULE = "lint rule "

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from forge.events.log.database import column
+from forge.projections.calls.shell import steps_of
 from forge.projections.mining.failures import diagnose, lesson_id
-from forge.projections.mining.shell import steps_of
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted
 

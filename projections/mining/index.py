@@ -9,11 +9,11 @@ import msgspec
 
 from forge.events.model import Event
 from forge.events.types import failed
-from forge.projections.mining import vocabulary
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import steps_of
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, corrects_in_rejection
 from forge.projections.mining.failures import lesson_id
-from forge.projections.mining.shell import steps_of
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import Placed
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from forge.events.model import digest
-from forge.projections.mining import vocabulary
-from forge.projections.mining.shell import Step
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Step
 
 _HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh"})
 _URL = re.compile(r"https?://([^/\s'\"`]+)([^\s'\"`?#]*)")

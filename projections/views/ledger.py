@@ -12,8 +12,8 @@ from forge.events.model import TEAM_PROJECT, Data, Event, iso, unqualified
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
 from forge.projections.mining import rewriting
+from forge.projections.queries.turn_names import evidence
 from forge.projections.query import Caller, Context, Query, Wide
-from forge.projections.signals import evidence
 from forge.projections.view import NoState, Placed, Rows, View
 
 Status = Literal["candidate", "forged", "abandoned"]

@@ -6,8 +6,8 @@ import msgspec
 
 from forge.events.model import Data, Event, iso
 from forge.projections import scope
+from forge.projections.mining.judge import Judge
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge
 from forge.projections.view import Placed, Rows, View
 from forge.projections.views import sessions, turns
 

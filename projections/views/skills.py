@@ -8,8 +8,8 @@ from forge.config.errors import ForgeError
 from forge.events.log.read import events_from
 from forge.events.model import Data, iso
 from forge.events.projects import project_of
+from forge.projections.queries.turn_names import evidence
 from forge.projections.query import Caller, Context, Positive, Query, Wide
-from forge.projections.signals import evidence
 from forge.projections.view import Placed, Rows, View
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from forge.projections.calls.shell import steps_of
 from forge.projections.mining.needs import needs_of, title
-from forge.projections.mining.shell import steps_of
 from tests.support.forge import event, prompt, ran
 
 # Each list is one purpose, written differently each time.

@@ -125,6 +125,14 @@ def test_a_new_view_is_one_module_and_a_changed_one_rebuilds_by_itself(forge, ad
     assert forge.call("letters", session="s") == {"letters": 50}
 
 
+def test_a_view_rebuilds_when_code_that_it_uses_changes(forge, add_view, tmp_path):
+    forge.append("s", prompt())
+    for weight in (1, 20):
+        (tmp_path / "source/forge/projections/weights.py").write_text(f"WEIGHT = {weight}")
+        add_view("__import__('importlib').import_module('forge.projections.weights').WEIGHT")
+        assert forge.call("letters", session="s") == {"letters": weight}
+
+
 def test_a_broken_view_stops_neither_the_log_nor_the_other_views(forge, add_view):
     add_view("len(event.data['text'])")
     assert forge.append("s", prompt(), step())["appended"] == 2

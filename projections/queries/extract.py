@@ -9,9 +9,9 @@ from forge.config.errors import ForgeError
 from forge.events.model import Data, Event
 from forge.events.types import failed
 from forge.projections import scope
+from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, Query, SessionParams
 from forge.projections.text import clipped
-from forge.projections.trajectory import TrajectoryParams, events_of, trajectory, turns_between
 from forge.projections.view import Placed
 
 
@@ -95,7 +95,4 @@ def _pages(lines: list[str], max_chars: int) -> list[str]:
     return pages or [""]
 
 
-QUERIES = [
-    Query("extract", ExtractParams, extract, scans=True),
-    Query("trajectory", TrajectoryParams, trajectory, scans=True),
-]
+QUERIES = [Query("extract", ExtractParams, extract, scans=True)]

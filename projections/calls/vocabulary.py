@@ -2,7 +2,7 @@
 
 import re
 
-from forge.projections.mining.shell import Step
+from forge.projections.calls.shell import Step
 
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
 SEARCHERS = frozenset({"grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "stat", "file", "diff", "du"})

@@ -2,13 +2,11 @@
 
 from functools import cached_property
 
-from forge.events.log.database import as_list, scalar
+from forge.events.log.database import as_list
 from forge.events.model import Data, iso
-from forge.events.types import TurnName
-from forge.projections import scope
 from forge.projections.mining import ranking
-from forge.projections.query import Context, Positive, Query, Session, SessionParams
-from forge.projections.views import distilled, sessions, turns
+from forge.projections.query import Context, Session
+from forge.projections.views import distilled, turns
 from forge.projections.views.turns import Turn
 
 
@@ -69,57 +67,3 @@ class Judge:
             "candidate": bool(why),
             "reasons": why,
         }
-
-
-def evidence(context: Context, names: list[TurnName]) -> list[Data]:
-    """The turns that a decision names, as they are now. One that was forgotten leaves nothing to quote."""
-    sql = f"""SELECT turn, prompt FROM sessions JOIN {turns.VIEW.table} ON session = key WHERE id = ? AND opening = ?"""
-    found = ((name["session"], context.db.execute(sql, (name["session"], name["id"])).fetchone()) for name in names)
-    return [{"session": session, "turn": row[0], "prompt": row[1]} for session, row in found if row]
-
-
-class SignalsParams(SessionParams, kw_only=True):
-    limit: Positive = 20
-    until: Positive | None = None  # the newest turn to list
-
-
-def signals(context: Context, params: SignalsParams) -> Data:
-    session = scope.resolve(context.db, params)
-    totals = sessions.totals(context, session)
-    clause = "AND turn <= ? ORDER BY turn DESC LIMIT ?"
-    newest = context.rows(turns.VIEW, session, clause, params.until or totals.turns, params.limit)
-    with_errors = f"SELECT count(*) FROM {turns.VIEW.table} WHERE session = ? AND errors"
-    return {
-        "session": session.id,
-        "turns": list(map(Judge(context, session).shown, newest)),
-        "stats": {
-            "totalTurns": totals.turns,
-            "totalTokens": totals.input_tokens + totals.output_tokens,
-            "turnsWithErrors": scalar(context.db, with_errors, session.key),
-        },
-    }
-
-
-class NamesParams(SessionParams, kw_only=True):
-    turns: list[Positive]
-    host_numbers: bool = False
-
-
-def turn_names(context: Context, params: NamesParams) -> Data:
-    """What a decision should call some turns, so that it outlives a new reading."""
-    session = scope.resolve_to_write(context.db, params)
-    every = context.rows(turns.VIEW, session)
-    openings = {(params.host_numbers and turn.host_number) or turn.turn: turn.opening for turn in every}
-    found = sorted(openings.keys() & params.turns)
-    return {
-        "session": session.id,
-        "turns": found,
-        "missing": sorted(set(params.turns) - openings.keys()),
-        "names": [{"session": session.id, "id": openings[number]} for number in found],
-    }
-
-
-QUERIES = [
-    Query("signals", SignalsParams, signals, indexed=True),
-    Query("turns/names", NamesParams, turn_names),
-]

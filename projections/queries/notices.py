@@ -9,8 +9,8 @@ from forge.events.log.streams import current_readings, team_of
 from forge.events.model import Data, Event
 from forge.projections import scope
 from forge.projections.mining import hints
+from forge.projections.mining.judge import Judge
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.signals import Judge
 from forge.projections.views import reminded, sessions, turns
 from forge.projections.views.reminded import Reminded
 from forge.projections.views.turns import Turn

@@ -1,0 +1,51 @@
+"""The events of some turns, read from the log."""
+
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile
+
+from forge.config.errors import ForgeError
+from forge.events.log.database import scalar
+from forge.projections.engine.history import History
+from forge.projections.engine.timeline import Timeline
+from forge.projections.query import Context, Session
+from forge.projections.view import Placed
+from forge.projections.views import turns
+
+_LEAD_TURNS = 16  # An earlier turn's late events are told apart only if its start was read.
+
+
+def turns_between(context: Context, session: Session, start: int, end: int) -> list[turns.Turn]:
+    chosen = context.rows(turns.VIEW, session, "AND turn BETWEEN ? AND ? ORDER BY turn", start, end)
+    if not chosen:
+        raise ForgeError("turn_not_found", f"session {session.id} has no turn {start}", "See `forge-cli signals`.")
+    return chosen
+
+
+def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterable[Placed]:
+    """Reads from a little before the turns. Where that does not give the events that were counted, from the start."""
+    wanted, expected = range(chosen[0].turn, chosen[-1].turn + 1), sum(turn.event_count for turn in chosen)
+    for lead in context.rows(turns.VIEW, session, "AND turn = ? AND turn > 1", wanted.start - _LEAD_TURNS):
+        sql = "SELECT min(position) - 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND current AND id = ?"
+        history = History(context.db, session.key, scalar(context.db, sql, session.key, lead.opening) or 0)
+        found = list(_placed(history, wanted, expected, lead))
+        if len(found) == expected and found[0][1].id == chosen[0].opening and not _has_stray_result(found):
+            return found
+    return _placed(History(context.db, session.key), wanted, expected, None)
+
+
+def _has_stray_result(found: list[Placed]) -> bool:
+    """One whose call was not read may belong to a much earlier turn."""
+    calls = {event.data["call"] for _, event in found if event.type == "tool/call"}
+    return any(event.type == "tool/result" and event.data["call"] not in calls for _, event in found)
+
+
+def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[Placed]:
+    timeline = Timeline(lead.turn - 1 if lead else 0)
+    own = (event for run in history if not run.copied for event in run.events)
+    for event in dropwhile(lambda event: lead and event.id != lead.opening, own):
+        for placed in timeline.place([event]):
+            if placed[0] in wanted:
+                expected -= 1
+                yield placed
+        if expected <= 0 and timeline.turn >= wanted.stop:
+            return
