@@ -141,7 +141,7 @@ def _sequences(steps: list[Step], work: list[Step]) -> Iterator[str]:
 
 
 def _filtered(steps: list[Step]) -> Iterator[str]:
-    """A program whose output the agent has to sift."""
+    """A program whose output is sifted, or that is given a query."""
     for step, after in zip(steps, [*steps[1:], None], strict=False):
         sifted = after is not None and after.piped and (after.program in _FILTERS or bool(_body(after)))
         queried = (
@@ -167,7 +167,7 @@ _TITLES = {
     "checks": "Run several checks with {}",
     "steps": "Run {}",
     "around": "Several steps around {}",
-    "program": "Sift the output of {}",
+    "program": "Run {}",
 }
 
 

@@ -32,7 +32,7 @@ REWRITTEN = {
         "wget -qO- http://localhost:8080/v1/jobs/7f3a9c21",
     ],
     "Call localhost v1/workers": [f"curl -s localhost http://localhost:8080/v1/workers?page={n}" for n in range(3)],
-    "Sift the output of kubectl get pods": [
+    "Run kubectl get pods": [
         "kubectl -n prod get pods -o json | jq -r '.items[].metadata.name'",
         "kubectl get pods -A | grep -v Running",
         "kubectl --context dev get pods -o jsonpath='{.items[*].status.phase}'",
@@ -84,7 +84,7 @@ def test_one_session_with_its_subagents_is_no_repetition(forge):
 
 
 def test_a_script_that_a_prompt_dictated_says_so(forge):
-    command = REWRITTEN["Sift the output of kubectl get pods"][0]
+    command = REWRITTEN["Run kubectl get pods"][0]
     for name in "abc":
         session(forge, name, [command], told=f"First run `{command}`, then report.")
     assert [row["dictated"] for row in candidates(forge).values()] == [True]
@@ -101,6 +101,7 @@ def test_a_script_that_a_prompt_dictated_says_so(forge):
         ("curl localhost:8000/users/1", ["Call localhost users/*"]),
         ("AWS_PROFILE=dev aws s3 ls", ["Set AWS_PROFILE for a command"]),
         ("cargo fmt && cargo clippy && cargo test", ["Run several checks with cargo"]),
+        ("psql shop -c 'drop table t' && make migrate", ["Run psql shop … make migrate", "Run psql shop"]),
         ("if [ ; then $(( 'unclosed", []),
         ("$(" * 5000, []),
     ],
