@@ -22,7 +22,7 @@ from forge.daemon.sources.tailer import Tailer
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.store import Store
 from forge.daemon.team.service import Team
-from forge.events.client.lifecycle import locked
+from forge.events.locks import locked
 
 _DRAIN_SECONDS = 5
 log = structlog.get_logger()

@@ -1,4 +1,4 @@
-"""Events that clients send: `append`, and `mark`, which appends one for a hook."""
+"""Appending what no transcript holds: the events that clients send, marks, and the daemon's own events."""
 
 import os
 from functools import partial
@@ -13,7 +13,7 @@ from forge.events import door, protocol
 from forge.events.log.database import as_list, column
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings, find_session
-from forge.events.model import Batch, Data, Event, Name
+from forge.events.model import DECISIONS, Batch, Data, Event, Name
 from forge.events.protocol import AppendParams, Request
 from forge.projections import scope
 from forge.projections.query import Session, SessionParams
@@ -84,3 +84,11 @@ def add_to(session: Session, events: list[Event], recorder: Recorder) -> Data:
         raise ForgeError("foreign_session", f"session {session.id} belongs to another machine", "Do this there.")
     door.prepare(batch, recorder.settings.max_text_chars)
     return _record(batch, recorder)
+
+
+async def decide(store: Store, events: list[Data]) -> None:
+    """Append decisions of the daemon's own making, each given as its type and data."""
+    if events:
+        batch = Batch(DECISIONS, [Event(os.urandom(8).hex(), each["type"], now(), each["data"]) for each in events])
+        await anyio.to_thread.run_sync(door.prepare, batch, store.settings.current().max_text_chars)
+        await store.writer.write(partial(_record, batch))

@@ -10,10 +10,9 @@ import structlog
 import watchfiles
 
 from forge.config.errors import ForgeError
-from forge.daemon.store.recorder import Recorder, now
+from forge.daemon import appending
 from forge.daemon.store.store import Store
-from forge.events import door
-from forge.events.model import DECISIONS, Batch, Data, Event, digest
+from forge.events.model import Data, digest
 from forge.projections.plans import changes, following, versions
 from forge.projections.plans.package import PROPOSAL, STATUS, TASKS, Package, archive_path, is_shelf
 from forge.projections.query import Context
@@ -114,8 +113,8 @@ class _Follower:
             for path, stamp in stamps.items():
                 if earlier.get(path) != stamp and (found := await anyio.to_thread.run_sync(self._read, path)):
                     event = await self._store.read_views(partial(self._change, found))
-                    await self._record([event] if event else [])
-            await self._record(await self._store.read_views(partial(self._departures, folder, stamps)))
+                    await appending.decide(self._store, [event] if event else [])
+            await appending.decide(self._store, await self._store.read_views(partial(self._departures, folder, stamps)))
             self._recorded[folder] = shelf, stamps
         if not stamps and not os.path.isdir(os.path.dirname(os.path.dirname(folder))):
             following.unfollow(self._store.home, folder)
@@ -142,17 +141,6 @@ class _Follower:
             and folder in (version.path, os.path.dirname(version.path))
             and not os.path.lexists(os.path.join(version.path, TASKS))
         ]
-
-    async def _record(self, events: list[Data]) -> None:
-        if events:
-            batch = Batch(DECISIONS, [Event(os.urandom(8).hex(), each["type"], now(), each["data"]) for each in events])
-            await anyio.to_thread.run_sync(door.prepare, batch, self._store.settings.current().max_text_chars)
-            await self._store.writer.write(partial(_append, batch))
-
-
-def _append(batch: Batch, recorder: Recorder) -> None:
-    recorder.require_recording()
-    recorder.record(batch)
 
 
 def _stamps(folder: str) -> tuple[_Stamp, _Stamps]:

@@ -9,8 +9,8 @@ from forge.actions.files import file_errors, read_if_there, remove_if_empty, rep
 from forge.actions.skills import backups
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.lifecycle import locked
 from forge.events.client.shapes import Json, NewEvent
+from forge.events.locks import locked
 
 
 def sha256(content: bytes) -> str:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import glob
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -112,16 +111,12 @@ def event(workspace: Workspace, kind: str, run: str, /, **data: Any) -> NewEvent
 
 @contextmanager
 def alone(workspace: Workspace, name: str) -> Iterator[None]:
-    """The lock ends with its process, so a crash leaves nothing to clear."""
+    from forge.events.locks import locked  # Only a call that changes a run pays for loading it.
+
     folder = os.path.join(workspace.client.home.root, "workflows")
-    with file_errors():
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-        lock = os.open(os.path.join(folder, f"{name}.lock"), os.O_CREAT | os.O_RDWR, 0o600)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ForgeError("check_running", "another call is working on this run", "Wait for it to end.") from None
+    busy = ForgeError("check_running", "another call is working on this run", "Wait for it to end.")
+    with ExitStack() as held:
+        with file_errors():
+            os.makedirs(folder, mode=0o700, exist_ok=True)
+            held.enter_context(locked(os.path.join(folder, f"{name}.lock"), 0, busy))
         yield
-    finally:
-        os.close(lock)

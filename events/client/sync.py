@@ -81,11 +81,12 @@ def running(home: Home) -> Connection | None:
 
 
 def _start(home: Home) -> Connection:
+    from forge.events import locks
     from forge.events.client import lifecycle
 
     home.create()
     # Of many clients that get here at once, the first starts the daemon and the rest find it running.
-    with lifecycle.locked(home.start_lock):
+    with locks.locked(home.start_lock):
         if connection := running(home):
             if not is_newer(VERSION, connection.version):
                 return connection
@@ -96,7 +97,7 @@ def _start(home: Home) -> Connection:
 
 def stop(home: Home, connection: Connection) -> None:
     """Ask the daemon to drain, and wait until it has gone."""
-    from forge.events.client import lifecycle
+    from forge.events import locks
 
     try:
         connection.ask(wire.request("shutdown", {}))
@@ -104,7 +105,7 @@ def stop(home: Home, connection: Connection) -> None:
         pass  # It was stopping already.
     finally:
         connection.close()
-    with lifecycle.locked(home.daemon_lock):
+    with locks.locked(home.daemon_lock):
         pass
 
 

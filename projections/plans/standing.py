@@ -14,7 +14,7 @@ from forge.projections.plans.package import created_at
 from forge.projections.plans.tasks import listing, progress_of
 from forge.projections.plans.versions import WORK, Version
 from forge.projections.query import Context
-from forge.projections.vantage import Vantage
+from forge.projections.vantage import Vantage, is_within
 
 
 def plan_at(context: Context, seen_from: Vantage, until: int | None) -> Data | None:
@@ -43,7 +43,7 @@ def plan_at(context: Context, seen_from: Vantage, until: int | None) -> Data | N
             # A finished package that was only ever found lying in plan/ is nobody's work.
             if own or (in_project and (work.unfinished or work.touched_at)):
                 base = base_of(version.path)
-                nearness = len(base) if f"{folder}/".startswith(f"{base}/") else 0
+                nearness = len(base) if is_within(folder, base) else 0
                 ranked.append(((own, nearness, max(work.touched_at, _made_at(version)), version.path), version))
     if not ranked:
         return None

@@ -9,9 +9,9 @@ from forge.config.errors import ForgeError
 from forge.events.model import Data
 from forge.events.projects import project_of
 from forge.projections.query import Context, Query, SessionParams, Wide
+from forge.projections.vantage import is_within
 from forge.projections.workflows import reads, receipts, standing
 from forge.projections.workflows.records import Run
-from forge.projections.workflows.standing import is_within
 
 
 class RunParams(SessionParams, kw_only=True):

@@ -9,7 +9,7 @@ from forge.events.log.database import scalar
 from forge.events.model import Data
 from forge.events.projects import git_folder
 from forge.projections.query import Context
-from forge.projections.vantage import Vantage
+from forge.projections.vantage import Vantage, is_within
 from forge.projections.view import NoState, View
 from forge.projections.workflows import receipts
 from forge.projections.workflows.fold import fold
@@ -49,10 +49,6 @@ def moment_of(context: Context, run: Run, until: int | None = None) -> Moment | 
     moment = msgpack.decode(found[0].body, type=Moment)
     moment.phase = _honoured(home_of(context), run, moment.phase)
     return moment
-
-
-def is_within(path: str | None, folder: str) -> bool:
-    return path is not None and os.path.join(path, "").startswith(os.path.join(folder, ""))
 
 
 def decision_on(context: Context, run: Run, progress: Progress, until: int | None = None) -> Decision | None:

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from forge.events.client import Client, ForgeError, lifecycle, sync
+from forge.events import locks
+from forge.events.client import Client, ForgeError, sync
 from tests.support.forge import eventually, prompt, request
 
 
@@ -44,7 +45,7 @@ def test_a_daemon_whose_folder_is_deleted_stops(forge, tmp_path):
     forge.start()
     os.link(forge.folder / "daemon.lock", tmp_path / "lock")
     shutil.rmtree(forge.folder)
-    with lifecycle.locked(str(tmp_path / "lock")):
+    with locks.locked(str(tmp_path / "lock")):
         assert not forge.folder.exists()
 
 

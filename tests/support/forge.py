@@ -11,7 +11,8 @@ import time
 from pathlib import Path
 
 from forge.config.paths import Home
-from forge.events.client import Client, lifecycle
+from forge.events import locks
+from forge.events.client import Client
 from forge.events.client.address import with_short_path
 from forge.events.client.sync import running, stop
 
@@ -126,7 +127,7 @@ class Forge:
     def kill(self, pid=None):
         os.kill(pid or self.call("hello")["pid"], signal.SIGKILL)
         self._client.close()
-        with lifecycle.locked(str(self.folder / "daemon.lock")):
+        with locks.locked(str(self.folder / "daemon.lock")):
             pass
 
     def stop(self):
