@@ -40,7 +40,10 @@ def answers(forge):
     asked += [(name, {"session": session}) for name in ("signals", "marks", "tasks") for session in forge.sessions()]
     asked += [("search", {"query": "上传", "all": True})]
     asked += [("plan/show", {}), ("workflow/run", {"cwd": str(forge.home)}), ("consult/calls", {"all": True})]
-    return [(method, params, forge.call(method, **params)) for method, params in asked]
+    found = [(method, params, forge.call(method, **params)) for method, params in asked]
+    for _, _, answer in found:
+        answer.pop("receipts", None)  # They are kept beside the log, so that no copy of it grants anything.
+    return found
 
 
 if __name__ == "__main__":
