@@ -69,13 +69,18 @@ class Hooks:
             read = partial(self._watcher.read_file, payload.transcript_path, params.host)
         else:
             read = partial(self._watcher.read_now, name)
+        # What most hooks would say can wait for a later one, so they do not queue behind long work.
+        can_pass = not (meaning.opens_mark or meaning.follows_compaction or meaning.todos or meaning.window)
         with anyio.move_on_after(_READ_SECONDS):
-            await self._watcher.read_meanwhile(read).wait()
+            reading = self._watcher.read_meanwhile(read)
+            if can_pass and self._store.is_at_long_work:
+                return {}
+            await reading.wait()
 
         consider = partial(self._consider, name, payload, meaning)
         outcome = await self._store.read_views(consider)
         # Most hooks have nothing to say and need not wait for the trailing indexes.
-        if outcome and outcome.judged and self._store.indexing.is_behind:
+        if outcome and outcome.judged and self._store.indexing.is_behind and not self._store.is_at_long_work:
             with anyio.move_on_after(_INDEX_SECONDS):
                 await self._watcher.read_meanwhile(self._store.indexing.catch_up).wait()
             outcome = await self._store.read_views(consider)

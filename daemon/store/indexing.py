@@ -39,6 +39,10 @@ class Indexing:
     def is_behind(self) -> bool:
         return self._unchecked or bool(self._writer.folded or self._worker) or self._working.locked()
 
+    @property
+    def has_large_backlog(self) -> bool:
+        return self._importing() or bool(self._worker)
+
     async def install(self) -> None:
         await self.file.writing.run(self._install, False)
 

@@ -43,6 +43,7 @@ class Store:
         self.indexing = Indexing(home, self.writer)
         self._folding = anyio.Lock()
         self._unfolded = True
+        self._is_rebuilding = False
 
     @classmethod
     async def open(cls, home: Home, settings: SettingsFile) -> Self:
@@ -88,6 +89,11 @@ class Store:
     def uses(self) -> int:
         return sum(connection.uses for connection in self._connections)
 
+    @property
+    def is_at_long_work(self) -> bool:
+        """Whether a large import, a rebuild or the indexing of a large backlog is under way."""
+        return self._is_rebuilding or self.indexing.has_large_backlog
+
     async def drop_caches(self) -> None:
         for connection in self._connections:
             await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
@@ -125,9 +131,10 @@ class Store:
             return
         async with self._folding:
             sessions = await self.read(unfolded)
+            self._is_rebuilding = bool(sessions)
             while sessions:
                 sessions = await self.writer.write(partial(_refold_some, sessions))
-            self._unfolded = False
+            self._unfolded = self._is_rebuilding = False
 
     async def fold_unfolded(self) -> None:
         try:
@@ -137,7 +144,7 @@ class Store:
 
     async def rebuild(self) -> None:
         async with self._folding:
-            self._unfolded = True
+            self._unfolded = self._is_rebuilding = True
             await self.writer.write(_reset)
             await self.indexing.reset()
         await self.indexes_ready(required=True)

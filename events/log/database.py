@@ -19,6 +19,7 @@ _BUSY_SECONDS = 10
 
 def open_for_writing(path: str) -> sqlite3.Connection:
     if os.path.exists(path):
+        _refuse_if_emptied(path)
         # Checked read-only first: closing a writable connection would checkpoint a file that we refuse.
         with closing(_connect(path, "ro")) as probe:
             _version(probe, path)
@@ -29,6 +30,12 @@ def open_for_writing(path: str) -> sqlite3.Connection:
         if (version := _version(db, path)) < SCHEMA_VERSION:
             _upgrade(db, version)
     return db
+
+
+def _refuse_if_emptied(path: str) -> None:
+    """SQLite takes an empty file for a new database. The files beside it show that there was one."""
+    if not os.path.getsize(path) and any(map(os.path.exists, (f"{path}-wal", str(Path(path).with_name("index.db"))))):
+        raise damaged(f"{path} is empty")
 
 
 def _upgrade(db: sqlite3.Connection, version: int) -> None:
@@ -44,6 +51,7 @@ def _upgrade(db: sqlite3.Connection, version: int) -> None:
 
 def open_for_reading(path: str, index: str | None = None) -> sqlite3.Connection:
     if os.path.exists(path):
+        _refuse_if_emptied(path)
         db = _connect(path, "ro")
         if 0 < (version := _version(db, path)) < SCHEMA_VERSION:
             message = f"{path} must be upgraded for this version of forge"

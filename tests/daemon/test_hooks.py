@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
 from forge.actions.setup import launchers
@@ -215,3 +216,24 @@ def test_a_streaming_agent_gets_the_hint_among_its_notices(forge):
     forge.append("s", event("session/start", cwd="/app"), prompt(), step(), *fixed()[:2])
     assert [notice["kind"] for notice in acknowledge(forge)] == ["hint"]
     assert due(forge) == []
+
+
+def test_a_hook_does_not_wait_for_a_rebuild_and_its_notice_comes_afterwards(forge):
+    forge.configure("notify_after_tools = 2")
+    payload = {"hook_event_name": "PostToolUse", "session_id": "s"}
+    forge.append("s", prompt())
+    forge.call("hook", host="claude", payload=payload)
+    forge.append("s", prompt(), *fixed())
+    forge.append("large", *[each for number in range(3000) for each in ran(str(number), f"make {number}")])
+    forge.call("search", query="make")
+    daemon = psutil.Process(forge.call("hello")["pid"])
+    with forge.connect() as wire:
+        wire.send("rebuild")
+        (worker,) = eventually(lambda: [each for each in daemon.children() if "index_worker" in str(each.cmdline())])
+        worker.suspend()
+        try:
+            assert forge.call("hook", host="claude", payload=payload) == {}
+        finally:
+            worker.resume()
+        assert "result" in wire.receive()
+    assert "[forge]" in str(eventually(lambda: forge.call("hook", host="claude", payload=payload)))

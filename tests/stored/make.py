@@ -34,12 +34,12 @@ def fill(forge):
     forge.json("consult", "send", "Why?", env={"FORGE_CONSULT_COMMAND": "/bin/cat"})
 
 
-def answers(forge):
+def answers(forge, folder):
     """What users were told, as (method, parameters, answer). Later versions may add to an answer."""
     asked = [(name, {"all": True}) for name in ("sessions", "skills", "tools", "lessons")]
     asked += [(name, {"session": session}) for name in ("signals", "marks", "tasks") for session in forge.sessions()]
     asked += [("search", {"query": "上传", "all": True})]
-    asked += [("plan/show", {}), ("workflow/run", {"cwd": str(forge.home)}), ("consult/calls", {"all": True})]
+    asked += [("plan/show", {}), ("workflow/run", {"cwd": str(folder)}), ("consult/calls", {"all": True})]
     found = [(method, params, forge.call(method, **params)) for method, params in asked]
     for _, _, answer in found:
         answer.pop("receipts", None)  # They are kept beside the log, so that no copy of it grants anything.
@@ -51,7 +51,7 @@ if __name__ == "__main__":
         forge = Forge(Path(home))
         try:
             fill(forge)
-            expected = {"events": forge.events(), "answers": answers(forge)}
+            expected = {"events": forge.events(), "answers": answers(forge, forge.home)}
             content = Path(forge.json("backup", forge.home / "copy.db")["path"]).read_bytes()
         finally:
             forge.stop()

@@ -47,6 +47,5 @@ def test_every_decision_is_restored(forge, new_forge, way):
         forge.json("backup", restored.folder / "forge.db")
     else:
         restored.json("import", restored.write("export.jsonl", forge.run("export").stdout.encode()))
-    for method, params, answer in answers(forge):
-        assert restored.call(method, **params) == answer, method
+    assert answers(restored, forge.home) == answers(forge, forge.home)
     assert restored.json("dismiss") == forge.json("dismiss")
