@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from forge.actions import hosts
 from forge.actions.setup import plan, probes
+from forge.cli.display.layout import local_time
 from forge.cli.offline import snapshot
 from forge.config.errors import ForgeError
 from forge.config.paths import Home, transcript_folders
@@ -42,8 +43,12 @@ def _result(name: str, level: str, detail: str, next_action: str = "") -> Data:
 
 
 def _settings(home: Home) -> Iterator[Data]:
-    SettingsFile(home.settings).current()
+    settings = SettingsFile(home.settings).current()
     yield _result("settings", "ok", home.settings if os.path.exists(home.settings) else f"defaults; no {home.settings}")
+    for folder in settings.exclude:
+        if not os.path.isdir(folder):
+            advice = "Check its spelling: a mistyped folder keeps nothing out."
+            yield _result("settings", "warn", f"`exclude` names {folder!r}, which is not a folder here", advice)
 
 
 def _daemon(_: Home) -> Iterator[Data]:
@@ -68,7 +73,9 @@ def _daemon(_: Home) -> Iterator[Data]:
 def _source(source: Data) -> Iterator[Data]:
     host = source["host"]
     if source["files"]:
-        yield _result(host, "ok", f"files: {source['files']}, last event: {source['lastEventAt'] or 'none'}")
+        yield _result(
+            host, "ok", f"files: {source['files']}, last event: {local_time(source['lastEventAt']) or 'none'}"
+        )
     else:
         yield _result(host, "ok", f"no transcripts in {', '.join(source['folders'])}")
     if source["badLines"]:
@@ -108,7 +115,8 @@ def _links(host: str, last_hook: str | None) -> Iterator[Data]:
     elif problem := probes.hook_problem(host):
         yield _result(host, "fail", problem, "See `forge-cli status`.")
     else:
-        yield _result(host, "ok", f"set up, and the hook reaches the daemon; last hook: {last_hook or 'none yet'}")
+        last = local_time(last_hook) or "none yet"
+        yield _result(host, "ok", f"set up, and the hook reaches the daemon; last hook: {last}")
         if host == "codex" and (events := probes.untrusted_codex_hooks()):
             yield _result(host, "warn", f"hooks not yet trusted: {', '.join(events)}", "Enter /hooks in Codex.")
 

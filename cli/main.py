@@ -14,12 +14,22 @@ from forge.config.errors import ForgeError
 
 def main() -> int:
     words = sys.argv[1:]
+    as_json = "--json" in words[: words.index("--") if "--" in words else None]
     try:
         try:
             return _run(words)
         except ForgeError as error:
-            _explain(error, "--json" in words)
+            _explain(error, as_json)
             return 2 if isinstance(error, UsageError) else 1
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _explain(ForgeError("io_error", str(error)), as_json)
+            return 1
+        except Exception as error:
+            if as_json:
+                _explain(ForgeError("internal_error", repr(error), "The traceback is on stderr."), as_json)
+            raise
         finally:
             sys.stdout.flush()
             gc.freeze()  # Python would otherwise go through every object once more on its way out.
@@ -29,7 +39,7 @@ def main() -> int:
         # The reader has what it wanted, as with `| head`. Python would complain again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except OSError as error:
+    except OSError as error:  # stdout itself cannot be written
         _explain(ForgeError("io_error", str(error)), False)
         os._exit(1)
 
@@ -47,6 +57,6 @@ def _explain(error: ForgeError, as_json: bool) -> None:
     if as_json:
         print(json.dumps({"error": error.to_json()}))
     else:
-        from forge.cli.display.escape import inert
+        from forge.cli.display.layout import aside
 
-        print(inert(f"forge-cli: {error.message}\n{error.next_action}".rstrip()), file=sys.stderr)
+        aside(f"forge-cli: {error.message}\n{error.next_action}".rstrip())

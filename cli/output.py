@@ -1,4 +1,4 @@
-"""Prints a command's result."""
+"""Prints a command's result. A display also finds the command's arguments in it, under `asked`."""
 
 from __future__ import annotations
 
@@ -26,5 +26,5 @@ def show(args: Namespace, result: Json) -> None:
     if args.json:
         print(json.dumps(result))
     else:
-        function_for(args, "display")(result)
+        function_for(args, "display")(result | {"asked": args})
     sys.stdout.flush()

@@ -50,6 +50,7 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 _KEYS = Settings.__struct_fields__
+_COMMAND_LINES = ("consult_command", "locate_enhancer", "locate_engine")
 
 
 class SettingsFile:
@@ -107,8 +108,10 @@ def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settin
 def _read(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise _invalid(str(path), str(error)) from None
+    except OSError as error:
+        raise _invalid(str(path), f"cannot be read: {error.strerror}") from None
+    except ValueError as error:
+        raise _invalid(str(path), f"not TOML in UTF-8: {error}") from None
     for key in values:
         if key not in _KEYS:
             close = difflib.get_close_matches(key.lower(), _KEYS, 1)
@@ -122,6 +125,9 @@ def _validated(values: dict[str, Any], source: str) -> Settings:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         raise _invalid(source, str(error).replace("$.", "")) from None
+    for key in _COMMAND_LINES:
+        if "\N{NO-BREAK SPACE}" in getattr(settings, key):
+            raise _invalid(source, f"`{key}` has a no-break space, as text copied from a page may; type a plain one")
     folders = [os.path.expanduser(folder) for folder in settings.exclude]
     for folder in folders:
         if not os.path.isabs(folder) or "*" in folder:

@@ -10,7 +10,6 @@ from forge.config.version import VERSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any, NoReturn
 
 _GROUPS = {
@@ -35,15 +34,19 @@ class _Parser(argparse.ArgumentParser):
         summary = COMMANDS[command][1]
         super().__init__(
             f"forge-cli {command}",
+            usage=f"forge-cli {command}{_synopsis(command)} [OPTIONS]",
             description=f"{summary[0].upper()}{summary[1:]}.",
-            # A fixed width spares argparse loading shutil to measure the terminal.
-            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=100),
+            # A fixed width spares argparse loading shutil to measure the terminal, which only the help needs.
+            formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
             allow_abbrev=False,
         )
         self._command, self._words = command, words
 
     def print_help(self, file: Any = None) -> None:
+        from shutil import get_terminal_size
+
         self._let_the_command_answer(None)
+        self.formatter_class = lambda prog: argparse.HelpFormatter(prog, width=min(get_terminal_size().columns, 120))
         super().print_help(file)
 
     def _let_the_command_answer(self, problem: str | None) -> None:
@@ -55,14 +58,21 @@ class _Parser(argparse.ArgumentParser):
             raise SystemExit(status)
 
     def error(self, message: str) -> NoReturn:
+        from forge.cli.arguments.advice import for_wrong_arguments
+
         message = message.replace(_PLAIN, "")
         self._let_the_command_answer(message)
-        arguments = COMMANDS[self._command][2]
-        known = ["--json", *(name for name, _, _ in arguments if name.startswith("-"))]
-        known += [str(choice) for _, _, options in arguments for choice in options.get("choices", ())]
-        blamed = {word.strip("',").partition("=")[0] for word in message.split()} - set(known)
-        close = _closest([word for given in self._words if (word := given.partition("=")[0]) in blamed], known)
-        raise UsageError("usage", message, f"Did you mean `{close}`?" if close else f"See `{self.prog} --help`.")
+        raise UsageError("usage", message, for_wrong_arguments(self._command, self._words, message))
+
+
+def _synopsis(command: str) -> str:
+    """The words and the required options. argparse's own lists every option, which the help then lists again."""
+    forms = {None: " {}", "?": " [{}]", "*": " [{} ...]", "+": " {} ..."}
+    return "".join(
+        f" {name}" * name.startswith("-") + forms[options.get("nargs")].format(options.get("metavar", name.upper()))
+        for name, _, options in COMMANDS[command][2]
+        if options.get("required") or not name.startswith("-")
+    )
 
 
 def parse(words: list[str]) -> argparse.Namespace:
@@ -72,7 +82,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         words = ["workflow", *words]
     command = next((word for word in words if word != "--json"), "overview")
     if command not in COMMANDS:
-        _without_command(command)
+        _without_command(command, words)
     rest = list(words)
     if command in rest:
         rest.remove(command)
@@ -98,24 +108,16 @@ def add_arguments(parser: argparse.ArgumentParser, command: str) -> list[Any]:
     return [*added, parser.add_argument("--json", action="store_true", help="print one JSON document")]
 
 
-def _without_command(word: str) -> NoReturn:
+def _without_command(word: str, words: list[str]) -> NoReturn:
     if word in ("-h", "--help", "help"):
         print("usage: forge-cli [COMMAND] [--json] ...")
         for heading, group in _GROUPS.items():
             print(f"\n{heading}", *(f"  {name:12}{summary}" for name, (_, summary, _) in group.items()), sep="\n")
         print("\nSee `forge-cli COMMAND --help` for its options.")
     elif word == "--version":
-        print(f"forge-cli {VERSION}")
+        print(f'{{"version": "{VERSION}"}}' if "--json" in words else f"forge-cli {VERSION}")
     else:
-        close = _closest([word], COMMANDS)
-        advice = f"Did you mean `forge-cli {close}`?" if close else "See `forge-cli --help`."
-        raise UsageError("usage", f"unknown command {word!r}", advice)
+        from forge.cli.arguments.advice import for_unknown_command
+
+        raise UsageError("usage", f"unknown command {word!r}", for_unknown_command(word, words))
     raise SystemExit(0)
-
-
-def _closest(mistyped: list[str], known: Iterable[str]) -> str | None:
-    from difflib import get_close_matches
-
-    by_letters = {name.lstrip("-"): name for name in known}
-    found = (close for word in mistyped for close in get_close_matches(word.lower().lstrip("-"), by_letters, 1))
-    return by_letters.get(next(found, ""))

@@ -22,7 +22,7 @@ COMMANDS: Commands = {
     "lessons": ("mining", "list the errors that recur, with what then worked", [
         ("id", "show this one, with examples", {"nargs": "?", "metavar": "ID"}), ALL, TOP,
     ]),
-    "draft": ("mining", "draft a skill or a tool outline from a lesson, a candidate or some turns", [
+    "draft": ("mining", "draft a skill or a tool from a lesson, a candidate or some turns", [
         ("id", "a lesson or a candidate", {"nargs": "?", "metavar": "ID"}),
         ("--turns", "draft from these turns instead", {"type": numbers, "metavar": "1,2", "default": []}),
         SESSION,
@@ -51,7 +51,7 @@ COMMANDS: Commands = {
         SESSION,
         ("--undo", "offer them again", FLAG),
     ]),
-    "skills": ("skills", "list the committed skills, see whether they helped, or restore or retire one", [
+    "skills": ("skills", "list skills, see whether they helped, or restore or retire one", [
         ("action", "what to do (default: list)", {
             "choices": ("list", "show", "history", "restore", "stats", "retire"), "nargs": "?", "default": "list",
         }),

@@ -43,10 +43,15 @@ def host(text: str) -> str:
     return text.lower()
 
 
+def _session(text: str) -> str:
+    """An id that was copied from a table may end in the mark of its shortening."""
+    return text.removesuffix("…")
+
+
 DATE = {"type": moment, "metavar": "DATE"}
 SCOPES = {"choices": ("user", "project")}
 FLAG = {"action": "store_true"}
 POSITIVE = {"type": number(1), "metavar": "N"}
 ALL: Argument = ("--all", "cover every project", FLAG)
 TOP: Argument = ("--limit", "show at most N (default: 10)", POSITIVE)
-SESSION: Argument = ("--session", "a session's id, or a unique prefix of it", {"metavar": "ID"})
+SESSION: Argument = ("--session", "a session's id, or a unique prefix of it", {"metavar": "ID", "type": _session})

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from forge.cli.arguments.kinds import Commands
 
 COMMANDS: Commands = {
-    "team": ("team", "share a project's log with other machines through NATS JetStream", [
+    "team": ("team", "share a project's log with other machines, over NATS JetStream", [
         ("action", "what to do (default: status)", {
             "choices": ("join", "leave", "share", "unshare", "status", "flush", "offers", "accept"),
             "nargs": "?", "default": "status",

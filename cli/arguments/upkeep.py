@@ -28,14 +28,14 @@ COMMANDS: Commands = {
     "export": ("log", "write the log to stdout, as lines that `import` reads back", []),
     "backup": ("log", "copy the database to a new file", [("file", "where to write it", {"metavar": "FILE"})]),
     "rebuild": ("log", "drop the views and derive them again from the log", []),
-    "forget": ("log", "delete sessions for good, with their subagents and their copies in forks", [
+    "forget": ("log", "delete sessions for good, with their subagents and copies in forks", [
         SESSION,
         ("--project", "every session of this folder's project", {"metavar": "DIR"}),
         ("--before", "every session last active before this ISO date or time", DATE),
         ("--yes", "do it; without this, only say what would go", FLAG),
     ]),
     "status": ("service", "show the daemon's state and what each source has given", []),
-    "doctor": ("service", "check the settings, the daemon, the database and each link to the hosts", []),
+    "doctor": ("service", "check the settings, the daemon, the database and the hosts' links", []),
     "hook": ("hosts", "handle a hook payload from stdin; always exits 0", [("host", "its host", {"metavar": "HOST"})]),
     "mcp": ("hosts", "serve MCP on stdin and stdout", []),
     "completion": ("terminal", "print the script that completes commands in a shell", [

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker, workspace_of
 
 TYPE_CHECKING = False
@@ -33,5 +34,9 @@ def _listed(query: str, args: Namespace) -> Json:
 def draft(args: Namespace) -> Json:
     from forge.actions.draft import draft
 
+    if bool(args.id) == bool(args.turns):
+        raise UsageError(
+            "usage", "give either an ID or --turns", "`forge-cli lessons` and `forge-cli candidates` list ids."
+        )
     changes = {field: getattr(args, field) for field in ("name", "scope", "tool_name", "tool_plugin")}
     return draft(workspace_of(args), args.id, args.turns, args.commit, args.all, **changes)

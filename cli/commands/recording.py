@@ -26,6 +26,7 @@ _PLUGIN_FILES = "skill-forge-*.json"
 _BATCH_BYTES = 4 * 1024 * 1024
 _BATCH_EVENTS = 20_000
 _IDLE_SECONDS = 0.05
+_ONE_A_LINE = "Write each event as one JSON object on a line of its own. Nothing was stored."
 
 
 def _recorder() -> Client:
@@ -99,6 +100,7 @@ def _append(client: Client, session: str, lines: dict[int, bytes]) -> Json:
     except ForgeError as error:
         if index := re.search(r"events\[(\d+)\]", error.message):
             cause = re.sub(r"^events\[\d+\] |events\[\d+\]\.| - at `events\[\d+\]`", "", error.message)
+            cause = re.sub(r"^\((\S+)\):", r"\1:", cause)
             error.message = f"line {list(lines)[int(index[1])]}: {cause}"
         raise
 
@@ -108,9 +110,9 @@ def _event(number: int, line: bytes) -> Any:
         event = json.loads(line.decode("utf-8-sig"), parse_constant=_no_constant)
     except (ValueError, RecursionError) as error:
         cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-        raise ForgeError("parse_error", f"line {number}: not JSON in UTF-8: {cause}", "Nothing was stored.") from None
+        raise ForgeError("parse_error", f"line {number}: not JSON in UTF-8: {cause}", _ONE_A_LINE) from None
     if not isinstance(event, dict):
-        raise ForgeError("invalid_event", f"line {number}: an event is a JSON object", "Nothing was stored.")
+        raise ForgeError("invalid_event", f"line {number}: an event is a JSON object", _ONE_A_LINE)
     return event
 
 

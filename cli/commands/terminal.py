@@ -7,7 +7,7 @@ import os
 
 from forge.cli.arguments import COMMANDS, add_arguments
 from forge.cli.asking import Asker
-from forge.config.paths import Home
+from forge.config.paths import Home, transcript_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def _most_useful(found: Json, hooked: bool) -> str:
     wants = (
         (found["problems"], "doctor"),
         (found["paused"], "resume"),
-        (not found["sessions"], "import"),
+        (not found["sessions"], "import" if any(map(os.path.isdir, transcript_folders())) else "doctor"),
         (found["waiting"], "ui"),
         (found["lessons"], f"lessons{widely}"),
         (found["candidates"], f"candidates{widely}"),

@@ -1,4 +1,4 @@
-from forge.cli.display.layout import local_time, say, table
+from forge.cli.display.layout import local_time, say, table, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -10,9 +10,9 @@ def consult(result: Json) -> None:
     elif "partners" in result:
         _partners(result)
     elif "content" in result:
-        say(f"{result['content']}\n\n[{_source(result)}]")
+        verbatim(f"{result['content']}\n\n[{_source(result)}]")
     else:
-        say(f"Started. Ask with:\n  forge-cli consult send --conversation {result['conversationId']} TEXT")
+        verbatim(f"Started. Ask with:\n  forge-cli consult send --conversation {result['conversationId']} TEXT")
     for warning in result.get("warnings", ()):
         say(f"Warning: {warning}")
 
@@ -71,8 +71,8 @@ def _calls(calls: list[Json]) -> None:
     ]
     table(("call", "when", "what", "outcome", "conversation" if whole else "text"), rows)
     if whole and calls[0]["bytes"]:
-        say(f"\nSent:\n{calls[0]['text'] or '(not kept: forgotten or excluded)'}")
+        verbatim(f"\nSent:\n{calls[0]['text'] or '(not kept: forgotten or excluded)'}")
     if whole and calls[0]["answer"]:
-        say(f"\nAnswer:\n{calls[0]['answer']}")
+        verbatim(f"\nAnswer:\n{calls[0]['answer']}")
     if any(each["state"] == "outcome unknown" for each in calls):
         say("A call with its outcome unknown may have been sent and billed. forge does not send it again.")

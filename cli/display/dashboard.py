@@ -1,9 +1,9 @@
-from forge.cli.display.layout import say, table
+from forge.cli.display.layout import say, table, verbatim
 from forge.events.client.shapes import Json
 
 
 def ui(result: Json) -> None:
-    say(f"Dashboard url (Ctrl-C stops it): {result['url']}")
+    verbatim(f"Dashboard url (Ctrl-C stops it): {result['url']}")
 
 
 def dismiss(result: Json) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from datetime import datetime
 
@@ -11,13 +12,39 @@ from forge.cli.display.escape import inert
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+    from typing import TextIO
 
 _GAP = "  "
 _NARROWEST_TEXT = 8
 
 
-def say(text: str) -> None:
+def say(text: str, hang: int = 0) -> None:
+    """In a terminal, long lines break between words, and go on `hang` columns further in."""
+    print(_wrapped(text, sys.stdout, hang))
+
+
+def aside(text: str) -> None:
+    print(_wrapped(text, sys.stderr, 0), file=sys.stderr)
+
+
+def verbatim(text: str) -> None:
+    """For commands and documents, which must survive being copied."""
     print(inert(text))
+
+
+def _wrapped(text: str, stream: TextIO, hang: int) -> str:
+    if not stream.isatty() or not (room := _width(stream)):
+        return inert(text)
+    lines = []
+    for line in inert(text).split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" ")) + hang)
+        lines.append("")
+        for word in re.findall(r" *(?:`[^`]*`|[^ ])+", line.rstrip(" ")):  # A command in backticks stays whole.
+            if lines[-1] and len(lines[-1]) + len(word) > room:
+                lines.append(indent + word.lstrip(" "))
+            else:
+                lines[-1] += word
+    return "\n".join(lines)
 
 
 def is_screen() -> bool:
@@ -37,20 +64,19 @@ def local_time(moment: str | None) -> str:
     return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}" if moment else ""
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n".join(table_lines(headings, rows)))
-
-
-def table_lines(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> list[str]:
-    """Numbers align right. Where the width is limited, the widest texts give way."""
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], id_width: int | None = None) -> None:
+    """Numbers align right. If room is short, the first column shrinks to `id_width`, then the widest texts."""
     from rich.cells import cell_len
 
     given = list(rows)
     cells = [list(headings), *([_cell(value) for value in row] for row in given)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     numeric = [any(isinstance(row[index], int) for row in given) for index in range(len(headings))]
-    if room := _width():
-        widths = _narrowed(widths, numeric, room - len(_GAP) * (len(widths) - 1))
+    if room := _width(sys.stdout):
+        for_cells = room - len(_GAP) * (len(widths) - 1)
+        if id_width:
+            widths[0] = min(widths[0], max(id_width, for_cells - sum(widths[1:])))
+        widths = _narrowed(widths, numeric, for_cells)
     lines = []
     for row in cells:
         padded = []
@@ -58,14 +84,14 @@ def table_lines(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> li
             gap = " " * (width - cell_len(text))
             padded.append(gap + text if right else text + gap)
         lines.append(_cut(_GAP.join(padded).rstrip(), room))
-    return [bold(lines[0]), *lines[1:]]
+    print(bold(lines[0]), *lines[1:], sep="\n")
 
 
-def _width() -> int:
+def _width(stream: TextIO) -> int:
     """0 for a pipe, which gets whole lines unless COLUMNS is set."""
     if (columns := os.environ.get("COLUMNS", "")).isdecimal():
         return int(columns)
-    return os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
 
 
 def _narrowed(widths: list[int], numeric: list[bool], room: int) -> list[int]:

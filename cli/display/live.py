@@ -6,7 +6,7 @@ from forge.cli.display import queries
 from forge.cli.display.layout import is_screen
 from forge.events.client.shapes import Json
 
-_OTHER_LINES = 5
+_OTHER_LINES = 6
 
 
 class Turns:

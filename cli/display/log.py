@@ -3,7 +3,7 @@ from forge.events.client.shapes import Json
 
 
 def backup(result: Json) -> None:
-    say(f"Wrote {result['path']}: {result['bytes'] / 1e6:.1f} MB, up to position {result['position']}.")
+    say(f"Wrote {result['path']}: {result['bytes'] / 1e6:.1f} MB, up to position {result['position']:,}.")
 
 
 def rebuild(result: Json) -> None:

@@ -1,24 +1,23 @@
-import sys
-
 from forge.cli.display import skills
-from forge.cli.display.escape import inert
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
 from forge.events.client.shapes import Json
-
-_WIDER = "--all covers every project."
 
 
 def search(result: Json) -> None:
     for hit in result["hits"]:
         say(f"{hit['session']} turn {hit['turn']}, {hit['kind']}, {local_time(hit['at'])}\n  {hit['snippet']}")
     if not result["hits"]:
-        say(f"No matches. {_WIDER}")
+        say(f"No matches.{_wider(result)}")
+
+
+def _wider(result: Json) -> str:
+    return "" if result["asked"].all else " --all covers every project."
 
 
 def candidates(result: Json) -> None:
     rows = result["candidates"]
     if not rows:
-        _none_listed("script", result["counts"])
+        _none_listed("script", result)
         return
     counts = ("id", "sessions", "calls", "failures", "typedChars", "outputChars")
     table(
@@ -29,8 +28,10 @@ def candidates(result: Json) -> None:
         for each in rows[0]["varies"]:
             say(f"Varies after {each['after']}: {', '.join(each['values'])}")
         for example in rows[0]["examples"]:
-            say(f"\n{example['session']} turn {example['turn']}:\n{_indented(example['command'])}")
-    say("`forge-cli candidates ID` shows one; `forge-cli draft ID --commit` puts it in the ledger.")
+            verbatim(f"\n{example['session']} turn {example['turn']}:\n{_indented(example['command'])}")
+        say(f"\n`forge-cli draft {rows[0]['id']} --commit` puts it in the ledger.")
+    else:
+        say("`forge-cli candidates ID` shows one; `forge-cli draft ID --commit` keeps it.")
 
 
 def _need(row: Json) -> str:
@@ -40,28 +41,30 @@ def _need(row: Json) -> str:
 
 def lessons(result: Json) -> None:
     for row in result["lessons"]:
-        say(f"{row['id']}  {row['signature']}  ({row['count']} times in {counted(row['sessions'], 'session')})")
+        often = f"{counted(row['count'], 'time')} in {counted(row['sessions'], 'session')}"
+        say(f"{row['id']}  {row['signature']}  ({often})", hang=len(row["id"]) + 2)
         if _asked_by_id(result):
             for example in row["examples"]:
                 say(f"  {example['session']} turn {example['turn']}:")
-                say(f"{_indented(example['command'])}\n{_indented(example['output'])}")
+                verbatim(f"{_indented(example['command'])}\n{_indented(example['output'])}")
         for fix in row["fixes"][: None if _asked_by_id(result) else 1]:
-            say(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
-    if result["lessons"]:
+            verbatim(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
+    if _asked_by_id(result):
+        say(f"`forge-cli draft {result['lessons'][0]['id']}` drafts a skill from it.")
+    elif result["lessons"]:
         say("`forge-cli lessons ID` shows one; `forge-cli draft ID` drafts a skill from it.")
     else:
-        _none_listed("error", result["counts"])
+        _none_listed("error", result)
 
 
 def _asked_by_id(result: Json) -> bool:
-    """Only a listing has counts."""
-    return "counts" not in result
+    return result["asked"].id is not None
 
 
-def _none_listed(what: str, counts: Json) -> None:
+def _none_listed(what: str, result: Json) -> None:
     places = {"dismissed": "dismissed (see `forge-cli dismiss`)", "kept": "settled (see `forge-cli tools`)"}
-    hidden = " or ".join(place for state, place in places.items() if counts[state])
-    say(f"Every {what} that recurs is {hidden}. {_WIDER}" if hidden else f"No {what} recurs yet. {_WIDER}")
+    hidden = " or ".join(place for state, place in places.items() if result["counts"][state])
+    say((f"Every {what} that recurs is {hidden}." if hidden else f"No {what} recurs yet.") + _wider(result))
 
 
 def _indented(text: str) -> str:
@@ -79,7 +82,7 @@ def draft(result: Json) -> None:
             say(f"It comes from {result['project']}, so it is kept there.")
         skills.commit(result)
         return
-    say(result["text"].removesuffix("\n"))
+    verbatim(result["text"].removesuffix("\n"))
     there = f" in {result['project']}" if result["elsewhere"] else ""
     edited = ""
     if result["kind"] != "tool":
@@ -87,4 +90,4 @@ def draft(result: Json) -> None:
         options += f" --lesson {result['lesson']}" if result["lesson"] else ""
         command = f"forge-cli commit {result['name']} --body-file FILE {options}"
         edited = f", or edit it and run `{command}`{there and ' there'}"
-    print(inert(f"Add --commit to keep this as it is{there}{edited}."), file=sys.stderr)
+    aside(f"Add --commit to keep this as it is{there}{edited}.")

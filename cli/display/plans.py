@@ -24,7 +24,11 @@ def plan(result: Json) -> None:
 
 def progress_line(progress: Json) -> str:
     others = (f", {progress[status]:,} {status}" for status in _MARKS if status != "completed" and progress[status])
-    return f"{progress['completed']:,}/{progress['total']:,} completed{''.join(others)}"
+    return f"{_done(progress)} completed{''.join(others)}"
+
+
+def _done(progress: Json) -> str:
+    return f"{progress['completed']:,}/{progress['total']:,}"
 
 
 def task_line(task: Json) -> str:
@@ -59,7 +63,7 @@ def _scan(result: Json) -> None:
         )
         for each in result["packages"]
     )
-    table(("Package", "Type", "Role", "Tasks"), rows)
+    table(("package", "type", "role", "tasks"), rows)
     if leftovers := len(result["leftovers"]):
         say(f"\n{counted(leftovers, 'leftover')}. Put one away with `forge-cli plan archive PACKAGE`, or leave it.")
 
@@ -67,10 +71,10 @@ def _scan(result: Json) -> None:
 def _history(result: Json) -> None:
     say(result["path"])
     rows = (
-        (each["version"], local_time(each["at"]), each["cause"], progress_line(each["progress"]), _what_changed(each))
+        (each["version"], local_time(each["at"]), each["cause"], _done(each["progress"]), _what_changed(each))
         for each in result["versions"]
     )
-    table(("Version", "Time", "Cause", "Tasks", "Change"), rows)
+    table(("version", "when", "cause", "done", "change"), rows)
 
 
 def _what_changed(version: Json) -> str:

@@ -1,22 +1,26 @@
-import sys
+from itertools import count
 
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
 from forge.cli.display.plans import progress_line, task_line
 from forge.events.client.shapes import Json
 
 _PLAN_LINES = 20
+_ID_CHARS = 13  # Codex's ids begin with this much of their time.
 _BOXES = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]", "cancelled": "[-]"}
 
 
 def sessions(result: Json) -> None:
     if not result["sessions"]:
-        say("No sessions here. `forge-cli sessions --all` covers every project; `forge-cli import` reads your history.")
+        wider = "" if result["asked"].all else " here. `forge-cli sessions --all` covers every project"
+        say(f"No sessions{wider}. `forge-cli import` reads your history.")
         return
     rows = [
         (each["id"], each["host"], each["turns"], local_time(each["lastAt"]), _title(each))
         for each in result["sessions"]
     ]
-    table(("session", "host", "turns", "last active", "title"), rows)
+    ids = {each["id"] for each in result["sessions"]}
+    telling = next(chars for chars in count(_ID_CHARS) if len({each[:chars] for each in ids}) == len(ids))
+    table(("session", "host", "turns", "last active", "title"), rows, id_width=telling + 1)
     if len(rows) < result["total"]:
         say(f"{len(rows)} of {result['total']:,}; --limit shows more.")
 
@@ -29,10 +33,11 @@ def _title(session: Json) -> str:
 def signals(result: Json) -> None:
     stats = result["stats"]
     totals = f"{counted(stats['totalTurns'], 'turn')}, {stats['turnsWithErrors']} with errors"
-    say(f"Session {result['session']}: {totals}, {counted(stats['totalTokens'], 'token')}")
+    say(f"Session {result['session']}\n{totals}, {counted(stats['totalTokens'], 'token')}")
     _turns(result["turns"])
     if any(turn["candidate"] for turn in result["turns"]):
-        say("* worth distilling; read one with `forge-cli extract TURN`")
+        named = getattr(result.get("asked"), "session", None)
+        say(f"* worth distilling; read one with `forge-cli extract TURN{f' --session {named}' if named else ''}`")
 
 
 def _turns(turns: list[Json]) -> None:
@@ -97,14 +102,14 @@ def _stage(result: Json) -> list[str]:
 
 
 def extract(result: Json) -> None:
-    say(result["text"])
+    verbatim(result["text"])
     if result["page"] < result["pages"]:
-        print(f"Page {result['page']} of {result['pages']}; go on with --page {result['page'] + 1}.", file=sys.stderr)
+        aside(f"Page {result['page']} of {result['pages']}; go on with --page {result['page'] + 1}.")
 
 
 def brief(result: Json) -> None:
-    say(result["text"])
+    verbatim(result["text"])
 
 
 def notices(result: Json) -> None:
-    say("\n".join(notice["text"] for notice in result["notices"]) or "No notice is due.")
+    verbatim("\n".join(notice["text"] for notice in result["notices"]) or "No notice is due.")

@@ -8,9 +8,11 @@ mark = marks
 
 def import_(result: Json) -> None:
     if not (result["files"] or result["plugin"]):
-        say("Found no transcripts. `forge-cli doctor` shows where forge looks.")
+        where = " there." if result["asked"].paths else ". `forge-cli doctor` shows where forge looks."
+        say(f"Found no transcripts{where}")
     held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
-    say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
+    if result["files"] or result["sessions"]:
+        say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
     if result["skipped"]:
         say(f"Skipped {counted(len(result['skipped']), 'file')} that forge cannot read, such as {result['skipped'][0]}")
     troubles(result["sources"])
@@ -26,7 +28,7 @@ def emit(result: Json) -> None:
         say("Nothing was stored: the session's folder is excluded.")
     else:
         repeats = f", skipped {counted(result['duplicates'], 'duplicate')}" if result["duplicates"] else ""
-        say(f"Appended {counted(result['appended'], 'event')}{repeats}. The log is at position {result['position']}.")
+        say(f"Appended {counted(result['appended'], 'event')}{repeats}. The log is at position {result['position']:,}.")
 
 
 def pause(_: Json) -> None:

@@ -51,6 +51,6 @@ def _listed(counts: dict[str, int]) -> str:
 
 def doctor(result: Json) -> None:
     for check in result["checks"]:
-        say(f"{check['level']:5} {check['name']:10} {check['detail']}")
+        say(f"{check['level']:5} {check['name']:10} {check['detail']}", hang=17)
         if check["nextAction"]:
             say(f"{'':17}{check['nextAction']}")

@@ -1,4 +1,4 @@
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import counted, local_time, say, table, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -32,19 +32,21 @@ def tools(result: Json) -> None:
     entries = result["tools"]
     if not entries:
         say("No entries. `forge-cli commit --kind tool` proposes a tool.")
-    elif len(entries) == 1:
+    elif result["asked"].tool:
         (entry,) = entries
-        say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n\n{entry['why']}")
+        say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n")
+        verbatim(entry["why"])
         if again := entry["rewriting"]:
             say(f"Rewriting: {again['verdict']} (before: {_rate(again['before'])}; after: {_rate(again['after'])})")
         for turn in entry["evidence"]:
-            say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}")
+            say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}", hang=2)
     else:
         table(
             ("tool", "status", "plugin", "why"),
             [(e["tool"], e["status"], e["plugin"], e["why"][:200]) for e in entries],
         )
-        say(", ".join(f"{count} {status}" for status, count in result["counts"].items()))
+        say(", ".join(f"{count} {status}" for status, count in result["counts"].items()) + ".")
+        say("`forge-cli tools TOOL` shows one.")
 
 
 def skills(result: Json) -> None:
@@ -56,7 +58,7 @@ def skills(result: Json) -> None:
     elif any("verdict" in each for each in result.get("skills", ())):
         _stats(result["skills"])
     elif "content" in result:
-        say(result["content"].removesuffix("\n"))
+        verbatim(result["content"].removesuffix("\n"))
     elif "versions" in result:
         rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
         table(("version", "when", "cause", "from"), rows)
@@ -72,12 +74,12 @@ def skills(result: Json) -> None:
 
 def _stats(skills: list[Json]) -> None:
     words = {"neverLoaded": "never loaded", "stale": "stale"}
-    rows = []
     for each in skills:
         verdict = ", ".join([each["verdict"], *(words[flag] for flag in each["flags"] if flag in words)])
-        last = local_time(each["lastLoads"][0]["at"]) if each["loads"] else ""
-        rows.append((each["name"], each["loads"], last, _rate(each["before"]), _rate(each["after"]), verdict))
-    table(("skill", "loads", "last load", "error before", "error after", "verdict"), rows)
+        last = f", the last on {local_time(each['lastLoads'][0]['at'])}" if each["loads"] else ""
+        say(f"{each['name']}: {verdict}\n  {counted(each['loads'], 'load')}{last}")
+        if each["errors"]:
+            say(f"  its error before: {_rate(each['before'])}; after: {_rate(each['after'])}")
 
 
 def _rate(side: Json) -> str:

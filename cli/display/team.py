@@ -1,4 +1,4 @@
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import counted, local_time, say, table, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -94,7 +94,7 @@ def _offers(offers: list[Json]) -> None:
     elif "content" in offers[0]:
         for offer in offers:
             say(f"Offer {offer['id']} from {offer['origin']}, {local_time(offer['at'])}")
-            say(f"Description: {offer['description']}\n\n{offer['content']}")
+            verbatim(f"Description: {offer['description']}\n\n{offer['content']}")
             say("It is installed." if offer["installed"] else f"`forge-cli team accept {offer['id']}` installs it.")
     else:
         rows = [

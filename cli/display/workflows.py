@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from forge.cli.display.layout import counted, say
+from forge.cli.display.layout import counted, say, verbatim
 from forge.events.client.shapes import Json
 
 _STATES = {
@@ -87,7 +87,7 @@ def _standing(result: Json) -> None:
     if result["state"] in _STATES:
         say(_STATES[result["state"]])
     if "entryFailure" in result:
-        say(_indented(_text(result["entryFailure"])))
+        verbatim(_indented(_text(result["entryFailure"])))
     for warning in result["warnings"]:
         say(f"Warning: {warning}")
 
@@ -100,7 +100,7 @@ def _verdict(result: Json) -> None:
     else:
         say(f"{'Passed' if result['passed'] else 'Not passed'}: stage {result['index']}, {result['title']}")
     if (not result["passed"] or "check_info" in result) and (details := _details(result)):
-        say(_indented(details))
+        verbatim(_indented(details))
     for note in result.get("notes", ()):
         say(_indented(str(note)))
     if blocked := result.get("blocked"):

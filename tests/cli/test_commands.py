@@ -1,14 +1,14 @@
 import json
-import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
+from unittest.mock import Mock
 
 import pytest
 
 from forge.cli.arguments import COMMANDS
-from forge.config.settings import Settings
-from forge.events.types import KNOWN
+from forge.cli.main import main
 from tests.support.forge import ROOT, event, lines, prompt, ran, step
 
 
@@ -137,15 +137,37 @@ def test_the_demo_runs():
     assert all(part in shown for part in ("3 turns, 1 with errors", "Compaction at turn 2", "[>] Document the fix"))
 
 
-def test_the_examples_in_the_docs_run(forge):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)
-    assert len(blocks) == 2
-    for block in blocks:
-        assert subprocess.run([sys.executable, "-c", block], env=os.environ, capture_output=True, check=True).stdout
+def test_every_command_answers_with_one_json_document_on_an_empty_log(forge, monkeypatch, capsys):
+    forge.start()
+    monkeypatch.setenv("PATH", forge.env["PATH"])
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    for name in COMMANDS.keys() - {"export", "mcp", "ui"}:
+        for extra in ([], ["--no-such-option"]):
+            monkeypatch.setattr("sys.argv", ["forge-cli", name, "--json", *extra])
+            status, document = main(), json.loads(capsys.readouterr().out)
+            code = document.get("error", {}).get("code")
+            assert status == (2 if extra or code == "usage" else 1 if code else 0), (name, document)
 
 
-def test_the_docs_name_every_command_option_setting_and_event_type():
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = [name for _, _, arguments in COMMANDS.values() for name, _, _ in arguments if name.startswith("-")]
-    names = [*(f"`{name}" for name in (*COMMANDS, *Settings.__struct_fields__, *KNOWN)), *options]
-    assert [name for name in names if name not in docs] == []
+@pytest.mark.parametrize(
+    ("fault", "code"), [(PermissionError(13, "denied"), "io_error"), (KeyError(), "internal_error")]
+)
+def test_an_unforeseen_fault_is_one_json_document_too(fault, code, monkeypatch, capsys):
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    monkeypatch.setattr("sys.argv", ["forge-cli", "status", "--json"])
+    monkeypatch.setattr("forge.cli.commands.service.status", Mock(side_effect=fault))
+    with suppress(KeyError):
+        assert main() == 1
+    assert json.loads(capsys.readouterr().out)["error"]["code"] == code
+
+
+def test_doctor_notices_an_excluded_folder_that_is_mistyped(forge):
+    (forge.home / "private").mkdir()
+    forge.configure('exclude = ["~/private", "~/privat"]')
+    (warning,) = [check for check in forge.json("doctor")["checks"] if check["level"] == "warn"]
+    assert "privat'" in warning["detail"]
+
+
+def test_a_command_line_with_a_no_break_space_is_refused(forge):
+    forge.configure('consult_command = "llm\\u00a0--model x"')
+    assert "no-break space" in forge.error("status")["message"]

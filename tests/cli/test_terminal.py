@@ -11,6 +11,7 @@ from contextlib import suppress
 import pytest
 from rich.cells import cell_len
 
+from forge.cli.arguments import COMMANDS, parse
 from tests.support.forge import event, fixed, prompt, step
 
 
@@ -69,6 +70,40 @@ def test_tables_fit_the_width_with_chinese_and_emoji(forge, columns):
         assert len(starts) == 1
 
 
+def test_help_fits_80_columns(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "80")
+    for words in ([], *([name] for name in COMMANDS)):
+        with pytest.raises(SystemExit):
+            parse([*words, "--help"])
+        shown = capsys.readouterr().out
+        assert shown.startswith("usage: forge-cli")
+        assert [line for line in shown.splitlines() if len(line) > 80 and "{" not in line] == []
+
+
+def test_messages_break_between_words_and_recorded_text_does_not(forge):
+    lines = on_screen(forge, 40, "sessions").splitlines()
+    assert max(map(len, lines)) <= 40
+    assert any("`forge-cli sessions --all`" in line for line in lines)
+    assert " ".join(lines) == forge.run("sessions").stdout.strip()
+    forge.append("s", prompt("word " * 30 + "end"))
+    assert "word " * 30 in on_screen(forge, 40, "extract", 1)
+
+
+def test_an_id_copied_from_a_narrow_table_names_its_session(forge):
+    names = [f"nightly-build-of-{day}-0123456789abcdef0123456789" for day in ("mon", "tue")]
+    for time, name in enumerate(names):
+        forge.append(name, prompt("a long title " * 9, time=time))
+    copied = on_screen(forge, 80, "sessions").splitlines()[-1].split()[0]
+    assert copied.endswith("…")
+    assert forge.json("signals", "--session", copied)["session"] == names[0]
+
+
+def test_all_is_suggested_only_to_those_who_left_it_out(forge):
+    for words in (["search", "x"], ["lessons"], ["sessions"]):
+        assert "--all" in forge.run(*words).stdout
+        assert "--all" not in forge.run(*words, "--all").stdout
+
+
 def test_colour_goes_when_piped_and_lines_stay_whole(forge):
     forge.append("s", prompt("word " * 19))
     assert "\x1b[1m" in on_screen(forge, 60, "sessions")
@@ -108,7 +143,9 @@ def test_following_redraws_a_screen(forge):
 @pytest.mark.parametrize(
     ("typed", "meant"),
     [("singals", "`forge-cli signals`"), ("daemon stpo", "`stop`"), ("signals --limt=3", "`--limit`"),
-     ("search x --kind promt", "`prompt`"), ("signals --limit x", "--help")],
+     ("search x --kind promt", "`prompt`"), ("signals --limit x", "--help"),
+     ("stop", "`forge-cli daemon stop`"), ("daemon status", "`forge-cli status`"), ("version", "--version"),
+     ("--all sessions", "`forge-cli sessions --all`"), ("signals 8b", "`--session 8b`"), ("completion", "bash, zsh")],
 )  # fmt: skip
 def test_a_mistyped_word_gets_a_suggestion(forge, typed, meant):
     assert meant in forge.error(*typed.split(), status=2)["nextAction"]
