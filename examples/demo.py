@@ -30,4 +30,5 @@ with tempfile.TemporaryDirectory() as folder:
         forge_cli("tasks")
         forge_cli("extract", "1")
     finally:
-        forge_cli("daemon", "stop")
+        # This prints nothing, so the daemon also stops when the reader has gone, as with `| head`.
+        subprocess.run([sys.executable, "-m", "forge.cli", "daemon", "stop"], stdout=subprocess.DEVNULL, check=True)

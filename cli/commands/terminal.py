@@ -7,13 +7,13 @@ import os
 
 from forge.cli.arguments import COMMANDS, add_arguments
 from forge.cli.asking import Asker
-from forge.config.paths import Home, transcript_folders
+from forge.config.paths import HOSTS, Home, transcript_folders
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from forge.events.client.shapes import Json
 
-_PATHS = {"FILE", "F", "PATH", "DIR"}
+_PATHS = {"FILE", "F", "PATH", "DIR", "WHAT"}
 
 
 def overview(_: argparse.Namespace) -> Json:
@@ -59,4 +59,6 @@ def completion(args: argparse.Namespace) -> Json:
         for argument in add_arguments(commands.add_parser(name, help=summary), name):
             if argument.metavar in _PATHS:
                 argument.complete = shtab.FILE
+            elif argument.metavar == "HOST":
+                argument.choices = HOSTS
     return {"shell": args.shell, "script": shtab.complete(parser, args.shell)}

@@ -26,7 +26,7 @@ def _source(result: Json) -> str:
 def _status(result: Json) -> None:
     login = {True: "logged in", False: "not logged in; run `whyai login`", None: "installed"}[result["loggedIn"]]
     say(f"{' '.join(filter(None, (result['expert'], result['cliVersion'])))}: {login}")
-    if access := result.get("access"):
+    if result["loggedIn"] is not None and (access := result.get("access")):
         percent = access["availablePercent"]
         facts = {
             "access": {True: "yes", False: "no", None: None}[access["eligible"]],

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _GAP = "  "
 _NARROWEST_TEXT = 8
+WHOLE_NAME = 64
 
 
 def say(text: str, hang: int = 0) -> None:
@@ -65,7 +66,10 @@ def local_time(moment: str | None) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], id_width: int | None = None) -> None:
-    """Numbers align right. If room is short, the first column shrinks to `id_width`, then the widest texts."""
+    """Numbers align right. If room is short, the widest texts give way.
+
+    With `id_width`, the first column is for copying: it gives way before the others, but only down to that width.
+    """
     from rich.cells import cell_len
 
     given = list(rows)
@@ -76,7 +80,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], id_width: i
         for_cells = room - len(_GAP) * (len(widths) - 1)
         if id_width:
             widths[0] = min(widths[0], max(id_width, for_cells - sum(widths[1:])))
-        widths = _narrowed(widths, numeric, for_cells)
+        widths = _narrowed(widths, [numeric[0] or bool(id_width), *numeric[1:]], for_cells)
     lines = []
     for row in cells:
         padded = []
@@ -94,12 +98,12 @@ def _width(stream: TextIO) -> int:
     return os.get_terminal_size(stream.fileno()).columns if stream.isatty() else 0
 
 
-def _narrowed(widths: list[int], numeric: list[bool], room: int) -> list[int]:
+def _narrowed(widths: list[int], fixed: list[bool], room: int) -> list[int]:
     for most in range(min(max(widths), room), _NARROWEST_TEXT, -1):
-        narrowed = [width if whole else min(width, most) for width, whole in zip(widths, numeric, strict=True)]
+        narrowed = [width if whole else min(width, most) for width, whole in zip(widths, fixed, strict=True)]
         if sum(narrowed) <= room:
             return narrowed
-    return [width if whole else min(width, _NARROWEST_TEXT) for width, whole in zip(widths, numeric, strict=True)]
+    return [width if whole else min(width, _NARROWEST_TEXT) for width, whole in zip(widths, fixed, strict=True)]
 
 
 def _cut(text: str, width: int) -> str:

@@ -1,4 +1,4 @@
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table
 from forge.events.client.shapes import Json
 
 _MARKS = {"completed": "√", "failed": "X", "skipped": "-", "pending": " ", "uncertain": "?"}
@@ -63,7 +63,7 @@ def _scan(result: Json) -> None:
         )
         for each in result["packages"]
     )
-    table(("package", "type", "role", "tasks"), rows)
+    table(("package", "type", "role", "tasks"), rows, WHOLE_NAME)
     if leftovers := len(result["leftovers"]):
         say(f"\n{counted(leftovers, 'leftover')}. Put one away with `forge-cli plan archive PACKAGE`, or leave it.")
 

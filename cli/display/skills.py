@@ -1,4 +1,4 @@
-from forge.cli.display.layout import counted, local_time, say, table, verbatim
+from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -44,6 +44,7 @@ def tools(result: Json) -> None:
         table(
             ("tool", "status", "plugin", "why"),
             [(e["tool"], e["status"], e["plugin"], e["why"][:200]) for e in entries],
+            WHOLE_NAME,
         )
         say(", ".join(f"{count} {status}" for status, count in result["counts"].items()) + ".")
         say("`forge-cli tools TOOL` shows one.")
@@ -67,7 +68,7 @@ def skills(result: Json) -> None:
             (each["name"], "retired" if each["retired"] else each["scope"], len(each["versions"]), each["description"])
             for each in result["skills"]
         ]
-        table(("skill", "scope", "versions", "description"), rows)
+        table(("skill", "scope", "versions", "description"), rows, WHOLE_NAME)
     else:
         say("No skill is committed yet; see `forge-cli commit --help`.")
 
@@ -76,8 +77,9 @@ def _stats(skills: list[Json]) -> None:
     words = {"neverLoaded": "never loaded", "stale": "stale"}
     for each in skills:
         verdict = ", ".join([each["verdict"], *(words[flag] for flag in each["flags"] if flag in words)])
-        last = f", the last on {local_time(each['lastLoads'][0]['at'])}" if each["loads"] else ""
-        say(f"{each['name']}: {verdict}\n  {counted(each['loads'], 'load')}{last}")
+        say(f"{each['name']}: {verdict}")
+        if each["loads"]:
+            say(f"  {counted(each['loads'], 'load')}, the last on {local_time(each['lastLoads'][0]['at'])}")
         if each["errors"]:
             say(f"  its error before: {_rate(each['before'])}; after: {_rate(each['after'])}")
 

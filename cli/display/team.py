@@ -1,4 +1,4 @@
-from forge.cli.display.layout import counted, local_time, say, table, verbatim
+from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -53,8 +53,8 @@ def _status(result: Json) -> None:
     else:
         say(f"This machine is origin {result['origin']}, at {', '.join(result['servers'])}.")
         if result["projects"]:
-            headings = ("project", "key", "state", "unsent", "withheld", "teammates", "their sessions")
-            table(headings, map(_row, result["projects"]))
+            headings = ("project", "key", "state", "unsent", "withheld", "teammates", "sessions")
+            table(headings, map(_row, result["projects"]), WHOLE_NAME)
         else:
             say("No project is shared; run `forge-cli team share` in one.")
     _troubles(result)

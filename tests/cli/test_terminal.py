@@ -162,7 +162,8 @@ def test_words_after_two_dashes_are_not_options(forge):
 
 def test_bash_completes_commands_options_and_choices(forge):
     script = forge.run("completion", "bash").stdout
-    for typed, completed in (("sign", "signals"), ("signals --fol", "--follow"), ("daemon sto", "stop")):
+    cases = {"sign": "signals", "signals --fol": "--follow", "daemon sto": "stop", "setup cl": "claude"}
+    for typed, completed in cases.items():
         line = f"COMP_WORDS=(forge-cli {typed}); COMP_CWORD={len(typed.split())}"
         asking = f'{script}\n{line}\n$(complete -p forge-cli | sed "s/.*-F //; s/ .*//"); echo "${{COMPREPLY[@]}}"'
         done = subprocess.run([shutil.which("bash")], input=asking, capture_output=True, text=True)
