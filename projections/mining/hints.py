@@ -36,7 +36,7 @@ def text(context: Context, project: str | None, lesson: str) -> str | None:
         """SELECT command, worked FROM attempts JOIN attempt_texts USING (session, position)
            JOIN view_sessions USING (session) JOIN sessions ON key = session
            WHERE lesson = ? AND fixed AND project IS ? AND origin = (SELECT value FROM meta WHERE meta.key = 'origin')
-           ORDER BY length(worked) > 240, at DESC LIMIT 1""",
+           ORDER BY length(worked) > 240, at DESC, position LIMIT 1""",
         (lesson, project),
     ).fetchone()
     if row is None:

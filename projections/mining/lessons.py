@@ -37,7 +37,7 @@ def lessons(context: Context, params: FindingsParams) -> Data:
     for lesson, families, count, _, last_at, signature in listed[: params.limit]:
         found = context.db.execute(
             f"""SELECT {FAMILY}, id, turn, command, line, project, worked FROM {occurrences}
-                WHERE lesson = :id AND session IN {sessions} ORDER BY fixed DESC, at DESC LIMIT 200""",
+                WHERE lesson = :id AND session IN {sessions} ORDER BY fixed DESC, at DESC, position LIMIT 200""",
             values | {"id": lesson},
         ).fetchall()
         fixed = sorted((row for row in found if row[6]), key=lambda row: len(row[3]) + len(row[6]))

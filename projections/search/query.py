@@ -39,7 +39,7 @@ def search(context: Context, params: SearchParams) -> Data:
               WHERE terms MATCH :terms AND turn IS NOT NULL AND at >= :since AND session IN {sessions}
               AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error'))
               AND (:host IS NULL OR session IN (SELECT session FROM view_sessions WHERE host = :host COLLATE NOCASE))
-              ORDER BY bm25(terms) * {_WEIGHT}, at DESC LIMIT :most"""
+              ORDER BY bm25(terms) * {_WEIGHT}, at DESC, position LIMIT :most"""
     values |= {"terms": text.fts_query(wanted), "kind": params.kind, "host": params.host, "since": params.since}
     # Sorting only the best few is much quicker, and they nearly always come from enough different turns.
     for most in (_MATCHES_FOR_A_HIT * params.limit, -1):

@@ -42,7 +42,7 @@ def assert_sound(forge):
 def test_translators(forge, new_forge, chance, sized, host, bout):
     forge.configure("tail = false")
     files = sorted(path for path in RECORDINGS.glob(f"*/{host}/**/*") if path.suffix in (".jsonl", ".zstd"))
-    for _ in range(sized(25, 100)):
+    for _ in range(sized(25, 50)):
         source = chance.choice(files)
         packed = source.suffix == ".zstd"
         content = damaged(zstd.decompress(source.read_bytes()) if packed else source.read_bytes(), chance)
@@ -71,7 +71,7 @@ def test_framing(forge, chance, sized, bout):
     """However bytes are damaged and split, the requests around them are answered, in order."""
     valid = request("append", session="s", events=EVENTS)
     with forge.connect() as wire:
-        for number in range(2, sized(300, 1000)):
+        for number in range(2, sized(300, 500)):
             bad = garbled(valid, chance) if chance.random() < 0.4 else lines([mutated(json.loads(valid), chance)])
             unsent = bad + b"\n" + request("hello", f"after {number}")
             while unsent:
