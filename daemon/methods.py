@@ -3,6 +3,7 @@
 import os
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
+from sqlite3 import Connection
 from typing import Any, NamedTuple
 
 import anyio
@@ -19,7 +20,7 @@ from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
 from forge.daemon.team.service import FlushParams, ShareParams, Team
 from forge.events import protocol
-from forge.events.log import pauses, read
+from forge.events.log import cursors, pauses, read
 from forge.events.model import Data
 from forge.events.protocol import Params, Request
 from forge.projections import catalog
@@ -139,6 +140,7 @@ class Methods:
             first = failures[0]
             others = f" ({len(failures)} of {len(sources)} files could not be read)" if len(sources) > 1 else ""
             raise ForgeError(first.code, first.message + others, first.next_action)
+        await self.store.read(partial(_require_whole, [path for path, host in sources if host == "export"]))
         status = await self._status()
         return {"files": len(sources), "skipped": skipped, **{key: status[key] for key in _IMPORT_TOTALS}}
 
@@ -172,6 +174,14 @@ class Methods:
     async def _forget(self, params: forgetting.ForgetParams, _: Peer) -> Data:
         await self._watcher.read_now()
         return await forgetting.forget(self.store, params)
+
+
+def _require_whole(exports: list[str], db: Connection) -> None:
+    """A transcript may well have a bad line. An export with one is an incomplete restore, which must not pass."""
+    for path, cursor in zip(exports, cursors.load(db, exports), strict=True):
+        if problem := cursor.trouble.first_bad or ("its last line is cut off" if cursor.trouble.unfinished else ""):
+            advice = "Its other lines are stored. Import a whole copy to get the rest."
+            raise ForgeError("unreadable", f"the export {path} is damaged: {problem}", advice)
 
 
 def _identity() -> Data:

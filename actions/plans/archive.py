@@ -90,7 +90,7 @@ def _outcome(package: Package, choices: Choices) -> str:
         return "skipped" if choices.skipped else "completed"
     if counts["pending"] and not (choices.force or choices.skipped):
         advice = "Finish or skip them, or archive it as it is with --force."
-        raise ForgeError("plan_unfinished", f"{counts['pending']} of the tasks of {package.name} are pending", advice)
+        raise ForgeError("plan_unfinished", f"{package.name} still has pending tasks: {counts['pending']}", advice)
     if choices.skipped or not counts["completed"]:
         return "failed" if counts["failed"] and not choices.skipped else "skipped"
     return "completed" if counts["completed"] + counts["skipped"] == counts["total"] else "partial"

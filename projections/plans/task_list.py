@@ -59,7 +59,7 @@ class TaskList:
         task, note = self.tasks[index], one_line(note)
         self._require_movable(index, reopen)
         if status in ("failed", "skipped") and not note:
-            raise ForgeError("note_required", f"a {status} task needs a note that says why", "Give the note.")
+            raise ForgeError("note_required", f"a {status} task needs a note that says why", "Add a note (--note).")
         marked = "pending" if status == "running" else status
         line = self.sheet.lines[task.line]
         self.sheet.replace(task.line, re.sub(r"\[.\]", f"[{self._mark(marked)}]", line, count=1))

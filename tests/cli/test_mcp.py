@@ -1,37 +1,17 @@
 import json
 import time
-from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import anyio
 import pytest
-from mcp import ClientSession, StdioServerParameters
-from mcp.client.stdio import stdio_client
-from mcp_types import Implementation
 
 from forge.actions.workspace import Workspace
 from forge.cli.mcp import identity
 from forge.cli.mcp.tools import sessions
-from tests.support.forge import CLI, event, fixed, prompt, ran
+from tests.support.forge import event, fixed, prompt, ran
+from tests.support.mcp_client import served
 
 pytestmark = pytest.mark.anyio
-
-
-@asynccontextmanager
-async def served(forge, client="test", **variables):
-    info = Implementation(name=client, version="1")
-    server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=forge.env | variables, cwd=forge.home)
-    async with stdio_client(server) as streams, ClientSession(*streams, client_info=info) as session:
-        await session.initialize()
-
-        async def call(tool, meta=None, /, **arguments):
-            result = await session.call_tool(tool, arguments, meta=meta)
-            content = json.loads(result.content[0].text)
-            assert result.is_error == ("error" in content)
-            return content
-
-        call.tools = (await session.list_tools()).tools
-        yield call
 
 
 def calling(call, name, **arguments):

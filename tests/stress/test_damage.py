@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.stored.make import answers, fill
+from tests.support.forge import prompt
 
 PAGE = 4096
 
@@ -49,3 +50,13 @@ def test_every_decision_is_restored(forge, new_forge, way):
         restored.json("import", restored.write("export.jsonl", forge.run("export").stdout.encode()))
     assert answers(restored, forge.home) == answers(forge, forge.home)
     assert restored.json("dismiss") == forge.json("dismiss")
+
+
+@pytest.mark.parametrize("harm", [lambda text: text[:-20], lambda text: text.replace('"two"', '"two')])
+def test_a_damaged_export_is_no_silent_restore(forge, new_forge, harm):
+    forge.append("s", prompt("one"), prompt("two"), prompt("three"))
+    restored, text = new_forge(), forge.run("export").stdout
+    assert "is damaged" in restored.error("import", restored.write("bad.jsonl", harm(text).encode()))["message"]
+    assert len(restored.turns("s")) == 2
+    restored.json("import", restored.write("whole.jsonl", text.encode()))
+    assert len(restored.turns("s")) == 3

@@ -11,8 +11,8 @@ from forge.actions.locate.outcome import Request
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client import Client
-from tests.cli.test_mcp import served
 from tests.support.forge import event, prompt, ran
+from tests.support.mcp_client import served
 
 
 @pytest.fixture

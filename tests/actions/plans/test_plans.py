@@ -15,8 +15,8 @@ from forge.actions.plans.update import snapshot, update
 from forge.config.errors import ForgeError
 from forge.projections.plans.package import Package
 from forge.projections.plans.validation import validate
-from tests.cli.test_mcp import served
 from tests.support.forge import ROOT, event, prompt
+from tests.support.mcp_client import served
 from tests.support.plans import NAME, causes, files, lay, made, workspace
 
 

@@ -8,8 +8,8 @@ from forge.actions.workflows.runs import Choice
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.model import DECISIONS
-from tests.cli.test_mcp import served
 from tests.support.forge import event
+from tests.support.mcp_client import served
 from tests.support.workflows import Project, shell, stage, uses
 
 CHECKER = """
