@@ -22,6 +22,7 @@ from forge.events.model import Data
 from forge.events.protocol import Request, RequestId
 
 _RECEIVE_BYTES = 256 * 1024
+_APPENDS_IN_FLIGHT = 64  # so that one client cannot make a commit long for the others
 _LINES_IN_A_ROW = 16  # Then the other clients get their turn.
 
 
@@ -73,6 +74,8 @@ class Conversation:
                 raise too_large(f"{MAX_VALUES:,} values")
             request = protocol.decode_request(line)
             if request.method == "append":
+                if len(self._appends) >= _APPENDS_IN_FLIGHT:
+                    await self._appends[0][1].done.wait()
                 job = await self._methods.append(request)
                 job.on_done = self._answer_appends
                 self._appends.append((request.id, job))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 import msgspec
 
-from forge.events.model import ERASED, TOMBSTONE, Count, Data, Millis, Name
+from forge.events.model import ERASED, TOMBSTONE, Count, Data, ExitCode, Millis, Name
 from forge.events.types import consult, findings, plans, team, workflows
 
 
@@ -63,7 +63,7 @@ class ToolResult(TypedDict, total=False):
     call: Required[str]
     output: Required[str]
     error: bool | None
-    exitCode: Annotated[int, msgspec.Meta(ge=-(2**40), le=2**40)] | None
+    exitCode: ExitCode | None
     turnId: str
     running: bool  # a later result will say how it ended
 

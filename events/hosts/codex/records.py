@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from forge.events.hosts.base import Tokens
-from forge.events.model import Data
+from forge.events.model import Count, Data, ExitCode
 
 # Records that repeat others or say nothing about the work.
 BOOKKEEPING = frozenset({
@@ -49,7 +49,7 @@ class Item(msgspec.Struct, gc=False):
     aggregated_output: str | None = None
     stdout: str | None = None
     stderr: str | None = None
-    exit_code: int | None = None
+    exit_code: ExitCode | None = None
     changes: dict[str, msgspec.Raw] | None = None
     server: str | None = None
     tool: str | None = None
@@ -84,7 +84,7 @@ class Payload(Item, gc=False):
     parent_thread_id: str | None = None
     history_mode: str | None = None
     history_base: Data | None = None
-    subagent_history_start_ordinal: int | None = None
+    subagent_history_start_ordinal: Count | None = None
 
 
 class Metadata(msgspec.Struct, gc=False):
@@ -94,7 +94,7 @@ class Metadata(msgspec.Struct, gc=False):
 class Record(msgspec.Struct, gc=False):
     type: str
     timestamp: str | None = None
-    ordinal: int | None = None
+    ordinal: Count | None = None
     payload: Payload = msgspec.field(default_factory=Payload)
     metadata: Metadata | None = None
 

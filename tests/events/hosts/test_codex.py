@@ -110,3 +110,10 @@ def test_a_call_id_that_a_gateway_uses_again_is_a_new_call(forge):
             log.call("call_0", "exec_command", shell("exited with code 1"), cmd=command)
     read(forge, log)
     assert forge.turns("s", "toolCalls", "errors") == [(2, 2), (2, 2)]
+
+
+def test_a_number_too_large_to_remember_costs_only_its_line(forge):
+    log = Codex("s").prompt("go").item("function_call", call_id="c", name="shell", arguments="{}")
+    log.event("exec_command_end", call_id="c", exit_code=-(2**70)).done().prompt("again").write(forge)
+    (source,) = [each for each in forge.call("import")["sources"] if each["files"]]
+    assert (source["badLines"], len(forge.turns("s"))) == (1, 2)
