@@ -36,6 +36,7 @@ def _serve(index: str, log: str, lines: SimpleQueue[bytes]) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
+    sys.setswitchinterval(0.0005)  # The storing thread needs the interpreter back after each statement.
     asked: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(asked,)).start()
     try:
