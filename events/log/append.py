@@ -42,7 +42,7 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
             events, packed = [erased(event) if event.id in forgotten else event for event in events], None
 
     ids = [event.id for event in events]
-    seen = kin.shared_ids(db, [stream], ids)
+    seen = set() if created else kin.shared_ids(db, [stream], ids)
     runs = [(0, events)] if events else []
     if seen or len(set(ids)) < len(ids):
         runs, packed = _unseen_runs(events, seen), None

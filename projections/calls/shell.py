@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
@@ -34,7 +34,9 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
+@lru_cache(maxsize=128)
 def steps_of(command: str, depth: int = 0) -> list[Step]:
+    """Agents repeat commands, and two indexes look at each, so the result is shared and must not be changed."""
     steps: list[Step] = []
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
     source = start.encode()

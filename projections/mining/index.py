@@ -37,6 +37,7 @@ CREATE TABLE loads (
 """
 _TABLES = ("attempts", "attempt_texts", "needs", "corrections", "loads")
 _Row = tuple[str, tuple[Any, ...]]  # a table and its values
+_UNTELLING = ("step/end", "assistant/message")  # half of all events
 _CODE = re.compile("[`|]")
 _SKILL_TOOLS = frozenset({"Skill", "skill", "activate_skill"})
 _SKILL_FILE = re.compile(r"skills/([\w-]+)/SKILL\.md")
@@ -53,6 +54,8 @@ class State(msgspec.Struct):
 def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
     """An attempt that changes is yielded again, and replaces its row."""
     for turn, event in events:
+        if event.type in _UNTELLING:
+            continue
         for attempt in state.follower.take(turn, event):
             yield from _rows(session, attempt, state.told)
         if event.type in ("user/message", "context/message") and _CODE.search(event.data["text"]):
