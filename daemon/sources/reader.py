@@ -16,7 +16,6 @@ from forge.events import door
 from forge.events.hosts import TRANSLATORS
 from forge.events.hosts.base import Place, Translator
 from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend
-from forge.events.log.blocks import pack
 from forge.events.log.cursors import Cursor, Trouble, stamp_of
 from forge.events.model import Batch
 from forge.events.scrub.secrets import redact
@@ -65,7 +64,6 @@ def read(task: Task) -> Iterator[Chunk]:
             batches = translator.take()
             for batch in batches:
                 door.prepare(batch, task.settings.max_text_chars)
-                batch.packed = pack(batch.events)
             chunk = Chunk(batches, None, safe_name(translator.state.session) or None, file.tell())
             if piece.end is not None and translator.can_resume():
                 cursor.offset, cursor.check = piece.end, _check(file, piece.end)
