@@ -21,6 +21,7 @@ from forge.events.protocol import Params
 from forge.events.recent import remember
 from forge.projections import scope
 from forge.projections.brief.query import brief_text
+from forge.projections.brief.recall import Recall, recall
 from forge.projections.mining import hints
 from forge.projections.queries.notices import Notice, Reminders
 from forge.projections.query import Context, Session, SessionParams
@@ -53,6 +54,7 @@ class Hooks:
         self._seen: dict[str, int] = {}
         self._born: dict[str, bool] = {}  # sessions that started before their transcript existed
         self._offered: dict[tuple[int, str], tuple[float, Event]] = {}
+        self._prepared: dict[int, Recall] = {}  # for the brief of each session that is being compacted
 
     async def answer(self, params: HookParams) -> Data:
         """`receipt` comes first and `output` last, so that the hook can cut them apart without a JSON parser."""
@@ -91,6 +93,7 @@ class Hooks:
         if meaning.opens_mark:
             marking = appending.MarkParams(session=name, trigger=(payload.trigger or "auto")[:80])
             await self._store.writer.write(partial(appending.mark, marking))
+            self._watcher.read_meanwhile(partial(self._prepare_brief, outcome.session))
         notices = [notice for notice in outcome.notices if self._claim(outcome.session, notice.given)]
         if not notices:
             return {}
@@ -118,9 +121,15 @@ class Hooks:
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:
-            return _Outcome(session, facts, [Notice(brief_text(context, session), reminders.briefed())])
+            text = brief_text(context, session, prepared=self._prepared.get(session.key))
+            return _Outcome(session, facts, [Notice(text, reminders.briefed())])
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
         return _Outcome(session, facts, due, reminders.judged)
+
+    async def _prepare_brief(self, session: Session) -> None:
+        """The host now waits seconds for its summary, and then for the hook that carries the brief."""
+        prepared = await self._store.read_views(lambda db: recall(db, session.key), scans=True)
+        remember(self._prepared, session.key, prepared, most=8)
 
     def _claim(self, session: Session, given: Event) -> bool:
         """Parallel calls run their hooks at once. One gets the notice; if it does not confirm, a later one does."""

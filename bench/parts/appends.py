@@ -3,19 +3,19 @@
 import json
 import random
 import socket
-import sqlite3
 import statistics
 import subprocess
 import sysconfig
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import psutil
 import redis
 
+from bench import bare_insert
 from bench.programs import Programs, median_seconds, row, seconds
 from forge.events.client import Client
 
@@ -41,13 +41,23 @@ def run(programs: Programs) -> None:
             forge, other = (len(texts) / statistics.median(times) for times in (ours, theirs))
             row(f"Appends, {name} (Redis)", f"{forge:,.0f}/s", f"{other:,.0f}/s", forge / other, goal)
 
-    with Client(programs.forge_home, start=False) as client, closing(_bare_sqlite(programs)) as db:
-        event = {"type": "assistant/message", "data": {"text": texts[0]}}
+    _one_at_a_time(programs.forge_home, daemon, texts[0])
+
+
+def _one_at_a_time(folder: Path, daemon: psutil.Process, text: str) -> None:
+    """In rounds, since the first thousand inserts into a new file take twice as long: its WAL is still growing."""
+    event = {"type": "assistant/message", "data": {"text": text}}
+    rounds = []
+    with bare_insert.served(folder) as send, bare_insert.direct(folder) as insert, Client(folder) as client:
         client.append("single", [{"type": "user/message", "data": {"text": "start"}}])
-        forge = median_seconds(lambda: client.append("single", [event]), 1000) * 1000
-        with _suspended(daemon):
-            floor = median_seconds(lambda: db.execute("INSERT INTO events VALUES (?)", (texts[0],)), 1000) * 1000
+        for _ in range(_ROUNDS):
+            client.call("search", query="start", all=True)  # It waits for the indexes, which may still trail.
+            ours = median_seconds(lambda: client.append("single", [event]), 1000)
+            with _suspended(daemon):
+                rounds.append((ours, *(median_seconds(partial(each, text), 1000) for each in (send, insert))))
+    forge, served, floor = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     row("One append (a bare synced insert)", f"{forge:.2f} ms", f"{floor:.2f} ms", forge / floor, "at most 4x slower")
+    row("  that insert behind a socket and a thread", f"{served:.2f} ms", f"{floor:.2f} ms", served / floor)
 
 
 @contextmanager
@@ -127,9 +137,3 @@ def _redis(programs: Programs) -> Iterator[redis.Redis]:
             yield redis.Redis(unix_socket_path=str(path))
         finally:
             server.terminate()
-
-
-def _bare_sqlite(programs: Programs) -> sqlite3.Connection:
-    db = sqlite3.connect(programs.forge_home / "bare.db", isolation_level=None)
-    db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE events (body);")
-    return db

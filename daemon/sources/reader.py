@@ -1,6 +1,5 @@
 """Reads what is new in one file, and turns it into batches that are ready for the log. It needs no database."""
 
-import copy
 import hashlib
 import os
 from collections.abc import Iterator
@@ -45,13 +44,13 @@ def read(task: Task) -> Iterator[Chunk]:
     path = os.fsdecode(task.path)
     with open(path, "rb", buffering=128 * 1024) as file:
         stat = os.fstat(file.fileno())
-        cursor = copy.deepcopy(task.cursor)
+        cursor = task.cursor.copy()
         if not _continues(file, path, cursor, stat):
             # Records that the log already has are recognised by their ids.
             state = cursor.state if pieces.is_document(path) else None
             cursor = Cursor(inode=stat.st_ino, attempt=cursor.attempt, state=state)
         cursor.stamp = None
-        resumable = copy.deepcopy(cursor)
+        resumable = cursor.copy()
         cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.offset else None
         translator = TRANSLATORS[task.host](
             Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt), cursor.state
@@ -68,7 +67,7 @@ def read(task: Task) -> Iterator[Chunk]:
             if piece.end is not None and translator.can_resume():
                 cursor.offset, cursor.check = piece.end, _check(file, piece.end)
                 cursor.state = _saved_state(translator, task.settings.max_text_chars)
-                chunk.cursor = resumable = copy.deepcopy(cursor)
+                chunk.cursor = resumable = cursor.copy()
         assert chunk
         chunk.cursor = msgspec.structs.replace(resumable, stamp=stamp_of(stat))
         if not resumable.offset:

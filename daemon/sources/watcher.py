@@ -16,6 +16,7 @@ from forge.daemon.sources import discovery
 from forge.daemon.sources.discovery import Source
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.store.store import Store
+from forge.daemon.store.writer import internal_error
 
 _TICK_SECONDS = 0.5
 _RETRY_SECONDS = 2
@@ -52,8 +53,12 @@ class Watcher:
         done = anyio.Event()
 
         async def run() -> None:
-            with suppress(ForgeError, ValueError):
+            try:
                 await read()
+            except (ForgeError, ValueError):
+                pass
+            except Exception as error:  # It would otherwise end the daemon.
+                internal_error(error)
             done.set()
 
         self._tasks.start_soon(run)

@@ -15,6 +15,11 @@ class Connection(aiosqlite.Connection):
         super().__init__(connector, iter_chunk_size=64)
         self.uses = 0
 
+    @property
+    def raw(self) -> sqlite3.Connection:
+        """For work that spans several calls of `run`. It can be used only inside them."""
+        return self._conn
+
     async def run(
         self,
         work: Callable[Concatenate[sqlite3.Connection, Arguments], Result],
@@ -23,5 +28,5 @@ class Connection(aiosqlite.Connection):
     ) -> Result:
         self.uses += 1
         execute: Any = self._execute
-        result: Result = await execute(work, self._conn, *args, **kwargs)
+        result: Result = await execute(work, self.raw, *args, **kwargs)
         return result

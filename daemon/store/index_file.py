@@ -16,10 +16,13 @@ class IndexFile:
         self.reading = Connection(partial(open_for_reading, log, path))
 
     async def update(self, sessions: list[int]) -> None:
-        portions = await self.reading.run(indexer.portions, INDEXES, sessions)
+        """A hook may be waiting, so the usual single portion takes one hop to each thread."""
+        portions = indexer.portions(self.reading.raw, INDEXES, sessions)
         try:
-            while portion := await self.reading.run(lambda _: next(portions, None)):
+            while not (portion := await self.reading.run(lambda _: next(portions))).is_last:
                 await self.writing.run(portion.store)
-        finally:
+        except BaseException:
             with anyio.CancelScope(shield=True):
                 await self.reading.run(lambda _: portions.close())
+            raise
+        await self.writing.run(portion.store)

@@ -30,6 +30,9 @@ class Cursor(msgspec.Struct, omit_defaults=True):
     trouble: Trouble = msgspec.field(default_factory=Trouble)
     refused_under: str | None = None  # for a file that is not recorded, a digest of the `exclude` setting
 
+    def copy(self) -> "Cursor":
+        return _DECODER.decode(msgspec.msgpack.encode(self))
+
 
 _DECODER = msgspec.msgpack.Decoder(Cursor)
 

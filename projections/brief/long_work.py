@@ -1,14 +1,13 @@
 """What the brief says about the plan and the workflow."""
 
 from forge.events.model import Data
-from forge.projections.brief.sections import Section
+from forge.projections.brief.sections import Section, listing
 from forge.projections.plans.standing import plan_at
 from forge.projections.query import Context
 from forge.projections.text import quoted
 from forge.projections.vantage import Vantage
 from forge.projections.workflows.standing import stage_at
 
-_SHOWN_TASKS = 6
 _STATES = {
     "running": "",
     "awaiting_approval": ", waiting for a person's approval",
@@ -32,8 +31,7 @@ def _plan(plan: Data | None) -> list[Section]:
     )
     # The next task and the first trouble matter more than a long list of either.
     ordered = [*pending[:1], *troubled, *pending[1:]]
-    items = list(map(_task, ordered[:_SHOWN_TASKS])) or ["none open"]
-    return [Section(heading, items, _SHOWN_TASKS, 400, max(len(ordered) - _SHOWN_TASKS, 0))]
+    return [listing(heading, ordered, _task, 6, 400) if ordered else Section(heading, ["none open"], 400)]
 
 
 def _task(task: Data) -> str:
@@ -47,7 +45,7 @@ def _stage(stage: Data | None) -> list[Section]:
         return []
     heading = f"Workflow {quoted(stage['mission'], 50)}"
     if stage["state"] == "completed":
-        return [Section(heading, ["completed"], 1, 80)]
+        return [Section(heading, ["completed"], 80)]
     place = f"{stage['index'] + 1} of {stage['total']}"
     items = [f"at {quoted(stage['title'], 80)} ({place}){_STATES[stage['state']]}"]
     if failure := stage["failureSummary"]:
@@ -57,4 +55,4 @@ def _stage(stage: Data | None) -> list[Section]:
         items.append(f"failed checks: {stage['failures']}")
     items += [f"journal {quoted(stage['journal'], 120)}"] if stage["journal"] else []
     items += [f"task {quoted(' '.join(stage['task']), 140)}"] if stage["task"] else []
-    return [Section(heading, items, len(items), 440)]
+    return [Section(heading, items, 440)]

@@ -2,10 +2,9 @@
 
 from forge.events.log.read import events_from
 from forge.events.model import Data
-from forge.projections.brief.activity import activity
 from forge.projections.brief.long_work import long_work
-from forge.projections.brief.sections import Section, fitted
-from forge.projections.engine.history import latest_events
+from forge.projections.brief.recall import Recall, recall
+from forge.projections.brief.sections import Section, fitted, listing
 from forge.projections.mining.judge import Judge
 from forge.projections.queries import standing
 from forge.projections.query import Context, Query, Session, SessionParams
@@ -14,12 +13,13 @@ from forge.projections.vantage import vantage
 from forge.projections.views import marks, sessions, tasks, turns
 
 MAX_BYTES = 2000
-_EVENTS = 600  # about 150 calls
 _TELLING_PROMPT_BYTES = 20  # Long turns often open with "yes" or "2". Bytes, since Chinese needs few characters.
 
 
-def brief_text(context: Context, session: Session, callers_folder: str | None = None) -> str:
-    done, cwd = activity(latest_events(context.db, session.key, _EVENTS)), sessions.totals(context, session).cwd
+def brief_text(
+    context: Context, session: Session, callers_folder: str | None = None, prepared: Recall | None = None
+) -> str:
+    done, cwd = recall(context.db, session.key, prepared).activity, sessions.totals(context, session).cwd
     asked = [quoted(_prompt(context, session, turn), 240) for turn in _requests(context, session)]
 
     files: dict[str, bool] = {}
@@ -38,31 +38,27 @@ def brief_text(context: Context, session: Session, callers_folder: str | None = 
         marked = sorted(judge.candidates(), key=judge.best_first)
 
     sections = [
-        Section("Goal", asked[:1], 1, 260),
-        Section("Latest request", [*asked[1:2], *(f"after {each}" for each in asked[2:])], 2, 290),
+        Section("Goal", asked[:1], 260),
+        Section("Latest request", [*asked[1:2], *(f"after {each}" for each in asked[2:])], 290),
         *long_work(context, vantage(context, session, callers_folder)),
-        Section(
-            "Open tasks",
-            [quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress") for todo in todos],
-            8,
-            330,
+        listing("Open tasks", todos, _todo, 8, 330),
+        listing(
+            "Files, latest first (* edited)", list(files), lambda path: quoted(path, 110) + "*" * files[path], 20, 420
         ),
-        Section(
-            "Files, latest first (* edited)",
-            [quoted(path, 110) + "*" * edited for path, edited in files.items()],
-            20,
-            420,
-        ),
-        Section("Commands that worked", [quoted(command, 110) for command in commands], 8, 220),
-        Section(
-            "Unresolved errors",
-            [f"{quoted(tried, 80)} gave {quoted(said, 110)}" for tried, said in reversed(done.errors.values())],
-            3,
-            230,
-        ),
-        Section("Turns worth a skill (skill_extract, then skill_commit)", [str(turn.turn) for turn in marked], 10, 110),
+        listing("Commands that worked", commands, lambda command: quoted(command, 110), 8, 220),
+        listing("Unresolved errors", list(done.errors.values())[::-1], _error, 3, 230),
+        listing("Turns worth a skill (skill_extract, then skill_commit)", marked, lambda turn: str(turn.turn), 10, 110),
     ]
     return _text(f"session {preview(session.id, 50)}", sections)
+
+
+def _todo(todo: tasks.Todo) -> str:
+    return quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress")
+
+
+def _error(error: tuple[str, str]) -> str:
+    tried, said = error
+    return f"{quoted(tried, 80)} gave {quoted(said, 110)}"
 
 
 def _text(subject: str, sections: list[Section]) -> str:

@@ -1,14 +1,20 @@
 """Fits the brief's sections into its size."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+Thing = TypeVar("Thing")
 
 
 class Section(NamedTuple):
     heading: str
     items: list[str]
-    most: int
     share: int  # bytes that it may count on, unless the sections before it have left fewer
     more: int = 0  # items that were not worth writing out, since they could never be shown
+
+
+def listing(heading: str, things: Sequence[Thing], show: Callable[[Thing], str], most: int, share: int) -> Section:
+    return Section(heading, list(map(show, things[:most])), share, len(things[most:]))
 
 
 def fitted(sections: list[Section], room: int) -> list[str]:
@@ -23,7 +29,7 @@ def fitted(sections: list[Section], room: int) -> list[str]:
 
 
 def _fitting(section: Section, room: int) -> int:
-    counts = range(min(section.most, len(section.items)), 0, -1)
+    counts = range(len(section.items), 0, -1)
     return next((count for count in counts if _size(section, count) <= room), 0)
 
 

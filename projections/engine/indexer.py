@@ -75,6 +75,7 @@ class Portion:
     cleared: list[int] = field(default_factory=list)
     rows: defaultdict[str, list[Any]] = field(default_factory=lambda: defaultdict(list))
     checkpoints: list[tuple[Any, ...]] = field(default_factory=list)
+    is_last: bool = False
 
     def store(self, db: sqlite3.Connection) -> None:
         with transaction(db, write=False):
@@ -93,6 +94,7 @@ def portions(
     for session in sessions:
         with transaction(db, write=False):
             portion = yield from _derive(db, session, portion)
+    portion.is_last = True
     yield portion
 
 

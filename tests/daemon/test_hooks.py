@@ -101,6 +101,34 @@ def test_a_compaction_gives_one_mark_and_one_brief(forge, hook):
     assert [mark["pending"] for mark in forge.marks("s")] == [False]
 
 
+def test_the_brief_has_what_reached_the_transcript_during_the_compaction(forge, hook):
+    forge.start()
+    log = live().turn("Fix the flaky upload test").tool(command="make lint")
+    log.tool(command="cargo test", output="Exit code 101\nerror: no such crate", error=True)
+    late_result = log.records.pop()
+    hook("PreCompact", log)
+    before = hook("SessionStart", log, source="compact")
+    assert "make lint" in before and "no such crate" not in before
+
+    hook("PreCompact", log.compact())
+    forge.call("events", session="s")  # It is answered after the brief's preparation.
+    log.records.append(late_result)
+    after = hook("SessionStart", log, source="compact")
+    assert "no such crate" in after and after == forge.call("brief", session="s")["text"]
+
+
+def test_the_brief_leaves_out_what_was_forgotten_during_the_compaction(forge, hook):
+    original = Claude("original").turn("Set up the billing export").tool(command="make private-export")
+    fork = original.fork("s").turn("Go on with the billing export").tool(command="make lint")
+    original.write(forge), fork.write(forge)
+    forge.json("import")
+    assert "private-export" in forge.call("brief", session="s")["text"]
+    hook("PreCompact", fork)
+    forge.call("forget", session="original", yes=True)
+    brief = hook("SessionStart", fork, source="compact")
+    assert "make lint" in brief and "private-export" not in brief
+
+
 def test_where_no_hook_follows_a_compaction_the_next_one_brings_the_brief(forge, hook):
     forge.start()
     log = Codex("s").prompt("Port the parser to the new API")
