@@ -1,6 +1,5 @@
 """Settings: default.toml, then the user's config.toml, then FORGE_* variables."""
 
-import difflib
 import os
 import tomllib
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.config.spelling import closest
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -100,8 +100,8 @@ def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settin
             parsed = [folder for folder in value.split(os.pathsep) if folder] if key == "exclude" else value
             settings = _validated(msgspec.structs.asdict(settings) | {key: parsed}, name)
         # Other programs use the prefix too, so only a near miss counts as a typo.
-        elif close := difflib.get_close_matches(key, _KEYS, 1, cutoff=0.8):
-            raise _invalid(name, f"unknown setting; did you mean FORGE_{close[0].upper()}?")
+        elif close := closest(key, _KEYS, 0.8):
+            raise _invalid(name, f"unknown setting; did you mean FORGE_{close.upper()}?")
     return settings
 
 
@@ -114,8 +114,8 @@ def _read(path: Path) -> dict[str, Any]:
         raise _invalid(str(path), f"not TOML in UTF-8: {error}") from None
     for key in values:
         if key not in _KEYS:
-            close = difflib.get_close_matches(key.lower(), _KEYS, 1)
-            hint = f"did you mean `{close[0]}`?" if close else f"the settings are {', '.join(_KEYS)}"
+            close = closest(key, _KEYS)
+            hint = f"did you mean `{close}`?" if close else f"the settings are {', '.join(_KEYS)}"
             raise _invalid(str(path), f"unknown setting `{key}`; {hint}")
     return values
 

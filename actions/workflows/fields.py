@@ -2,21 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from forge.actions.workflows.checkers.values import listed
 from forge.actions.workflows.source import Path, Source
+from forge.config.spelling import closest
 
 _LONGEST_PATTERN = 1000
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-
-
-def closest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:
-    from difflib import get_close_matches
-
-    by_letters = {name.lower(): name for name in known}
-    return by_letters.get(next(iter(get_close_matches(word.lower(), by_letters, 1, cutoff)), ""))
 
 
 class Fields(NamedTuple):
@@ -31,7 +25,7 @@ class Fields(NamedTuple):
         """A mistyped key would switch a gate off unnoticed, so one that is close to a missing key is an error."""
         for key in self.values:
             if key not in keys:
-                if close := closest(key, [each for each in keys if each not in self.values]):
+                if close := closest(key, [each for each in keys if each not in self.values], 0.75):
                     self.report(key, f"unknown key; did you mean `{close}`?")
                 else:
                     self.report(key, "unknown key, which is ignored", "warning")

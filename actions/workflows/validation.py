@@ -12,9 +12,10 @@ from forge.actions.workflows import outline
 from forge.actions.workflows.calling import Caller, folders_of
 from forge.actions.workflows.checkers import catalog
 from forge.actions.workflows.definition import Stage, Use, Workflow, load
-from forge.actions.workflows.fields import Fields, closest
+from forge.actions.workflows.fields import Fields
 from forge.actions.workflows.launch import Launch
 from forge.config.errors import ForgeError
+from forge.config.spelling import closest
 from forge.events.client.shapes import Json
 
 

@@ -1,9 +1,7 @@
 """What to say to someone who mistyped a command line."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
 from forge.cli.arguments import COMMANDS
+from forge.config.spelling import closest
 
 
 def for_unknown_command(word: str, words: list[str]) -> str:
@@ -11,7 +9,7 @@ def for_unknown_command(word: str, words: list[str]) -> str:
         return f"Options go after the command, as in `forge-cli {later} {word}`."
     if owners := [f"`forge-cli {name} {word}`" for name in reversed(COMMANDS) if word in _actions(name)]:
         return f"Did you mean {' or '.join(owners)}?"
-    close = _closest([word], [*COMMANDS, "--help", "--version"])
+    close = closest(word, [*COMMANDS, "--help", "--version"])
     return f"Did you mean `forge-cli {close}`?" if close else "See `forge-cli --help`."
 
 
@@ -25,7 +23,7 @@ def for_wrong_arguments(command: str, words: list[str], message: str) -> str:
         return "Did you mean `forge-cli status`?"
     if command == "daemon" and blamed == ["restart"]:
         return "Run `forge-cli daemon stop`; the next command starts it again."
-    if close := _closest(blamed, known):
+    if close := next(filter(None, (closest(word, known) for word in blamed)), None):
         return f"Did you mean `{close}`?"
     if "are required" in message and _actions(command):
         return f"Give one of {', '.join(_actions(command))}."
@@ -38,9 +36,3 @@ def for_wrong_arguments(command: str, words: list[str], message: str) -> str:
 def _actions(command: str) -> list[str]:
     positional = (options for name, _, options in COMMANDS[command][2] if not name.startswith("-"))
     return [choice for options in positional for choice in options.get("choices", ())]
-
-
-def _closest(mistyped: list[str], known: Iterable[str]) -> str | None:
-    by_letters = {name.lstrip("-"): name for name in known}
-    found = (close for word in mistyped for close in get_close_matches(word.lower().lstrip("-"), by_letters, 1))
-    return by_letters.get(next(found, ""))
