@@ -10,7 +10,6 @@ from typing import Any
 
 from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker
-from forge.cli.display.escape import event_line
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.events.client import Client
@@ -25,9 +24,14 @@ def events(args: Namespace) -> None:
         sys.stdout.write('{"events": [' + (json.dumps(first) if first else ""))
         sys.stdout.writelines(", " + json.dumps(event) for event in found)
         print("]}")
-    else:
+    elif args.json:
         for event in found:
-            print(json.dumps(event) if args.json else event_line(event), flush=args.follow)
+            print(json.dumps(event), flush=True)
+    else:
+        from forge.cli.display import log
+
+        for event in found:
+            log.event(event)
 
 
 def _stored(after: int, session: str | None, types: list[str] | None) -> Iterator[Any]:

@@ -33,6 +33,11 @@ def verbatim(text: str) -> None:
     print(inert(text))
 
 
+def one_line(text: str) -> None:
+    """Cut to the terminal's width, and shown at once, since the next may be long in coming."""
+    print(_cut(inert(text), room) if (room := _width(sys.stdout)) else inert(text), flush=True)
+
+
 def _wrapped(text: str, stream: TextIO, hang: int) -> str:
     if not stream.isatty() or not (room := _width(stream)):
         return inert(text)

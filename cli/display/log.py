@@ -1,5 +1,13 @@
-from forge.cli.display.layout import counted, say
+import json
+
+from forge.cli.display.layout import counted, one_line, say
 from forge.events.client.shapes import Json
+
+
+def event(logged: Json) -> None:
+    data = json.dumps(logged["data"], ensure_ascii=False)
+    shortened = data if len(data) <= 200 else data[:199] + "…"
+    one_line(f"{logged['position']:>7}  {logged['session']}  {logged['type']}  {shortened}")
 
 
 def backup(result: Json) -> None:

@@ -70,6 +70,12 @@ def test_tables_fit_the_width_with_chinese_and_emoji(forge, columns):
         assert len(starts) == 1
 
 
+def test_an_event_takes_one_line_of_the_terminal(forge):
+    forge.append("s", prompt("修复登录页面的错误" * 9), prompt("short"))
+    long, short = on_screen(forge, 60, "events").splitlines()
+    assert 58 <= cell_len(long) <= 60 and long.endswith("…") and short.endswith('"short"}')
+
+
 def test_help_fits_80_columns(monkeypatch, capsys):
     monkeypatch.setenv("COLUMNS", "80")
     for words in ([], *([name] for name in COMMANDS)):
