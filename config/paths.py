@@ -58,6 +58,7 @@ class Home:
         self.index = os.path.join(self.root, "index.db")
         self.socket = os.path.join(self.root, "forge.sock")
         self.log = os.path.join(self.root, "forge.log")
+        self.plans = os.path.join(self.root, "plans")
         self.team = os.path.join(self.root, "team.json")
         self.daemon_lock = os.path.join(self.root, "daemon.lock")
         self.start_lock = os.path.join(self.root, "start.lock")

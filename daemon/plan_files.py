@@ -13,7 +13,7 @@ from forge.config.errors import ForgeError
 from forge.daemon import appending
 from forge.daemon.store.store import Store
 from forge.events.model import Data, digest
-from forge.projections.plans import changes, following, versions
+from forge.projections.plans import changes, following, versions, watch_list
 from forge.projections.plans.package import PROPOSAL, STATUS, TASKS, Package, archive_path, is_shelf
 from forge.projections.query import Context
 
@@ -55,7 +55,7 @@ class _Follower:
     async def _watch(self) -> None:
         """Returns when there are other folders to watch."""
         committed = self._store.writer.committed
-        if not following.followed(self._store.home):
+        if not watch_list.followed(self._store.home):
             # The first action on a plan commits an event, so until a commit there is nothing to look for.
             await committed.wait()
             await anyio.sleep(0.5)
@@ -82,8 +82,8 @@ class _Follower:
 
     def _folders(self) -> dict[str, int]:
         """With their inodes, since a watch goes silent when its folder is made anew."""
-        paths = [str(following.register(self._store.home))]
-        for folder in following.followed(self._store.home):
+        paths = [self._store.home.plans]
+        for folder in watch_list.followed(self._store.home):
             with suppress(OSError):
                 # git takes a plan/ folder away with a branch, and brings it back.
                 above = (folder, os.path.dirname(folder), os.path.dirname(os.path.dirname(folder)))
@@ -92,7 +92,7 @@ class _Follower:
 
     async def _sweep(self) -> None:
         self._behind = False
-        for folder in following.followed(self._store.home):
+        for folder in watch_list.followed(self._store.home):
             try:
                 if not self._store.settings.current().excludes(folder):
                     await self._catch_up(folder)
@@ -117,7 +117,7 @@ class _Follower:
             await appending.decide(self._store, await self._store.read_views(partial(self._departures, folder, stamps)))
             self._recorded[folder] = shelf, stamps
         if not stamps and not os.path.isdir(os.path.dirname(os.path.dirname(folder))):
-            following.unfollow(self._store.home, folder)
+            watch_list.unfollow(self._store.home, folder)
             del self._recorded[folder]
 
     def _read(self, path: str) -> Data | None:

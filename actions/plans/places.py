@@ -1,38 +1,20 @@
-"""Finds a project's tree, and the package that a caller names."""
+"""Finds a project's packages, and the one that a caller names."""
 
 import glob
 import os
 import re
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import SHELVES, TASKS, created_at, packages_in, slug_of
+from forge.projections.plans import trees
+from forge.projections.plans.package import TASKS, created_at, packages_in, slug_of
 from forge.projections.plans.wording import CJK
 
 _SLUG_CHARS = 64  # A file name has at most 255 bytes.
-_TREES = ("helloagents", ".helloagents")
 
 
 def shelves(folder: str) -> list[str]:
-    """The plan/ folders of the nearest tree at or above `folder`; without one, where the first is to be made."""
-    above = _up_to_the_project(os.path.realpath(folder))
-    for each in above:
-        trees = [os.path.join(each, tree) for tree in _TREES[::-1]]
-        found = [path for tree in trees for shelf in SHELVES if os.path.isdir(path := os.path.join(tree, shelf))]
-        # git keeps no empty plan/, so a tree whose plans are all archived has none.
-        found = found or [os.path.join(tree, SHELVES[0]) for tree in trees if os.path.isdir(f"{tree}/archive")]
-        if found:
-            return sorted(dict.fromkeys(map(os.path.realpath, found)), key=lambda shelf: not packages_in(shelf))
-    root = above[-1] if os.path.exists(os.path.join(above[-1], ".git")) else above[0]
-    tree = next((tree for tree in _TREES[::-1] if os.path.isdir(os.path.join(root, tree))), _TREES[0])
-    return [os.path.realpath(os.path.join(root, tree, SHELVES[0]))]
-
-
-def _up_to_the_project(folder: str) -> list[str]:
-    """The home folder is left out, since HelloAGENTS keeps its own settings in ~/.helloagents."""
-    above, home = [folder], os.path.realpath(os.path.expanduser("~"))
-    while not os.path.exists(os.path.join(above[-1], ".git")) and os.path.dirname(above[-1]) not in (above[-1], home):
-        above.append(os.path.dirname(above[-1]))
-    return above
+    """Never empty. A new package goes into the first."""
+    return sorted(trees.shelves(folder), key=lambda shelf: not packages_in(shelf)) or [trees.first_shelf(folder)]
 
 
 def packages(folder: str) -> list[str]:
@@ -90,8 +72,8 @@ def _named(paths: list[str], wanted: str) -> list[str]:
 
 
 def _archived(folder: str) -> list[str]:
-    trees = {os.path.dirname(shelf) for shelf in shelves(folder)}
-    months = [month for tree in trees for month in glob.glob(os.path.join(glob.escape(tree), "archive", "*"))]
+    roots = {os.path.dirname(shelf) for shelf in shelves(folder)}
+    months = [month for root in roots for month in glob.glob(os.path.join(glob.escape(root), "archive", "*"))]
     return [path for month in months for path in packages_in(month)]
 
 

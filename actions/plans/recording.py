@@ -11,7 +11,7 @@ from forge.actions.plans import places
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans import following, json_status
+from forge.projections.plans import following, json_status, watch_list
 from forge.projections.plans.package import STATUS, TASKS, Package, encoded
 
 
@@ -40,7 +40,7 @@ class Recording:
         answer = self._workspace.ask("plan/change", found=found, cause=cause)
         if not answer["excluded"]:
             with file_errors():
-                following.follow(self._workspace.client.home, package.path)
+                watch_list.follow(self._workspace.client.home, following.folder_to_follow(package.path))
         if answer["event"]:
             self._workspace.decide([answer["event"]])
 

@@ -16,6 +16,12 @@ def _about_session(args: Namespace, **params: Any) -> Json:
     return Asker().ask(args.command, session=chosen_session(args), **params)
 
 
+def _adopt_plans() -> None:
+    from forge.actions.plans.adoption import adopt
+
+    adopt(caller()["cwd"])
+
+
 def sessions(args: Namespace) -> Json:
     return Asker().ask("sessions", all=args.all, limit=args.limit or (None if args.json else 20))
 
@@ -34,10 +40,12 @@ def marks(args: Namespace) -> Json:
 
 
 def tasks(args: Namespace) -> Json:
+    _adopt_plans()
     return _about_session(args, atTurn=args.at_turn)
 
 
 def brief(args: Namespace) -> Json:
+    _adopt_plans()
     return _about_session(args)
 
 

@@ -2,7 +2,7 @@ import json
 import os
 from collections.abc import Mapping
 from functools import partial
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import anyio
@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from forge.actions.consult.approval import ApprovalNeeded
+from forge.actions.plans.adoption import adopt
 from forge.actions.workspace import Workspace
 from forge.cli.asking import Reader, caller
 from forge.cli.mcp import elicitation, identity
@@ -37,6 +38,8 @@ def serve() -> None:
                 await server.run(requests, replies, server.create_initialization_options())
             tasks.cancel_scope.cancel()
 
+    # Hosts start the server in the project, and the brief comes through a hook, which reads no file.
+    Thread(target=adopt, args=(caller()["cwd"],), daemon=True).start()
     anyio.run(run)
 
 

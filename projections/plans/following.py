@@ -1,16 +1,10 @@
-"""How actions and the daemon share a package: a lock, and the list of folders that the daemon may read.
-
-Only an action, which can read the folder itself, adds to that list. It is kept outside the log so that no event,
-appended or imported, can point the daemon at a file.
-"""
+"""How actions and the daemon share a package: its lock, its folder, and what the log is told of it."""
 
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
-from forge.config.paths import Home
 from forge.events.model import Data, digest
 from forge.events.projects import project_of
 from forge.projections.plans.package import STATUS, TASKS, Package, created_at, is_shelf, packages_in
@@ -30,31 +24,10 @@ def held(folder: str, wait: bool = True) -> Iterator[None]:
         os.close(descriptor)
 
 
-def register(home: Home) -> Path:
-    return Path(home.root, "plans")
-
-
-def follow(home: Home, package: str) -> None:
-    """Follow the package's whole plan/ folder, or the package alone if it lies elsewhere."""
+def folder_to_follow(package: str) -> str:
+    """The package's whole plan/ folder, or the package alone if it lies elsewhere."""
     shelf = os.path.dirname(package)
-    folder = shelf if is_shelf(shelf) and created_at(os.path.basename(package)) else package
-    entry = register(home) / digest(folder)
-    if not entry.exists() or entry.read_bytes() != os.fsencode(folder):
-        entry.parent.mkdir(mode=0o700, exist_ok=True)
-        entry.write_bytes(os.fsencode(folder))
-
-
-def unfollow(home: Home, folder: str) -> None:
-    (register(home) / digest(folder)).unlink(missing_ok=True)
-
-
-def followed(home: Home) -> list[str]:
-    folders = []
-    for entry in register(home).glob("*"):
-        with suppress(OSError):
-            if digest(folder := os.fsdecode(entry.read_bytes())) == entry.name:
-                folders.append(folder)
-    return folders
+    return shelf if is_shelf(shelf) and created_at(os.path.basename(package)) else package
 
 
 def members(folder: str) -> list[str]:

@@ -10,9 +10,9 @@ from typing import Any
 from forge.config.errors import ForgeError
 from forge.projections.plans import proposal
 from forge.projections.plans.task_list import TaskList
+from forge.projections.plans.trees import SHELVES
 
 TASKS, PROPOSAL, STATUS = "tasks.md", "proposal.md", ".status.json"
-SHELVES = ("plan", "plans")
 MAX_BYTES = 4 * 1024 * 1024
 _NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_([^\n\ud800-\udfff]+)")  # a name in UTF-8
 

@@ -11,9 +11,10 @@ from tests.support.forge import CLI
 
 
 @asynccontextmanager
-async def served(forge, client="test", **variables):
+async def served(forge, client="test", cwd=None, **variables):
     info = Implementation(name=client, version="1")
-    server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], env=forge.env | variables, cwd=forge.home)
+    where = {"env": forge.env | variables, "cwd": cwd or forge.home}
+    server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], **where)
     async with stdio_client(server) as streams, ClientSession(*streams, client_info=info) as session:
         await session.initialize()
 

@@ -7,6 +7,7 @@ import msgspec
 
 from forge.actions import ledger
 from forge.actions.draft import draft
+from forge.actions.plans.adoption import adopt
 from forge.actions.skills import history
 from forge.actions.skills.commit import commit
 from forge.actions.skills.rules import Draft
@@ -72,6 +73,14 @@ class Tasks(InSession, kw_only=True):
 
 def _query(name: str) -> Callable[[Workspace, Any], Json]:
     return lambda workspace, given: workspace.ask(name, **msgspec.to_builtins(given) | {"session": workspace.session})
+
+
+def _with_plans(name: str) -> Callable[[Workspace, Any], Json]:
+    def run(workspace: Workspace, given: Any) -> Json:
+        adopt(workspace.cwd)
+        return _query(name)(workspace, given)
+
+    return run
 
 
 def _extract(workspace: Workspace, given: Extract) -> Json:
@@ -157,6 +166,8 @@ TOOLS = {
         needs_session=never,
         only_reads=lambda given: not given.retire,
     ),
-    "brief": Tool("The goal, open tasks, recent files, commands and errors of a session.", InSession, _query("brief")),
-    "tasks": Tool("The todos, plan and workflow stage, now or at an earlier turn.", Tasks, _query("tasks")),
+    "brief": Tool(
+        "The goal, open tasks, recent files, commands and errors of a session.", InSession, _with_plans("brief")
+    ),
+    "tasks": Tool("The todos, plan and workflow stage, now or at an earlier turn.", Tasks, _with_plans("tasks")),
 }
