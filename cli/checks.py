@@ -2,7 +2,10 @@
 
 import os
 import shutil
+import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
 
 from forge.actions import hosts
 from forge.actions.setup import plan, probes
@@ -12,8 +15,8 @@ from forge.config.errors import ForgeError
 from forge.config.paths import Home, transcript_folders
 from forge.config.settings import SettingsFile
 from forge.events.client import Client
-from forge.events.log.blocks import unpack
-from forge.events.log.database import damaged, scalar
+from forge.events.log.database import scalar
+from forge.events.log.read import verify
 from forge.events.model import Data
 
 _LOW_DISK_BYTES = 200 * 1024 * 1024
@@ -25,6 +28,7 @@ def run_checks(home: Home) -> list[Data]:
         "daemon": _daemon,
         "folder": _folder,
         "database": _database,
+        "indexes": _indexes,
         "hosts": _hosts,
     }
     results: list[Data] = []
@@ -130,8 +134,18 @@ def _folder(home: Home) -> Iterator[Data]:
 
 
 def _database(home: Home) -> Iterator[Data]:
-    with snapshot(home) as db:
-        if (verdict := scalar(db, "PRAGMA quick_check")) != "ok":
-            raise damaged(verdict)
-        events = sum(len(unpack(body)) for (body,) in db.execute("SELECT body FROM blocks"))
+    with snapshot(home, indexes=False) as db:
+        events = verify(db)
     yield _result("database", "ok", f"all {events:,} events can be read")
+
+
+def _indexes(home: Home) -> Iterator[Data]:
+    if not os.path.exists(home.index):
+        return
+    try:
+        with closing(sqlite3.connect(f"{Path(home.index).as_uri()}?mode=ro", uri=True)) as db:
+            verdict = scalar(db, "PRAGMA quick_check")
+    except sqlite3.Error as error:
+        verdict = str(error)
+    if verdict != "ok":
+        yield _result("indexes", "fail", f"cannot read all of {home.index}: {verdict}", "Run `forge-cli rebuild`.")

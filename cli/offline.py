@@ -16,8 +16,8 @@ from forge.projections import catalog
 
 
 @contextmanager
-def snapshot(home: Home) -> Iterator[sqlite3.Connection]:
-    with closing(open_for_reading(home.database, home.index)) as db, transaction(db, write=False):
+def snapshot(home: Home, indexes: bool = True) -> Iterator[sqlite3.Connection]:
+    with closing(open_for_reading(home.database, home.index if indexes else None)) as db, transaction(db, write=False):
         yield db
 
 

@@ -16,6 +16,7 @@ from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
 from forge.daemon import logs, plan_files, resting
+from forge.daemon.held import Held
 from forge.daemon.methods import Methods
 from forge.daemon.server import Server, listen
 from forge.daemon.sources.tailer import Tailer
@@ -65,7 +66,8 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
         async with anyio.create_task_group() as lasting:
             lasting.start_soon(store.writer.run)
             await lasting.start(_stop_on_signal, stopping)
-            lasting.start_soon(_stop_when_unreachable, home, os.stat(home.socket).st_ino, stopping)
+            files = home.socket, home.database, f"{home.database}-wal", home.index
+            lasting.start_soon(_stop_when_gone, list(map(Held, files)), stopping)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.run)
                 async with anyio.create_task_group() as background:
@@ -93,12 +95,12 @@ async def _stop_on_signal(stopping: anyio.Event, task_status: anyio.abc.TaskStat
             stopping.set()
 
 
-async def _stop_when_unreachable(home: Home, socket_inode: int, stopping: anyio.Event) -> None:
-    """Without its socket nobody could reach or stop the daemon, and it would keep a new one from starting."""
-    while True:
+async def _stop_when_gone(files: list[Held], stopping: anyio.Event) -> None:
+    """Without its socket nobody could reach or stop the daemon, and what it wrote to a removed file would be lost.
+
+    Stopping also moves the events of a removed WAL into the database.
+    """
+    while all(file.is_in_place() for file in files):
         await anyio.sleep(1)
-        try:
-            if os.stat(home.socket).st_ino != socket_inode:
-                stopping.set()
-        except OSError:
-            stopping.set()
+    log.warning("a file was removed or replaced", files=[file.path for file in files if not file.is_in_place()])
+    stopping.set()

@@ -103,6 +103,7 @@ class Methods:
         problems = [
             self.store.writer.failure,
             self.store.indexing.failure,
+            self.store.indexing.loss,
             self._watcher.problem,
             *self._tailer.problems(),
             *await self._team.problems(),

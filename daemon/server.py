@@ -10,6 +10,7 @@ import structlog
 from anyio.abc import SocketListener
 
 from forge.daemon.conversation import Conversation
+from forge.daemon.held import Held
 from forge.daemon.methods import Methods
 from forge.daemon.store.writer import internal_error
 from forge.events.client.address import with_short_path
@@ -39,6 +40,7 @@ async def listen(path: str) -> SocketListener:
 class Server:
     def __init__(self, listener: SocketListener, methods: Methods) -> None:
         self._listener, self._methods = listener, methods
+        self._socket = Held(methods.store.home.socket)
         self._accepting = anyio.CancelScope()
         self._conversations: set[Conversation] = set()
 
@@ -56,7 +58,8 @@ class Server:
                     self._conversations.add(conversation)
                     tasks.start_soon(self._converse, conversation)
             with suppress(OSError):
-                os.unlink(self._methods.store.home.socket)
+                if self._socket.is_in_place():  # In a folder that was made anew, it is the next daemon's.
+                    os.unlink(self._socket.path)
             await self._listener.aclose()
 
     def drain(self) -> None:

@@ -59,17 +59,20 @@ def backup(args: Namespace) -> Json:
     import tempfile
 
     from forge.cli.offline import snapshot
-    from forge.events.log.read import head
+    from forge.events.log.database import set_meta
+    from forge.events.log.read import head, verify
 
     target = os.path.abspath(args.file)
     if os.path.lexists(target):
         raise ForgeError("file_exists", f"{target} already exists", "Choose a new file.")
     try:
-        with snapshot(Home()) as db, tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+        with snapshot(Home(), indexes=False) as db, tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+            verify(db)  # A copy of a damaged file would be trusted until the day it is needed.
             position, partial = head(db), os.path.join(folder, "backup")
-            with closing(sqlite3.connect(partial)) as copy:
+            with closing(sqlite3.connect(partial, isolation_level=None)) as copy:
                 db.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")
+                set_meta(copy, "backup", os.urandom(8).hex())  # The index beside a restored copy is then made anew.
             os.chmod(partial, 0o600)
             os.rename(partial, target)
     except OSError as error:

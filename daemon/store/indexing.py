@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
+import structlog
 from anyio.abc import Process
 
 from forge.config.errors import ForgeError
@@ -16,6 +17,7 @@ from forge.daemon.store import index_worker
 from forge.daemon.store.index_file import IndexFile
 from forge.daemon.store.writer import Writer, internal_error
 from forge.events.log.database import storage_errors, transaction
+from forge.events.log.read import head
 from forge.projections import catalog
 from forge.projections.engine import indexer
 from forge.projections.indexes import INDEXES
@@ -23,6 +25,7 @@ from forge.projections.indexes import INDEXES
 _QUIET_SECONDS, _MOST_DELAY_SECONDS = 0.2, 10
 _MANY_EVENTS = 1000
 _BACKGROUND_NICENESS = 10
+log = structlog.get_logger()
 
 
 class Indexing:
@@ -34,6 +37,7 @@ class Indexing:
         self._working = anyio.Lock()
         self._unchecked = True
         self.failure: str | None = None
+        self.loss: str | None = None
 
     @property
     def is_behind(self) -> bool:
@@ -127,10 +131,29 @@ class Indexing:
     def _install(self, db: sqlite3.Connection, anew: bool) -> None:
         with storage_errors():
             try:
-                if anew or not indexer.is_current(db, catalog.fingerprint()):
+                if anew or not self._is_usable(db):
                     indexer.reset(db, INDEXES, catalog.fingerprint())
             finally:
                 db.rollback()
+
+    def _is_usable(self, db: sqlite3.Connection) -> bool:
+        try:
+            with storage_errors():
+                if not indexer.is_current(db, catalog.fingerprint()):
+                    return False
+                reached, end = indexer.reached(db), head(db)
+        except ForgeError as error:
+            if error.code != "database_damaged":
+                raise
+            return False
+        if reached > end:
+            # SQLite takes a damaged WAL for one that ends there, so this is the only sign of the loss.
+            self.loss = (
+                f"the log had reached position {reached:,}, but this daemon found it at {end:,}: "
+                "forge.db is an older copy, or forge.db-wal was damaged"
+            )
+            log.warning("the log was set back", reached=reached, found=end)
+        return reached <= end
 
 
 def _backlog(db: sqlite3.Connection, sessions: list[int]) -> int:

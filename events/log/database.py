@@ -135,7 +135,10 @@ def storage_errors() -> Iterator[None]:
 
 
 def damaged(detail: str) -> ForgeError:
-    next_action = "Stop the daemon, move forge.db* aside, then restore a backup or run `forge-cli import`."
+    next_action = (
+        "Stop the daemon and delete index.db*, which is derived. If the error stays, "
+        "move forge.db* aside, then restore a backup or run `forge-cli import`."
+    )
     return ForgeError("database_damaged", f"the database is damaged: {detail}", next_action)
 
 

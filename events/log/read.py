@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from forge.events.log.blocks import unpack
-from forge.events.log.database import scalar
+from forge.events.log.database import damaged, scalar
 from forge.events.model import Event, Logged, Reading, unqualified
 
 _PAGE_BYTES = 256 * 1024
@@ -19,6 +19,13 @@ class Page(NamedTuple):
 
 def head(db: sqlite3.Connection) -> int:
     return scalar(db, "SELECT max(last) FROM blocks") or 0
+
+
+def verify(db: sqlite3.Connection) -> int:
+    """Read all of the file, and raise if any of it is damaged. Returns the number of events."""
+    if (verdict := scalar(db, "PRAGMA main.quick_check")) != "ok":
+        raise damaged(verdict)
+    return sum(len(unpack(body)) for (body,) in db.execute("SELECT body FROM blocks"))
 
 
 def block(db: sqlite3.Connection, last: int) -> list[Event]:

@@ -3,12 +3,13 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 
-from forge.events.log.database import as_list, column, scalar, transaction
+from forge.events.log.database import as_list, column, get_meta, scalar, transaction
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
 from forge.projections.trailing import Index, insert_many
@@ -29,14 +30,19 @@ class _Checkpoint(msgspec.Struct):
 
 
 def edition(db: sqlite3.Connection, fingerprint: str) -> str:
-    """An index is of no use once its code has changed, or must not be kept once a session is forgotten."""
-    origin = scalar(db, "SELECT value FROM meta WHERE key = 'origin'")
-    return f"{fingerprint} {origin} {scalar(db, 'SELECT count(*) FROM sessions WHERE forgotten')}"
+    """An index is of no use once its code or its log is another, and must not be kept once a session is forgotten."""
+    forgotten = scalar(db, "SELECT count(*) FROM sessions WHERE forgotten")
+    return f"{fingerprint} {get_meta(db, 'origin')} {get_meta(db, 'backup')} {forgotten}"
 
 
 def is_current(db: sqlite3.Connection, fingerprint: str) -> bool:
     has_tables = scalar(db, "SELECT count(*) FROM pragma_table_list WHERE name = 'index_edition'")
     return bool(has_tables) and scalar(db, "SELECT edition FROM index_edition") == edition(db, fingerprint)
+
+
+def reached(db: sqlite3.Connection) -> int:
+    """The highest position that was indexed."""
+    return scalar(db, "SELECT max(position) FROM index_checkpoints") or 0
 
 
 def behind(db: sqlite3.Connection) -> list[int]:
@@ -58,11 +64,11 @@ def backlog(db: sqlite3.Connection, sessions: list[int]) -> int:
 
 def reset(db: sqlite3.Connection, indexes: Sequence[Index[Any, Any]], fingerprint: str) -> None:
     """Outside a transaction: start empty, and leave no byte of what was there."""
-    tables = "SELECT name FROM main.sqlite_master WHERE type = 'table' ORDER BY sql NOT LIKE 'CREATE VIRTUAL%'"
-    drops = "".join(f'DROP TABLE IF EXISTS main."{table}";' for table in column(db, tables))
-    db.executescript(f"BEGIN; {drops} {_SCHEMA} {''.join(index.schema for index in indexes)}")
-    db.execute("INSERT INTO index_edition VALUES (?)", (edition(db, fingerprint),))
-    db.commit()
+    # Copying a new file over the old one also works on damaged tables, which cannot be dropped.
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+        empty.executescript(_SCHEMA + "".join(index.schema for index in indexes))
+        empty.execute("INSERT INTO index_edition VALUES (?)", (edition(db, fingerprint),))
+        empty.backup(db)
     db.executescript("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE);")
 
 

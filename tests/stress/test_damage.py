@@ -1,11 +1,16 @@
 """A damaged database is reported and kept, and a backup or an export brings everything back."""
 
 import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
 
+import psutil
 import pytest
 
 from tests.stored.make import answers, fill
-from tests.support.forge import prompt
+from tests.support.forge import eventually, prompt
 
 PAGE = 4096
 
@@ -60,3 +65,99 @@ def test_a_damaged_export_is_no_silent_restore(forge, new_forge, harm):
     assert len(restored.turns("s")) == 2
     restored.json("import", restored.write("whole.jsonl", text.encode()))
     assert len(restored.turns("s")) == 3
+
+
+def found(forge, word):
+    return [hit["snippet"] for hit in forge.call("search", query=word, all=True)["hits"]]
+
+
+def put_in_place(forge, copy):
+    forge.stop()
+    for file in forge.folder.glob("forge.db*"):
+        file.unlink()
+    shutil.copy(copy, forge.folder / "forge.db")
+
+
+def test_search_follows_each_backup_that_is_restored_beside_the_old_index(forge):
+    forge.append("s", prompt("alpha"))
+    early = forge.json("backup", "early.db")["path"]
+    forge.append("s", prompt("beta"), prompt("gamma"))
+    late = forge.json("backup", "late.db")["path"]
+    assert found(forge, "beta") == ["beta"]
+    for word in ("delta", "epsilon"):
+        put_in_place(forge, early)
+        forge.append("s", prompt(word))
+        assert (found(forge, "beta"), found(forge, word)) == ([], [word])
+    put_in_place(forge, late)
+    assert (found(forge, "beta"), found(forge, "epsilon")) == (["beta"], [])
+
+
+def test_a_damaged_database_gives_no_backup(forge):
+    forge.append("s", prompt(os.urandom(40_000).hex()))
+    forge.stop()
+    content = (forge.folder / "forge.db").read_bytes()
+    inside = content.index(b"\x28\xb5\x2f\xfd") + 50
+    forge.write("forge/forge.db", content[:inside] + bytes(8) + content[inside + 8 :])
+    assert forge.error("backup", "copy.db")["code"] == "database_damaged"
+    assert not (forge.home / "copy.db").exists()
+
+
+@pytest.mark.parametrize("table", ["sqlite_master", "index_edition", "index_checkpoints", "terms_data", "documents"])
+@pytest.mark.parametrize("mending", [["rebuild"], ["forget", "--session", "gone", "--yes"]])
+def test_a_damaged_index_never_stands_for_a_damaged_log(forge, table, mending):
+    forge.append("s", prompt("alpha"))
+    forge.append("gone", prompt("hush"))
+    assert found(forge, "hush")
+    forge.stop()
+    with closing(sqlite3.connect(forge.folder / "index.db")) as db:
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,)).fetchone() or (1,)
+    content = (forge.folder / "index.db").read_bytes()
+    forge.write("forge/index.db", content[: (page - 1) * PAGE] + bytes(PAGE) + content[page * PAGE :])
+
+    assert forge.json("backup", "copy.db")["position"] == 2
+    checks = {check["name"]: check for check in json.loads(forge.run("doctor", "--json").stdout)["checks"]}
+    assert checks["database"]["level"] == "ok"
+    assert ("indexes" in checks) == (table in ("terms_data", "documents"))  # The daemon met the others as it started.
+    forge.json(*mending)
+    assert found(forge, "alpha") == ["alpha"]
+    assert forge.json("doctor")["ok"]
+    assert (b"hush" in forge.stored_bytes()) == (mending == ["rebuild"])
+
+
+@pytest.mark.parametrize(("name", "kept"), [("forge.db", []), ("forge.db-wal", ["alpha"]), ("index.db", ["alpha"])])
+def test_the_daemon_does_not_go_on_in_a_removed_file(forge, name, kept):
+    forge.append("s", prompt("alpha"))
+    (forge.folder / name).unlink()
+    eventually(lambda: not (forge.folder / "forge.sock").exists())
+    forge.append("s", prompt("beta"))
+    forge.kill()
+    forge.start()
+    assert forge.turns("s", "prompt") == [(text,) for text in (*kept, "beta")]
+    assert found(forge, "alpha") == kept
+
+
+def test_a_daemon_whose_folder_was_removed_leaves_the_next_one_alone(forge):
+    first = psutil.Process(forge.start())
+    first.suspend()
+    try:
+        shutil.rmtree(forge.folder)
+        second = forge.start()
+    finally:
+        first.resume()
+    eventually(lambda: not first.is_running() or first.status() == psutil.STATUS_ZOMBIE)
+    assert forge.json("status")["pid"] == second
+
+
+def test_events_that_went_with_a_damaged_wal_are_reported(forge):
+    forge.append("s", prompt("alpha"))
+    forge.call("status")
+    wal = forge.folder / "forge.db-wal"
+    size = wal.stat().st_size
+    forge.append("s", prompt("beta"))
+    assert found(forge, "beta")
+    forge.kill()
+    os.truncate(wal, size + 100)
+    forge.start()
+    assert "reached position 2, but this daemon found it at 1" in forge.call("status")["problems"][0]
+    forge.append("s", prompt("gamma"))
+    assert (found(forge, "beta"), found(forge, "gamma")) == ([], ["gamma"])
