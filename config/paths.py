@@ -61,6 +61,7 @@ class Home:
         self.team = os.path.join(self.root, "team.json")
         self.daemon_lock = os.path.join(self.root, "daemon.lock")
         self.start_lock = os.path.join(self.root, "start.lock")
+        self.restore_lock = os.path.join(self.root, "restore.lock")
 
     def create(self) -> None:
         os.makedirs(self.root, mode=0o700, exist_ok=True)

@@ -12,15 +12,15 @@ from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.daemon import appending, forgetting, subscriptions
 from forge.daemon.hooks import AckParams, HookParams, Hooks
+from forge.daemon.pausing import Pausing, ResumeParams
 from forge.daemon.sources import discovery
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.sources.watcher import Watcher
-from forge.daemon.store.recorder import now
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
 from forge.daemon.team.service import FlushParams, ShareParams, Team
 from forge.events import protocol
-from forge.events.log import cursors, pauses, read
+from forge.events.log import cursors, read
 from forge.events.model import Data
 from forge.events.protocol import Params, Request
 from forge.projections import catalog
@@ -49,15 +49,11 @@ class ImportParams(Params):
     progress: bool = False
 
 
-class ResumeParams(Params):
-    catch_up: bool = False
-
-
 class Methods:
     def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, team: Team, stopping: anyio.Event) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
         self._team = team
-        hooks = Hooks(store, watcher)
+        hooks, pausing = Hooks(store, watcher), Pausing(store, watcher)
         self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
             "hello": (HelloParams, self._hello),
             "status": (Params, self._status),
@@ -67,8 +63,8 @@ class Methods:
             "mark": (appending.MarkParams, self._mark),
             "hook": (HookParams, lambda params, _: hooks.answer(params)),
             "notices/ack": (AckParams, lambda params, _: hooks.acknowledge(params)),
-            "pause": (Params, self._pause),
-            "resume": (ResumeParams, self._resume),
+            "pause": (Params, lambda *_: pausing.pause()),
+            "resume": (ResumeParams, lambda params, _: pausing.resume(params)),
             "rebuild": (Params, self._rebuild),
             "forget": (forgetting.ForgetParams, self._forget),
             "team/reload": (Params, lambda *_: team.reload()),
@@ -142,6 +138,8 @@ class Methods:
             others = f" ({len(failures)} of {len(sources)} files could not be read)" if len(sources) > 1 else ""
             raise ForgeError(first.code, first.message + others, first.next_action)
         await self.store.read(partial(_require_whole, [path for path, host in sources if host == "export"]))
+        unforgotten, self._tailer.unforgotten = self._tailer.unforgotten, set()
+        _require_forgotten(sorted(unforgotten))
         status = await self._status()
         return {"files": len(sources), "skipped": skipped, **{key: status[key] for key in _IMPORT_TOTALS}}
 
@@ -157,15 +155,6 @@ class Methods:
         return await self.store.answer(
             catalog.QUERIES["marks"], MarksParams(session=session, variables=params.variables)
         )
-
-    async def _pause(self, *_: object) -> Data:
-        await self.store.writer.write(lambda recorder: pauses.pause(recorder.db, now()))
-        return {"paused": True}
-
-    async def _resume(self, params: ResumeParams, _: Peer) -> Data:
-        await self.store.writer.write(lambda recorder: pauses.resume(recorder.db, now(), params.catch_up))
-        await self._watcher.read_now()
-        return {"paused": False}
 
     async def _rebuild(self, *_: object) -> Data:
         await self.store.rebuild()
@@ -183,6 +172,15 @@ def _require_whole(exports: list[str], db: Connection) -> None:
         if problem := cursor.trouble.first_bad or ("its last line is cut off" if cursor.trouble.unfinished else ""):
             advice = "Its other lines are stored. Import a whole copy to get the rest."
             raise ForgeError("unreadable", f"the export {path} is damaged: {problem}", advice)
+
+
+def _require_forgotten(sessions: list[str]) -> None:
+    """Only `forget` deletes, so an export cannot take back what was stored here before it."""
+    if sessions:
+        listed = ", ".join(sessions[:5]) + (f" and {len(sessions) - 5} more" if len(sessions) > 5 else "")
+        message = f"the export is stored, but this log already held text that was forgotten or paused there: {listed}"
+        advice = "Run `forge-cli forget` on these, or import the export as the first command in an empty FORGE_HOME."
+        raise ForgeError("session_forgotten", message, advice)
 
 
 def _identity() -> Data:

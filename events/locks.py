@@ -24,6 +24,14 @@ def locked(path: str, seconds: float = 30, busy: ForgeError | None = None) -> It
         os.close(descriptor)
 
 
+def is_held(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return not _take(file.fileno())
+    except OSError:
+        return False
+
+
 def _take(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

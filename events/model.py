@@ -1,6 +1,7 @@
 """What the log holds."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
@@ -12,8 +13,10 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
 ExitCode = Annotated[int, msgspec.Meta(ge=-(2**40), le=2**40)]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 Millis = Annotated[int, msgspec.Meta(ge=0, lt=253_402_300_800_000)]
+Stretch = tuple[int, int]  # of time: since and until
 
 # A forgotten session's only event, and what stands in a fork in place of a forgotten record.
+# The second also stands for a record made during a pause.
 TOMBSTONE = "session/forgotten"
 ERASED = "event/forgotten"
 # Ids with this prefix describe a session; they are not activity that a fork could copy.
@@ -95,6 +98,10 @@ def add_to_runs(runs: list[Batch], logged: Logged) -> None:
         run = Batch(session, [], logged.reading, logged.origin, logged.seq, team=logged.team)
         runs.append(run)
     run.events.append(Event(logged.id, logged.type, logged.time, logged.data, logged.supersedes))
+
+
+def within(time: int, stretches: Iterable[Stretch]) -> bool:
+    return any(since <= time < until for since, until in stretches)
 
 
 def digest(text: str) -> str:

@@ -5,14 +5,16 @@ import os
 import re
 import select
 import sys
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from glob import escape, glob
 
 from forge.cli.asking import caller, chosen_session
 from forge.config.errors import ForgeError
-from forge.config.paths import transcript_folders
+from forge.config.paths import Home, transcript_folders
 from forge.events.client import Client, wire
 from forge.events.jsonline import LineSplitter
+from forge.events.locks import locked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,18 +38,32 @@ def _recorder() -> Client:
 
 
 def import_(args: Namespace) -> Json:
-    client, paths = _recorder(), [os.path.abspath(path) for path in args.paths]
+    paths = [os.path.abspath(path) for path in args.paths]
     transcripts = [path for path in paths if not fnmatch(os.path.basename(path), _PLUGIN_FILES)]
     # With only the plugin's files named, no folder is read.
     params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": args.again}
-    if args.json:
-        result: Json = client.call("import", progress=True, **params)
-    else:
-        from forge.cli.display.progress import import_progress
+    with _before_the_hosts_folders(transcripts):
+        client = _recorder()
+        if args.json:
+            result: Json = client.call("import", progress=True, **params)
+        else:
+            from forge.cli.display.progress import import_progress
 
-        with import_progress() as show:
-            result = client.call("import", show, progress=True, **params)
+            with import_progress() as show:
+                result = client.call("import", show, progress=True, **params)
     return result | {"plugin": _import_plugin_files(client, paths, result)}
+
+
+@contextmanager
+def _before_the_hosts_folders(paths: list[str]) -> Iterator[None]:
+    """A new log's daemon waits for this lock. An export must come first, since it says what is not to be read again."""
+    home = Home()
+    with ExitStack() as held:
+        if paths and not os.path.exists(home.database):
+            with suppress(OSError):  # Starting the daemon reports a folder that cannot be used.
+                home.create()
+                held.enter_context(locked(home.restore_lock))
+        yield
 
 
 def _import_plugin_files(client: Client, paths: list[str], imported: Json) -> Json | None:

@@ -16,7 +16,7 @@ from forge.events.hosts import TRANSLATORS
 from forge.events.hosts.base import Place, Translator
 from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend
 from forge.events.log.cursors import Cursor, Trouble, stamp_of
-from forge.events.model import Batch
+from forge.events.model import Batch, Stretch
 from forge.events.scrub.secrets import redact
 from forge.events.scrub.values import safe_name, scrub
 
@@ -29,6 +29,7 @@ class Task(msgspec.Struct):
     host: str
     cursor: Cursor
     settings: Settings
+    pauses: tuple[Stretch, ...] = ()
 
 
 class Chunk(msgspec.Struct):
@@ -53,7 +54,7 @@ def read(task: Task) -> Iterator[Chunk]:
         resumable = cursor.copy()
         cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.offset else None
         translator = TRANSLATORS[task.host](
-            Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt), cursor.state
+            Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt, task.pauses), cursor.state
         )
         chunk = None
         for piece in pieces.read(file, path, cursor.offset):

@@ -43,6 +43,7 @@ class Tailer:
         self._large_import = anyio.Lock()
         self._failures: dict[str, tuple[Stamp | None, ForgeError]] = {}
         self.progress = Progress()
+        self.unforgotten: set[str] = set()  # sessions that hold text here which an export has blanked
 
     def problems(self) -> list[str]:
         return list(dict.fromkeys(error.message for _, error in self._failures.values()))[:5]
@@ -120,10 +121,11 @@ class Tailer:
             self._failures[source.path] = stamp, error if isinstance(error, ForgeError) else internal_error(error)
 
     async def _read_file(self, source: Source, stamp: Stamp | None, reader: readers.Reader, progress: Progress) -> None:
-        (cursor,) = await self._store.read(lambda db: cursors.load(db, [source.path]))
+        (cursor,), paused = await self._store.read(lambda db: (cursors.load(db, [source.path]), pauses.ended(db)))
         if cursor.stamp == stamp:
             return
-        task = Task(os.fsencode(source.path), source.host, cursor, self._store.settings.current())
+        task = Task(os.fsencode(source.path), source.host, cursor, self._store.settings.current(), tuple(paused))
+        store_chunk = partial(_store_chunk, source, cursor.attempt, self.unforgotten)
         read_until = cursor.offset
         job: Job[bool] | None = None
         try:
@@ -133,7 +135,7 @@ class Tailer:
                     if job and not await job.result():
                         return
                     size = sum(len(batch.packed or b"") for batch in chunk.batches)
-                    job = await self._store.writer.submit(partial(_store_chunk, source, cursor.attempt, chunk), size)
+                    job = await self._store.writer.submit(partial(store_chunk, chunk), size)
                     progress.bytes_done += max(chunk.read_until - read_until, 0)
                     read_until = chunk.read_until
         finally:
@@ -157,7 +159,7 @@ def _start_over(sources: list[Source], recorder: Recorder) -> None:
         cursors.restart(recorder.db, source.path, attempt)
 
 
-def _store_chunk(source: Source, attempt: int, chunk: Chunk, recorder: Recorder) -> bool:
+def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chunk, recorder: Recorder) -> bool:
     """False if the rest of the file is not to be read."""
     recorder.require_recording()
     db = recorder.db
@@ -168,6 +170,8 @@ def _store_chunk(source: Source, attempt: int, chunk: Chunk, recorder: Recorder)
         if isinstance(recorder.record(batch), Refused) and batch.session == chunk.session:
             cursors.save(db, *source, None, Cursor(refused_under=exclusions(recorder.settings), attempt=attempt))
             return False
+        if source.host == "export" and recorder.keeps_text_of(batch):
+            unforgotten.add(batch.session)
     if chunk.cursor:
         cursors.save(db, *source, chunk.session, chunk.cursor)
     return True

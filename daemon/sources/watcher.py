@@ -17,9 +17,11 @@ from forge.daemon.sources.discovery import Source
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import internal_error
+from forge.events.locks import is_held
 
 _TICK_SECONDS = 0.5
 _RETRY_SECONDS = 2
+_RESTORE_POLL_SECONDS = 0.05
 _RESCAN_SECONDS = 300  # for changes that the system does not report, as on a network file system
 _FIRST_SCAN_PATIENCE_SECONDS = 5
 _Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
@@ -35,7 +37,12 @@ class Watcher:
         self._scanning = anyio.Lock()
         self._scan_waiting = False
         self._scanned_at = 0.0
+        self._restoring = is_held(store.home.restore_lock)
         self._tasks: TaskGroup
+
+    @property
+    def _follows(self) -> bool:
+        return self._store.settings.current().tail and not self._restoring
 
     async def caught_up(self) -> None:
         """A query that started the daemon waits a little for what the hosts wrote while it was down."""
@@ -45,7 +52,7 @@ class Watcher:
 
     async def read_file(self, path: str, host: str) -> None:
         """Read the transcript that a hook names, which may be outside the watched folders."""
-        if self._store.settings.current().tail and os.path.isabs(path) and discovery.is_transcript(path, host):
+        if self._follows and os.path.isabs(path) and discovery.is_transcript(path, host):
             await self._tailer.read([Source(os.path.realpath(path), host)])
 
     def read_meanwhile(self, read: Callable[[], Awaitable[None]]) -> anyio.Event:
@@ -66,7 +73,7 @@ class Watcher:
 
     async def read_now(self, session: str | None = None) -> None:
         """Read one session's transcripts, or all of them, without waiting for the system's report."""
-        if not self._store.settings.current().tail:
+        if not self._follows:
             return
         sql = "SELECT path, host FROM sources WHERE session = ?"
         sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
@@ -75,6 +82,9 @@ class Watcher:
     async def run(self, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as self._tasks:
             task_status.started()
+            while self._restoring:
+                await anyio.sleep(_RESTORE_POLL_SECONDS)
+                self._restoring = is_held(self._store.home.restore_lock)
             while True:
                 situation = self._situation()
                 self._request_scan()

@@ -8,10 +8,10 @@ from functools import cached_property
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings, SettingsFile
 from forge.events.log import pauses
-from forge.events.log.append import Stored, append
-from forge.events.log.database import get_meta, scalar, set_meta
+from forge.events.log.append import Stored, append, erased
+from forge.events.log.database import as_list, get_meta, scalar, set_meta
 from forge.events.log.streams import SessionRow, find_session
-from forge.events.model import DECISIONS, TOMBSTONE, Batch, digest
+from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Batch, Stretch, digest, within
 from forge.projections.catalog import VIEWS
 from forge.projections.engine.projector import Projector
 
@@ -41,7 +41,7 @@ class Recorder:
         return self._settings.current()
 
     @cached_property
-    def _pauses(self) -> list[tuple[int, int]]:
+    def _pauses(self) -> list[Stretch]:
         return pauses.ended(self.db)
 
     def require_recording(self) -> None:
@@ -53,12 +53,22 @@ class Recorder:
         if refused := self._refusal(batch, session):
             return refused
         if batch.reading and not batch.origin and self._pauses:
-            self._drop_paused(batch)
+            self._blank_paused(batch)
         if batch.session == DECISIONS:
             self._keep_clock(batch)
         stored = append(self.db, self.origin, session and session.key, batch)
         self._unfolded.append(stored)
         return stored
+
+    def keeps_text_of(self, batch: Batch) -> bool:
+        """Whether a batch that was just recorded has a tombstone or a blank that came too late to keep text out."""
+        blanks = [event for event in batch.events if event.type in (TOMBSTONE, ERASED)]
+        if not blanks or not (session := find_session(self.db, batch, self.origin)) or session.forgotten:
+            return False
+        sql = """SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ?1
+                 AND id IN (SELECT value FROM json_each(?2)) AND id NOT IN (SELECT id FROM erased WHERE session = ?1)"""
+        ids = as_list(event.id for event in blanks)
+        return any(event.type == TOMBSTONE for event in blanks) or bool(scalar(self.db, sql, session.key, ids))
 
     def fold(self) -> None:
         """Folding waits until the end of the transaction, so that appends to one session share the work."""
@@ -108,11 +118,8 @@ class Recorder:
         db.execute("INSERT OR REPLACE INTO excluded_sessions VALUES (?)", (digest(batch.session),))
         return Refused.EXCLUDED
 
-    def _drop_paused(self, batch: Batch) -> None:
-        kept = [
-            event
-            for event in batch.events
-            if event.type == "session/start" or not any(since <= event.time < until for since, until in self._pauses)
-        ]
-        if len(kept) < len(batch.events):
-            batch.events, batch.packed = kept, None
+    def _blank_paused(self, batch: Batch) -> None:
+        """The ids stay, so that an export keeps these records out of the log that is restored from it."""
+        for index, event in enumerate(batch.events):
+            if event.type != "session/start" and within(event.time, self._pauses):
+                batch.events[index], batch.packed = erased(event), None

@@ -7,18 +7,19 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Name, Reading, digest
+from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Name, Reading, Stretch, digest, within
 from forge.events.types import validate
 
 Tokens = Count | None
 
 
 class Place(NamedTuple):
-    """What a transcript's location says about it."""
+    """What a transcript's location says about it, and how it is to be read."""
 
     path: PurePath
     cwd: str | None = None
     attempt: int = 0
+    pauses: tuple[Stretch, ...] = ()
 
 
 class State(msgspec.Struct, omit_defaults=True):
@@ -64,6 +65,11 @@ class Translator(ABC, Generic[StateT]):
     def can_resume(self) -> bool:
         """Whether `state` holds all that the lines so far have said."""
         return bool(self.state.session)
+
+    @property
+    def is_paused(self) -> bool:
+        """Events are blanked by their time, so such a record's text must not wait in `state` for a later one."""
+        return within(self.state.time, self.place.pauses)
 
     def take(self) -> list[Batch]:
         """The events since the last call."""

@@ -38,7 +38,7 @@ def _declared(db: sqlite3.Connection, stream: int, session: str, original: str |
 
 
 def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> set[str]:
-    """The ids in the batch that are copies of a forgotten session's records."""
+    """The ids in the batch that are copies of a forgotten session's records, or blank here or in a transcript's kin."""
     forgotten = column(
         db,
         """SELECT other FROM kin JOIN streams ON streams.key = other JOIN sessions ON sessions.key = session
@@ -46,7 +46,10 @@ def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batc
         stream,
         batch.session,
     )
-    erased = set(column(db, "SELECT id FROM erased WHERE session = ?", session))
+    sql = """SELECT id FROM erased WHERE session = ? UNION ALL
+             SELECT id FROM kin CROSS JOIN streams ON key = other CROSS JOIN erased USING (session)
+             WHERE stream = ? AND copy_of IS NOT ?"""
+    erased = set(column(db, sql, session, stream, batch.session))
     return erased | shared_ids(db, forgotten, [event.id for event in batch.events]) if forgotten else erased
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 
 from forge.events.log.database import scalar
+from forge.events.model import Stretch
 
 
 def paused_since(db: sqlite3.Connection) -> int | None:
@@ -10,13 +11,23 @@ def paused_since(db: sqlite3.Connection) -> int | None:
     return since
 
 
-def ended(db: sqlite3.Connection) -> list[tuple[int, int]]:
+def ended(db: sqlite3.Connection) -> list[Stretch]:
     return db.execute("SELECT since, until FROM pauses WHERE until IS NOT NULL").fetchall()
 
 
-def pause(db: sqlite3.Connection, now: int) -> None:
-    if paused_since(db) is None:
+def pause(db: sqlite3.Connection, now: int) -> bool:
+    """False if recording is paused already."""
+    if begins := paused_since(db) is None:
         db.execute("INSERT INTO pauses VALUES (?, NULL)", (now,))
+    return begins
+
+
+def add(db: sqlite3.Connection, stretch: Stretch) -> None:
+    db.execute("INSERT INTO pauses VALUES (?, ?)", stretch)
+
+
+def remove(db: sqlite3.Connection, stretch: Stretch) -> None:
+    db.execute("DELETE FROM pauses WHERE (since, until) = (?, ?)", stretch)
 
 
 def resume(db: sqlite3.Connection, now: int, catch_up: bool) -> None:

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from tests.support.clock import set_back
 from tests.support.forge import CLI, eventually, lines, prompt
 from tests.support.transcripts import Claude
 
@@ -80,18 +81,8 @@ def test_without_inotify_transcripts_are_still_followed_and_status_says_why(forg
     eventually(lambda: forge.json("status")["problems"] == [])
 
 
-SHIFTED_CLOCK = """
-import pathlib, time
-real = time.time_ns
-time.time_ns = lambda: real() - int(pathlib.Path(__file__).with_name("behind").read_text()) * 10**9
-time.time = lambda: time.time_ns() / 1e9
-"""
-
-
 def test_a_clock_that_jumps_back_changes_no_order(forge):
-    forge.write("clock/sitecustomize.py", SHIFTED_CLOCK.encode())
-    forge.write("clock/behind", b"0")
-    forge.env["PYTHONPATH"] = str(forge.home / "clock")
+    set_back(forge, 0)
     forge.configure("tail = false")
     body = forge.write("body.md", b"Advice.")
     Claude("read").turn("one").turn("two").write(forge)
@@ -99,7 +90,7 @@ def test_a_clock_that_jumps_back_changes_no_order(forge):
     forge.call("import", again=True)
     forge.json("commit", "t", "--kind=tool", "--tool-name=t", "--tool-plugin=p", "--description=d", "--body-file", body)
 
-    forge.write("clock/next", b"86400").rename(forge.home / "clock/behind")
+    set_back(forge, 86400)
     forge.append("sent", prompt("second"))
     assert forge.events(session="sent")[-1]["time"] < (time.time() - 80_000) * 1000
     assert forge.turns("sent", "prompt") == [("first",), ("second",)]

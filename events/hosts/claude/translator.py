@@ -158,7 +158,7 @@ class Claude(Translator[ClaudeState]):
             elif block.type in ("tool_use", "server_tool_use"):
                 # Behind some gateways a call's id is unique only in its response.
                 self.call(f"{message.id or uuid}:{block.id or index}", block.id, block.name, block.input)
-                if block.name in _TODO_TOOLS and isinstance(block.input, dict):
+                if block.name in _TODO_TOOLS and isinstance(block.input, dict) and not self.is_paused:
                     remember(agent.todo_calls, block.id, (block.name, _todo_change(block.name, block.input)))
         self._step(message.id or uuid, message.usage or Usage(), agent)
         if spoke and message.stop_reason == "end_turn":
@@ -203,7 +203,7 @@ class Claude(Translator[ClaudeState]):
                 self.emit(uuid, "user/message", {"text": text, "joins": True})
         else:
             agent.command = (uuid, text)
-            if kind is Kind.TYPED or record.turn_origin:
+            if kind is Kind.TYPED or record.turn_origin or self.is_paused:
                 self._confirm_command(agent)
 
     def _confirm_command(self, agent: Agent) -> None:

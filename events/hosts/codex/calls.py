@@ -25,7 +25,7 @@ def start(out: Translator[CodexState], payload: Payload) -> None:
     arguments = tool_text.call_input(name, payload.arguments or payload.input or payload.action)
     out.call(state.key(call), call, name, arguments)
     remember(state.calls, call, (False, None))
-    if name == "update_plan":
+    if name == "update_plan" and not out.is_paused:
         remember(state.plans, call, todo_list(arguments.get("plan"), "step"))
     elif name == "write_stdin":
         remember(state.polls, call, str(arguments.get("session_id")))
@@ -33,7 +33,7 @@ def start(out: Translator[CodexState], payload: Payload) -> None:
 
 def _start_script(out: Translator[CodexState], call: str, code: str) -> None:
     state, tools = out.state, tool_text.script_tools(code)
-    if plan := tool_text.script_plan(code):
+    if (plan := tool_text.script_plan(code)) and not out.is_paused:
         remember(state.plans, call, todo_list(plan, "step"))
     if state.paginated or (tools and all(tool.startswith(("apply_patch", "mcp__")) for tool in tools)):
         out.emit(f"{state.key(call)}:script", "script/run", {"call": call, "code": code})
