@@ -6,19 +6,18 @@ from collections.abc import Iterator
 
 from forge.events.model import Data
 from forge.projections.calls.shell import steps_of
-from forge.projections.calls.vocabulary import READERS
+from forge.projections.calls.vocabulary import READERS, folder_of
 
 _PRINTERS = READERS | {"more", "tac", "batcat"}
 _MAY_PRINT = re.compile(rf"\b(?:{'|'.join(_PRINTERS)})\b")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _IN_PLACE = re.compile(r"--in-place|-[A-Za-z]*i")
 _ESCAPE = re.compile(r"\\(\W)")
-_FOLDER_KEYS = ("workdir", "cwd", "dir_path", "directory")
 
 
 def paths_read(call: Data, cwd: str) -> Iterator[str]:
     given = call["input"]
-    folder = os.path.join(cwd, next((given[key] for key in _FOLDER_KEYS if isinstance(given.get(key), str)), ""))
+    folder = os.path.join(cwd, folder_of(given))
     command = given.get("command")
     if command == "view" or {"read", "view"} & {word.lower() for word in _WORD.findall(call["name"])}:
         for named in (given.get(key) for key in ("path", "file_path", "paths", "include")):

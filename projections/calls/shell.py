@@ -8,7 +8,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 _MAX_CHARS, _MAX_PIPES, _MAX_STEPS, _MAX_DEPTH = 20_000, 1000, 60, 3
-_SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
+SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _WRAPPERS = frozenset({"env", "sudo", "time", "timeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"})
 _RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -26,6 +26,7 @@ class Step:
     piped: bool = False  # it reads the step before
     heredoc: str = ""
     writes: str = ""  # the file that its output goes to
+    path: str = ""  # the program as it was written
     subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a step need them
 
 
@@ -70,6 +71,8 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
     while words:
         if _ASSIGNMENT.match(words[0]):
             variables.append(words.pop(0))
+        elif words[:2] == ["command", "-v"]:
+            words[:2] = ["which"]
         elif words[0] in _WRAPPERS or tuple(words[:2]) in _RUNNERS:
             del words[: 1 if words[0] in _WRAPPERS else 2]
             while words and _OPTION_OR_NUMBER.match(words[0]):
@@ -80,7 +83,7 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
             break
     if not words:
         return None
-    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped)
+    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0])
     redirections = redirected.named_children[1:] if redirected else []
     for each in redirections:
         if each.type == "heredoc_redirect":
@@ -93,7 +96,7 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
 
 
 def _inner_script(step: Step) -> str:
-    if step.program not in _SHELLS:
+    if step.program not in SHELLS:
         return ""
     flags = step.arguments[0] if step.arguments else ""
     return step.arguments[1] if flags.startswith("-") and flags.endswith("c") and step.arguments[1:] else step.heredoc

@@ -2,6 +2,7 @@
 
 import re
 
+from forge.events.model import Data
 from forge.projections.calls.shell import Step
 
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
@@ -21,16 +22,27 @@ _CHANGING_GLUE = frozenset({"source", ".", "export", "mkdir", "rm", "cp", "mv", 
 _LOOKING = frozenset({
     "list", "ls", "ls-files", "show", "status", "get", "describe", "view", "log", "logs", "diff", "ps", "info", "env",
     "version", "help", "freeze", "branch", "rev-parse", "lsof", "pgrep", "--help", "-help", "--version",
+    "ping", "dig", "nslookup", "nc", "ss", "netstat", "df", "id", "uname", "man",
 })  # fmt: skip
+_CHORES = frozenset({"install", "ci", "venv", "clone", "stash"})
 INTERPRETERS = re.compile(r"python[\d.]*$|node$|deno$|bun$|ruby$|perl$|php$|Rscript$|tsx$|ts-node$")
 QUERY_LANGUAGES = frozenset({"jq", "yq", "xq", "awk", "sqlite3", "duckdb", "xmllint"})
 _CHECK = re.compile(
     r"test|spec|lint|fmt|format|\bvet\b|build|check$|clippy|\b(tsc|mypy|ruff|black|prettier|jest|tox)\b"
 )
+_TEST = re.compile(r"(?:py|vi|unit|c|nex)?test(?::\w+)?|jest|mocha|rspec")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-:_][a-z0-9]+)*$")
 _VALUED_OPTIONS = frozenset(
     {"-C", "-c", "-n", "-f", "-p", "-R", "--namespace", "--context", "--profile", "--prefix", "--repo"}
 )
+
+
+def folder_of(given: Data) -> str:
+    """The folder that a call's input names, in any host's words."""
+    for key in ("workdir", "cwd", "dir_path", "directory"):
+        if isinstance(folder := given.get(key), str):
+            return folder
+    return ""
 
 
 def subcommands(step: Step) -> list[str]:
@@ -77,7 +89,7 @@ def changes_state(step: Step) -> bool:
     """Whether it could be why the same command then works."""
     if is_glue(step):
         return step.program in _CHANGING_GLUE
-    return not is_lint(step) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
+    return not (is_lint(step) or is_test(step)) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
 
 
 def is_routine(step: Step) -> bool:
@@ -96,6 +108,16 @@ def changes_history(step: Step) -> bool:
 def is_check(step: Step) -> bool:
     """Formatting, linting, building or testing."""
     return bool(_CHECK.search(name(step)))
+
+
+def is_chore(step: Step) -> bool:
+    """Installing, cloning and asking for a version, which are the same in every project."""
+    return "--version" in step.arguments[:1] or not _CHORES.isdisjoint(subcommands(step))
+
+
+def is_test(step: Step) -> bool:
+    words = [step.program, *subcommands(step), *(step.arguments[1:2] if step.arguments[:1] == ["-m"] else ())]
+    return any(map(_TEST.fullmatch, words)) and "install" not in words
 
 
 def is_lint(step: Step) -> bool:

@@ -11,16 +11,22 @@ from forge.events.recent import remember
 from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import Step, steps_of
-from forge.projections.mining.failures import LINT_RULE, NOT_RUN, diagnose
+from forge.projections.mining.failures import NOT_RUN, diagnose
 from forge.projections.mining.needs import needs_of
+from forge.projections.mining.retries import has_another_target, is_another_way, is_same_folder
+from forge.projections.mining.signatures import LINT_RULE, SHELL
+from forge.projections.mining.spelling import mentions
 
 _LOOK_AHEAD = 8
 _EDITING = re.compile(r"edit|write(?!_std|_todo)|patch|replace", re.I)
-_WORD = re.compile(r"[\w-]+")
 _TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?")
-_STATUS_DROPPED = re.compile(r"\|\| *(?:true|:)\s*$")
+# What changes only how much of the output is shown.
+_SHOWING = re.compile(
+    r"""\| *(?:e?grep|rg|wc|tee|cat|sort|cut)\b(?:'[^']*'|"[^"]*"|[^;&|\n'"])*|(?:;|&&) *echo [^;&|>\n]*$"""
+    r"| [12&]?>>? *[\w./$-]+| (?:-v+|-q|--verbose|--quiet)(?= |$)"
+)
+_STATUS_DROPPED = re.compile(r"(?:\|\| *(?:true|:|echo [^;&|\n]*)|&)\s*$")
 _SIGNS_OF_FAILURE = ("Traceback (most recent call last)", "error: could not compile")
-_ONLY_ASKING = frozenset({"help", "-help", "--help", "--version", "--dry-run"})
 # Arguments that do not change what a command does.
 _INCIDENTAL = frozenset(
     {"command", "description", "justification", "code", "yield_time_ms", "max_output_tokens", "prefix_rule"}
@@ -35,6 +41,7 @@ class Attempt(msgspec.Struct):
     at: int
     command: str
     options: str  # its other arguments, such as a sandbox's
+    folder: str  # the one that the call names, if any
     programs: list[str] = []  # the names of its steps that are not routine
     needs: list[str] = []
     output_chars: int = 0
@@ -65,7 +72,8 @@ class Follower(msgspec.Struct):
         elif event.type == "tool/call":
             self.calls.pop(data["call"], None)
             if isinstance(command := data["input"].get("command"), str):
-                started = Attempt(event.position, turn, event.time, command, _options(data))
+                folder = vocabulary.folder_of(data["input"])
+                started = Attempt(event.position, turn, event.time, command, _options(data), folder)
                 remember(self.calls, data["call"], started, most=24)
             edits = bool(_EDITING.search(data["name"])) and "Todo" not in data["name"]
             for each in self.unfixed:
@@ -88,7 +96,9 @@ class Follower(msgspec.Struct):
         # What fixes a lint finding is an edit; a changed command that passes has only looked away.
         if attempt.signature and not attempt.signature.startswith(LINT_RULE):
             self.unfixed.append(_Open(attempt))
-        elif not (attempt.failed or result.get("running") or _may_have_failed(attempt.command, output)):
+        elif self.unfixed and not (
+            attempt.failed or result.get("running") or _may_have_failed(attempt.command, output)
+        ):
             yield from self._fixed_by(attempt, steps, output)
 
     def _fixed_by(self, success: Attempt, steps: list[Step], output: str) -> Iterator[Attempt]:
@@ -96,25 +106,30 @@ class Follower(msgspec.Struct):
             failure = each.attempt
             if failure.line in output:
                 continue
-            if (_trimmed(failure.command), failure.options) == (_trimmed(success.command), success.options):
+            failed_steps = steps_of(failure.command)
+            if failure.folder and success.folder and not is_same_folder(failure.folder, success.folder, failure.line):
+                continue
+            if _is_a_rerun(failure, success):
                 # After an edit, the code was the fix. After other commands, they were.
                 failure.worked = (
                     None if each.edited or not each.between else "\n".join([*each.between, success.command])
                 )
                 failure.transient = not each.edited and not each.between
-            elif _is_another_try(failure, success):
+            elif is_another_way(failed_steps, steps, failure.line, moved=failure.folder != success.folder):
                 changed_options = f"  # with {success.options}" * (success.options not in (failure.options, ""))
-                failure.worked = None if each.edited else success.command + changed_options
+                failure.worked = None if each.edited else "\n".join([*each.between, success.command + changed_options])
             else:
-                each.edited |= any(map(vocabulary.edits_files, steps))
-                each.between += [success.command] if any(map(vocabulary.changes_state, steps)) else []
+                each.edited |= any(map(_edits, steps))
+                if any(map(vocabulary.changes_state, steps)):
+                    each.between += [] if has_another_target(failed_steps, steps, failure.line) else [success.command]
                 continue
             self.unfixed.remove(each)
             yield failure
 
 
 def _may_have_failed(command: str, output: str) -> bool:
-    return bool(_STATUS_DROPPED.search(command[-20:])) or any(sign in output for sign in _SIGNS_OF_FAILURE)
+    silenced = "2>/dev/null |" in command and not output.strip()
+    return silenced or bool(_STATUS_DROPPED.search(command[-80:])) or any(sign in output for sign in _SIGNS_OF_FAILURE)
 
 
 def _trimmed(command: str) -> str:
@@ -126,21 +141,18 @@ def _options(call: Data) -> str:
     return json.dumps(others, sort_keys=True, ensure_ascii=False)[:300] if others else ""
 
 
-def _is_another_try(failure: Attempt, success: Attempt) -> bool:
-    """Nearly all the words of the failed command are in the one that worked, or most of both are shared."""
-    before, after = (set(_WORD.findall(_trimmed(each.command[:2000]))) for each in (failure, success))
-    shared = len(before & after)
-    if not before or (failure.programs and not success.programs) or (after - before) & _ONLY_ASKING:
+def _is_a_rerun(failure: Attempt, success: Attempt) -> bool:
+    """Showing more or less of the output changes nothing, unless the error was about that part."""
+    before, after = _trimmed(failure.command), _trimmed(success.command)
+    if failure.options != success.options:
         return False
-    similar = shared / len(before | after) >= 0.5 or (shared == len(before) and len(after) <= shared + 8)
-    return similar and not _does_other_work(failure, success)
+    if before == after:
+        return True
+    blamed = any(mentions(failure.line, word) for part in _SHOWING.findall(before) for word in part.split()[:2])
+    same = _SHOWING.sub("", before).split() == _SHOWING.sub("", after).split()
+    return same and not (blamed or SHELL.match(failure.line))
 
 
-def _does_other_work(failure: Attempt, success: Attempt) -> bool:
-    """The same program with another subcommand, as `git fetch` is to `git push`."""
-    before, after = (
-        [vocabulary.name(step).split() for step in steps_of(each.command) if not vocabulary.is_glue(step)]
-        for each in (failure, success)
-    )
-    pairs = [(one, two) for one in before for two in after if one[:1] == two[:1]]
-    return bool(pairs) and not any(one[: len(two)] == two[: len(one)] for one, two in pairs)
+def _edits(step: Step) -> bool:
+    writes_text = step.program in ("cat", "echo", "printf") and step.writes and not step.writes.startswith("/dev/")
+    return bool(writes_text) or vocabulary.edits_files(step)

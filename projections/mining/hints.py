@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from forge.events.log.database import column
 from forge.projections.calls.shell import steps_of
-from forge.projections.mining.failures import diagnose, lesson_id
+from forge.projections.mining.failures import diagnose
+from forge.projections.mining.signatures import lesson_id
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted
 

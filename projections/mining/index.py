@@ -13,7 +13,7 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import steps_of
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, corrects_in_rejection
-from forge.projections.mining.failures import lesson_id
+from forge.projections.mining.signatures import lesson_id
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import Placed
 

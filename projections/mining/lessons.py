@@ -5,7 +5,7 @@ import math
 from forge.events.model import Data, iso
 from forge.projections import scope
 from forge.projections.mining.evidence import FAMILY, commonest_first, spread
-from forge.projections.mining.failures import LINT_RULE
+from forge.projections.mining.signatures import LINT_RULE
 from forge.projections.mining.triage import FindingsParams, Triage
 from forge.projections.query import Context, Query
 from forge.projections.views import dismissed, skills

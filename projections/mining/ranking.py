@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from forge.projections.mining.evidence import FAMILY
-from forge.projections.mining.failures import LINT_RULE
+from forge.projections.mining.signatures import LINT_RULE
 from forge.projections.query import Context, Session
 
 WEIGHTS = {"fix": 8, "recurringError": 4, "correction": 3, "procedure": 2}

@@ -1,0 +1,213 @@
+"""Whether a command does the same thing as a failed one in another way, or does something else.
+
+What a command acts on must survive: its operands, its options' values, its variables and its folder. One of them may
+change only where the error itself finds fault with it. When in doubt it is no fix, since a fix is quoted to agents.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import SHELLS, Step
+from forge.projections.mining.signatures import SHELL
+from forge.projections.mining.spelling import corrects, is_same_place, mentions
+
+_MOST_WORDS = 200
+_ONLY_ASKING = frozenset({"help", "-help", "--help", "--version", "--dry-run", "--collect-only", "--list"})
+_LAUNCHING = frozenset({"run", "exec", "x", "dlx", "-m", "--"})
+_STAND_INS = (
+    SHELLS,
+    {"npm", "pnpm", "yarn", "bun"},
+    {"cc", "c++", "gcc", "g++", "clang", "clang++"},
+    {"grep", "rg", "ag"},
+)
+_VERBOSITY = re.compile(r"-s?[vqx]+s?$|--(?:verbose|quiet|silent)$")
+_SELECTS = re.compile(r" -(?:[kmt]|run|p(?! no:)|s(?= \w)|-(?:ignore|deselect|exclude|skip|filter|grep|package|lib))\b")
+_SWITCH = frozenset({"on", "off", "true", "false"})
+# Such variables say how to run something. Others, such as a profile or a URL, may say what to run it on.
+_SETS_THE_WAY = re.compile(r"\w*(?:PATH|HOME|DIR|CACHE|FLAGS|OPTS|OPTIONS)=")
+_NAME = re.compile(r"[\w-]+")
+_NUMBER = re.compile(r"(?<![A-Za-z\d-])\d[\d.]*")
+_ABOUT_A_NUMBER = re.compile(r"in use|EADDRINUSE|already allocated|version|memory|too (?:many|large)", re.I)
+_ABOUT_SYNTAX = re.compile(r"syntax|pars(?:e|ing)|unterminated|unexpected (?:token|EOF)", re.I)
+_ASKS_FOR_AN_OPERAND = re.compile(
+    r"(?:required|missing).{0,20}(?:argument|operand)|arguments? (?:is|are) required|no (?:upstream|tracking)"
+    r"|undefined reference|unknown command",
+    re.I,
+)
+
+
+def is_another_way(failed: list[Step], worked: list[Step], error: str, moved: bool) -> bool:
+    """Each step that may have failed is done again. Leaving it out only avoids the error."""
+    folders = _folder(failed), _folder(worked)
+    if all(folders) and not is_same_folder(*folders, error):
+        return False
+    work, moved = _work(failed), moved or folders[0] != folders[1]
+
+    def is_redone(step: Step) -> bool:
+        return any(_redoes(step, each, error, moved) for each in worked)
+
+    if blamed := _blamed(failed, error):
+        return all(is_redone(step) for step in blamed if step.program != "echo") and any(map(is_redone, work))
+    return bool(work) and all(map(is_redone, work))
+
+
+def is_same_folder(before: str, after: str, error: str) -> bool:
+    """A folder above or below is where the command belongs. One beside it holds other work."""
+    one, two = (f"{posixpath.normpath(each)}/" for each in (before, after))
+    return (
+        one.startswith(two)
+        or two.startswith(one)
+        or is_same_place(before, after, moved=True)
+        or corrects(before, after, error)
+    )
+
+
+def has_another_target(failed: list[Step], worked: list[Step], error: str) -> bool:
+    """The same command, for something other than what the error names."""
+    return any(
+        (one.program, len(one.arguments)) == (two.program, len(two.arguments))
+        and "install" not in two.arguments  # One package may be what another one needs.
+        and [mentions(error, old) for old, new in zip(one.arguments, two.arguments, strict=True) if old != new]
+        == [True]
+        for one in _work(failed)
+        for two in _work(worked)
+    )
+
+
+def _work(steps: list[Step]) -> list[Step]:
+    unpiped = [step for step in steps if not step.piped]
+    return (
+        [step for step in steps if not vocabulary.is_glue(step)]
+        or [step for step in unpiped if step.program not in ("cd", "echo")]
+        or unpiped
+    )
+
+
+def _blamed(steps: list[Step], error: str) -> list[Step]:
+    """The shell names the word that it could not deal with (zsh without its first `=`). Programs name no step."""
+    said = SHELL.sub("", error)
+    return [
+        step
+        for step in (steps if said != error else ())
+        if any(mentions(said, word.removeprefix("=")) for word in (step.program, *step.arguments[:20]))
+    ]
+
+
+def _folder(steps: list[Step]) -> str:
+    return posixpath.join("", *(step.arguments[-1] for step in steps if step.program == "cd" and step.arguments))
+
+
+def _redoes(failed: Step, worked: Step, error: str, moved: bool) -> bool:
+    if _only_asks(worked) > _only_asks(failed) or not (arguments := _aligned(failed, worked, error, moved)):
+        return False
+    # A commit's message does not say what it acts on. Nor does each word of a text that had to be written anew.
+    rewritten = bool(_ABOUT_SYNTAX.search(error)) and _have_like_texts(failed, worked)
+    texts = not (rewritten or vocabulary.carries_a_message(failed))
+    before, after = _words(arguments[0], failed, texts), _words(arguments[1], worked, texts)
+    lost = [pair for pair in pairwise(["", *before]) if pair[1] not in after]
+    gained = [pair for pair in pairwise(["", *after]) if pair[1] not in before]
+    for option, old in lost:
+        if replacement := next((pair for pair in gained if _replaces(old, pair[1], error, moved)), None):
+            gained = [pair for pair in gained if pair != replacement]
+        elif not _may_be_dropped(option, old, after, error):
+            return False
+    return not _narrows(failed, gained, error)
+
+
+def _only_asks(step: Step) -> bool:
+    dry_run = "-n" in step.arguments and (step.program == "make" or step.program in SHELLS)
+    return dry_run or step.arguments[-1:] == ["-h"] or not _ONLY_ASKING.isdisjoint(step.arguments)
+
+
+def _have_like_texts(failed: Step, worked: Step) -> bool:
+    one, two = (
+        {name for text in (*step.arguments, step.heredoc) if _is_a_text(text) for name in _NAME.findall(text)}
+        for step in (failed, worked)
+    )
+    return 2 * len(one & two) >= len(one)
+
+
+def _is_a_text(argument: str) -> bool:
+    return " " in argument or "\n" in argument
+
+
+def _aligned(failed: Step, worked: Step, error: str, moved: bool) -> tuple[list[str], list[str]] | None:
+    """The arguments of each, if they run the same program or one that stands in for it."""
+    if failed.program == worked.program:
+        # Two installations hold one program, but two folders of a project hold two scripts.
+        scripts = all("/" in step.path and "bin/" not in step.path for step in (failed, worked))
+        same = not scripts or _replaces(failed.path, worked.path, error, moved)
+        return (failed.arguments, worked.arguments) if same else None
+    if (launched := _launched(failed.program, worked)) is not None:
+        return failed.arguments, launched
+    if (launched := _launched(worked.program, failed)) is not None:
+        return launched, worked.arguments
+    if failed.program == "-".join([worked.program, *worked.arguments[:1]]):
+        return failed.arguments, worked.arguments[1:]
+    return (failed.arguments, worked.arguments) if _stands_in(failed, worked, error) else None
+
+
+def _launched(program: str, step: Step) -> list[str] | None:
+    """The arguments of a program that this step runs, as `python -m pytest` or `conda run python` does."""
+    names = [word.rpartition("/")[2] for word in step.arguments]
+    if program not in names or vocabulary.is_routine(step) or _only_checks(step):
+        return None
+    at = names.index(program)
+    runs_it = at == 0 or step.program in SHELLS or not _LAUNCHING.isdisjoint(names[:at])
+    return step.arguments[at + 1 :] if runs_it and "install" not in names[:at] else None
+
+
+def _stands_in(failed: Step, worked: Step, error: str) -> bool:
+    one, two = (step.program.rstrip("0123456789.") for step in (failed, worked))
+    if two in (one, f"{one}w") or any({one, two} <= each for each in _STAND_INS) or corrects(one, two, error):
+        return True
+    if vocabulary.INTERPRETERS.match(one) and vocabulary.INTERPRETERS.match(two):
+        return True
+    # Many programs take the same file, or have a `test`. Another one is a fix only if this one was at fault.
+    at_fault = "not found" in error and mentions(error, failed.program)
+    unrelated = vocabulary.is_routine(worked) or _only_checks(worked) or not failed.arguments
+    return at_fault and not unrelated and failed.arguments == worked.arguments
+
+
+def _only_checks(step: Step) -> bool:
+    return vocabulary.is_check(Step(step.program, [], []))
+
+
+def _words(arguments: list[str], step: Step, with_texts: bool) -> list[str]:
+    given = [word for word in [*arguments, step.heredoc] if with_texts or not _is_a_text(word)]
+    settings = [f"--{each}" for each in step.variables if not _SETS_THE_WAY.match(each)]
+    return [word for word in _split([*given, *settings]) if word and not _VERBOSITY.match(word)][:_MOST_WORDS]
+
+
+def _split(arguments: list[str]) -> Iterator[str]:
+    for argument in arguments:
+        for word in re.sub(r"""["'\\]""", "", argument[:2000]).split():
+            yield from word.split("=", 1) if word.startswith("-") else [word]
+
+
+def _may_be_dropped(option: str, word: str, after: list[str], error: str) -> bool:
+    """`option` is the word before, which may be an option that has this word as its value."""
+    if word.startswith("-"):
+        return mentions(error, word) or bool(re.fullmatch(r"-[A-Za-z]{1,3}", word))
+    return option.startswith("-") and option not in after and mentions(error, option)
+
+
+def _replaces(old: str, new: str, error: str, moved: bool) -> bool:
+    renumbered = _ABOUT_A_NUMBER.search(error) and _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
+    switched = {old.lower(), new.lower()} <= _SWITCH
+    return bool(renumbered) or switched or is_same_place(old, new, moved) or corrects(old, new, error)
+
+
+def _narrows(failed: Step, added: list[tuple[str, str]], error: str) -> bool:
+    """An added option says how. An added operand says what, unless the error asked for one."""
+    if vocabulary.INTERPRETERS.match(failed.program) and any(before == "-m" for before, _ in added):
+        return True  # Another program is given the file.
+    if vocabulary.is_check(failed) and _SELECTS.search(" ".join(["", *(word for _, word in added)])):
+        return True
+    options = [word for _, word in added if word.startswith(("-", "+"))]
+    valued = {*options} - ({"-d"} if "up" in vocabulary.subcommands(failed) else set())  # There it means detached.
+    operands = [word for before, word in added if word not in options and before not in valued]
+    return bool(operands) and not _ASKS_FOR_AN_OPERAND.search(error)
