@@ -18,7 +18,7 @@ from forge.projections.views import dismissed, ledger
 
 _MIN_SESSIONS = 2
 _MIN_CALLS = 3
-_LONG_CHARS = 400
+_SHORT_CHARS, _LONG_CHARS = 35, 400
 _EXAMPLES = 5
 _TOKEN = re.compile(r"[\w.@~+-]+")
 
@@ -53,6 +53,8 @@ def _worth(need: str, calls: list[Use]) -> float:
     if families < _MIN_SESSIONS or len(calls) < _MIN_CALLS:
         return 0
     typed = min(median(use.typed for use in calls), _LONG_CHARS)
+    if typed < _SHORT_CHARS:
+        return 0  # Calling a tool would take as much typing.
     return needs.weight(need) * families * math.sqrt(typed) * math.log2(1 + len(calls) / families)
 
 

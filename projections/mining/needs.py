@@ -29,19 +29,21 @@ _DEPENDENCIES = re.compile(r"(?:^|/)(node_modules|site-packages|\.terraform)/")
 _SCRATCH = ("/tmp", "/private", "/var/folders", "/dev")
 _NAMESPACED_REF = re.compile(r"(?:refs/(?:heads|remotes)/)?(?:origin/)?(?!origin/)([\w-]+/)[\w./-]+")
 _SUFFIX = re.compile(r"\.(\w+)$")
+# awk mostly picks a column while browsing, whereas `uniq` ends a tally.
+_ANALYSING = vocabulary.QUERY_LANGUAGES - {"awk"} | {"uniq"}
 _FILTERS = vocabulary.QUERY_LANGUAGES | {"grep", "rg", "sed", "cut", "sort", "head", "tail"}
 
 
 def needs_of(steps: list[Step], cwd: str) -> list[str]:
     """The most specific kind that applies; a sequence or a program only when nothing else says what it is for."""
-    work = [step for step in steps if not vocabulary.is_routine(step)]
+    work = [step for step in steps if not (vocabulary.is_routine(step) or vocabulary.is_chore(step))]
     settings = [f"setting:{each.partition('=')[0]}" for step in work for each in step.variables]
     shapes = list(_sequences(steps, work))
     if any(map(vocabulary.carries_a_message, steps)):
         return shapes  # Whatever else it seems to touch may only be mentioned in the message.
     touched = [*_endpoints(steps)] or [*_throwaways(steps)] or [*_scripts(steps)]
     touched += _outside(steps, cwd)
-    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(steps)]))
+    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(steps, work)]))
 
 
 def _endpoints(steps: list[Step]) -> Iterator[str]:
@@ -85,7 +87,7 @@ def _throwaways(steps: list[Step]) -> Iterator[str]:
 
 def _scripts(steps: list[Step]) -> Iterator[str]:
     bodies = [body for step in steps if (body := _body(step))]
-    if not bodies and not any(step.program in vocabulary.QUERY_LANGUAGES - {"awk"} for step in steps):
+    if not bodies and not any(step.program in _ANALYSING for step in steps):
         return
     code = "\n".join(bodies)
     if _REWRITES.search(code) and _WRITES.search(code):
@@ -140,16 +142,18 @@ def _sequences(steps: list[Step], work: list[Step]) -> Iterator[str]:
         yield from (f"around:{name}" for name in names if name not in checks)
 
 
-def _filtered(steps: list[Step]) -> Iterator[str]:
-    """A program whose output is sifted, or that is given a query."""
+def _filtered(steps: list[Step], work: list[Step]) -> Iterator[str]:
+    """A program whose output is sifted, or that is given a query. Cutting a build's output short is not sifting."""
     for step, after in zip(steps, [*steps[1:], None], strict=False):
+        if step.piped or step not in work:
+            continue
         sifted = after is not None and after.piped and (after.program in _FILTERS or bool(_body(after)))
+        if sifted and after and after.program in ("head", "tail"):
+            sifted = not vocabulary.changes_state(step)
         queried = (
             any(word in ("--jq", "--query", "-c") or "jsonpath" in word for word in step.arguments) or step.heredoc
         )
-        if (sifted or queried) and not (
-            step.piped or vocabulary.is_routine(step) or vocabulary.is_check(step) or _body(step)
-        ):
+        if (sifted or queried) and not (vocabulary.is_check(step) or _body(step)):
             yield f"program:{vocabulary.name(step)}"
 
 

@@ -50,6 +50,14 @@ ORDINARY = [
     "pytest -q 2>&1 | tail -5",
     "npm test",
     "cargo build --release",
+    "python -m venv .venv && source .venv/bin/activate && pip install -e .",
+    "pip install -r requirements.txt 2>&1 | tail -3",
+    "./gradlew assembleRelease --offline 2>&1 | tail -20",
+    "node --version && npm --version && python3 --version",
+    "git stash && git pull --rebase && git stash pop",
+    "docker ps | grep web",
+    "CI=true npm test",
+    "cat /etc/os-release",
 ]
 
 
@@ -102,6 +110,8 @@ def test_a_script_that_a_prompt_dictated_says_so(forge):
         ("AWS_PROFILE=dev aws s3 ls", ["Set AWS_PROFILE for a command"]),
         ("cargo fmt && cargo clippy && cargo test", ["Run several checks with cargo"]),
         ("psql shop -c 'drop table t' && make migrate", ["Run psql shop … make migrate", "Run psql shop"]),
+        ("grep ERROR logs/web.log | cut -d' ' -f4 | sort | uniq -c", ["Query .log files"]),
+        ("kubectl logs deploy/web --since 1h | tail -50", ["Run kubectl logs"]),
         ("if [ ; then $(( 'unclosed", []),
         ("$(" * 5000, []),
     ],
