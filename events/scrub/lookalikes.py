@@ -15,4 +15,6 @@ OTHER_LABELS = (
     r"\b(?:CACHE|FOREIGN|SORT|PARTITION)_KEY\b"
     r"|\b(?:first|second|last|num|render|forward|backward)_pass\b"
     r"|:secretsmanager:[\w-]+:\d+:secret:"
+    # What a shell says about a variable.
+    r"|: (?:unbound variable|readonly variable|parameter (?:null or )?not set|command not found|Undefined variable)\b"
 )
