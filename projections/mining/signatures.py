@@ -18,6 +18,9 @@ CAUSE = re.compile(
     r"|too many open files|certificate (?:verify failed|signed by unknown|has expired)|cannot connect to"
     r"|e(?:acces|perm|addrinuse|connrefused|nospc|resolve)\b(?<!\weperm)(?<!\weresolve))"
 )
+_REFUSED = re.compile(r"connection refused|econnrefused", re.I)
+_PORT = re.compile(r"(?:\bport[ =]|(?:localhost|\d\.\d+\.\d+\.\d+|::1\]?):)(\d{1,5})\b")
+_FIRST_RANDOM_PORT = 32768
 _NO_COMMAND = re.compile(r"command not found: (\S+)|(\S+): (?:command )?not found$")
 # Who reports an error, and where, is no part of it.
 _PREAMBLE = re.compile(
@@ -56,6 +59,9 @@ def signature(line: str) -> str:
         return f"command not found: {''.join(missing.groups('')).rpartition('/')[2][:60]}"
     if re.search(_HOST_LOOKUP, line, re.I):
         return "a host name could not be resolved"
+    # The port says which service is down, and what starts one does not start another.
+    if _REFUSED.search(line) and (port := _PORT.search(line)) and int(port[1]) < _FIRST_RANDOM_PORT:
+        return f"connection refused on port {port[1]}"
     if (cause := CAUSE.search(line.lower())) and not SHELL.match(line):
         # The cause, and the operation just before it; what comes earlier is each caller's own wrapping.
         operation = line[: cause.start()].rstrip(": ").rpartition(": ")[2]

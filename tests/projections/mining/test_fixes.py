@@ -209,3 +209,16 @@ def test_a_rerun_does_not_credit_other_work(command, error, between):
 def test_a_call_in_a_folder_beside_the_failed_one_is_other_work(folder, fixed):
     failure = ({"command": "npm test", "workdir": "/work/web"}, "sh: 1: jest: not found", 127)
     assert bool(first_attempt(failure, ({"command": "npm test", "workdir": folder}, "", 0)).worked) == fixed
+
+
+def test_a_refused_connection_is_known_by_its_port():
+    database = [
+        'psql: error: connection to server at "localhost" (127.0.0.1), port 5432 failed: Connection refused',
+        "12:30:45 db.go:17: dial tcp [::1]:5432: connect: connection refused",
+        "Error: connect ECONNREFUSED 127.0.0.1:5432",
+    ]
+    assert len(set(map(signature, database))) == 1
+    assert signature("Error: connect ECONNREFUSED 127.0.0.1:6379") != signature(database[2])
+    assert signature("dial tcp 127.0.0.1:41007: connection refused") == signature(
+        "dial tcp 127.0.0.1:50312: connection refused"
+    )
