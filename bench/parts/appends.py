@@ -30,6 +30,10 @@ def run(programs: Programs) -> None:
     chance = random.Random(2)
     texts = [code[start : start + 1000] for start in chance.choices(range(len(code) - 1000), k=_BATCH * _BATCHES)]
 
+    indexed = seconds(lambda: (_to_forge(programs, "indexed", texts, _IN_FLIGHT), _await_indexes(programs.forge_home)))
+    row("Appends, until searchable and mined", f"{len(texts) / indexed:,.0f}/s")
+    _one_at_a_time(programs.forge_home, daemon, texts[0])
+
     with _redis(programs) as peer:
         for name, in_flight, goal in (("pipelined", _IN_FLIGHT, "2x"), ("each batch awaited", 1, "1x")):
             ours, theirs = [], []
@@ -41,8 +45,6 @@ def run(programs: Programs) -> None:
             forge, other = (len(texts) / statistics.median(times) for times in (ours, theirs))
             row(f"Appends, {name} (Redis)", f"{forge:,.0f}/s", f"{other:,.0f}/s", forge / other, goal)
 
-    _one_at_a_time(programs.forge_home, daemon, texts[0])
-
 
 def _one_at_a_time(folder: Path, daemon: psutil.Process, text: str) -> None:
     """In rounds, since the first thousand inserts into a new file take twice as long: its WAL is still growing."""
@@ -51,13 +53,18 @@ def _one_at_a_time(folder: Path, daemon: psutil.Process, text: str) -> None:
     with bare_insert.served(folder) as send, bare_insert.direct(folder) as insert, Client(folder) as client:
         client.append("single", [{"type": "user/message", "data": {"text": "start"}}])
         for _ in range(_ROUNDS):
-            client.call("search", query="start", all=True)  # It waits for the indexes, which may still trail.
+            _await_indexes(folder)
             ours = median_seconds(lambda: client.append("single", [event]), 1000)
             with _suspended(daemon):
                 rounds.append((ours, *(median_seconds(partial(each, text), 1000) for each in (send, insert))))
     forge, served, floor = (statistics.median(times) * 1000 for times in zip(*rounds, strict=True))
     row("One append (a bare synced insert)", f"{forge:.2f} ms", f"{floor:.2f} ms", forge / floor, "at most 4x slower")
     row("  that insert behind a socket and a thread", f"{served:.2f} ms", f"{floor:.2f} ms", served / floor)
+
+
+def _await_indexes(folder: Path) -> None:
+    with Client(folder) as client:
+        client.call("search", query="absent", all=True)
 
 
 @contextmanager
