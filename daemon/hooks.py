@@ -121,7 +121,7 @@ class Hooks:
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:
-            text = brief_text(context, session, prepared=self._prepared.get(session.key))
+            text = brief_text(context, session, prepared=self._prepared.pop(session.key, None))
             return _Outcome(session, facts, [Notice(text, reminders.briefed())])
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
         return _Outcome(session, facts, due, reminders.judged)
