@@ -66,8 +66,8 @@ async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None
         async with anyio.create_task_group() as lasting:
             lasting.start_soon(store.writer.run)
             await lasting.start(_stop_on_signal, stopping)
-            files = home.socket, home.database, f"{home.database}-wal", home.index
-            lasting.start_soon(_stop_when_gone, list(map(Held, files)), stopping)
+            beside = map(Held, (home.socket, f"{home.database}-wal", home.index))
+            lasting.start_soon(_stop_when_gone, [Held(home.database, never_empty=True), *beside], stopping)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.run)
                 async with anyio.create_task_group() as background:
@@ -102,5 +102,7 @@ async def _stop_when_gone(files: list[Held], stopping: anyio.Event) -> None:
     """
     while all(file.is_in_place() for file in files):
         await anyio.sleep(1)
-    log.warning("a file was removed or replaced", files=[file.path for file in files if not file.is_in_place()])
+    log.warning(
+        "a file was removed, replaced or emptied", files=[file.path for file in files if not file.is_in_place()]
+    )
     stopping.set()

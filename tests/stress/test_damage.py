@@ -136,6 +136,16 @@ def test_the_daemon_does_not_go_on_in_a_removed_file(forge, name, kept):
     assert found(forge, "alpha") == kept
 
 
+def test_the_daemon_acknowledges_no_more_appends_to_an_emptied_database(forge):
+    forge.append("s", prompt("alpha"))
+    forge.json("daemon", "stop")  # The event moves from the WAL into the file.
+    forge.start()
+    os.truncate(forge.folder / "forge.db", 0)
+    eventually(lambda: not (forge.folder / "forge.sock").exists())
+    refusal = forge.error("emit", "--session", "s", stdin=json.dumps(prompt("beta")).encode())
+    assert refusal["code"] == "database_damaged"
+
+
 def test_a_daemon_whose_folder_was_removed_leaves_the_next_one_alone(forge):
     first = psutil.Process(forge.start())
     first.suspend()
