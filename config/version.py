@@ -1,4 +1,4 @@
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 
 def is_newer(version: str, than: str) -> bool:

@@ -10,10 +10,9 @@ from typing import Any
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.events.model import digest
-from forge.events.projects import project_of
 
-SCHEMA_VERSION = 2  # schema/N.sql leads from version N - 1 to N.
+SCHEMA_VERSION = 2
+_FIRST_VERSION = 2  # Its file in schema/ makes a database. Each later N.sql leads from version N - 1 to N.
 _BUSY_SECONDS = 10
 
 
@@ -40,9 +39,8 @@ def _refuse_if_emptied(path: str) -> None:
 
 def _upgrade(db: sqlite3.Connection, version: int) -> None:
     """In one transaction, so that an interrupted upgrade leaves the file as it was."""
-    steps = (Path(__file__).parent / f"schema/{number + 1}.sql" for number in range(version, SCHEMA_VERSION))
-    script = "".join(step.read_text(encoding="utf-8") for step in steps)
-    db.create_function("digest_of_project", 1, lambda folder: digest(project_of(folder)))
+    numbers = range(version + 1 if version else _FIRST_VERSION, SCHEMA_VERSION + 1)
+    script = "".join((Path(__file__).parent / f"schema/{number}.sql").read_text("utf-8") for number in numbers)
     db.executescript(f"BEGIN; {script} PRAGMA user_version = {SCHEMA_VERSION};")
     if not version:
         set_meta(db, "origin", os.urandom(8).hex())
@@ -97,7 +95,7 @@ def _connect(path: str, mode: str, cached_statements: int = 128) -> sqlite3.Conn
 def _version(db: sqlite3.Connection, path: str) -> int:
     with storage_errors():
         version: int = scalar(db, "PRAGMA user_version")
-        if not version and scalar(db, "SELECT count(*) FROM sqlite_master"):
+        if version < _FIRST_VERSION and scalar(db, "SELECT count(*) FROM sqlite_master"):
             raise ForgeError("database_damaged", f"{path} is not a forge database", "Choose another FORGE_HOME.")
     if version > SCHEMA_VERSION:
         message = f"{path} was written by a newer forge (schema {version}; this version reads {SCHEMA_VERSION})"

@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 
 from forge.events import zstd
-from forge.events.log.database import SCHEMA_VERSION
 from tests.support.forge import prompt
 
-HERE = Path(__file__).parent
+RELEASES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/forge.db.zst"))
+
+
+def stored(release, name):
+    return zstd.decompress((Path(__file__).parent / release / f"{name}.zst").read_bytes())
 
 
 def as_far_as(found, expected):
@@ -23,16 +26,17 @@ def as_far_as(found, expected):
 
 def schema(forge):
     with closing(sqlite3.connect(f"file:{forge.folder}/forge.db?mode=ro", uri=True)) as db:
-        return sorted(db.execute("SELECT name, sql FROM sqlite_master"))
+        sql = "SELECT m.name, c.* FROM sqlite_master AS m LEFT JOIN pragma_table_info(m.name) AS c ORDER BY m.name, cid"
+        return db.execute(sql).fetchall()
 
 
-@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
-def test_a_database_of_each_version_opens_whole(forge, new_forge, version):
-    forge.write("forge/forge.db", zstd.decompress((HERE / f"schema-{version}.db.zst").read_bytes()))
-    expected = json.loads((HERE / f"schema-{version}.json").read_text())
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_database_of_each_release_opens_whole(forge, new_forge, release):
+    forge.write("forge/forge.db", stored(release, "forge.db"))
+    expected = json.loads(stored(release, "answers.json"))
     assert forge.events() == expected["events"]
     for method, params, answer in expected["answers"]:
-        assert as_far_as(forge.call(method, **params), answer) == answer, method
+        assert as_far_as(forge.call(method, **params), answer) == answer, (method, params)
     assert forge.call("status")["problems"] == []
     assert forge.append("sent", prompt())["position"] == expected["events"][-1]["position"] + 1
 
@@ -40,8 +44,9 @@ def test_a_database_of_each_version_opens_whole(forge, new_forge, version):
     assert schema(forge) == schema(fresh)
 
 
-def test_an_old_database_is_not_misread_where_no_daemon_can_upgrade_it(forge):
-    path = forge.write("forge/forge.db", content := zstd.decompress((HERE / "schema-1.db.zst").read_bytes()))
-    (forge.folder / "start.lock").mkdir()
-    assert "upgraded" in forge.error("sessions")["message"]
-    assert path.read_bytes() == content
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_export_of_each_release_is_read_whole(forge, release):
+    forge.json("import", forge.write("export.jsonl", stored(release, "export.jsonl")))
+    for method, params, answer in json.loads(stored(release, "answers.json"))["answers"]:
+        if method in ("signals", "marks", "skills", "lessons", "candidates"):
+            assert as_far_as(forge.call(method, **params), answer) == answer, (method, params)
