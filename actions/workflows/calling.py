@@ -27,6 +27,19 @@ def folders_of(py_paths: list[str]) -> list[str]:
 
 
 @dataclass
+class Outcome:
+    """Of one checker."""
+
+    passed: bool
+    result: Any
+    note: Any = None
+    gated: bool = False  # it asks for a person's approval
+    progressed: bool = False  # it moved on to a further batch
+    fills: dict[str, str] = field(default_factory=dict)
+    data: Json | None = None
+
+
+@dataclass
 class Caller:
     flow: Workflow
     allowed: dict[str, str] | None = None  # the Python files that may load, with their digests; None for any
@@ -34,11 +47,11 @@ class Caller:
     reads: Callable[[], list[str]] = list
     data: Json = field(default_factory=dict)  # what the run's checkers have saved
 
-    def construct(self, uses: list[tuple[Stage, Use]]) -> list[Json]:
+    def construct(self, uses: list[tuple[Stage, Use]]) -> list[Outcome]:
         """For custom checkers, which share one process here."""
         return self._in_child([_job("construct", stage, use) for stage, use in uses], _CONSTRUCT_SECONDS)
 
-    def run(self, stage: Stage, use: Use, key: str, call: Json | None) -> Json:
+    def run(self, stage: Stage, use: Use, key: str, call: Json | None) -> Outcome:
         """Without `call`, the checker is only told that its stage has begun."""
         job = _job("enter" if call is None else "check", stage, use) | {"key": key, "call": call}
         if catalog.is_custom(use.clss):
@@ -50,9 +63,9 @@ class Caller:
         else:
             job |= self._shared()
             kind = catalog.provided(use.class_name)
-            outcome = harness.perform(job, kind, Surroundings(job, self.reads, self.cancelled))
+            outcome = Outcome(**harness.perform(job, kind, Surroundings(job, self.reads, self.cancelled)))
         self._go_on()
-        self.data = outcome.get("data", self.data)
+        self.data = self.data if outcome.data is None else outcome.data
         return outcome
 
     def shell(self, lines: list[str], timeout: float = 0) -> Any:
@@ -74,7 +87,7 @@ class Caller:
         cfg = flow.config | {"_temp_cfg": flow.variables}
         return {"workspace": flow.launch.workspace, "seconds": flow.seconds, "cfg": cfg, "data": dict(self.data)}
 
-    def _in_child(self, jobs: list[Json], seconds: float) -> list[Json]:
+    def _in_child(self, jobs: list[Json], seconds: float) -> list[Outcome]:
         launch = self.flow.launch
         request = {"folders": folders_of(launch.py_paths), "allowed": self.allowed, "shared": self._shared()}
         bounds = runner.Bounds(seconds + _GRACE_SECONDS, _REPLY_BYTES, _REPLY_BYTES)
@@ -82,12 +95,11 @@ class Caller:
         ran = runner.run(_CHILD, bounds, sent, cwd=launch.workspace, cancelled=self.cancelled)
         if ran.status == 0 and ran.stdout:
             # Anything before the reply was printed while Python started.
-            outcomes: list[Json] = json.loads(ran.stdout.rpartition(b"\n")[2])
-            return outcomes
+            return [Outcome(**each) for each in json.loads(ran.stdout.rpartition(b"\n")[2])]
         reason = ran.reason or f"it exited with status {ran.status}"
         reason = f"it did not end within {seconds:g} s" if ran.fault == "timeout" else reason
         result = {"error": f"The checker gave no result: {reason}.", "STDERR": ran.stderr.decode(errors="replace")}
-        return [{"passed": False, "result": result}] * len(jobs)
+        return [Outcome(False, result)] * len(jobs)
 
 
 def _job(mode: str, stage: Stage, use: Use) -> Json:

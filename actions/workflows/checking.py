@@ -1,18 +1,25 @@
-"""Evaluates a stage's gates in order, and stops at the first that fails."""
+"""Evaluates a stage's gates in order, up to the first that fails, and says what is shown and stored of the verdict.
 
+A summary is a checker's own complete diagnostic; none is ever made from its logs.
+"""
+
+import json
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
 from forge.actions.workflows import patterns
-from forge.actions.workflows.calling import Caller
+from forge.actions.workflows.calling import Caller, Outcome
 from forge.actions.workflows.definition import Stage, Use
-from forge.actions.workflows.diagnostics import diagnostic_of, with_short_logs
 from forge.actions.workflows.runs import Run
+from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.model import digest
+from forge.projections.text import clipped
 
 _TRANSCRIPT_LAG_SECONDS = 0.25
+_LOGS = ("details", "STDOUT", "STDERR")
+_SHOWN_CHARS, _STORED_CHARS = 8000, 8000
 
 
 @dataclass
@@ -20,7 +27,7 @@ class Verdict:
     passed: bool = True
     result: Any = None  # of the gate that failed, or of the last checker
     summary: Json | None = None
-    outcomes: list[Json] = field(default_factory=list)  # of the checkers that ran
+    outcomes: list[Outcome] = field(default_factory=list)  # of the checkers that ran
 
 
 def checker_key(position: int, use: Use) -> str:
@@ -28,7 +35,7 @@ def checker_key(position: int, use: Use) -> str:
 
 
 def evaluate(run: Run, caller: Caller, index: int, call: Json) -> Verdict:
-    stage, folder = run.stages[index], run.logged["workspace"]
+    stage, folder = run.definitions[index], run.logged.workspace
     if unread := _unread(run, patterns.files(folder, stage.references)):
         error = "Read these reference files during this stage, then check again."
         return Verdict(False, {"error": error, "files_need_read": unread})
@@ -36,11 +43,11 @@ def evaluate(run: Run, caller: Caller, index: int, call: Json) -> Verdict:
         return Verdict(False, {"error": "No file matches these output patterns.", "failed_patterns": absent})
     verdict = Verdict()
     for position, use in enumerate(stage.checkers):
-        outcome = caller.run(stage, use, f"{run.steps[index]['id']}:{checker_key(position, use)}", call)
+        outcome = caller.run(stage, use, f"{run.stages[index].id}:{checker_key(position, use)}", call)
         verdict.outcomes.append(outcome)
-        verdict.passed, verdict.result = outcome["passed"], outcome["result"]
+        verdict.passed, verdict.result = outcome.passed, outcome.result
         if not verdict.passed:
-            diagnostic = diagnostic_of(verdict.result)
+            diagnostic = _diagnostic_of(verdict.result)
             verdict.summary = diagnostic and _identity(stage, index, position) | diagnostic
             break
     return verdict
@@ -65,9 +72,9 @@ def _identity(stage: Stage, index: int, position: int) -> Json:
     }
 
 
-def reported(verdict: Verdict, stage: Stage, tallies: Json, full_output: bool) -> Json:
+def reported(verdict: Verdict, stage: Stage, tallies: dict[str, tuple[int, int]], full_output: bool) -> Json:
     """A summary stands in place of the raw result, unless `full_output` asks for both."""
-    notes = [outcome["note"] for outcome in verdict.outcomes if outcome.get("note")]
+    notes = [outcome.note for outcome in verdict.outcomes if outcome.note]
     shown: Json = {"passed": verdict.passed} | ({"notes": notes} if notes else {})
     if verdict.summary:
         shown["failure_summary"] = verdict.summary
@@ -78,17 +85,66 @@ def reported(verdict: Verdict, stage: Stage, tallies: Json, full_output: bool) -
     return shown
 
 
-def _info(verdict: Verdict, position: int, use: Use, tallies: Json) -> Json | None:
+def _info(verdict: Verdict, position: int, use: Use, tallies: dict[str, tuple[int, int]]) -> Json | None:
     if not (tally := tallies.get(checker_key(position, use))):
         return None
-    outcome = next(iter(verdict.outcomes[position:]), {})
+    outcome = next(iter(verdict.outcomes[position:]), None)
     return {
         "checker_name": use.name,
         "checker_class": use.class_name,
         "checked_in_last_run": bool(outcome),
-        "last_check_pass": outcome.get("passed"),
-        "last_msg": outcome.get("result"),
+        "last_check_pass": outcome and outcome.passed,
+        "last_msg": outcome and outcome.result,
         "count_pass": tally[0],
         "count_fail": tally[1],
         "count_check": sum(tally),
     }
+
+
+def _diagnostic_of(result: Any) -> Json | None:
+    if not isinstance(result, dict):
+        return None
+    whole = None if "diagnostic" in result or any(key in result for key in _LOGS) else result
+    return next(filter(_is_complete, (result.get("diagnostic"), whole)), None)
+
+
+def _is_complete(found: Any) -> bool:
+    parts = (found.get(key) for key in ("error_code", "error", "next_action")) if isinstance(found, dict) else [None]
+    return all(part.strip() if isinstance(part, str) else part for part in parts)
+
+
+def split_stage_args(given: Json | str | None) -> tuple[Json, bool]:
+    """What goes on to the checkers, and `full_output`."""
+    try:
+        found = json.loads(given) if isinstance(given, str) else {} if given is None else given
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict):
+        raise ForgeError("invalid_params", "`stage_args` must be a JSON object", "Correct it.")
+    if reserved := sorted(found.keys() & {"timeout", "is_complete"}):
+        raise ForgeError("invalid_params", f"`stage_args` may not hold `{reserved[0]}`", "Leave it out.")
+    if not isinstance(full := found.get("full_output", False), bool):
+        raise ForgeError("invalid_params", "`stage_args.full_output` must be true or false", "Give a JSON boolean.")
+    return {key: value for key, value in found.items() if key != "full_output"}, full
+
+
+def with_short_logs(result: Any) -> Any:
+    if not isinstance(result, dict):
+        return result
+    long = {key: text for key in _LOGS if isinstance(text := result.get(key), str) and len(text) > 2 * _SHOWN_CHARS}
+    return result | {key: clipped(text, _SHOWN_CHARS, _SHOWN_CHARS) for key, text in long.items()}
+
+
+def to_store(result: Any) -> Any:
+    """Logs are not kept: they can hold anything that a command saw, its environment included."""
+    kept = {key: value for key, value in result.items() if key not in _LOGS} if isinstance(result, dict) else result
+    return _small(kept)
+
+
+def summary_to_store(summary: Json | None) -> Json | None:
+    return summary and {key: _small(value) for key, value in summary.items()}
+
+
+def _small(value: Any) -> Any:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return value if len(text) <= _STORED_CHARS else clipped(text, _STORED_CHARS)

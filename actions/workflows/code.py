@@ -48,7 +48,7 @@ def _own_path() -> list[str]:
 def python_files(flow: Workflow) -> list[str]:
     """The custom checkers' modules, and all that they import from the appended folders."""
     folders = folders_of(flow.launch.py_paths)
-    modules = {use.module for step in flow.steps for use in step.checkers if is_custom(use.clss)}
+    modules = {use.module for stage in flow.stages for use in stage.checkers if is_custom(use.clss)}
     pending = [file for module in modules for places in (folders, _own_path()) for file in module_files(module, places)]
     found = set()
     while pending:
@@ -76,15 +76,15 @@ def _imports(file: str) -> Iterator[tuple[str, int]]:
 def scripts(flow: Workflow) -> list[str]:
     """The files that commands run directly or through an interpreter, but for those that a stage is to produce."""
     workspace, commands = flow.launch.workspace, []
-    for step in flow.steps:
-        for use in step.checkers:
+    for stage in flow.stages:
+        for use in stage.checkers:
             if "cmd" in use.args:
                 commands.append([str(word) for word in listed(use.args["cmd"]) + listed(use.args.get("arguments"))])
-        commands += [words for line in step.pre_cmds + step.post_cmds for words in _commands(line)]
+        commands += [words for line in stage.pre_cmds + stage.post_cmds for words in _commands(line)]
     named = {
         os.path.relpath(os.path.join(workspace, word), workspace) for words in commands for word in _executed(words)
     }
-    named -= {os.path.normpath(output) for step in flow.steps for output in step.outputs}
+    named -= {os.path.normpath(output) for stage in flow.stages for output in stage.outputs}
     return sorted(name for name in named if _is_text(os.path.join(workspace, name)))
 
 

@@ -1,4 +1,4 @@
-"""A workflow as its steps, in the order in which they run. Loading runs and imports nothing."""
+"""A workflow as its stages, in the order in which they run. Loading runs and imports nothing."""
 
 import json
 import os
@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from forge.actions.workflows import patterns, variables
 from forge.actions.workflows.fields import Fields
-from forge.actions.workflows.launch import Launch
 from forge.actions.workflows.source import Path, Problem, Source, Unreadable
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.events.model import digest
+from forge.projections.workflows.records import Launch
 
-MAX_STEPS = 2000
+MAX_STAGES = 2000
 _TOP_KEYS = ("mission", "stage", "include", "template_overwrite", "call_time_out", "need_journal")
 _STAGE_KEYS = (
     *("name", "desc", "task", "stage", "reference_files", "output_files", "checker", "skip", "ignore"),
@@ -58,6 +58,11 @@ class Stage(NamedTuple):
     plan_task: str
     digest: str  # of its own keys, without its number and its children
 
+    @property
+    def gated(self) -> bool:
+        asking = (use.class_name == "HumanChecker" or use.args.get("need_human_check") for use in self.checkers)
+        return self.need_human_check or any(asking)
+
 
 @dataclass
 class Workflow:
@@ -70,7 +75,7 @@ class Workflow:
     tips: list[str] = field(default_factory=list)
     random_tips: list[str] = field(default_factory=list)
     seconds: float = 300
-    steps: list[Stage] = field(default_factory=list)
+    stages: list[Stage] = field(default_factory=list)
 
     @property
     def errors(self) -> list[Problem]:
@@ -105,10 +110,10 @@ def load(launch: Launch) -> Workflow:
     flow.mission, flow.prompt = mission.text("name") or os.path.basename(launch.workflow), prompt.text("system")
     flow.tips, flow.random_tips = tips.lines("allways") + tips.lines("always"), tips.lines("random")
     flow.seconds = top.seconds("call_time_out") or flow.seconds
-    _add_steps(flow, top, top, None, "")
-    if len(flow.steps) > MAX_STEPS:
-        flow.source.report(("stage",), f"a workflow may have {MAX_STEPS:,} steps")
-    elif all(step.skip for step in flow.steps) and not flow.errors:
+    _add_stages(flow, top, top, None, "")
+    if len(flow.stages) > MAX_STAGES:
+        flow.source.report(("stage",), f"a workflow may have {MAX_STAGES:,} stages")
+    elif all(stage.skip for stage in flow.stages) and not flow.errors:
         flow.source.report(("stage",), "there is no stage to run")
     flow.source.problems = list(dict.fromkeys(flow.source.problems))
     return flow
@@ -131,19 +136,19 @@ def _resolve(flow: Workflow) -> None:
     flow.config = variables.rendered(config, {"GUIDE_DOC": "Guide_Doc"} | own)
 
 
-def _add_steps(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> None:
+def _add_stages(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> None:
     for number, fields in owner.parts("stage"):
-        if (before := len(flow.steps)) > MAX_STEPS:
+        if (before := len(flow.stages)) > MAX_STAGES:
             return
         if fields.flag("ignore"):
             continue
         stage = _stage(flow, top, fields, parent, f"{section}{number}")
-        _add_steps(flow, top, fields, stage, f"{section}{number}.")
+        _add_stages(flow, top, fields, stage, f"{section}{number}.")
         gates = stage.checkers or stage.outputs or stage.need_human_check or stage.plan_task
-        if len(flow.steps) == before or gates or patterns.files(flow.launch.workspace, stage.references):
+        if len(flow.stages) == before or gates or patterns.files(flow.launch.workspace, stage.references):
             if not stage.names[-1]:
                 flow.source.report(fields.at, "a stage needs a `name`")
-            flow.steps.append(stage)
+            flow.stages.append(stage)
         else:
             for key in filter(fields.values.get, ("pre_cmds", "post_cmds", "need_journal")):
                 fields.report(key, "this has no effect on a stage that is only a group", "warning")

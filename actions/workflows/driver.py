@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from forge.actions.workflows import checking, diagnostics, gate, outline, validation
-from forge.actions.workflows.calling import Caller
+from forge.actions.workflows import checking, gate, outline, validation
+from forge.actions.workflows.calling import Caller, Outcome
 from forge.actions.workflows.checking import Verdict, checker_key
-from forge.actions.workflows.definition import Workflow, load
-from forge.actions.workflows.launch import Launch, launch_of
+from forge.actions.workflows.definition import load
 from forge.actions.workflows.runs import Choice, Run, alone, event
 from forge.actions.workflows.variables import hidden, restored
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json, NewEvent
 from forge.projections.workflows import receipts
+from forge.projections.workflows.records import Launch
 
 
 def caller_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Caller:
@@ -26,11 +26,6 @@ def caller_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Calle
     return Caller(flow.require_valid(), allowed, workspace.cancelled)
 
 
-def loggable(flow: Workflow, described: Json) -> Json:
-    steps = [outline.for_log(flow, step) for step in described["steps"]]
-    return described | {"mission": hidden(described["mission"], flow.source.environment), "steps": steps}
-
-
 def require_recording(workspace: Workspace) -> None:
     """Nothing may run whose outcome could not be logged."""
     workspace.decide([])
@@ -40,23 +35,23 @@ def require_recording(workspace: Workspace) -> None:
 def driving(workspace: Workspace, choice: Choice, needs_trust: bool) -> Iterator["Driver"]:
     require_recording(workspace)
     found = choice.find(workspace.ask)
-    caller = caller_for(workspace, launch_of(found), needs_trust)
-    with alone(workspace, found["run"]):
-        yield Driver(workspace, found["run"], caller)
+    caller = caller_for(workspace, found.launch, needs_trust)
+    with alone(workspace, found.run):
+        yield Driver(workspace, found.run, caller)
 
 
 class Driver:
     def __init__(self, workspace: Workspace, run: str, caller: Caller) -> None:
         self.workspace, self.caller, self.flow = workspace, caller, caller.flow
-        self.run = Run(workspace.ask, workspace.ask("workflow/run", run=run), self.flow)
+        self.run = Run(workspace.ask, Choice(run).find(workspace.ask), self.flow)
         self._environment = self.flow.source.environment
-        caller.reads, caller.data = self.run.reads, restored(self.run.logged["data"], self._environment)
+        caller.reads, caller.data = self.run.reads, restored(self.run.logged.data, self._environment)
         self._saved = repr(caller.data)
 
     def log(self, *events: NewEvent) -> None:
         """An edit to the workflow is logged with the first thing that happens after it."""
-        edited = self.run.outline["digest"] != self.run.logged["digest"]
-        revision = [self.event("workflow/revised", **loggable(self.flow, self.run.outline))] if edited else []
+        edited = self.run.outline.digest != self.run.logged.digest
+        revision = [self.event("workflow/revised", **outline.for_log(self.flow, self.run.outline))] if edited else []
         self.workspace.decide([*revision, *events])
         self.run.refresh()
 
@@ -66,25 +61,25 @@ class Driver:
             self.run.receipts.add(line)
 
     def event(self, kind: str, index: int | None = None, **data: Any) -> NewEvent:
-        stage = {} if index is None else {"stage": self.run.steps[index]["id"]}
+        stage = {} if index is None else {"stage": self.run.stages[index].id}
         return event(self.workspace, kind, self.run.id, **stage, **data)
 
     def prepare(self, timeout: float = 0) -> Any:
         """Finish entering the current stage, unless that is done. Returns the result of a command that failed."""
         index = self.run.current()
-        stage, step = self.run.stages[index], self.run.steps[index]
-        if self.run.furthest() < len(self.run.steps):
+        stage = self.run.definitions[index]
+        if self.run.furthest() < len(self.run.stages):
             self.vouch(receipts.GATED)
         validation.examine_built_ins(self.flow, stage)
         if self.flow.errors:
             return {"error": "\n".join(map(str, self.flow.errors))}
-        if self.run.progress(index)["prepared"]:
+        if self.run.progress(index).prepared:
             return None
         if failure := self.caller.shell(stage.pre_cmds, timeout):
             return failure
         if stage.pre_cmds:
             self.log(self.event("stage/prepared", index, gated=False, fills={}))
-        keys = [f"{step['id']}:{checker_key(*each)}" for each in enumerate(stage.checkers)]
+        keys = [f"{self.run.stages[index].id}:{checker_key(*each)}" for each in enumerate(stage.checkers)]
         outcomes = [self.caller.run(stage, use, key, None) for use, key in zip(stage.checkers, keys, strict=True)]
         if outcomes or not stage.pre_cmds:
             self.log(self.event("stage/prepared", index, **self._learned(outcomes)))
@@ -95,36 +90,35 @@ class Driver:
         index = self.run.current()
         failure = self.prepare(call["timeout"])
         self.flow.require_valid()
-        step = self.run.steps[index]
         # Taken before the checkers run, since they may write reports among the stage's files.
-        work = self._work(step) if self.run.is_gated(index) else ""
+        work = self.review(index).work if self.run.is_gated(index) else ""
         verdict = Verdict(False, failure) if failure else checking.evaluate(self.run, self.caller, index, call)
-        if not work and any(outcome.get("gated") for outcome in verdict.outcomes):
-            work = self._work(step)
+        if not work and any(outcome.gated for outcome in verdict.outcomes):
+            work = self.review(index).work
         self.record(index, verdict, work)
         return verdict, work
 
     def record(self, index: int, verdict: Verdict, work: str) -> None:
-        ran = zip(enumerate(self.run.stages[index].checkers), verdict.outcomes, strict=False)
+        ran = zip(enumerate(self.run.definitions[index].checkers), verdict.outcomes, strict=False)
         data = {
             "passed": verdict.passed,
-            "progressed": not verdict.passed and any(each.get("progressed") for each in verdict.outcomes[-1:]),
-            "checkers": {checker_key(*each): outcome["passed"] for each, outcome in ran},
-            "summary": diagnostics.summary_to_store(self._hidden(verdict.summary)),
-            "result": None if verdict.summary else diagnostics.to_store(self._hidden(verdict.result)),
+            "progressed": not verdict.passed and any(each.progressed for each in verdict.outcomes[-1:]),
+            "checkers": {checker_key(*each): outcome.passed for each, outcome in ran},
+            "summary": checking.summary_to_store(self._hidden(verdict.summary)),
+            "result": None if verdict.summary else checking.to_store(self._hidden(verdict.result)),
             "work": work,
         }
         self.log(self.event("stage/checked", index, **data, **self._learned(verdict.outcomes)))
 
+    def review(self, index: int) -> gate.Review:
+        return gate.Review(self.run.logged, outline.masked(self.flow, self.run.stages[index]))
+
     def _hidden(self, value: Any) -> Any:
         return hidden(value, self._environment)
 
-    def _work(self, step: Json) -> str:
-        return gate.work_digest(self.flow.launch.workspace, outline.for_log(self.flow, step))
-
-    def _learned(self, outcomes: list[Json]) -> Json:
-        fills = {name: self._hidden(text) for outcome in outcomes for name, text in outcome.get("fills", {}).items()}
-        learned = {"gated": any(outcome.get("gated") for outcome in outcomes), "fills": fills}
+    def _learned(self, outcomes: list[Outcome]) -> Json:
+        fills = {name: self._hidden(text) for outcome in outcomes for name, text in outcome.fills.items()}
+        learned = {"gated": any(outcome.gated for outcome in outcomes), "fills": fills}
         if repr(self.caller.data) != self._saved:
             learned["data"], self._saved = self._hidden(self.caller.data), repr(self.caller.data)
         return learned

@@ -4,18 +4,19 @@ import os
 from contextlib import nullcontext
 from dataclasses import replace
 
-from forge.actions.workflows import checking, diagnostics, outline, status, validation
+from forge.actions.workflows import checking, outline, status, validation
 from forge.actions.workflows.checking import Verdict
 from forge.actions.workflows.definition import Stage
-from forge.actions.workflows.driver import Driver, caller_for, driving, loggable, require_recording
-from forge.actions.workflows.launch import Launch, launch_of
+from forge.actions.workflows.driver import Driver, caller_for, driving, require_recording
 from forge.actions.workflows.runs import Choice, alone, event
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
+from forge.config.paths import is_agents_shell
 from forge.events.client.shapes import Json
 from forge.events.model import digest
 from forge.events.projects import project_of
 from forge.projections.workflows import receipts
+from forge.projections.workflows.records import Launch, LoggedRun
 
 
 def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_trust: bool = False) -> Json:
@@ -24,10 +25,10 @@ def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_tru
     with alone(workspace, digest(launch.workflow + launch.workspace)):
         active = active_run(workspace, launch.workflow, launch.workspace)
         if active and not restart:
-            if launch != launch_of(active) and (launch.variables or launch.py_paths) and not needs_trust:
-                message = f"run {active['run']} of this workflow is active, with other options"
+            if launch != active.launch and (launch.variables or launch.py_paths) and not needs_trust:
+                message = f"run {active.run} of this workflow is active, with other options"
                 raise ForgeError("run_active", message, "Leave the options out to resume it, or give --restart.")
-            with driving(workspace, Choice(active["run"]), needs_trust) as driver:
+            with driving(workspace, Choice(active.run), needs_trust) as driver:
                 return _arrival(driver) | {"resumed": True, "prompt": driver.flow.prompt}
         require_loggable(launch)
         caller = caller_for(workspace, launch, needs_trust)
@@ -37,26 +38,27 @@ def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_tru
         place = {"project": project_of(launch.workspace), "cwd": os.path.realpath(workspace.cwd)}
         given = {"workflow": launch.workflow, "workspace": launch.workspace}
         given_too = {"variables": launch.variables, "pyPaths": launch.py_paths}
-        first = next(step for step in described["steps"] if not step["skip"])
-        with alone(workspace, run), alone(workspace, active["run"]) if active else nullcontext():
+        logged = outline.for_log(flow, described)
+        first = next(stage for stage in described.stages if not stage.skip)
+        with alone(workspace, run), alone(workspace, active.run) if active else nullcontext():
             workspace.decide([
-                *([event(workspace, "workflow/stopped", active["run"])] if active else []),
-                event(workspace, "workflow/started", run, **place, **given, **given_too, **loggable(flow, described)),
-                event(workspace, "stage/entered", run, stage=first["id"]),
+                *([event(workspace, "workflow/stopped", active.run)] if active else []),
+                event(workspace, "workflow/started", run, **place, **given, **given_too, **logged),
+                event(workspace, "stage/entered", run, stage=first.id),
             ])  # fmt: skip
             arrival = _arrival(Driver(workspace, run, caller))
         warnings = [*map(str, flow.source.problems), *arrival["warnings"]]
         return arrival | {"resumed": False, "prompt": flow.prompt, "warnings": warnings}
 
 
-def active_run(workspace: Workspace, workflow: str, folder: str | None) -> Json | None:
+def active_run(workspace: Workspace, workflow: str, folder: str | None) -> LoggedRun | None:
     try:
         found = Choice(None, workflow, folder).find(workspace.ask, guess=True)
     except ForgeError as error:
         if error.code != "run_not_found":
             raise
         return None
-    return found if found["phase"] == "active" else None
+    return found if found.phase == "active" else None
 
 
 def require_loggable(launch: Launch) -> None:
@@ -74,10 +76,10 @@ def require_loggable(launch: Launch) -> None:
 
 def _arrival(driver: Driver) -> Json:
     """Finish entering the current stage, and describe it."""
-    failure = driver.prepare() if driver.run.logged["phase"] == "active" else None
+    failure = driver.prepare() if driver.run.logged.phase == "active" else None
     shown: Json = status.overview(driver.run, driver.flow) | {"warnings": []}
     if failure:
-        shown["entryFailure"] = diagnostics.with_short_logs(failure)
+        shown["entryFailure"] = checking.with_short_logs(failure)
         shown["warnings"] = ["The stage could not be set up. The next check tries again."]
     return shown
 
@@ -91,21 +93,25 @@ def check(
     needs_trust: bool = False,
 ) -> Json:
     """Evaluate the current stage's gates; with `complete`, also move on if nothing is in the way."""
-    passed_on, full_output = diagnostics.split_stage_args(stage_args)
+    passed_on, full_output = checking.split_stage_args(stage_args)
     with driving(workspace, choice, needs_trust) as driver:
         run, index = driver.run, driver.run.current()
-        stage = run.stages[index]
+        stage = run.definitions[index]
         verdict, work = driver.check(passed_on | {"timeout": timeout, "is_complete": complete})
         obstacle = _obstacle(driver, index, work) if verdict.passed else None
+        if obstacle and work:
+            _ask_for_review(driver, index, obstacle, by_person=not (needs_trust or is_agents_shell()))
         if complete and verdict.passed and not obstacle and (failure := driver.caller.shell(stage.post_cmds, timeout)):
             driver.record(index, verdict := Verdict(False, failure), work)
         done, progress = complete and verdict.passed and not obstacle, run.progress(index)
-        shown = {"ok": done if complete else verdict.passed} | ({"complete": done} if complete else {})
-        shown |= checking.reported(verdict, stage, progress["tallies"], full_output) | (obstacle or {})
-        title = status.listing(run)[index]["title"]
+        shown: Json = {"ok": done if complete else verdict.passed} | ({"complete": done} if complete else {})
+        shown |= checking.reported(verdict, stage, progress.tallies, full_output) | (
+            {"blocked": obstacle} if obstacle else {}
+        )
+        title = run.title(index)
         if not done:
-            where = {"run": run.id, "state": run.logged["state"], "index": index, "total": len(run.steps)}
-            return shown | where | {"title": title, "failures": progress["failures"]}
+            where = {"run": run.id, "state": run.logged.state, "index": index, "total": len(run.stages)}
+            return shown | where | {"title": title, "failures": progress.failures}
         planned = _complete_task(workspace, driver.flow.launch.workspace, stage) if stage.plan_task else {}
         _advance(driver, index)
         arrival = _arrival(driver)
@@ -115,29 +121,39 @@ def check(
 
 def _obstacle(driver: Driver, index: int, work: str) -> Json | None:
     """What still keeps a stage whose checks pass from being completed."""
-    progress, decision = driver.run.progress(index), driver.run.logged["decision"]
+    progress, decision = driver.run.progress(index), driver.run.logged.decision
     asking = "Ask the user to review it, and to run `forge-cli workflow approve` or use the dashboard."
-    if driver.run.stages[index].need_journal and not progress["journal"]:
+    if driver.run.definitions[index].need_journal and not progress.journal:
         code, message, next_action = "journal_required", "The stage needs a journal.", "Write one with `journal`."
-    elif not work or (decision and decision["approved"] and decision["work"] == work):
+    elif not work or (decision and decision.approved and decision.work == work):
         return None
-    elif decision and not decision["approved"]:
+    elif decision and not decision.approved:
         code, next_action = "stage_rejected", f"Do what the rejection asks. Then: {asking}"
-        message = f"The user rejected the stage{': ' if decision['message'] else '.'}{decision['message']}"
+        message = f"The user rejected the stage{': ' if decision.message else '.'}{decision.message}"
     else:
         code, next_action = "approval_required", asking
         message = "The stage or its files changed after it was approved." if decision else "The stage needs approval."
-    return {"blocked": {"code": code, "message": message, "nextAction": next_action}}
+    return {"code": code, "message": message, "nextAction": next_action}
+
+
+def _ask_for_review(driver: Driver, index: int, obstacle: Json, by_person: bool) -> None:
+    """The person may be reading already, so an agent's further checks do not move what they were asked about."""
+    review, home = driver.review(index), driver.workspace.client.home.root
+    changed = review.changes(home)
+    if changed is None or (changed and by_person):
+        review.offer(home)
+    if changed:
+        obstacle["message"] += f" Changed since approval was asked for: {changed}."
 
 
 def _advance(driver: Driver, index: int) -> None:
-    """Go on, and after the last step to any that an edit put behind. Only a repeated step leads to a done one."""
+    """Go on, and after the last stage to any that an edit put behind. Only a repeated stage leads to a done one."""
     run = driver.run
     left = run.unfinished()
-    open_to = left if index in left else [each for each, step in enumerate(run.steps) if not step["skip"]]
+    open_to = left if index in left else [each for each, stage in enumerate(run.stages) if not stage.skip]
     ahead = [each for each in open_to if each > index] or [each for each in left if each < index]
     then = driver.event("stage/entered", ahead[0]) if ahead else driver.event("workflow/finished")
-    driver.vouch(receipts.of_completion(run.steps[index]))
+    driver.vouch(receipts.of_completion(run.stages[index]))
     if not ahead:
         driver.vouch(receipts.FINISHED)
     driver.log(driver.event("stage/completed", index), then)
@@ -158,16 +174,16 @@ def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
 def goto(workspace: Workspace, choice: Choice, index: int, needs_trust: bool = False) -> Json:
     with driving(workspace, choice, needs_trust) as driver:
         run = driver.run
-        open_to = run.steps[: (gate := run.furthest()) + 1]
-        reached = [each for each, step in enumerate(open_to) if run.progress(each) and not step["skip"]]
+        open_to = run.stages[: (gate := run.furthest()) + 1]
+        reached = [each for each, stage in enumerate(open_to) if run.is_reached(each) and not stage.skip]
         if index not in (allowed := sorted({*reached, *run.unfinished()[:1]})):
-            if not 0 <= index < len(run.steps):
+            if not 0 <= index < len(run.stages):
                 cause = f"there is no stage {index}"
-            elif index > gate and run.progress(index):
+            elif index > gate and run.is_reached(index):
                 cause = f"stage {index} is past stage {gate}, which nobody has approved here"
             else:
-                cause = f"stage {index} {'is skipped' if run.steps[index]['skip'] else 'has not been reached'}"
+                cause = f"stage {index} {'is skipped' if run.stages[index].skip else 'has not been reached'}"
             raise ForgeError("stage_unreachable", cause, f"Choose one of: {', '.join(map(str, allowed[-30:]))}.")
-        if index != run.index or run.logged["phase"] != "active":
+        if index != run.index or run.logged.phase != "active":
             driver.log(driver.event("stage/entered", index))
         return _arrival(driver)

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from forge.actions.workflows import patterns
-from forge.actions.workflows.launch import launch_of
 from forge.actions.workflows.runs import Ask, Choice, Run
 from forge.events.client.shapes import Json
 from forge.events.model import iso
 from forge.projections.workflows.placeholders import filled
+from forge.projections.workflows.records import Verdict
 
 if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
     from forge.actions.workflows.definition import Workflow
@@ -21,28 +21,31 @@ def status(ask: Ask, choice: Choice, is_trusted: Callable[[Workflow], bool] = la
     from forge.actions.workflows.definition import Workflow, load
 
     logged = choice.find(ask, guess=True)
-    flow = load(launch_of(logged))
+    flow = load(logged.launch)
     causes = [f"of {problem}" for problem in flow.errors[:1]]
     if flow.source.environment and not is_trusted(flow):
         flow, causes = Workflow(flow.launch), ["the workflow reads the environment and is not trusted"]
-    run = Run(ask, logged, None if causes or logged["phase"] != "active" else flow)
-    warnings = [f"The steps are shown as they were last logged, because {cause}" for cause in causes]
-    return overview(run, flow) | {"stages": listing(run), "warnings": warnings}
+    run = Run(ask, logged, None if causes or logged.phase != "active" else flow)
+    warnings = [f"The stages are shown as they were last logged, because {cause}" for cause in causes]
+    return overview(run, flow) | {
+        "stages": [_entry(run, index) for index in range(len(run.stages))],
+        "warnings": warnings,
+    }
 
 
 def overview(run: Run, flow: Workflow) -> Json:
     logged, index = run.logged, run.index
-    active = logged["phase"] == "active"
+    active = logged.phase == "active"
     random = flow.random_tips and [flow.random_tips[int.from_bytes(os.urandom(2)) % len(flow.random_tips)]]
     return {
         "run": run.id,
-        "mission": run.outline["mission"],
-        "workflow": logged["workflow"],
-        "workspace": logged["workspace"],
-        "state": (active and _astray(run, index)) or logged["state"],
-        "allCompleted": logged["phase"] == "finished",
+        "mission": run.outline.mission,
+        "workflow": logged.workflow,
+        "workspace": logged.workspace,
+        "state": (active and _astray(run, index)) or logged.state,
+        "allCompleted": logged.phase == "finished",
         "index": index if active else None,
-        "total": len(run.steps),
+        "total": len(run.stages),
         "stage": _current(run, index) if active and index is not None else None,
         "tips": flow.tips + random if active else [],
     }
@@ -52,45 +55,45 @@ def _astray(run: Run, index: int | None) -> str | None:
     return "stage_removed" if index is None else "gate_not_passed" if index > run.furthest() else None
 
 
-def listing(run: Run) -> list[Json]:
-    return [_entry(run, index) for index in range(len(run.steps))]
-
-
 def _entry(run: Run, index: int) -> Json:
-    step, progress = run.steps[index], run.progress(index)
-    counts = run.logged["phase"] != "active" or run.is_completed(index)
-    entered, completed = progress.get("enteredAt"), progress.get("completedAt") if counts else None
+    progress = run.progress(index)
+    counts = run.logged.phase != "active" or run.is_completed(index)
+    entered, completed = progress.entered_at or None, progress.completed_at if counts else None
     return {
         "index": index,
-        "title": filled(step["title"], progress.get("fills", {})),
-        "reached": bool(progress),
+        "title": run.title(index),
+        "reached": run.is_reached(index),
         "completed": bool(completed),
-        "skipped": step["skip"],
+        "skipped": run.stages[index].skip,
         "needsHumanCheck": run.is_gated(index),
-        "failures": progress.get("failures", 0),
-        "journal": progress.get("journal"),
+        "failures": progress.failures,
+        "journal": progress.journal,
         "enteredAt": entered and iso(entered),
         "completedAt": completed and iso(completed),
     }
 
 
 def _current(run: Run, index: int) -> Json:
-    step, progress, folder = run.steps[index], run.progress(index), run.logged["workspace"]
-    stage, verdict, decision = run.stages[index] if run.stages else None, progress["verdict"], run.logged["decision"]
-    references = patterns.files(folder, step["references"])
+    logged, progress, folder = run.stages[index], run.progress(index), run.logged.workspace
+    stage, verdict, decision = (
+        run.definitions[index] if run.definitions else None,
+        progress.verdict,
+        run.logged.decision,
+    )
+    references = patterns.files(folder, logged.references)
     unread = set(run.unread(references))
     return _entry(run, index) | {
         "name": stage and stage.names[-1],
-        "task": [filled(line, progress["fills"]) for line in step["task"]],
+        "task": [filled(line, progress.fills) for line in logged.task],
         "upperTask": stage and stage.parent and {"title": stage.parent.title, "task": stage.parent.task},
         "referenceFiles": {path: path not in unread for path in references},
-        "outputFiles": {pattern: bool(patterns.matches(folder, pattern)) for pattern in step["outputs"]},
+        "outputFiles": {pattern: bool(patterns.matches(folder, pattern)) for pattern in logged.outputs},
         "needsJournal": bool(stage and stage.need_journal),
-        "failuresInARow": progress["failuresInARow"],
-        "lastCheck": verdict and {"passed": verdict["passed"], "result": verdict["result"]} | _summary(verdict),
-        "decision": decision and {"approved": decision["approved"], "message": decision["message"]},
+        "failuresInARow": progress.failures_in_a_row,
+        "lastCheck": verdict and {"passed": verdict.passed, "result": verdict.result} | _summary(verdict),
+        "decision": decision and {"approved": decision.approved, "message": decision.message},
     }
 
 
-def _summary(verdict: Json) -> Json:
-    return {"failure_summary": verdict["summary"]} if verdict["summary"] else {}
+def _summary(verdict: Verdict) -> Json:
+    return {"failure_summary": verdict.summary} if verdict.summary else {}

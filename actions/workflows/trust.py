@@ -9,11 +9,11 @@ from contextlib import suppress
 from forge.actions.workflows import code
 from forge.actions.workflows.definition import Workflow
 from forge.actions.workflows.gate import file_digest, issue_receipt
-from forge.actions.workflows.launch import Launch
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.projections.workflows import receipts
+from forge.projections.workflows.records import Launch
 
 
 def _content(flow: Workflow) -> str:

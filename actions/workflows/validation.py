@@ -8,15 +8,14 @@ from typing import Any
 
 import msgspec
 
-from forge.actions.workflows import outline
 from forge.actions.workflows.calling import Caller, folders_of
 from forge.actions.workflows.checkers import catalog
 from forge.actions.workflows.definition import Stage, Use, Workflow, load
 from forge.actions.workflows.fields import Fields
-from forge.actions.workflows.launch import Launch
 from forge.config.errors import ForgeError
 from forge.config.spelling import closest
 from forge.events.client.shapes import Json
+from forge.projections.workflows.records import Launch
 
 
 def validate(home: str, launch: Launch) -> Json:
@@ -36,30 +35,30 @@ def validate(home: str, launch: Launch) -> Json:
         "workflow": launch.workflow,
         "mission": flow.mission,
         "prompt": flow.prompt,
-        "total": len(flow.steps),
+        "total": len(flow.stages),
         "stages": [
-            {"index": index, "name": step.names[-1], "title": step.title, "skipped": step.skip}
-            | {"needsHumanCheck": outline.is_gated(step) or step.title in gated}
-            | {"checkers": [use.clss for use in step.checkers]}
-            for index, step in enumerate(flow.steps)
+            {"index": index, "name": stage.names[-1], "title": stage.title, "skipped": stage.skip}
+            | {"needsHumanCheck": stage.gated or stage.title in gated}
+            | {"checkers": [use.clss for use in stage.checkers]}
+            for index, stage in enumerate(flow.stages)
         ],
         "issues": [problem._asdict() for problem in problems],
     }
 
 
 def examine(caller: Caller, installed_too: bool = True) -> set[str]:
-    """Report to the workflow's source. Returns the titles of the steps whose custom checkers ask for a person."""
+    """Report to the workflow's source. Returns the titles of the stages whose custom checkers ask for a person."""
     flow, custom = caller.flow, []
-    for step in flow.steps:
-        examine_built_ins(flow, step)
-        uses = [use for use in step.checkers if catalog.is_custom(use.clss)]
-        custom += [(step, use) for use in uses if _may_import(flow, use, installed_too)]
+    for stage in flow.stages:
+        examine_built_ins(flow, stage)
+        uses = [use for use in stage.checkers if catalog.is_custom(use.clss)]
+        custom += [(stage, use) for use in uses if _may_import(flow, use, installed_too)]
     gated = set()
-    for (step, use), outcome in zip(custom, caller.construct(custom) if custom else (), strict=True):
-        if not outcome["passed"]:
-            flow.source.report((*use.at, "clss"), f"{use.clss} cannot be set up: {outcome['result']['error']}")
-        elif outcome["gated"]:
-            gated.add(step.title)
+    for (stage, use), outcome in zip(custom, caller.construct(custom) if custom else (), strict=True):
+        if not outcome.passed:
+            flow.source.report((*use.at, "clss"), f"{use.clss} cannot be set up: {outcome.result['error']}")
+        elif outcome.gated:
+            gated.add(stage.title)
     return gated
 
 
@@ -84,8 +83,8 @@ def _may_import(flow: Workflow, use: Use, installed_too: bool) -> bool:
     return False
 
 
-def examine_built_ins(flow: Workflow, step: Stage) -> None:
-    for use in step.checkers:
+def examine_built_ins(flow: Workflow, stage: Stage) -> None:
+    for use in stage.checkers:
         name = use.class_name
         if name in catalog.BUILT_IN and not catalog.is_custom(use.clss):
             _examine_arguments(catalog.provided(name), Fields(flow.source, use.args, (*use.at, "args")))

@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
 
-    from forge.actions.workflows.launch import Launch
     from forge.actions.workflows.runs import Choice
     from forge.actions.workspace import Workspace
     from forge.events.client.shapes import Json
+    from forge.projections.workflows.records import Launch
 
 _WITH_TEXT = ("journal", "approve", "reject")
 _LAUNCHING = ("validate", "start", "trust")
@@ -39,7 +39,7 @@ def workflow(args: Namespace) -> Json:
     _place_words(args)
     if args.py_paths and action not in _LAUNCHING:
         logged = _choice(args).find(Asker().ask, guess=True)
-        if not set(map(_real, args.py_paths)) <= set(logged["pyPaths"]):
+        if not set(map(_real, args.py_paths)) <= set(logged.py_paths):
             raise _usage("a run keeps the --append-py-path that it began with; `start --restart` changes it")
     if action in ("approve", "reject") or (action == "trust" and not args.revoke):
         _require_person(action)
@@ -96,7 +96,7 @@ def _choice(args: Namespace) -> Choice:
 
 
 def _launch(args: Namespace) -> Launch:
-    from forge.actions.workflows.launch import Launch
+    from forge.projections.workflows.records import Launch
 
     if not args.config:
         raise _usage(f"`workflow {args.action}` needs the workflow's file")
@@ -129,7 +129,7 @@ def _status(args: Namespace) -> Json:
 
 
 def _check(args: Namespace) -> Json:
-    from forge.actions.workflows.diagnostics import split_stage_args
+    from forge.actions.workflows.checking import split_stage_args
     from forge.actions.workflows.moves import check
 
     given, full_output = split_stage_args(args.stage_args)
@@ -164,19 +164,18 @@ def _decide(args: Namespace) -> Json:
 def _trust(args: Namespace) -> Json:
     from forge.actions.workflows import trust
     from forge.actions.workflows.driver import caller_for
-    from forge.actions.workflows.launch import launch_of
     from forge.actions.workflows.moves import active_run, require_loggable
     from forge.actions.workflows.validation import examine
 
     workspace = _workspace(args)
-    args.config = args.config or _choice(args).find(workspace.ask)["workflow"]
+    args.config = args.config or _choice(args).find(workspace.ask).workflow
     launch, in_place = _launch(args), bool(args.workspace)
     if args.revoke:
         return trust.revoke(workspace, launch.workflow)
     if not (launch.variables or launch.py_paths):
         # Trusting an edited workflow again needs no options: they are those of its run, or of the last time.
         active = active_run(workspace, launch.workflow, _real(args.workspace))
-        earlier = launch_of(active) if active else trust.launch_for(Home().root, launch.workflow, launch.workspace)
+        earlier = active.launch if active else trust.launch_for(Home().root, launch.workflow, launch.workspace)
         earlier = earlier._replace(workspace=launch.workspace) if in_place else earlier
         launch, in_place = earlier, in_place or earlier.workspace != launch.workspace
     require_loggable(launch)

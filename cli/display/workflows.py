@@ -40,8 +40,8 @@ def workflow(result: Json) -> None:
 
 def _validation(result: Json) -> None:
     if result["stages"]:
-        say(f"{result['mission']}: {counted(result['total'], 'step')}")
-        _steps(result["stages"], None)
+        say(f"{result['mission']}: {counted(result['total'], 'stage')}")
+        _stages(result["stages"], None)
     for issue in result["issues"]:
         where = f"{issue['where']}: " if issue["where"] else ""
         say(f"{issue['file']}:{issue['line']}:{issue['column']}: {issue['severity']}: {where}{issue['message']}")
@@ -49,13 +49,13 @@ def _validation(result: Json) -> None:
     say("The workflow is valid." if result["valid"] else f"The workflow has {counted(errors, 'error')}.")
 
 
-def _steps(steps: list[Json], current: int | None) -> None:
+def _stages(stages: list[Json], current: int | None) -> None:
     lines = []
-    for step in steps:
-        mark = ">" if step["index"] == current else "-" if step["skipped"] else "x" if step.get("completed") else " "
-        notes = [counted(step["failures"], "failure")] if step.get("failures") else []
-        notes += ["needs approval"] * step["needsHumanCheck"]
-        lines.append(f"{step['index']:>3} [{mark}] {step['title']}" + (f"  ({', '.join(notes)})" if notes else ""))
+    for stage in stages:
+        mark = ">" if stage["index"] == current else "-" if stage["skipped"] else "x" if stage.get("completed") else " "
+        notes = [counted(stage["failures"], "failure")] if stage.get("failures") else []
+        notes += ["needs approval"] * stage["needsHumanCheck"]
+        lines.append(f"{stage['index']:>3} [{mark}] {stage['title']}" + (f"  ({', '.join(notes)})" if notes else ""))
     say("\n".join(lines))
 
 
@@ -65,7 +65,7 @@ def _run(result: Json) -> None:
     if result.get("prompt"):
         say(f"\n{result['prompt'].strip()}")
     if "stages" in result:
-        _steps(result["stages"], result["index"])
+        _stages(result["stages"], result["index"])
     _standing(result)
 
 

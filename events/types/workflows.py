@@ -7,8 +7,8 @@ from forge.events.model import Data
 Id = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{1,64}$")]
 
 
-class Step(TypedDict):
-    """A step keeps its `id` when the workflow is edited. `path`, `name` and `digest` are what it is recognised by."""
+class OutlinedStage(TypedDict):
+    """A stage keeps its `id` when the workflow is edited. `path`, `name` and `digest` are what it is recognised by."""
 
     id: Id
     path: str
@@ -31,7 +31,7 @@ class OfRun(TypedDict):
 class Outline(OfRun):
     mission: str
     digest: str
-    steps: list[Step]
+    steps: list[OutlinedStage]
 
 
 class Started(Outline):

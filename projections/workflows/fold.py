@@ -8,7 +8,7 @@ from msgspec import msgpack
 from forge.events.model import Data, Event
 from forge.events.types.workflows import DECISIONS
 from forge.projections.view import NoState, Placed, Rows
-from forge.projections.workflows.records import Decision, Moment, Progress, Record, Run, Verdict
+from forge.projections.workflows.records import Decision, LoggedStage, Moment, Progress, Record, Run, Verdict
 
 
 def fold(_: NoState, rows: Rows[Record], events: list[Placed]) -> None:
@@ -44,21 +44,21 @@ def _apply(rows: Rows[Record], event: Event) -> None:
     elif kind == "stage/entered":
         run.stage, run.phase = data["stage"], "active"
 
-    steps = get(f"outline:{run.run}", list[Data])
-    index = next((index for index, step in enumerate(steps) if step["id"] == run.stage), None)
+    stages = get(f"outline:{run.run}", list[LoggedStage])
+    index, stage = next(((index, each) for index, each in enumerate(stages) if each.id == run.stage), (None, None))
     if kind.startswith("stage/"):
         key = f"stage:{run.run}:{data['stage']}"
         if not (progress := get(key, Progress) or (kind == "stage/entered" and Progress(data["stage"]))):
             return
         _advance(progress, event, run.events)
-        progress.gated |= index is not None and steps[index]["id"] == data["stage"] and steps[index]["gated"]
+        progress.gated |= bool(stage and stage.id == data["stage"] and stage.gated)
         put(key, progress)
         if kind in ("stage/prepared", "stage/checked") and "data" in data:
             put(f"data:{run.run}", data["data"])
     if run.stage:
-        title, task = ("(removed from the workflow)", []) if index is None else map(steps[index].get, ("title", "task"))
+        title, task = (stage.title, stage.task) if stage else ("(removed from the workflow)", [])
         current = get(f"stage:{run.run}:{run.stage}", Progress)
-        moment = Moment(run.phase, run.mission, index, len(steps), title, task, current)
+        moment = Moment(run.phase, run.mission, index, len(stages), title, task, current)
         put(f"moment:{run.run}:{run.events:09}", moment)
     put(f"run:{run.run}", run)
 

@@ -2,9 +2,10 @@
 
 import os
 
-from forge.events.model import Data, digest
+from forge.events.model import digest
+from forge.projections.workflows.records import LoggedStage, Progress
 
-# A run's own receipts: that it has a human gate, each step that `complete` passed here, and that it finished.
+# A run's own receipts: that it has a human gate, each stage that `complete` passed here, and that it finished.
 GATED, FINISHED = "gated", "finished"
 
 
@@ -21,10 +22,15 @@ def read(home: str, subject: str) -> list[str]:
         return []
 
 
+def of_visit(run: str, progress: Progress) -> str:
+    """The subject of the decisions on one visit to a stage."""
+    return f"{run}:{progress.stage}:{progress.visit}"
+
+
 def of_decision(nonce: str, approved: bool, work: str) -> str:
     return f"{nonce} {'approved' if approved else 'rejected'} {work}"
 
 
-def of_completion(step: Data) -> str:
+def of_completion(stage: LoggedStage) -> str:
     """An id is only what the log says, so the name goes with it."""
-    return f"completed {step['id']} {step['name']}"
+    return f"completed {stage.id} {stage.name}"

@@ -1,6 +1,6 @@
 """The records of the workflows view. They share one table, and the start of a key says which kind a row holds."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -16,8 +16,33 @@ class Record(msgspec.Struct):
     body: bytes
 
 
+class Launch(NamedTuple):
+    """All that a caller says about a workflow. The paths are absolute."""
+
+    workflow: str
+    workspace: str
+    variables: dict[str, str]
+    py_paths: list[str]
+
+
+class LoggedStage(msgspec.Struct, omit_defaults=True):
+    """One of an outline's stages. The outline's digest depends on the order of these fields."""
+
+    path: str
+    name: str
+    digest: str
+    title: str
+    task: list[str]
+    skip: bool
+    gated: bool
+    references: list[str]
+    outputs: list[str]
+    reviewed: list[str]
+    id: str = ""
+
+
 class Run(msgspec.Struct, rename="camel"):
-    """`run:RUN`. Beside it are `outline:RUN`, its steps, and `data:RUN`, what its checkers saved."""
+    """`run:RUN`. Beside it are `outline:RUN`, its stages, and `data:RUN`, what its checkers saved."""
 
     run: str
     project: str
@@ -33,6 +58,10 @@ class Run(msgspec.Struct, rename="camel"):
     stage: str = ""
     events: int = 0
     sessions: dict[str, int] = {}  # when each first worked on it
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.workflow, self.workspace, self.variables, self.py_paths)
 
 
 class Decision(msgspec.Struct):
@@ -80,3 +109,14 @@ class Moment(msgspec.Struct):
     title: str
     task: list[str]
     progress: Progress
+
+
+class LoggedRun(Run, kw_only=True):
+    """The answer of `workflow/run`: all the records of a run."""
+
+    state: str
+    decision: Decision | None
+    receipts: list[str]
+    stages: list[LoggedStage] = msgspec.field(name="steps")
+    data: Data
+    progress: dict[str, Progress]

@@ -56,7 +56,7 @@ def decision_on(context: Context, run: Run, progress: Progress, until: int | Non
     if not progress.decisions:
         return None
     logged = {receipts.of_decision(each.nonce, each.approved, each.work): each for each in progress.decisions[::-1]}
-    issued = receipts.read(home_of(context), f"{run.run}:{progress.stage}:{progress.visit}")
+    issued = receipts.read(home_of(context), receipts.of_visit(run.run, progress))
     # Only the past may look behind the latest receipt, so that hiding a rejection revives no approval.
     return next((logged[line] for line in reversed(issued[-1:] if until is None else issued) if line in logged), None)
 

@@ -59,6 +59,22 @@ def test_a_waiting_stage_is_rejected_and_then_approved(forge, ui):
     assert "no longer waiting" in ui.open(decide, {"verdict": "approve"}).text
 
 
+def test_a_page_approves_only_the_content_that_it_was_made_from(forge, ui):
+    forge.write("NOTES.md", b"A dark theme.")
+    forge.json("workflow", "start", forge.write("release.yaml", WORKFLOW))
+    forge.run("workflow", "complete")
+    stale = ui.get("/status").action("/stage")
+    forge.write("NOTES.md", b"A back door.")
+    for _ in range(2):
+        assert "othing was approved" in ui.open(stale, {"verdict": "approve"}).text
+    page = ui.get("/status")
+    assert "Changed since approval was asked for: NOTES.md" in page.text
+    assert forge.run("workflow", "complete").returncode == 1
+    assert "othing was approved" in ui.open(stale, {"verdict": "approve"}).text
+    assert "Approved" in ui.open(page.action("/stage"), {"verdict": "approve"}).text
+    assert forge.json("workflow", "complete")["complete"]
+
+
 def test_the_quota_holds_up_no_page_and_is_asked_for_once(forge, ui):
     assert "Expert" not in ui.get("/status").text
     expert = StandIn(forge)

@@ -1,4 +1,4 @@
-"""Whatever a workflow's file holds, reading it gives steps or problems with a place, in bounded memory."""
+"""Whatever a workflow's file holds, reading it gives stages or problems with a place, in bounded memory."""
 
 import json
 import resource
@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from forge.actions.workflows.launch import Launch
 from forge.actions.workflows.validation import validate
+from forge.projections.workflows.records import Launch
 from tests.support.forge import CLI
 from tests.support.mutations import garbled, mutated
 from tests.support.workflows import shell, stage, uses
@@ -103,10 +103,10 @@ PAST_A_LIMIT = {
     "long aliases": (lambda: f"a: &a {'x' * MIB}\nb: [{'*a,' * 10_000}]", "200,000 values"),
     "depth": (lambda: "a: " + "{a: " * 500_000, "100 deep"),
     "variables": (lambda: f"template_overwrite: {{A: {'😀' * 100_000}}}\nb: '{'{A}' * 100_000}'", "expand"),
-    "steps": (lambda: "stage: [" + "{name: a}," * 2001 + "]", "2,000 steps"),
-    "steps in variables": (
+    "stages": (lambda: "stage: [" + "{name: a}," * 2001 + "]", "2,000 stages"),
+    "stages in variables": (
         lambda: f"template_overwrite: {{S: [{'{name: a},' * 1000}]}}\nstage: [" + "{stage: '{S}'}," * 250 + "]",
-        "2,000 steps",
+        "2,000 stages",
     ),
     "a pattern": (lambda: f"stage: [{{reference_files: '{'*/' * MIB}', stage: [{{name: a}}]}}]", "1,000 characters"),
     "a long number": (lambda: "stage: 1" + ":1" * (2 * MIB - 10), "expected a list"),

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from forge.actions.workflows.checkers.base import Checker, Result, diagnosed, mi
 from forge.actions.workflows.checkers.batches import BatchFileProcess
 from forge.actions.workflows.checkers.values import listed
 
-_HEADING = re.compile(r"^ {0,3}(#{1,6})[ \t]+(\S.*)", re.M)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _REFERENCE = re.compile(r"<ref_file>([^<]*)</ref_file>")
 _LINES = re.compile(r"(\d{1,15})-(\d{1,15})")
 _CJK = r"\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
@@ -22,7 +23,12 @@ def _text(checker: Checker, path: str) -> str | None:
 
 
 def _headings(text: str) -> list[tuple[int, str]]:
-    return [(len(marks), title.strip()) for marks, title in _HEADING.findall(text)]
+    """Each one's level and title. To CommonMark, YAML front matter would be an underlined heading."""
+    from markdown_it import MarkdownIt  # Validation loads this module too, and reads no document.
+
+    tokens = MarkdownIt().enable("table").disable("inline").parse(_FRONT_MATTER.sub("", text))
+    opened = (pair for pair in pairwise(tokens) if pair[0].type == "heading_open" and pair[1].content)
+    return [(int(heading.tag[1]), " ".join(title.content.split())) for heading, title in opened]
 
 
 def _lacking(path: str, headings: list[str]) -> Result:
@@ -94,7 +100,8 @@ class MarkdownFileChecker(Checker):
         if (text := _text(self, path)) is None:
             return missing(path)
         present = [f"{'#' * level} {title}" for level, title in _headings(text)]
-        if absent := [section for section in self.required_sections if not any(section in each for each in present)]:
+        wanted = {section: " ".join(section.split()) for section in self.required_sections}
+        if absent := [section for section, words in wanted.items() if not any(words in each for each in present)]:
             return _lacking(path, absent)
         if (words := len(_WORD.findall(text))) < least:
             error, next_action = f"{path} has {words} of the {least} words it needs.", "Add to it, then check again."

@@ -274,3 +274,24 @@ def test_a_custom_checker_gets_its_limit_and_its_callbacks_and_a_huge_summary_is
     assert (summary["limit"], summary["error"], summary["next_action"]) == (70, "yes", 'Check(stage_args={"a": 1})')
     stored = flow("status")["stage"]["lastCheck"]["failure_summary"]
     assert len(summary.pop("observed")) == 50_000 and len(stored.pop("observed")) < 9000 and stored == summary
+
+
+def test_headings_are_those_that_a_reader_sees(flow):
+    flow.write("model.md", "Fixed\n---\n```sh\n## a comment\n```\n")
+    checkers = (
+        uses("MarkdownFileChecker", file_path="a.md", required_sections=["## Fixed"]),
+        uses("MarkDownHeadChecker", file_path="a.md", template_file="model.md", header_levels=2),
+    )
+    seen = (
+        "Fixed\n-----",
+        "\ufeff## Fixed ##\r\n",
+        "Fixed\r\n--\r\n",
+        "---\na: b\n---\n## Fixed",
+        "```\n```\n## Fixed",
+    )
+    unseen = ("```\n## Fixed\n```", "~~~\n## Fixed", "<!--\n## Fixed\n-->", "a\n\n    ## Fixed", "---\na: Fixed\n---\n")
+    for checker in checkers:
+        flow.start(stage("a", checker))
+        for text in seen + unseen:
+            (flow.folder / "a.md").write_bytes(text.encode())
+            assert flow("check")["passed"] == (text in seen), text

@@ -83,7 +83,7 @@ def test_nothing_runs_while_its_outcome_could_not_be_logged(flow, forge):
     assert flow.refusal("check").code == "paused" and not (flow.folder / "ran").exists()
 
 
-def test_goto_takes_only_reached_steps_and_keeps_what_was_completed(flow):
+def test_goto_takes_only_reached_stages_and_keeps_what_was_completed(flow):
     flow.start(stage("a"), stage("b", skip=True), stage("c"), stage("d"))
     flow("complete")
     assert {flow.refusal("goto", index).code for index in (1, 3, 9)} == {"stage_unreachable"}

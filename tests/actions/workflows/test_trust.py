@@ -50,6 +50,36 @@ def test_an_approval_is_for_the_stage_and_its_files_as_they_were(flow, forge):
     assert flow("complete")["blocked"]["code"] == "approval_required"
 
 
+@pytest.mark.parametrize("checked_again", [False, True])
+def test_what_changed_under_review_is_not_approved_unseen(flow, monkeypatch, checked_again):
+    def as_agent(*words):
+        with monkeypatch.context() as shell_of:
+            shell_of.setenv("CODEX_THREAD_ID", "s")
+            return flow(*words)
+
+    flow.write("out/a.md", "first")
+    flow.start(stage("a", need_human_check=True, output_files=["out"]))
+    as_agent("complete")
+    for name, change in (
+        ("out/a.md", lambda: flow.write("out/a.md", "second")),
+        ("out/b.md", lambda: flow.write("out/b.md")),
+        ("out/b.md", (flow.folder / "out/b.md").unlink),
+    ):
+        change()
+        if checked_again:
+            assert name in as_agent("complete")["blocked"]["message"]
+        refusal = flow.refusal("approve")
+        assert refusal.code == "stage_changed" and f": {name} changed" in refusal.message
+        assert not as_agent("complete")["complete"]
+    flow.define(stage("a", need_human_check=True, output_files=["out"], post_cmds="touch more"))
+    as_agent("check")
+    assert "definition" in flow.refusal("approve").message
+    flow.write("out/a.md", "the person's own")
+    assert "out/a.md" in flow("check")["blocked"]["message"]
+    flow("approve")
+    assert as_agent("complete")["complete"]
+
+
 def test_events_and_agents_shells_grant_nothing(flow, forge, new_forge, monkeypatch):
     flow.start(stage("a", need_human_check=True))
     flow("check")
