@@ -1,6 +1,7 @@
 """Runs another program within bounds of time and output, and leaves none of its process group behind."""
 
 import os
+import re
 import selectors
 import signal
 import subprocess
@@ -10,9 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, Literal, NamedTuple
 
+from forge.config.paths import BY_AGENT, is_agents_shell
+
 # Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
 Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", "signal", "survived"]
 _POLL_SECONDS = 0.02
+# What hosts set to name a session, its folders, or a way into it. Their settings and keys are not among these.
+_OF_A_SESSION = re.compile(
+    r"(CLAUDE|CODEX|GEMINI|DSH)_(\w+_)?"
+    r"(SESSION|THREAD|(TURN|CALL|AGENT)_ID|MESSAGING|CHILD|PID|SSE_PORT|ENV_FILE|CWD|(PROJECT|PLANS)_DIR)(_\w+)?"
+)
 # Reads a process group's id, waits until its input ends, and then stops that group. $1 is the grace in seconds.
 _GUARD = 'read -r group && ! read -r _ && kill -s TERM -- "-$group" && { sleep "$1"; kill -s KILL -- "-$group"; }'
 
@@ -53,7 +61,7 @@ def run(
         return Ran(None, fault="cancelled", reason="it was cancelled")
     if not command:
         return Ran(None, fault="not_started", reason="it could not be started (the command is empty)")
-    pipe = subprocess.PIPE
+    pipe, env = subprocess.PIPE, without_session(os.environ if env is None else env)
     with _signals_as_exits(), ExitStack() as stack:
         try:
             guard = stack.enter_context(_guard(bounds.grace_seconds, pass_fds))
@@ -71,6 +79,12 @@ def run(
             for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
                 stream.close()
     return ran if stopped else Ran(None, ran.stdout, ran.stderr, "survived", "its processes could not be stopped")
+
+
+def without_session(env: Mapping[str, str]) -> dict[str, str]:
+    """The program may not learn the agent's session, and still may not do what forge leaves to a person."""
+    kept = {name: value for name, value in env.items() if not _OF_A_SESSION.fullmatch(name)}
+    return kept | {BY_AGENT: "1"} if is_agents_shell() else kept
 
 
 def absolute_path() -> str:

@@ -24,6 +24,7 @@ _SESSION_VARIABLES = {
     "gemini": "GEMINI_SESSION_ID",
     "dsh": "DSH_SESSION_ID",
 }
+BY_AGENT = "STARTED_BY_AGENT"  # stands in for the session's variables in a program that forge starts for an agent
 # The variables that move the folders below. Programs that a host starts with a scrubbed environment need them.
 FOLDER_VARIABLES = ("HOME", "FORGE_HOME", *_DEFAULTS)
 
@@ -60,6 +61,7 @@ class Home:
         self.log = os.path.join(self.root, "forge.log")
         self.plans = os.path.join(self.root, "plans")
         self.team = os.path.join(self.root, "team.json")
+        self.removed = os.path.join(self.root, "removed")  # While it exists, an installed hook starts no daemon.
         self.daemon_lock = os.path.join(self.root, "daemon.lock")
         self.start_lock = os.path.join(self.root, "start.lock")
         self.restore_lock = os.path.join(self.root, "restore.lock")
@@ -97,7 +99,9 @@ def transcript_folders() -> dict[str, str]:
         "gemini": ["tmp"],
         "dsh": ["sessions"],
     }
-    return {os.path.join(folder, name): host for host, folder in host_folders().items() for name in inside[host]}
+    usual = {os.path.join(folder, name): host for host, folder in host_folders().items() for name in inside[host]}
+    # Gemini CLI's macOS sandbox may not write to its usual folder.
+    return usual | {os.path.join(_folder("GEMINI_CLI_HOME"), ".cache", ".gemini", "tmp"): "gemini"}
 
 
 def host_sessions(host: str | None = None) -> list[str]:
@@ -109,4 +113,4 @@ def host_sessions(host: str | None = None) -> list[str]:
 def is_agents_shell() -> bool:
     # An older Claude Code names no session. Its editor extensions set CLAUDECODE in people's own terminals too.
     older_claude = os.environ.get("CLAUDECODE") and not os.isatty(0)
-    return bool(older_claude or host_sessions()) or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL")))
+    return bool(older_claude or host_sessions()) or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL", BY_AGENT)))

@@ -20,10 +20,7 @@ _FAULTS = {
     "cancelled": ("CANCELLED", "The service may still finish and bill it."),
 }
 # These would show the program where it was called from.
-_CALLERS_OWN = (
-    "PWD", "OLDPWD", "INIT_CWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
-    "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_SESSION_ID",
-)  # fmt: skip
+_CALLERS_OWN = ("PWD", "OLDPWD", "INIT_CWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def is_configured(settings: Settings) -> bool:

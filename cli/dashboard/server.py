@@ -15,6 +15,7 @@ from types import FrameType
 
 import uvicorn
 
+from forge.actions.runner import without_session
 from forge.cli.dashboard import app, rendering
 from forge.cli.dashboard.guard import Guard
 from forge.cli.dashboard.quota import QuotaCache
@@ -61,7 +62,7 @@ def _opened(url: str, folder: str) -> Iterator[None]:
         # In a session of its own the browser outlives Ctrl-C, and without TERM it is not one for the terminal.
         subprocess.Popen(
             [sys.executable, "-P", "-m", "webbrowser", "-t", Path(launcher.name).as_uri()],
-            env={name: value for name, value in os.environ.items() if name != "TERM"},
+            env={name: value for name, value in without_session(os.environ).items() if name != "TERM"},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

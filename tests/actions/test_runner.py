@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -87,3 +88,22 @@ def test_what_is_cancelled_already_is_not_started():
 def test_a_missing_folder_is_not_taken_for_a_missing_program():
     ran = run(["true"], QUICK, cwd="/no/such/folder")
     assert (ran.fault, "/no/such/folder" in ran.reason) == ("not_started", True)
+
+
+def test_a_program_gets_a_hosts_settings_but_nothing_of_its_session(monkeypatch):
+    private = """CLAUDE_CODE_SESSION_ID CLAUDE_CODE_MESSAGING_SOCKET CLAUDE_CODE_MESSAGING_TOKEN CLAUDE_PROJECT_DIR
+        CLAUDE_CODE_CHILD_NOTES_DIR CLAUDE_PID CODEX_THREAD_ID CODEX_SESSION_ID CODEX_TOOL_CALL_ID GEMINI_SESSION_ID
+        GEMINI_CWD GEMINI_PLANS_DIR DSH_SESSION_ID DSH_SESSION_JSONL"""
+    settings = "CLAUDE_CONFIG_DIR CLAUDE_CODE_USE_BEDROCK CODEX_HOME GEMINI_API_KEY DSH_HOME AWS_SESSION_TOKEN"
+    for name in (private + " " + settings).split():
+        monkeypatch.setenv(name, "x")
+    for env in (None, dict(os.environ)):
+        lines = run(["env"], QUICK, env=env).output.splitlines()
+        assert {line.removesuffix("=x") for line in lines if line.endswith("=x")} == set(settings.split())
+
+
+def test_a_program_started_for_an_agent_does_not_pass_for_a_person(monkeypatch):
+    asks = [sys.executable, "-c", "from forge.config.paths import is_agents_shell; print(is_agents_shell())"]
+    assert run(asks, QUICK).output == "False\n"
+    monkeypatch.setenv("CODEX_THREAD_ID", "s")
+    assert run(asks, QUICK).output == "True\n"
