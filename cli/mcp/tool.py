@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
+from mcp_types import ToolAnnotations
 
 from forge.actions.workspace import Workspace
 from forge.config.settings import Settings
@@ -37,6 +38,11 @@ class Tool(NamedTuple):
     invalid_code: str = "invalid_params"
     # For a tool that writes: whether these arguments only read, so that the database can answer without a daemon.
     only_reads: Callable[[Any], bool] = never
+    reaches_out: bool = False  # It may contact a service outside this machine.
+
+    def annotations(self) -> ToolAnnotations:
+        """A hint that is left out counts as the worst case. No tool destroys: what one replaces stays in the log."""
+        return ToolAnnotations(read_only_hint=not self.writes, destructive_hint=False, open_world_hint=self.reaches_out)
 
 
 def schema(arguments: type[InSession]) -> Json:

@@ -163,3 +163,14 @@ async def test_where_no_daemon_can_start_tools_read_the_database_and_write_nothi
         for tool, given in (writes | {"draft": {"turns": [1], "commit": True}}).items():
             assert (await call(tool, **given))["error"]["code"] == "daemon_unavailable"
     assert not (forge.home / ".agents").exists() and not (forge.home / "sent").exists()
+
+
+async def test_every_tool_says_what_it_may_do_and_the_server_says_when_to_use_them(forge):
+    forge.configure('consult_expert = "whyai"')
+    async with served(forge) as call:
+        hints = {tool.name: tool.annotations for tool in call.tools}
+        assert {"search", "brief", "skill_commit"} <= set(call.instructions.split("`")[1::2]) <= hints.keys()
+    assert {hint.destructive_hint for hint in hints.values()} == {False}
+    writers = {name: hint.open_world_hint for name, hint in hints.items() if hint.read_only_hint is not True}
+    local = dict.fromkeys(("skill_commit", "skill_tools", "draft", "skill_stats", "plan", "workflow"), False)
+    assert writers == local | dict.fromkeys(("consult_partners", "consult_new", "consult_send"), True)

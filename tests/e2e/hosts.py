@@ -86,8 +86,6 @@ class Codex(Host):
         self.env["SCRIPTED_KEY"] = "scripted"
         settings = f"""
 model_provider = "scripted"
-approval_policy = "never"
-sandbox_mode = "danger-full-access"
 model_auto_compact_token_limit = 220000
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -98,6 +96,10 @@ name = "scripted"
 base_url = "{self.model.url}/v1"
 env_key = "SCRIPTED_KEY"
 wire_api = "responses"
+
+# The answer to Codex's first question. Its sandbox and its approvals are left at their defaults.
+[projects."{self.project}"]
+trust_level = "trusted"
 """
         self.forge.write(".codex/config.toml", settings.encode())
 

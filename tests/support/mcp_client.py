@@ -16,7 +16,7 @@ async def served(forge, client="test", cwd=None, **variables):
     where = {"env": forge.env | variables, "cwd": cwd or forge.home}
     server = StdioServerParameters(command=CLI[0], args=[*CLI[1:], "mcp"], **where)
     async with stdio_client(server) as streams, ClientSession(*streams, client_info=info) as session:
-        await session.initialize()
+        greeting = await session.initialize()
 
         async def call(tool, meta=None, /, **arguments):
             result = await session.call_tool(tool, arguments, meta=meta)
@@ -25,4 +25,5 @@ async def served(forge, client="test", cwd=None, **variables):
             return content
 
         call.tools = (await session.list_tools()).tools
+        call.instructions = greeting.instructions
         yield call

@@ -40,7 +40,7 @@ def _send(workspace: Workspace, given: Send, approved: str | None = None) -> Jso
     )
 
 
-_tool = partial(Tool, needs_session=never, offered=is_configured, invalid_code="INVALID_ARGS")
+_tool = partial(Tool, needs_session=never, offered=is_configured, invalid_code="INVALID_ARGS", reaches_out=True)
 
 TOOLS = {
     "consult_status": _tool(
@@ -52,6 +52,7 @@ TOOLS = {
         "Find the expert's partners by topic. The query leaves this machine.",
         Partners,
         lambda workspace, given: operations.partners(workspace, given.query, given.type, given.limit),
+        writes=True,
         offered=is_whyai,
     ),
     "consult_new": _tool(

@@ -26,6 +26,10 @@ def _locate(workspace: Workspace, given: Locate) -> Json:
 
 TOOLS = {
     "locate": Tool(
-        "Find the files and lines that a question about the code means.", Locate, _locate, needs_session=never
+        "Find the files and lines that a question about the code means.",
+        Locate,
+        _locate,
+        needs_session=never,
+        reaches_out=True,  # through an engine that the user has set
     ),
 }
