@@ -1,5 +1,6 @@
 """Notices that the hosts' folders changed, and has the tailer read them."""
 
+import heapq
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -18,12 +19,15 @@ from forge.daemon.sources.tailer import Tailer
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import internal_error
 from forge.events.locks import is_held
+from forge.events.log.cursors import Stamp, stamp_of
+from forge.events.recent import remember
 
 _TICK_SECONDS = 0.5
 _RETRY_SECONDS = 2
 _RESTORE_POLL_SECONDS = 0.05
 _RESCAN_SECONDS = 300  # for changes that the system does not report, as on a network file system
 _FIRST_SCAN_PATIENCE_SECONDS = 5
+_ACTIVE_FILES, _ACTIVE_SECONDS = 64, 1  # how many of the latest transcripts are checked by `stat`, and how often
 _Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
 log = structlog.get_logger()
 
@@ -37,6 +41,7 @@ class Watcher:
         self._scanning = anyio.Lock()
         self._scan_waiting = False
         self._scanned_at = 0.0
+        self._active: dict[Source, Stamp | None] = {}  # the one that changed last comes last
         self._restoring = is_held(store.home.restore_lock)
         self._tasks: TaskGroup
 
@@ -77,7 +82,32 @@ class Watcher:
             return
         sql = "SELECT path, host FROM sources WHERE session = ?"
         sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
-        await self._tailer.read(sources or await anyio.to_thread.run_sync(discovery.in_host_folders, self.folders))
+        await (self._tailer.read(sources) if sources else self._read_folders(self.folders))
+
+    async def _read_folders(self, folders: dict[str, str]) -> None:
+        sources = await anyio.to_thread.run_sync(discovery.in_host_folders, folders)
+        for source in reversed(await anyio.to_thread.run_sync(_latest, sources)):
+            self._note_active(source)
+        await self._tailer.read(sources)
+
+    def _note_active(self, source: Source) -> None:
+        """Call it before the file is read, so that nothing written in between is passed over."""
+        self._active.pop(source, None)
+        remember(self._active, source, _stamp(source), _ACTIVE_FILES)
+
+    async def _check_active(self) -> None:
+        """macOS reports nothing about a file until it is closed, and Codex keeps its transcript open."""
+        while True:
+            await anyio.sleep(_ACTIVE_SECONDS)
+            with suppress(ForgeError):  # `status` reports bad settings.
+                if self._follows:
+                    self._read_changed([source for source, stamp in self._active.items() if _stamp(source) != stamp])
+
+    def _read_changed(self, files: list[Source]) -> None:
+        for source in files:
+            self._note_active(source)
+        if files:
+            self._tasks.start_soon(self._tailer.read, files)
 
     async def run(self, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as self._tasks:
@@ -85,6 +115,7 @@ class Watcher:
             while self._restoring:
                 await anyio.sleep(_RESTORE_POLL_SECONDS)
                 self._restoring = is_held(self._store.home.restore_lock)
+            self._tasks.start_soon(self._check_active)
             while True:
                 situation = self._situation()
                 self._request_scan()
@@ -124,6 +155,8 @@ class Watcher:
             step=15,
             rust_timeout=int(_TICK_SECONDS * 1000),
             yield_on_timeout=True,
+            # Under WSL2 the default is to poll every file, which only Windows' own drives need.
+            force_polling=None if any(root.startswith("/mnt/") for root in roots) else False,
             ignore_permission_denied=False,  # With True, an exhausted inotify limit passes in silence too.
         ):
             self.problem = None
@@ -142,9 +175,9 @@ class Watcher:
 
     def _note(self, paths: set[str], host: str) -> None:
         folders = {path: host for path in paths if os.path.isdir(path)}
-        files = [Source(path, host) for path in paths - folders.keys() if discovery.is_transcript(path, host)]
-        if files:
-            self._tasks.start_soon(self._tailer.read, files)
+        self._read_changed(
+            [Source(path, host) for path in paths - folders.keys() if discovery.is_transcript(path, host)]
+        )
         if folders:
             self._tasks.start_soon(self._read_new_folders, folders)
 
@@ -152,7 +185,7 @@ class Watcher:
         """Files made in a new folder before the watch reached it are not reported."""
         for pause in (0, _TICK_SECONDS):
             await anyio.sleep(pause)
-            await self._tailer.read(await anyio.to_thread.run_sync(discovery.in_host_folders, folders))
+            await self._read_folders(folders)
 
     def _request_scan(self) -> None:
         self._scanned_at = anyio.current_time()
@@ -166,3 +199,14 @@ class Watcher:
             with suppress(ForgeError):  # `status` reports bad settings and a failing disk.
                 await self.read_now()
             self._first_scan.set()
+
+
+def _stamp(source: Source) -> Stamp | None:
+    try:
+        return stamp_of(os.stat(source.path))
+    except OSError:
+        return None
+
+
+def _latest(sources: list[Source]) -> list[Source]:
+    return heapq.nlargest(_ACTIVE_FILES, sources, key=lambda source: (_stamp(source) or (0, 0))[1])

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from forge.events.client import ForgeError
-from tests.support.forge import event, eventually, lines, prompt
+from tests.support.forge import RECORDINGS, event, eventually, lines, prompt
 from tests.support.transcripts import Claude
 
 
@@ -192,3 +193,23 @@ def test_linked_folders_are_read_once_and_a_file_of_titles_is_no_trouble(forge):
     (forge.home / "elsewhere/loop").symlink_to(forge.home / ".claude/projects")
     imported = forge.call("import")
     assert (imported["files"], imported["sessions"], imported["sources"][0]["unfinishedFiles"]) == (2, 1, 0)
+
+
+def test_appends_that_the_system_does_not_report_are_found_in_the_latest_transcripts(forge):
+    for number in range(70):
+        os.utime(Claude(f"old{number}").user("hi").write(forge), (0, 0))
+    logs = [Claude("before").turn("one"), Claude("after").turn("one")]
+    for log in logs:
+        # What is written through a link in another folder is not reported to a watch on this one.
+        os.link(log.write(forge), forge.home / log.session)
+        eventually(lambda log=log: turns(forge, log.session) == 1)
+    for count in (2, 3):
+        for log in logs:
+            forge.write(log.session, log.user("more").records[-1:], "ab")
+        eventually(lambda count=count: turns(forge, "before") == turns(forge, "after") == count)
+
+
+def test_what_gemini_writes_from_its_sandbox_is_recorded(forge):
+    shutil.copytree(RECORDINGS / "gemini-headless/gemini", forge.home / ".cache/.gemini")
+    found = eventually(forge.sessions).values()
+    assert {(session["host"], bool(session["cwd"])) for session in found} == {("gemini", True)}
