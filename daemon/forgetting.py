@@ -23,13 +23,19 @@ class ForgetParams(Params):
 async def forget(store: Store, params: ForgetParams) -> Data:
     if sum(choice is not None for choice in (params.session, params.project, params.before)) != 1:
         raise ForgeError("invalid_params", "give exactly one of `session`, `project` and `before`")
-    keys, names = await store.read_views(partial(_covered, params))
+    keys, names = await store.read_views(partial(_named, params))
     if params.yes and keys:
         await store.forget(keys)
     return {"forgotten": params.yes, "sessions": names}
 
 
-def _covered(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str]]:
+def _named(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str]]:
+    keys = covered(params, db)
+    sql = "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id"
+    return keys, column(db, sql, as_list(keys))
+
+
+def covered(params: ForgetParams, db: sqlite3.Connection) -> list[int]:
     if params.session is not None:
         chosen = [scope.named(db, params.session).key]
     elif params.project is not None:
@@ -39,9 +45,7 @@ def _covered(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], l
         sql = """SELECT session FROM view_sessions WHERE last_at < ?
                  AND NOT EXISTS (SELECT 1 FROM sessions WHERE id = parent AND NOT forgotten)"""
         chosen = column(db, sql, params.before)
-    keys = _with_subagents(db, chosen)
-    sql = "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id"
-    return keys, column(db, sql, as_list(keys))
+    return _with_subagents(db, chosen)
 
 
 def _in_folder(db: sqlite3.Connection, folder: str) -> list[int]:

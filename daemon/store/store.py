@@ -181,12 +181,12 @@ def _refold_some(sessions: list[int], recorder: Recorder) -> list[int]:
 
 
 def erase_sessions(sessions: list[int], recorder: Recorder) -> None:
-    db, changed = recorder.db, set(sessions)
+    db = recorder.db
     recorder.fold()
     for session in sessions:
         for stream in current_readings(db, session):
             forks.reconsider(db, stream, [])  # A rebuild may just have dropped what says who copied whom.
-        erase.erase(db, recorder.origin, session, forks.originals(db, session), now())
-        changed.update(forks.kin_sessions(db, session))
-    for session in sorted(changed):
+    erase.erase(db, recorder.origin, {session: forks.originals(db, session) for session in sessions}, now())
+    kin = {other for session in sessions for other in forks.kin_sessions(db, session)}
+    for session in sorted(kin.union(sessions)):
         recorder.projector.refold(session)

@@ -1,7 +1,7 @@
 """The only deletion."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from forge.config.errors import ForgeError
@@ -11,32 +11,51 @@ from forge.events.log.database import as_list, column, get_meta, scalar, set_met
 from forge.events.log.read import block, head
 from forge.events.model import ABOUT_SESSION, TITLE, TOMBSTONE, Batch, Event
 
-_STREAMS = "SELECT key FROM streams WHERE session = :session"
+_LISTED = "(SELECT value FROM json_each(?))"
 
 
-def erase(db: sqlite3.Connection, origin: str, session: int, originals: list[int], now: int) -> None:
-    """Replace a session by a tombstone and blank its records in its forks.
+def erase(db: sqlite3.Connection, origin: str, sessions: dict[int, list[int]], now: int) -> None:
+    """Replace sessions by tombstones and blank their records in their forks.
 
-    `originals` are the streams that the session itself copied from. The ids of its own records stay, so that
-    copies which arrive later are recognised.
+    Each comes with the streams that it copied from. The ids of its own records stay, so that copies which arrive
+    later are recognised. What has no index by session is swept once for all, or the work would be quadratic.
     """
-    sql = "SELECT id, iif(team IS NULL, ?, origin) FROM sessions WHERE key = ?"
-    name, origin = db.execute(sql, (origin, session)).fetchone()
-    values = {"session": session, "kept": head(db), "originals": as_list(originals)}
-    # The tombstone comes first, so that the highest position is never deleted and used again.
-    append(db, origin, session, Batch(name, [Event(f"{ABOUT_SESSION}forgotten:{now}", TOMBSTONE, now, {})]))
-    db.execute(
-        f"""DELETE FROM ids WHERE stream IN ({_STREAMS}) AND position <= :kept
-            AND (id GLOB '{ABOUT_SESSION}*' AND id NOT GLOB '{TITLE}*'
-                 OR id IN (SELECT id FROM ids WHERE stream IN (SELECT value FROM json_each(:originals))))""",
-        values,
-    )
+    keys, kept = as_list(sessions), head(db)
+    own_streams = f"SELECT key FROM streams WHERE session IN {_LISTED}"
+    about = f"id GLOB '{ABOUT_SESSION}*' AND id NOT GLOB '{TITLE}*'"
+    db.execute(f"DELETE FROM ids WHERE stream IN ({own_streams}) AND {about}", (keys,))
+    for session, originals in sessions.items():
+        if originals:
+            sql = f"""DELETE FROM ids AS ours WHERE stream IN (SELECT key FROM streams WHERE session = ?)
+                      AND EXISTS (SELECT 1 FROM ids WHERE stream IN {_LISTED} AND id = ours.id)"""
+            db.execute(sql, (session, as_list(originals)))
+    # The tombstones come first, so that the highest position is never deleted and used again.
+    tombstone = [Event(f"{ABOUT_SESSION}forgotten:{now}", TOMBSTONE, now, {})]
+    packed, sql = pack(tombstone), f"SELECT key, id, iif(team IS NULL, ?, origin) FROM sessions WHERE key IN {_LISTED}"
+    for session, name, its_origin in db.execute(sql, (origin, keys)).fetchall():
+        append(db, its_origin, session, Batch(name, tombstone, packed=packed))
+    _blank_copies(db, keys)
     with _unguarded(db):
-        _blank_copies(db, session)
-        db.execute(f"DELETE FROM blocks WHERE stream IN ({_STREAMS}) AND last <= :kept", values)
-    db.execute("UPDATE streams SET current = 0 WHERE session = ? AND part IS NOT NULL", (session,))
-    db.execute("DELETE FROM sources WHERE session = ?", (name,))
-    db.execute("UPDATE team_sent SET state = 'closing' WHERE session = ? AND state != 'closed'", (session,))
+        db.execute(f"DELETE FROM blocks WHERE stream IN ({own_streams}) AND +last <= ?", (keys, kept))
+    db.execute(f"UPDATE streams SET current = 0 WHERE session IN {_LISTED} AND part IS NOT NULL", (keys,))
+    db.execute(f"DELETE FROM sources WHERE session IN (SELECT id FROM sessions WHERE key IN {_LISTED})", (keys,))
+    db.execute(f"UPDATE team_sent SET state = 'closing' WHERE session IN {_LISTED} AND state != 'closed'", (keys,))
+
+
+def rewrite(db: sqlite3.Connection, blocks: Iterable[int], change: Callable[[int, Event], Event]) -> bool:
+    """Put each event of some blocks, given with its position, through `change`. Returns whether any changed.
+
+    A block is named by its last position. Afterwards, fold the sessions again and `remove_traces`.
+    """
+    changed = False
+    for last in blocks:
+        events = block(db, last)
+        rewritten = [change(*placed) for placed in enumerate(events, last - len(events) + 1)]
+        if rewritten != events:
+            changed = True
+            with _unguarded(db):
+                db.execute("UPDATE blocks SET body = ? WHERE last = ?", (pack(rewritten), last))
+    return changed
 
 
 def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
@@ -47,8 +66,7 @@ def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
            AND id NOT IN (SELECT id FROM erased WHERE session = ?1)""",
         (session, as_list(ids)),
     ).fetchall()
-    with _unguarded(db):
-        _blank(db, copies)
+    _blank(db, copies)
     return bool(copies)
 
 
@@ -61,14 +79,14 @@ def _unguarded(db: sqlite3.Connection) -> Iterator[None]:
     db.execute("DELETE FROM meta WHERE key = 'forgetting'")
 
 
-def _blank_copies(db: sqlite3.Connection, session: int) -> None:
+def _blank_copies(db: sqlite3.Connection, sessions: str) -> None:
     copies = db.execute(
         f"""SELECT streams.session, theirs.id, theirs.position FROM kin
-            JOIN streams ON streams.key = kin.other JOIN sessions ON sessions.key = streams.session
-            JOIN ids AS ours ON ours.stream = kin.stream
-            JOIN ids AS theirs ON theirs.stream = kin.other AND theirs.id = ours.id
-            WHERE kin.stream IN ({_STREAMS}) AND NOT forgotten""",
-        {"session": session},
+            CROSS JOIN streams ON streams.key = kin.other CROSS JOIN sessions ON sessions.key = streams.session
+            CROSS JOIN ids AS ours ON ours.stream = kin.stream
+            CROSS JOIN ids AS theirs ON theirs.stream = kin.other AND theirs.id = ours.id
+            WHERE kin.stream IN (SELECT key FROM streams WHERE session IN {_LISTED}) AND NOT forgotten""",
+        (sessions,),
     ).fetchall()
     _blank(db, copies)
     sql = "UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session IN (SELECT value FROM json_each(?))"
@@ -80,11 +98,7 @@ def _blank(db: sqlite3.Connection, copies: list[tuple[int, str, int]]) -> None:
     db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", [copy[:2] for copy in copies])
     positions = {position for _, _, position in copies}
     sql = "SELECT DISTINCT (SELECT min(last) FROM blocks WHERE last >= value) FROM json_each(?)"
-    for last in column(db, sql, as_list(positions)):
-        events = block(db, last)
-        placed = enumerate(events, last - len(events) + 1)
-        blanked = [erased(event) if position in positions else event for position, event in placed]
-        db.execute("UPDATE blocks SET body = ? WHERE last = ?", (pack(blanked), last))
+    rewrite(db, column(db, sql, as_list(positions)), lambda at, event: erased(event) if at in positions else event)
 
 
 def remove_traces(db: sqlite3.Connection) -> None:

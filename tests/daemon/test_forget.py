@@ -1,8 +1,14 @@
 import time
+from contextlib import closing
+from itertools import count
 
 import pytest
 
+from forge.daemon import forgetting
+from forge.daemon.store.store import erase_sessions
 from forge.events.client import ForgeError
+from forge.events.log.database import transaction
+from tests.support import tiny_sessions
 from tests.support.forge import event, prompt, ran
 from tests.support.transcripts import Claude
 
@@ -136,3 +142,35 @@ def test_another_machines_session_of_the_same_name_is_left_alone(new_forge):
     ours.json("import", ours.write("log.jsonl", theirs.run("export").stdout.encode()))
     assert [each["data"]["text"] for each in ours.events(session="s")] == ["ours"]
     assert ours.call("forget", session="s", yes=True)["sessions"] == ["s"]
+
+
+@pytest.mark.parametrize("shape", tiny_sessions.SHAPES)
+@pytest.mark.parametrize("choice", [{"project": "/gone"}, {"before": 10**9}], ids=["project", "date"])
+def test_the_work_grows_linearly(tmp_path, shape, choice):
+    def steps_for(sessions):
+        (home := tmp_path / str(sessions)).mkdir()
+        with closing(tiny_sessions.record(home, shape, sessions)) as db, transaction(db):
+            db.execute("INSERT INTO team_sent SELECT 'remote', key, 1, 'open' FROM sessions")
+            steps = count()
+            db.set_progress_handler(lambda: next(steps) < 0, 10)
+            keys = forgetting.covered(forgetting.ForgetParams(**choice), db)
+            erase_sessions(keys, tiny_sessions.recorder_on(db, home))
+            assert len(keys) == sessions
+            return next(steps)
+
+    assert steps_for(400) < 4.2 * steps_for(100)
+
+
+def test_a_line_of_forks_goes_at_once_and_leaves_what_the_others_did_themselves(forge):
+    first = Claude("z", cwd="/stays").turn("kept at first")
+    second = first.fork("y", cwd="/gone")
+    second.cwd = "/gone"
+    third = second.turn("hush two").fork("x").turn("hush three")
+    last = third.fork("w", cwd="/stays").turn("kept at last")
+    for each in (first, second, third, last):
+        each.write(forge)
+    forge.call("import")
+    assert forge.call("forget", project="/gone", yes=True)["sessions"] == ["x", "y"]
+    forge.call("import", again=True)
+    assert b"hush" not in forge.stored_bytes()
+    assert [forge.turns(name, "prompt") for name in "zw"] == [[("kept at first",)], [("kept at last",)]]
