@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from forge.actions.skills import backups, rules
-from forge.actions.skills.publish import publish, sha256
+from forge.actions.skills.copies import sha256
+from forge.actions.skills.publish import publish
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -49,4 +50,7 @@ def retire(workspace: Workspace, name: str, scope: str | None, force: bool) -> J
     """Takes the skill from the hosts. Its text stays in the log, from where `restore` brings it back."""
     rules.require_name("name", name)
     version = workspace.ask("skills/version", id=show(workspace.ask, name, scope, None)["id"])
-    return publish(workspace, version | {"cause": "retire"}, [], force) | {"retired": True}
+    retired = publish(workspace, version | {"cause": "retire"}, [], force)
+    if not retired["paths"]:
+        retired["warnings"].append("no file of it was found, so none was removed")
+    return retired | {"retired": True}

@@ -1,20 +1,17 @@
 """Puts one version of a skill in the log and in the hosts' folders."""
 
-import hashlib
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from forge.actions import hosts
-from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
-from forge.actions.skills import backups
+from forge.actions.files import replacing
+from forge.actions.skills import backups, copies
+from forge.actions.skills.copies import sha256
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
 from forge.events.locks import locked
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def versions(workspace: Workspace, name: str, scope: str) -> list[Json]:
@@ -22,32 +19,54 @@ def versions(workspace: Workspace, name: str, scope: str) -> list[Json]:
     return next((skill["versions"] for skill in found if skill["scope"] == scope), [])
 
 
+def skills_locked(workspace: Workspace) -> AbstractContextManager[object]:
+    workspace.client.call("hello")  # The daemon makes forge's folder.
+    return locked(os.path.join(workspace.client.home.root, "skills.lock"))
+
+
+def last_written(workspace: Workspace, name: str, earlier: list[Json]) -> list[Path]:
+    """The files that the latest version wrote or retired. A variable may since have moved a host's folder."""
+    folders = workspace.ask("skills/version", id=earlier[-1]["id"]).get("folders", ()) if earlier else ()
+    return [Path(folder, name, "SKILL.md") for folder in folders]
+
+
 def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bool) -> Json:
     """`version` is the data of a `skill/version` event, and `also` are decisions to log with it."""
     name, scope, content = version["name"], "project" if version["project"] else "user", version["content"].encode()
-    paths = hosts.skill_files(name, workspace.cwd if version["project"] else None)
-    workspace.client.call("hello")
-    with locked(os.path.join(workspace.client.home.root, "skills.lock")):
+    folder, retiring = workspace.cwd if version["project"] else None, version["cause"] == "retire"
+    with skills_locked(workspace):
         earlier = versions(workspace, name, scope)
         ours = {each["sha256"] for each in earlier if each["cause"] != "displaced"} | {sha256(content)}
-        displaced = {
-            found: path for path in paths if (found := read_if_there(path)) is not None and sha256(found) not in ours
-        }
-        if displaced and not force:
-            raise _not_ours(next(iter(displaced.values())), bool(earlier))
+        places, last = copies.places(name, folder), last_written(workspace, name, earlier)
+        found = copies.found_at([*places, *last])
+        foreign = [path for path in found if not copies.is_one_of(found[path], ours)]
+        if retiring:
+            paths = list(found)
+        else:
+            # The log alone never says where a new file goes.
+            retired = [path for path in last if path in places and earlier[-1]["cause"] == "retire"]
+            paths = [*hosts.skill_files(name, folder), *(path for path in found if path not in foreign)]
+            paths = _distinct([*paths, *(path for path in retired if path not in found)])
+        touched = {path.resolve() for path in paths}
+        in_the_way = [path for path in foreign if path.resolve() in touched]
+        if in_the_way and not force:
+            raise _not_ours(in_the_way, bool(earlier), retiring)
         # What is overwritten goes into the log first, so that --force loses nothing.
-        versions_now = [*(_displaced(version, found) for found in displaced), version | {"sha256": sha256(content)}]
+        displaced = {found[path]: path for path in in_the_way}
+        version = version | {"sha256": sha256(content), "folders": [str(path.parents[1]) for path in paths or last]}
+        versions_now = [*(_displaced(version, each) for each in displaced), version]
         events: list[NewEvent] = [{"type": "skill/version", "data": data} for data in versions_now]
-        retiring = version["cause"] == "retire"
-        with replacing({} if retiring else dict.fromkeys(paths, content)):
+        with copies.removing(paths) if retiring else replacing(dict.fromkeys(paths, content)):
             workspace.decide(events + also)
             warnings = _back_up(workspace, name, scope, displaced)
-        with file_errors():
-            for path in paths if retiring else ():
-                path.unlink(missing_ok=True)
-                remove_if_empty(path.parent)
-    written = {"path": str(paths[0]), "paths": list(map(str, paths))}
+    warnings += [f"{path} is not forge's text, and was left as it is" for path in foreign if path not in in_the_way]
+    written = {"path": str(paths[0]) if paths else "", "paths": list(map(str, paths))}
     return {"name": name, **written, "version": len(earlier) + len(events), "warnings": warnings}
+
+
+def _distinct(paths: list[Path]) -> list[Path]:
+    first = {path.resolve(): path for path in reversed(paths)}
+    return [path for path in dict.fromkeys(paths) if first[path.resolve()] == path]
 
 
 def _back_up(workspace: Workspace, name: str, scope: str, displaced: dict[bytes, Path]) -> list[str]:
@@ -67,7 +86,8 @@ def _displaced(version: Json, found: bytes) -> Json:
     return version | {"cause": "displaced", "content": content, "sha256": sha256(found), "turns": []}
 
 
-def _not_ours(path: Path, known: bool) -> ForgeError:
-    message = f"{path} was edited by hand" if known else f"{path} exists and was not written by forge"
-    next_action = "Choose another name, or use --force; `forge-cli skills restore` can then bring that file back."
-    return ForgeError("skill_exists", message, next_action)
+def _not_ours(paths: list[Path], known: bool, retiring: bool) -> ForgeError:
+    listed, verb = " and ".join(map(str, paths)), "was" if len(paths) == 1 else "were"
+    message = f"{listed} {verb} edited by hand" if known else f"{listed} {verb} not written by forge"
+    how = "Use --force" if retiring else "Choose another name, or use --force"
+    return ForgeError("skill_exists", message, f"{how}; `forge-cli skills restore` can then bring that text back.")

@@ -55,7 +55,9 @@ def skills(result: Json) -> None:
         _written(result, f"Restored version {result['restored']} of {result['name']}")
         _warnings(result)
     elif "path" in result:
-        say(f"Retired {result['name']}. `forge-cli skills restore {result['name']}` brings it back.")
+        say("\n  ".join([f"Retired {result['name']}.", *(f"removed {path}" for path in result["paths"])]))
+        _warnings(result)
+        say(f"`forge-cli skills restore {result['name']}` brings it back.")
     elif any("verdict" in each for each in result.get("skills", ())):
         _stats(result["skills"])
     elif "content" in result:

@@ -32,12 +32,12 @@ def show(visit: Visit) -> Response:
 def restore(visit: Visit) -> Response:
     workspace = visit.workspace_to_write_in(visit.text("project"))
     done = history.restore(workspace, *_named(visit), visit.number("version"), False)
-    return _back(visit, f"Restored version {done['restored']}.", done)
+    return _back(visit, f"Restored version {done['restored']} to {', '.join(done['paths'])}", done)
 
 
 def retire(visit: Visit) -> Response:
     done = history.retire(visit.workspace_to_write_in(visit.text("project")), *_named(visit), False)
-    return _back(visit, "Retired. Agents are no longer offered it.", done)
+    return _back(visit, f"Retired. Removed {', '.join(done['paths'])}" if done["paths"] else "Retired.", done)
 
 
 def _named(visit: Visit) -> tuple[str, str]:
