@@ -1,101 +1,67 @@
-"""Puts one table into TOML text, or takes it out, and leaves the other lines as they are."""
+"""Puts one table into TOML text, or takes it out, and leaves the other lines as they are.
 
-import re
+tomlkit says which lines are the table's. It does not write the whole file, as it would regroup arrays of tables.
+"""
+
 import tomllib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from difflib import SequenceMatcher
+from typing import Any
 
 import tomlkit
 from tomlkit.items import InlineTable
-
-_STRING = r'"""(?:\\.|[^\\])*?"{3,5}' + r"|'{3}.*?'{3,5}" + r'|"(?:\\.|[^"\\])*"' + r"|'[^']*'"
-_TOKEN = re.compile(_STRING + r"|#[^\r\n]*|[\[\]{}\n]", re.S)
-
-
-class _Statement(NamedTuple):
-    """A header, a key with its value, or a line with neither."""
-
-    text: str
-    comments: list[str]
-    path: tuple[str, ...]  # from the root, as far down as it names a single key; empty for a line with neither
-
-    @property
-    def is_header(self) -> bool:
-        return self.text.lstrip().startswith("[")
 
 
 def put(text: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
     """Set `parent.name`, or with None remove it. Raises ValueError rather than change any other value."""
     newline = "\r\n" if "\r\n" in text else "\n"
     is_open = bool(text) and not text.endswith("\n")
-    statements = list(_statements(text + newline * is_open))
-    if inline := next((each for each in statements if _is_inline(each, parent)), None):
-        lines = [_put_inline(each.text, parent, name, table) if each is inline else each.text for each in statements]
+    edited = text + newline * is_open
+    document: Any = tomlkit.parse(edited)
+    if isinstance(servers := document.get(parent), InlineTable):
+        written = servers.as_string()
+        servers.pop(name, None)
+        servers.update({name: table} if table else {})
+        edited = edited.replace(written, servers.as_string(), 1)
     else:
-        block = tomlkit.dumps({parent: {name: table}}).replace("\n", newline) if table else ""
-        lines = _put_block(statements, (parent, name), block, newline)
-    edited = "".join(lines).removesuffix(newline * is_open)
-    if _others(edited, parent, name) != _others(text, parent, name) or (
-        tomllib.loads(edited).get(parent, {}).get(name) != table
+        old = list(_lines_of(document, parent, name))
+        headed = "".join(old) if old and old[0].lstrip().startswith("[") else ""
+        block = _block(headed, parent, name, table).replace("\r\n", "\n").replace("\n", newline) if table else ""
+        for lines in old:
+            above, _, below = f"\n{edited}".partition(f"\n{lines}")
+            replacement = block if headed and lines is old[0] else ""
+            # The blank line above a header goes with it.
+            spaced = headed and not replacement and above.endswith("\n" + newline[:-1])
+            edited = f"{above}\n"[1:].removesuffix(newline if spaced else "") + replacement + below
+        if block and not headed:
+            # It goes last, since a header anywhere else would take in the dotted keys below it.
+            edited += newline * bool(edited) + block
+    edited = edited.removesuffix(newline * is_open)
+    if tomllib.loads(edited).get(parent, {}).get(name) != table or (
+        _others(edited, parent, name) != _others(text, parent, name)
     ):
         raise ValueError(f"`{parent}.{name}` cannot be edited without changing other settings")
     return edited
 
 
-def _put_block(statements: list[_Statement], path: tuple[str, str], block: str, newline: str) -> list[str]:
-    """The block takes the place of the old table's header, or else goes last, where no key can fall under it."""
-    lines: list[str] = []
-    for statement in statements:
-        if statement.path[:2] != path:
-            lines.append(statement.text)
-            continue
-        if statement.is_header and block:
-            lines.append(block)
-            block = ""
-        elif statement.is_header and lines and not lines[-1].strip():
-            lines.pop()
-        lines += [comment + newline for comment in statement.comments]
-    return [*lines, newline * bool(lines and block), block]
+def _lines_of(document: Any, parent: str, name: str) -> Iterator[str]:
+    """Each run of the table's lines, without the comments that follow it, which are about what comes next."""
+    before = tomlkit.dumps(document).splitlines(True)
+    document.get(parent, {}).pop(name, None)
+    after = tomlkit.dumps(document).splitlines(True)
+    for change, start, end, _, _ in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        settings = [number for number in range(start, end) if before[number].strip()[:1] not in ("", "#")]
+        if change != "equal" and settings:
+            yield "".join(before[settings[0] : settings[-1] + 1])
 
 
-def _is_inline(statement: _Statement, parent: str) -> bool:
-    """Whether this is `parent = {…}`, which no later header may add to."""
-    return statement.path[:1] == (parent,) and isinstance(tomlkit.parse(statement.text).get(parent), InlineTable)
-
-
-def _put_inline(line: str, parent: str, name: str, table: dict[str, Any] | None) -> str:
-    document: Any = tomlkit.parse(line)
-    if table is None:
-        del document[parent][name]
-    else:
-        document[parent][name] = table
+def _block(old: str, parent: str, name: str, table: dict[str, Any]) -> str:
+    if not old:
+        return tomlkit.dumps({parent: {name: table}})
+    document: Any = tomlkit.parse(old)
+    entry = document[parent][name]
+    entry.update({key: value for key, value in table.items() if entry.get(key) != value})
     return tomlkit.dumps(document)
-
-
-def _statements(text: str) -> Iterator[_Statement]:
-    start = depth = 0
-    comments: list[str] = []
-    table: tuple[str, ...] = ()
-    for token in _TOKEN.finditer(text):
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
-        if token[0].startswith("#"):
-            comments.append(token[0])
-        elif token[0] == "\n" and not depth:
-            written = text[start : token.end()]
-            statement = _Statement(written, comments, _keys(tomllib.loads(written)))
-            if statement.is_header:
-                table = statement.path
-            elif statement.path:
-                statement = statement._replace(path=table + statement.path)
-            yield statement
-            start, comments = token.end(), []
-
-
-def _keys(value: Any) -> tuple[str, ...]:
-    if not isinstance(value, dict) or len(value) != 1:
-        return ()
-    ((key, below),) = value.items()
-    return (key, *_keys(below))
 
 
 def _others(text: str, parent: str, name: str) -> dict[str, Any]:
