@@ -85,6 +85,9 @@ def _attach(db: sqlite3.Connection, path: str) -> None:
 
 
 def _connect(path: str, mode: str, cached_statements: int = 128) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < (3, 37):  # the first with `pragma_table_list`
+        message = f"forge needs SQLite 3.37 or newer, and this Python has {sqlite3.sqlite_version}"
+        raise ForgeError("sqlite_too_old", message, "Install forge under a newer Python, such as one from uv or conda.")
     with storage_errors():
         uri = f"{Path(path).as_uri()}?mode={mode}"
         return sqlite3.connect(

@@ -3,6 +3,8 @@ from contextlib import closing
 
 import pytest
 
+from forge.config.errors import ForgeError
+from forge.events.log.database import open_for_writing
 from tests.support.forge import prompt
 
 
@@ -49,3 +51,10 @@ def test_every_event_has_an_origin_and_a_sequence_number_that_survive_an_export(
     assert [(each["origin"] == origin, each["seq"]) for each in server.events()] == [(False, 1), (True, 1), (True, 2)]
     assert server.turns("s1", "prompt") == [("on the server",)]
     assert server.turns(f"s1@{origin}", "prompt") == [("on the laptop",), ("again",)]
+
+
+def test_an_old_sqlite_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 36, 0))
+    with pytest.raises(ForgeError, match=r"needs SQLite 3\.37"):
+        open_for_writing(str(tmp_path / "forge.db"))
+    assert not (tmp_path / "forge.db").exists()
