@@ -46,6 +46,7 @@ class _Outcome(NamedTuple):
     facts: list[Event]
     notices: list[Notice]
     judged: bool = False
+    opens_mark: bool = False
 
 
 class Hooks:
@@ -53,6 +54,7 @@ class Hooks:
         self._store, self._watcher = store, watcher
         self._seen: dict[str, int] = {}
         self._born: dict[str, bool] = {}  # sessions that started before their transcript existed
+        self._compacting: dict[str, bool] = {}  # whether the latest compaction was surely the session's own
         self._offered: dict[tuple[int, str], tuple[float, Event]] = {}
         self._prepared: dict[int, Recall] = {}  # for the brief of each session that is being compacted
 
@@ -90,7 +92,9 @@ class Hooks:
             return {}
         if outcome.facts:
             await self._store.writer.write(partial(appending.add_to, outcome.session, outcome.facts))
-        if meaning.opens_mark:
+        if meaning.opens_mark or meaning.follows_compaction:
+            remember(self._compacting, name, outcome.opens_mark, most=256)
+        if outcome.opens_mark:
             marking = appending.MarkParams(session=name, trigger=(payload.trigger or "auto")[:80])
             await self._store.writer.write(partial(appending.mark, marking))
             self._watcher.read_meanwhile(partial(self._prepare_brief, outcome.session))
@@ -115,9 +119,13 @@ class Hooks:
         if meaning.todos:
             facts.append(Event(f"plan:{payload.tool_use_id or now()}", "todo/write", now(), meaning.todos))
 
+        announced = meaning.follows_compaction and self._compacting.get(name)
+        if meaning.unsigned_compaction and not announced and open_calls.has_subagent_at_work(context, session):
+            # If it is the session's own, its transcript will show that, and the next hook brings the brief.
+            return _Outcome(session, facts, [])
         delegating = meaning.may_be_subagent and open_calls.is_delegating(context, session)
         if not meaning.carries_context or delegating or reminders.totals.parent:
-            return _Outcome(session, facts, [])
+            return _Outcome(session, facts, [], opens_mark=meaning.opens_mark)
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:

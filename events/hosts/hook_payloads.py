@@ -42,6 +42,7 @@ class Meaning(NamedTuple):
     opens_mark: bool
     follows_compaction: bool
     may_be_subagent: bool
+    unsigned_compaction: bool  # It does not say whether the session or one of its subagents is compacting.
     window: int | None
     todos: Data | None
     call: tuple[str, str, bool] | None  # a finished call's command, its output, and whether it was flagged
@@ -53,14 +54,17 @@ def meaning(host: str, payload: Payload) -> Meaning:
     # In code mode, Codex's transcript has the plan only as JavaScript.
     sets_plan = own and host == "codex" and (event, payload.tool_name) == ("PostToolUse", "update_plan")
     given = payload.tool_input if isinstance(payload.tool_input, dict) else {}
+    compacts = event == "PreCompact" or payload.source == "compact"
     return Meaning(
         carries_context=own and event in _CARRIERS[host],
         starts_session=event == "SessionStart" and payload.source in ("startup", "clear"),
         # Gemini's PreCompress also fires before ordinary requests, so it only means "read now".
         opens_mark=own and event == "PreCompact",
-        follows_compaction=payload.source == "compact",
+        follows_compaction=own and payload.source == "compact",
         # Gemini does not say when a tool hook is a subagent's.
         may_be_subagent=host == "gemini" and event == "AfterTool" and payload.tool_name != "invoke_agent",
+        # Claude Code 2.1.280 gives a subagent's compaction no `agent_id`. Only a person asks for a manual one.
+        unsigned_compaction=own and host == "claude" and compacts and payload.trigger != "manual",
         window=window if own else None,
         todos=todo_list(given.get("plan"), "step") if sets_plan else None,
         call=_call(payload, given) if payload.tool_input is not None else None,

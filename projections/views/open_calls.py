@@ -11,7 +11,7 @@ from forge.projections import scope
 from forge.projections.query import Caller, Context, Query, Session
 from forge.projections.view import Placed, Rows, View
 
-_DELEGATION = "invoke_agent"
+_DELEGATIONS = ("invoke_agent", "Agent", "Task")
 _RECENT_SECONDS = 600
 
 
@@ -43,7 +43,7 @@ def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
 
 def _is_watched(name: str) -> bool:
     """Hosts put the server's name before a tool's. The user may have changed it, so the skill tools' own count too."""
-    return "forge" in name or "skill_" in name or name == _DELEGATION
+    return "forge" in name or "skill_" in name or name in _DELEGATIONS
 
 
 def _digest(arguments: Data) -> str:
@@ -51,7 +51,15 @@ def _digest(arguments: Data) -> str:
 
 
 def is_delegating(context: Context, session: Session) -> bool:
-    return bool(context.rows(VIEW, session, "AND open AND name = ?", _DELEGATION))
+    return bool(context.rows(VIEW, session, "AND open AND name IN (?, ?, ?)", *_DELEGATIONS))
+
+
+def has_subagent_at_work(context: Context, session: Session) -> bool:
+    """Also one in the background, whose call returned at once."""
+    sql = """SELECT 1 FROM view_sessions AS child JOIN view_turns AS latest USING (session)
+             WHERE parent = ? AND child.last_at > ? AND turn = turns AND end_at IS NULL"""
+    since = (time.time() - _RECENT_SECONDS) * 1000
+    return is_delegating(context, session) or bool(scalar(context.db, sql, session.id, since))
 
 
 class CallerParams(Caller, kw_only=True):
