@@ -16,7 +16,7 @@ from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
 from forge.daemon import logs, plan_files, resting
-from forge.daemon.held import Held
+from forge.daemon.held import Held, Installation
 from forge.daemon.methods import Methods
 from forge.daemon.server import Server, listen
 from forge.daemon.sources.tailer import Tailer
@@ -38,6 +38,7 @@ def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foregroun
     gc.set_threshold(20_000)
     settings = SettingsFile(home.settings)
     settings.current()
+    installation = Installation()
     with ExitStack() as held:
         try:
             home.create()
@@ -46,28 +47,31 @@ def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foregroun
         except OSError as error:
             raise ForgeError("daemon_unavailable", f"cannot use {home.root}: {error}", "Check FORGE_HOME.") from None
         try:
-            anyio.run(_serve, home, settings, on_ready, backend_options={"use_uvloop": True})
+            anyio.run(_serve, home, settings, installation, on_ready, backend_options={"use_uvloop": True})
         except ForgeError as error:
             log.error("cannot start", code=error.code, reason=error.message)
             raise
         except Exception:
             log.exception("crashed")
             raise
+    if not installation.is_in_place():  # A failure, so that a service starts whatever is installed now.
+        raise ForgeError("daemon_unavailable", "forge was upgraded, moved or uninstalled", "Start the daemon again.")
 
 
-async def _serve(home: Home, settings: SettingsFile, on_ready: Callable[[], None]) -> None:
+async def _serve(home: Home, settings: SettingsFile, installation: Installation, on_ready: Callable[[], None]) -> None:
     stopping = anyio.Event()
     async with await Store.open(home, settings) as store:
         listener = await listen(home.socket)
         tailer = Tailer(store)
         watcher = Watcher(tailer, store)
         team = Team(store, tailer, watcher)
-        server = Server(listener, Methods(store, tailer, watcher, team, stopping))
+        server = Server(listener, Methods(store, tailer, watcher, team, installation, stopping))
         async with anyio.create_task_group() as lasting:
             lasting.start_soon(store.writer.run)
             await lasting.start(_stop_on_signal, stopping)
             beside = map(Held, (home.socket, f"{home.database}-wal", home.index))
             lasting.start_soon(_stop_when_gone, [Held(home.database, never_empty=True), *beside], stopping)
+            lasting.start_soon(_stop_when_uninstalled, installation, stopping)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.run)
                 async with anyio.create_task_group() as background:
@@ -105,4 +109,12 @@ async def _stop_when_gone(files: list[Held], stopping: anyio.Event) -> None:
     log.warning(
         "a file was removed, replaced or emptied", files=[file.path for file in files if not file.is_in_place()]
     )
+    stopping.set()
+
+
+async def _stop_when_uninstalled(installation: Installation, stopping: anyio.Event) -> None:
+    """No command would be left to stop the recording."""
+    while installation.is_in_place():
+        await anyio.sleep(1)
+    log.warning("forge was upgraded, moved or uninstalled")
     stopping.set()

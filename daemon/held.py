@@ -1,4 +1,10 @@
 import os
+import sys
+from glob import glob
+
+from forge.config import version
+
+_RECORD = "forge_sessions-*.dist-info"
 
 
 class Held:
@@ -18,3 +24,15 @@ class Held:
         except OSError:
             return None
         return None if self._never_empty and not found.st_size else found.st_ino
+
+
+class Installation:
+    """The code that the daemon runs. Much of it loads on first use, so it must stay as it was."""
+
+    def __init__(self) -> None:
+        # An editable installation leaves the source where it is, and takes away only its record.
+        records = [os.path.join(folder, name) for folder in sys.path for name in glob(_RECORD, root_dir=folder)]
+        self._files = [Held(path) for path in (version.__file__, sys.executable, *records)]
+
+    def is_in_place(self) -> bool:
+        return all(file.is_in_place() for file in self._files)

@@ -11,6 +11,7 @@ import anyio
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.daemon import appending, forgetting, subscriptions
+from forge.daemon.held import Installation
 from forge.daemon.hooks import AckParams, HookParams, Hooks
 from forge.daemon.pausing import Pausing, ResumeParams
 from forge.daemon.sources import discovery
@@ -50,9 +51,17 @@ class ImportParams(Params):
 
 
 class Methods:
-    def __init__(self, store: Store, tailer: Tailer, watcher: Watcher, team: Team, stopping: anyio.Event) -> None:
+    def __init__(
+        self,
+        store: Store,
+        tailer: Tailer,
+        watcher: Watcher,
+        team: Team,
+        installation: Installation,
+        stopping: anyio.Event,
+    ) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
-        self._team = team
+        self._team, self._installation = team, installation
         hooks, pausing = Hooks(store, watcher), Pausing(store, watcher)
         self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
             "hello": (HelloParams, self._hello),
@@ -89,6 +98,8 @@ class Methods:
         return await command(protocol.decode_params(request, shape), peer)
 
     async def _hello(self, params: HelloParams, _: Peer) -> Data:
+        if not self._installation.is_in_place():
+            return _identity() | {"version": "0"}  # older than any client, which therefore starts its own daemon
         if params.variables:
             self.store.settings.require_same_recording(params.variables)
         return _identity()

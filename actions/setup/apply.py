@@ -1,9 +1,10 @@
-"""`setup`: carries out the plan, with backups."""
+"""`setup`: carries out the plan. A host whose files cannot be changed does not hold up the others."""
 
+import os
+import re
 import shutil
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
 from pathlib import Path
 
 from forge.actions import hosts
@@ -27,79 +28,109 @@ def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> 
         next_action = f"Name the ones to prepare for: {', '.join(HOSTS)}."
         raise ForgeError("no_hosts", "found none of Claude Code, Codex, Gemini CLI and DSH", next_action)
     links = [link for host in chosen for link in plan.host_links(host)]
-    if remove:
-        links = _without_shared(links, chosen)
+    staying = [host for host in HOSTS if remove and host not in chosen and _may_be_linked(host)]
+    # A skill stays while a host that reads the same folder is still set up.
+    needed = {link.path.resolve() for host in staying for link in plan.host_links(host)}
+    links = [link for link in links if link.path.resolve() not in needed]
     if with_service or (remove and not named):
         links.append(plan.service_link())
-    changes = plan.changes(links, wanted=not remove)
-    changed_hosts = {link.host for change in changes.values() for link in change.links}
 
-    notes: list[str | None] = [] if remove else [note for host, note in _NEXT_STEPS.items() if host in changed_hosts]
-    backups: dict[Path, Path] = {}
-    if not dry_run:
-        if remove and "service" in changed_hosts:
-            notes.append(service.switch(on=False))
-        backups = _write(changes, remove)
-        if with_service and not remove and "service" in changed_hosts:
-            if connection := running(Home()):
-                stop(Home(), connection)  # The unit's daemon takes its place.
-            notes.append(service.switch(on=True))
-    return {
-        "hosts": chosen,
-        "removed": remove,
-        "dryRun": dry_run,
-        "changes": [
-            {
-                "host": change.links[0].host,
-                "parts": [link.part for link in change.links],
-                "path": str(change.links[0].path),
-                "backup": str(backups[path]) if path in backups else None,
-            }
-            for path, change in changes.items()
-        ],
-        "notes": list(filter(None, notes)),
-    }
+    done: dict[Path, Json] = {}
+    notes: list[str | None] = []
+    failures: list[ForgeError] = []
+    for group in _groups(links, remove):
+        host = group[0].host
+        try:
+            changes = plan.changes(group, wanted=not remove)
+            if changes and host == "service" and remove and not dry_run:
+                notes.append(service.switch(on=False))
+            backups = {} if dry_run else _write(changes, remove)
+        except ForgeError as error:
+            failures.append(error)
+            continue
+        done = done | {path: _shown(change, backups.get(path)) for path, change in changes.items() if path not in done}
+        if changes and not remove:
+            notes.append(_start_service() if host == "service" and not dry_run else _NEXT_STEPS.get(host))
+
+    if remove and not dry_run:
+        notes.append(_stop_recording(staying + ["the service"] * (bool(named) and service.unit()[0].exists())))
+    elif not dry_run:
+        Path(Home().removed).unlink(missing_ok=True)
+    result = {"hosts": chosen, "removed": remove, "dryRun": dry_run, "changes": list(done.values())}
+    return result | {"notes": list(filter(None, notes))} | (_failed(failures, remove) if failures else {})
 
 
-def _without_shared(links: list[Link], leaving: list[str]) -> list[Link]:
-    """A skill stays while a host that reads the same folder is still set up."""
-    needed: set[Path] = set()
-    for host in set(HOSTS) - set(leaving):
-        with suppress(ForgeError):
-            needed.update(link.path.resolve() for link in plan.host_links(host) if plan.is_linked(host))
-    return [link for link in links if link.path.resolve() not in needed]
+def _may_be_linked(host: str) -> bool:
+    with suppress(ForgeError):
+        return plan.is_linked(host)
+    return True
+
+
+def _groups(links: list[Link], remove: bool) -> list[list[Link]]:
+    """What is changed together or not at all: a host is set up whole, but each file is cleared by itself."""
+    groups: dict[Path | str, list[Link]] = {}
+    for link in links:
+        groups.setdefault(link.path.resolve() if remove else link.host, []).append(link)
+    return list(groups.values())
+
+
+def _shown(change: Change, backup: Path | None) -> Json:
+    first, parts = change.links[0], [link.part for link in change.links]
+    return {"host": first.host, "parts": parts, "path": str(first.path), "backup": backup and str(backup)}
+
+
+def _failed(failures: list[ForgeError], remove: bool) -> Json:
+    left = "forge is still in that file" if remove else "That host was left as it was"
+    message = "; ".join(dict.fromkeys(error.message for error in failures))
+    error = ForgeError(failures[0].code, message, f"{left}. {failures[0].next_action}")
+    return {"ok": False, "error": error.to_json()}
+
+
+def _start_service() -> str | None:
+    if connection := running(Home()):
+        stop(Home(), connection)  # The unit's daemon takes its place.
+    return service.switch(on=True)
+
+
+def _stop_recording(users: list[str]) -> str | None:
+    home = Home()
+    if not os.path.isdir(home.root):
+        return None
+    if users:
+        return f"The daemon stays for {' and '.join(users)}, and still reads every host's transcripts."
+    Path(home.removed).touch(0o600)  # An agent that is running still has its hooks.
+    if connection := running(home):
+        stop(home, connection)
+    return f"Recording has stopped, until you use forge again. What was recorded stays in {home.root}."
 
 
 def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
-    # A file that holds nothing now, and that has no backup from before forge, was made by forge.
+    """Returns the backups. A file has one at most, and none once it is again as it was."""
+    with file_errors():
+        earlier = {path: _backups_of(path) for path in changes}
+        undone = [path for path in changes if remove and changes[path].after in map(Path.read_bytes, earlier[path])]
     emptied = [
-        path
-        for path, change in changes.items()
-        if remove and (not change.after.strip() or (change.after.strip() == b"{}" and not _backups_of(path)))
+        path for path in changes if remove and path not in undone and changes[path].after.strip() in (b"", b"{}")
     ]
     backups = {}
     with replacing({path: change.after for path, change in changes.items() if path not in emptied}), file_errors():
         for path, change in changes.items():
-            if change.before is not None and not (path in emptied and change.before == _as_installed(change)):
-                stamp = f"{path.name}.forge-backup-{datetime.now():%Y%m%d-%H%M%S}"
-                names = (path.with_name(stamp + f"-{number}" * (number > 1)) for number in count(1))
-                backups[path] = Path(shutil.copy2(path, next(name for name in names if not name.exists())))
-        _require_unchanged(changes, backups)
+            # Hosts rewrite their files as they run and share no lock, so look again just before they are replaced.
+            if read_if_there(path) != change.before:
+                message = f"another program changed {path} meanwhile"
+                raise ForgeError("bad_host_settings", message, "Run the command again.")
+        for path, change in changes.items():
+            if path not in undone and change.before not in (None, _as_installed(change)):
+                backups[path] = path.with_name(f"{path.name}.forge-backup-{datetime.now():%Y%m%d-%H%M%S}")
+                shutil.copy2(path, backups[path])
+            if path in undone or path in backups:
+                for older in set(earlier[path]) - {backups.get(path)}:
+                    older.unlink()
         for path in emptied:
             path.unlink()
             for link in changes[path].links:
                 _remove_empty_folders(link.path)
     return backups
-
-
-def _require_unchanged(changes: dict[Path, Change], backups: dict[Path, Path]) -> None:
-    """Hosts rewrite their files as they run and share no lock, so look again just before the files are replaced."""
-    for path, change in changes.items():
-        if read_if_there(path) != change.before:
-            for backup in backups.values():
-                backup.unlink()
-            message = f"another program changed {path} meanwhile"
-            raise ForgeError("bad_host_settings", message, "Run the command again. Nothing was changed.")
 
 
 def _remove_empty_folders(file: Path) -> None:
@@ -118,4 +149,5 @@ def _as_installed(change: Change) -> bytes:
 
 
 def _backups_of(path: Path) -> list[Path]:
-    return [each for each in path.parent.iterdir() if each.name.startswith(f"{path.name}.forge-backup-")]
+    name = re.compile(re.escape(path.name) + r"\.forge-backup-\d{8}-\d{6}(-\d+)?")
+    return [each for each in path.parent.glob("*.forge-backup-*") if name.fullmatch(each.name)]

@@ -31,8 +31,8 @@ def hooks(host: str, text: str, wanted: bool) -> str:
         places = [
             (group_index, index)
             for group_index, group in enumerate(groups)
-            for index, hook in enumerate(_hooks_of(group))
-            if isinstance(hook, dict) and launchers.HOOK_MARK in str(hook.get("command"))
+            for index, hook in enumerate(hooks_of(group))
+            if launchers.is_our_hook(hook)
         ]
         if wanted and event in events:
             if not places:
@@ -45,7 +45,7 @@ def hooks(host: str, text: str, wanted: bool) -> str:
     return document.text if wanted or text.strip() else text
 
 
-def _hooks_of(group: Any) -> list[Any]:
+def hooks_of(group: Any) -> list[Any]:
     found = group.get("hooks") if isinstance(group, dict) else None
     return found if isinstance(found, list) else []
 

@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 
 from forge.config import install
-from forge.config.paths import Home, moved_folders
+from forge.config.paths import HOSTS, Home, moved_folders
 
 INSTALLED = Path(install.__file__).parent
-HOOK_MARK = "config/install/hook.py"
 CLI = [sys.executable, "-P", "-m", "forge.cli"]
 
 
@@ -20,6 +19,22 @@ def hook_words(host: str) -> list[str]:
 def hook_line(host: str) -> str:
     # Were forge uninstalled, Python would exit 2, which tells a host to block the prompt.
     return f"{shlex.join(hook_words(host))} || true"
+
+
+def is_our_hook(hook: object) -> bool:
+    """Whether this entry runs what `hook_line` gives, for any installation, and nothing else."""
+    try:
+        words = shlex.split(str(hook.get("command"))) if isinstance(hook, dict) else []
+    except ValueError:
+        return False
+    match words[:-2] if words[-2:] == ["||", "true"] else words:
+        case (
+            [_, "-I", "-S", script, host]
+            | [_, "-I", "-S", script, host, _]
+            | [_, "-I", "-S", script, host, _, "chosen"]
+        ):
+            return script.endswith("/forge/config/install/hook.py") and host in HOSTS
+    return False
 
 
 def mcp_server() -> dict[str, object]:

@@ -67,12 +67,15 @@ def changes(links: list[Link], wanted: bool) -> dict[Path, Change]:
             before = read_if_there(path)
             found[path] = Change([], before, before or b"")
         change = found[path]
+        # Whatever else is wrong with such a file, there is nothing to take out of it.
+        if not wanted and b"forge" not in change.after.replace(b"\0", b""):
+            continue
         try:
             text = change.after.decode()
             edited = _BOM * text.startswith(_BOM) + link.edit(text.removeprefix(_BOM), wanted)
         except (ValueError, TOMLKitError, RecursionError) as error:
             message = f"cannot change {link.path}: {error}"
-            raise ForgeError("bad_host_settings", message, "Correct the file. Nothing was changed.") from None
+            raise ForgeError("bad_host_settings", message, "Correct it, and run the command again.") from None
         if edited != text:
             found[path] = Change([*change.links, link], change.before, edited.encode())
     return {path: change for path, change in found.items() if change.links}

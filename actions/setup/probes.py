@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 
 from forge.actions.runner import Bounds, run
-from forge.actions.setup import launchers, plan
+from forge.actions.setup import edits, launchers, plan
 from forge.actions.setup.jsonc import Document
 from forge.config.paths import host_folders
 from forge.events.hosts.hook_payloads import PROBE
@@ -75,7 +75,7 @@ def untrusted_codex_hooks() -> list[str]:
         for event, groups in hooks.items()
         if isinstance(groups, list)
         for place, group in enumerate(groups)
-        if launchers.HOOK_MARK in str(group)
+        if any(map(launchers.is_our_hook, edits.hooks_of(group)))
         and not any(f"hooks.json:{event.lower()}:{place}:" in key for key in trusted)
     ]
 

@@ -14,7 +14,9 @@ _LABEL = "forge-sessions"
 
 
 def unit(platform: str = sys.platform) -> tuple[Path, str]:
-    command = [*launchers.CLI, "daemon", "run"]
+    # Once forge is uninstalled this succeeds, so that the unit is not started over and over.
+    if_installed = ["/bin/sh", "-c", '[ ! -e "$0" ] || exec "$@"', str(launchers.INSTALLED / "hook.py")]
+    command = [*if_installed, *launchers.CLI, "daemon", "run"]
     if platform == "darwin":
         agent = {
             "Label": _LABEL,

@@ -1,4 +1,4 @@
-from forge.cli.display.layout import say
+from forge.cli.display.layout import aside, say
 from forge.events.client.shapes import Json
 
 
@@ -9,7 +9,9 @@ def setup(result: Json) -> None:
         say(f"{change['host']}: {verb} {' and '.join(change['parts'])} {where} {change['path']}")
         if change["backup"]:
             say(f"  backup: {change['backup']}")
-    if not result["changes"]:
+    if error := result.get("error"):
+        aside(f"forge-cli: {error['message']}\n{error['nextAction']}")
+    elif not result["changes"]:
         say(
             "Nothing to remove."
             if result["removed"]

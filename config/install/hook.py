@@ -13,25 +13,31 @@ import time
 DEADLINE_SECONDS = 0.8
 
 
-def main(host: str, folder: str, chosen: bool) -> None:
+def main(host: str, folder: str, chosen: bool, by_setup: bool = False) -> None:
     _signal.signal(_signal.SIGALRM, lambda *_: posix._exit(0))
     _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_SECONDS)
     try:
-        relay(host, folder, chosen)
+        relay(host, folder, chosen, by_setup)
     finally:
         posix._exit(0)
 
 
-def relay(host: str, folder: str, chosen: bool) -> None:
+def relay(host: str, folder: str, chosen: bool, by_setup: bool) -> None:
     payload = sys.stdin.buffer.read().removeprefix(b"\xef\xbb\xbf").replace(b"\n", b" ")
     daemon = connect(folder)
     if daemon is None:
+        # An agent keeps its hooks until it ends, also after `setup --remove`.
+        if by_setup and posix.access(f"{folder}/removed", posix.F_OK):
+            return
         start_daemon(folder, chosen)
         # The transcript will be caught up. Only around a compaction is there something worth waiting for.
         if b'"PreCompact"' not in payload and b'"compact"' not in payload:
             return
         while (daemon := connect(folder)) is None:
             time.sleep(0.02)
+    if excluded := posix.environ.get(b"FORGE_EXCLUDE"):  # The daemon may have been started without it.
+        quoted = b"".join(b"\\u%04x" % byte if byte < 32 or byte in b'"\\' else b"%c" % byte for byte in excluded)
+        daemon.sendall(b'{"jsonrpc":"2.0","method":"hello","params":{"variables":{"FORGE_EXCLUDE":"%s"}}}\n' % quoted)
     daemon.sendall(
         b'{"jsonrpc":"2.0","id":1,"method":"hook","params":{"host":"%s","payload":%s}}\n' % (host.encode(), payload)
     )
@@ -69,4 +75,4 @@ def start_daemon(folder: str, chosen: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], sys.argv[3:4] == ["chosen"])
+    main(sys.argv[1], sys.argv[2], sys.argv[3:4] == ["chosen"], by_setup=True)

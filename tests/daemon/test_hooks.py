@@ -265,3 +265,45 @@ def test_a_hook_does_not_wait_for_a_rebuild_and_its_notice_comes_afterwards(forg
             worker.resume()
         assert "result" in wire.receive()
     assert "[forge]" in str(eventually(lambda: forge.call("hook", host="claude", payload=payload)))
+
+
+@pytest.mark.parametrize("background", [False, True])
+def test_a_compaction_that_may_be_a_subagents_gets_no_brief_until_the_transcript_shows_it(forge, hook, background):
+    log = live().user("Fix the flaky upload test")
+    if background:
+        log.tool("Agent", "Started.", prompt="Look around")
+        child = live().user("Look around", uuid="first").tool(command="ls")
+        own = [
+            record | {"isSidechain": True, "agentId": "a", "uuid": f"a{n}"} for n, record in enumerate(child.records)
+        ]
+        forge.write(log.path.replace(".jsonl", "/subagents/agent-a.jsonl"), own)
+    else:
+        log.reply({"type": "tool_use", "id": "call", "name": "Agent", "input": {}})
+    log.write(forge)
+    forge.call("import")
+    for named in ({"agent_id": "a"}, {}):
+        assert hook("PreCompact", log, trigger="auto", **named) == ""
+        assert hook("SessionStart", log, source="compact", **named) == ""
+    assert (hook("PostToolUse", log), forge.marks("s")) == ("", [])
+
+    assert "flaky upload" in hook("PostToolUse", log.compact())
+    eventually(lambda: len(forge.events(types=["notice/given"])) == 2)
+    hook("PreCompact", log.turn("more", calls=0), trigger="manual")
+    assert "flaky upload" in hook("SessionStart", log, source="compact")
+    assert len(forge.marks("s")) == 2
+
+
+def test_after_setup_is_removed_the_daemon_stops_and_a_running_agents_hook_starts_none(forge, hook):
+    forge.json("setup", "claude", "codex")
+    forge.start()
+    assert "stays for claude" in forge.json("setup", "codex", "--remove")["notes"][0]
+    forge.json("setup", "--remove", "--dry-run")
+    assert forge.json("status")["running"]
+    assert "has stopped" in forge.json("setup", "claude", "--remove")["notes"][0]
+    hook("PreCompact", live().turn("private"))
+    assert not forge.json("status")["running"]
+    assert (forge.folder / "forge.log").read_text().count("started") == 1
+
+    forge.json("setup", "claude")
+    hook("Stop")
+    eventually(lambda: forge.json("status")["running"])

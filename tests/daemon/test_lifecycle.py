@@ -11,7 +11,7 @@ import pytest
 
 from forge.events import locks
 from forge.events.client import Client, ForgeError, sync
-from tests.support.forge import eventually, prompt, request
+from tests.support.forge import ROOT, eventually, prompt, request
 
 
 def test_twenty_clients_at_once_get_one_daemon(forge):
@@ -99,3 +99,17 @@ def test_appends_are_refused_while_the_disk_takes_no_more_and_work_again_afterwa
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     assert forge.append("s", *large) == {"position": 31, "appended": 30, "duplicates": 0}
     assert (forge.call("hello")["pid"], forge.call("status")["problems"]) == (pid, [])
+
+
+def test_a_daemon_gives_way_when_its_code_is_moved_and_stops_when_it_is_uninstalled(forge, tmp_path):
+    shutil.copytree(ROOT / ".dev/forge", tmp_path / "old/forge")
+    (tmp_path / "old/forge_sessions-1.dist-info").mkdir()
+    forge.env["PYTHONPATH"] = str(tmp_path / "old")
+    first = forge.popen("daemon", "run")
+    eventually((forge.folder / "forge.sock").exists)
+    forge.env["PYTHONPATH"] = str((tmp_path / "old").rename(tmp_path / "new"))
+    assert forge.start() != first.pid
+    assert "moved" in first.communicate(timeout=30)[1].decode() and first.returncode == 1
+
+    (tmp_path / "new/forge_sessions-1.dist-info").rmdir()
+    eventually(lambda: not locks.is_held(str(forge.folder / "daemon.lock")))

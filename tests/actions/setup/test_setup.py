@@ -2,6 +2,7 @@ import json
 import os
 import plistlib
 import random
+import shutil
 import subprocess
 import tomllib
 
@@ -11,7 +12,6 @@ import yaml
 
 from forge.actions.setup import apply, edits, launchers, plan, service
 from forge.actions.setup.jsonc import Document
-from forge.config.errors import ForgeError
 
 THEIRS = {
     ".claude/settings.json": b'{\n    "model": "\xe6\x85\xa2",\n'
@@ -84,10 +84,61 @@ def test_on_a_bare_home_remove_leaves_nothing(forge):
         (".agents/skills/forge-sessions/SKILL.md", b"Somebody's own."),
     ],
 )
-def test_a_file_that_cannot_be_changed_safely_stops_everything(forge, theirs, name, content):
+def test_a_file_that_cannot_be_changed_safely_stops_only_the_hosts_that_read_it(forge, theirs, name, content):
     forge.write(name, content)
     assert name in forge.error("setup")["message"]
-    assert files(forge) == THEIRS | {name: content}
+    stopped = (".codex", ".gemini", ".dsh") if name.startswith(".agents") else name.split("/")[0].removesuffix(".json")
+    now = files(forge)
+    for each, before in (THEIRS | {name: content}).items():
+        assert (now[each] == before) == (each == name or each.startswith(stopped)), each
+
+
+def test_remove_clears_every_file_that_it_can_and_names_the_one_that_it_cannot(forge, theirs):
+    forge.json("setup")
+    forge.start()
+    name = ".gemini/settings.json"
+    broken = forge.write(name, files(forge)[name].replace(b'"mcpServers": {', b'"a": [1,], "mcpServers": {'))
+    done = forge.run("setup", "--remove")
+    assert (done.returncode, name in done.stderr, "codex: removed" in done.stdout) == (1, True, True)
+    assert files(forge) == THEIRS | {name: broken.read_bytes()}
+    assert not forge.json("status")["running"]
+
+    forge.write(name, b'{"a": 1,}')
+    assert forge.json("setup", "--remove")["changes"] == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "python3 /opt/mytool/config/install/hook.py",
+        "python3 -I -S /opt/mytool/config/install/hook.py claude",
+        "echo 'forge/config/install/hook.py",
+        "notify && {ours}",
+        "{ours}; notify",
+    ],
+)
+def test_a_hook_that_only_resembles_ours_is_left_alone(command):
+    theirs = {"type": "command", "command": command.format(ours=launchers.hook_line("claude"))}
+    text = json.dumps({"hooks": {"Stop": [{"hooks": [theirs]}]}})
+    edited = edits.hooks("claude", text, True)
+    assert json.loads(edited)["hooks"]["Stop"][0] == {"hooks": [theirs]}
+    assert edits.hooks("claude", edited, False) == text
+
+
+def test_a_file_has_one_backup_at_most_and_none_once_it_is_as_it_was(forge, theirs):
+    def backups():
+        return sorted(path.name.partition(".forge-backup")[0] for path in forge.home.rglob("*.forge-backup-2*"))
+
+    forge.write(".claude.json.forge-backup-20260101-000000-2", b"{ }")
+    own = forge.write(".claude.json.forge-backup-mine", b"{}")
+    for _ in range(2):
+        forge.json("setup", "claude")
+        assert backups() == [".claude.json", "settings.json"]
+        forge.json("setup", "--remove")
+        assert backups() == []
+    for number in range(3):
+        forge.json("setup", "claude", env={"FORGE_HOME": str(forge.home / str(number))})
+    assert (backups(), own.exists()) == ([".claude.json", "settings.json"], True)
 
 
 def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced(forge):
@@ -166,8 +217,22 @@ def test_what_was_written_around_codexs_server_outlives_an_update_and_a_removal(
     assert forge.json("setup", "codex", env={"DSH_HOME": str(forge.home / "moved")})["changes"]
     assert path.read_text().endswith(later)
     assert tomllib.loads(path.read_text())["mcp_servers"]["forge"]["startup_timeout_sec"] == 9
+    assert "# slow disk" in path.read_text()
     forge.json("setup", "codex", "--remove")
-    assert path.read_text() == 'model = "a"\n# slow disk\n' + later
+    assert path.read_text() == 'model = "a"\n' + later
+
+
+def test_codexs_server_comes_out_of_any_order_of_tables_without_a_trace():
+    ours = '[mcp_servers.forge]\ncommand = "old"\nargs = ["forge.cli"]\n\n[mcp_servers.forge.env]\nHOME = "/x"\n'
+    tables = ["# y\n[mcp_servers.y]\n", '[mcp_servers.x.env]\nHOME = "/x"\n', '[tui]\nx = """\n# no\n"""\n']
+    tables += ["# c\n[[hooks.Stop]]\na = 1\n", "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\n", "[hooks.state.k]\n"]
+    chance = random.Random(3)
+    for _ in range(200):
+        parts, newline = ["a = nan\n", *chance.sample(tables, chance.randrange(7))], chance.choice(["\n", "\r\n"])
+        without = "\n".join(parts).replace("\n", newline)
+        parts.insert(chance.randint(1, len(parts)), ours)
+        text = "\n".join(parts).replace("\n", newline)
+        assert edits.toml_server(text, False) == edits.toml_server(edits.toml_server(text, True), False) == without
 
 
 @pytest.mark.parametrize(
@@ -229,6 +294,27 @@ def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
     assert "was not started" in forge.json("setup", "--service")["notes"][0]
 
 
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_systemd_accepts_the_unit_whatever_the_folders_are_called(tmp_path, monkeypatch):
+    odd = tmp_path / 'it\'s "100%" $x \\y'
+    monkeypatch.setenv("FORGE_HOME", str(odd))
+    monkeypatch.setattr(launchers, "CLI", [str(odd / "python"), *launchers.CLI[1:]])
+    unit = tmp_path / "forge-sessions.service"
+    unit.write_text(service.unit("linux")[1])
+    env = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    done = subprocess.run(["systemd-analyze", "--user", "verify", unit], env=env, capture_output=True, text=True)
+    assert done.returncode == 0 and unit.name not in done.stderr, done
+
+
+def test_the_service_ends_without_a_failure_once_forge_is_uninstalled(tmp_path, monkeypatch):
+    monkeypatch.setattr(launchers, "INSTALLED", tmp_path)
+    monkeypatch.setattr(launchers, "CLI", ["false"])
+    command = plistlib.loads(service.unit("darwin")[1].encode())["ProgramArguments"]
+    assert subprocess.run(command).returncode == 0
+    (tmp_path / "hook.py").touch()
+    assert subprocess.run(command).returncode == 1
+
+
 def test_shells_that_mean_the_same_folders_agree_on_the_setup(forge):
     del forge.env["FORGE_HOME"]
     spelled_out = {"XDG_CONFIG_HOME": f"{forge.home}/.config/", "CODEX_HOME": f"{forge.home}/.codex"}
@@ -257,7 +343,6 @@ def test_a_file_that_its_host_rewrites_meanwhile_is_not_overwritten(forge, their
         return planned
 
     monkeypatch.setattr(plan, "changes", plan_then_rewrite)
-    with pytest.raises(ForgeError, match="meanwhile"):
-        apply.setup(["claude"], with_service=False, dry_run=False, remove=False)
+    assert "meanwhile" in apply.setup(["claude"], with_service=False, dry_run=False, remove=False)["error"]["message"]
     assert files(forge) == THEIRS | {".claude.json": b'{"numStartups":4}'}
     assert not list(forge.home.rglob("*forge-backup*"))
