@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from tests.e2e.hosts import Claude, Codex, Dsh, Gemini
+from forge.actions.runner import without_session
+from tests.e2e.hosts import SUMMARY, Claude, Codex, Dsh, Gemini
 from tests.e2e.model import Reply
 
 GOAL = "Make the schema check pass on a fresh checkout."
@@ -79,3 +80,33 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     host.session("Check again.")
     assert host.model.requests[-1].count("[forge] This error has happened") == 1
     assert "touch schema.sql" in host.model.requests[-1]
+
+
+def test_the_variables_that_name_a_session_are_all_known(forge, host):
+    host.model.script = [host.shell("env -0 > variables"), Reply("Listed.")]
+    host.session("List the variables.")
+    forge.call("import")
+    (session,) = forge.sessions()
+    given = dict(each.split("=", 1) for each in (host.project / "variables").read_text().split("\0") if each)
+    assert [name for name, value in without_session(given).items() if session in value] == []
+
+
+@pytest.mark.parametrize("host", [Claude], indirect=True, ids=["claude"])
+def test_a_subagents_compaction_is_not_its_parents(forge, host):
+    forge.json("setup", host.name)
+    forge.start()
+    task = {"description": "Look", "prompt": "Look around.", "subagent_type": "general-purpose"}
+    host.model.script = [
+        Reply(tool="Agent", arguments=task | {"run_in_background": False}),
+        *[host.shell("seq 500; sleep 0.3", context=120_000)] * 3,
+        host.shell("sleep 0.3", context=host.full_context),
+        host.shell("sleep 0.3"),
+        Reply("Looked."),
+        Reply("Done."),
+    ]
+    host.session(GOAL)
+    assert any(SUMMARY in request for request in host.model.requests)
+    assert not any("[forge] Brief" in request for request in host.model.requests)
+    forge.call("import")
+    marks = {bool(each["parent"]): len(forge.marks(name)) for name, each in forge.sessions().items()}
+    assert marks == {False: 0, True: 1}
