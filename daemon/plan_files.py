@@ -13,11 +13,13 @@ from forge.config.errors import ForgeError
 from forge.daemon import appending
 from forge.daemon.store.store import Store
 from forge.events.model import Data, digest
-from forge.projections.plans import changes, following, versions, watch_list
-from forge.projections.plans.package import PROPOSAL, STATUS, TASKS, Package, archive_path, is_shelf
+from forge.plans import watching
+from forge.plans.folders import archive_path, is_plan_folder
+from forge.plans.package import PROPOSAL, STATUS, TASKS, Package
+from forge.projections.plans import versions
 from forge.projections.query import Context
 
-_SETTLE_MS = 100  # An editor may save in several steps.
+_SETTLE_MS = 100  # An editor may save in several writes.
 _TICK_SECONDS = 2
 _RESCAN_TICKS = 30  # for changes that the system does not report
 _Stamp = tuple[int, int, int] | None
@@ -55,7 +57,7 @@ class _Follower:
     async def _watch(self) -> None:
         """Returns when there are other folders to watch."""
         committed = self._store.writer.committed
-        if not watch_list.followed(self._store.home):
+        if not watching.followed(self._store.home):
             # The first action on a plan commits an event, so until a commit there is nothing to look for.
             await committed.wait()
             await anyio.sleep(0.5)
@@ -83,16 +85,16 @@ class _Follower:
     def _folders(self) -> dict[str, int]:
         """With their inodes, since a watch goes silent when its folder is made anew."""
         paths = [self._store.home.plans]
-        for folder in watch_list.followed(self._store.home):
+        for folder in watching.followed(self._store.home):
             with suppress(OSError):
                 # git takes a plan/ folder away with a branch, and brings it back.
                 above = (folder, os.path.dirname(folder), os.path.dirname(os.path.dirname(folder)))
-                paths += [*following.members(folder), *[each for each in above if os.path.isdir(each)][:1]]
+                paths += [*watching.members(folder), *[each for each in above if os.path.isdir(each)][:1]]
         return {path: stamp[0] for path in paths if (stamp := _stamp(path))}
 
     async def _sweep(self) -> None:
         self._behind = False
-        for folder in watch_list.followed(self._store.home):
+        for folder in watching.followed(self._store.home):
             try:
                 if not self._store.settings.current().excludes(folder):
                     await self._catch_up(folder)
@@ -108,32 +110,34 @@ class _Follower:
         earlier = known[1] if known else {}
         with ExitStack() as lock:
             with suppress(FileNotFoundError):
-                lock.enter_context(following.held(folder if is_shelf(folder) else os.path.dirname(folder), wait=False))
-            shelf, stamps = await anyio.to_thread.run_sync(_stamps, folder)
+                lock.enter_context(
+                    watching.held(folder if is_plan_folder(folder) else os.path.dirname(folder), wait=False)
+                )
+            plan_folder, stamps = await anyio.to_thread.run_sync(_stamps, folder)
             for path, stamp in stamps.items():
                 if earlier.get(path) != stamp and (found := await anyio.to_thread.run_sync(self._read, path)):
                     event = await self._store.read_views(partial(self._change, found))
                     await appending.decide(self._store, [event] if event else [])
             await appending.decide(self._store, await self._store.read_views(partial(self._departures, folder, stamps)))
-            self._recorded[folder] = shelf, stamps
+            self._recorded[folder] = plan_folder, stamps
         if not stamps and not os.path.isdir(os.path.dirname(os.path.dirname(folder))):
-            watch_list.unfollow(self._store.home, folder)
+            watching.unfollow(self._store.home, folder)
             del self._recorded[folder]
 
     def _read(self, path: str) -> Data | None:
         """An unreadable package keeps its last good state."""
         with suppress(ForgeError):
-            return None if self._store.settings.current().excludes(path) else following.described(Package(path))
+            return None if self._store.settings.current().excludes(path) else Package(path).for_log()
         return None
 
     def _change(self, found: Data, db: Connection) -> Data | None:
-        return changes.change(Context(db, self._store.settings.current()), found)
+        return versions.event_for(Context(db, self._store.settings.current()), found)
 
     def _departures(self, folder: str, present: _Stamps, db: Connection) -> list[Data]:
         context, keys = Context(db, self._store.settings.current()), set(map(digest, present))
         clause = "AND cause NOT IN ('archive', 'remove') AND substr(path, 1, length(?2)) = ?2"
         return [
-            changes.departure(
+            versions.departure(
                 version, moved if (moved := archive_path(version.path)) and os.path.isdir(moved) else None
             )
             for version in versions.latest(context, clause, folder)
@@ -145,10 +149,10 @@ class _Follower:
 
 def _stamps(folder: str) -> tuple[_Stamp, _Stamps]:
     """Folders count too: an action that is killed between its event and its write changes nothing else."""
-    shelf = _stamp(folder)
-    return shelf, {
+    plan_folder = _stamp(folder)
+    return plan_folder, {
         path: [_stamp(os.path.join(path, name)) for name in ("", TASKS, PROPOSAL, "plan.md", STATUS)]
-        for path in following.members(folder)
+        for path in watching.members(folder)
         if os.path.lexists(os.path.join(path, TASKS))
     }
 

@@ -5,27 +5,27 @@ from contextlib import suppress
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
-from forge.projections.plans import trees, watch_list
+from forge.plans import folders, watching
 
 
 def adopt(folder: str) -> None:
     """It is done in passing, so any trouble is left for a `plan` command to report."""
     with suppress(ForgeError, OSError):
-        shelves = trees.shelves(folder)
+        plan_folders = folders.plan_folders(folder)
         # A link could lead to any folder, and nobody has asked for that one.
-        if all(os.path.basename(os.path.dirname(shelf)) in trees.NAMES for shelf in shelves):
-            for shelf in shelves:
-                if shelf not in watch_list.followed(Home()):
-                    _record(folder, shelf)
+        if all(os.path.basename(os.path.dirname(plan_folder)) in folders.NAMES for plan_folder in plan_folders):
+            for plan_folder in plan_folders:
+                if plan_folder not in watching.followed(Home()):
+                    _record(folder, plan_folder)
 
 
-def _record(folder: str, shelf: str) -> None:
+def _record(folder: str, plan_folder: str) -> None:
     from forge.actions.plans.reading import scan
     from forge.actions.workspace import Workspace
 
     workspace = Workspace(folder)
-    if not workspace.settings.excludes(shelf):
+    if not workspace.settings.excludes(plan_folder):
         with workspace.client:
             scan(workspace)
         # Also without a package: HelloAGENTS itself may make one in the middle of a session.
-        watch_list.follow(workspace.client.home, shelf)
+        watching.follow(workspace.client.home, plan_folder)

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.plans import listings, release, years
-from forge.actions.plans.recording import Recording, changing, moment, rewriting, summary
+from forge.actions.plans.recording import Recording, changing, rewriting, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans.following import base_of
-from forge.projections.plans.package import TASKS, Package, archive_path, encoded, read_text
-from forge.projections.plans.proposal import decisions_in
-from forge.projections.plans.wording import language_of
+from forge.plans.folders import archive_path, base_of
+from forge.plans.package import TASKS, Package, encoded, read_text
+from forge.plans.wording import language_of
 
 
 class Choices(NamedTuple):
@@ -35,7 +34,7 @@ def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Json:
 
 
 def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
-    target, now, outcome = _target(package), moment(), _outcome(package, choices)
+    target, now, outcome = _target(package), timestamp(), _outcome(package, choices)
     folder, changelog, base = target.parents[1], target.parents[2] / "CHANGELOG.md", base_of(package.path)
     entry = listings.Archived(
         package.name,
@@ -43,11 +42,11 @@ def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
         package.type,
         outcome,
         choices.module,
-        decisions_in(package.proposal),
+        package.decisions,
         language_of([package.tasks_text, package.proposal]),
     )
     package.task_list.header.stamp(outcome, now)
-    stamped = package.task_list.sheet.text()
+    stamped = package.task_list.document.text()
     index = listings.with_index_entry(_listing(folder / years.INDEX, base), entry)
     indexes = years.split_index(index, min(package.name, now)[:4], lambda name: _listing(folder / name, base))
     texts = {Path(package.path, TASKS): stamped} | {folder / name: text for name, text in indexes.items()}
@@ -85,15 +84,18 @@ def _target(package: Package) -> Path:
 
 
 def _outcome(package: Package, choices: Choices) -> str:
-    counts = package.task_list.progress
-    if package.type == "overview":
-        return "skipped" if choices.skipped else "completed"
-    if counts["pending"] and not (choices.force or choices.skipped):
+    listed = package.task_list
+    counts, lines = listed.progress, [str(index + 1) for index in listed.unticked]
+    if (counts["pending"] or lines) and not (choices.force or choices.skipped):
+        problem = f"{package.name} still has pending tasks: {counts['pending'] + len(lines)}"
+        uncounted = f"; {TASKS} has open ones that only an edit can tick, at line {', '.join(lines[:10])}"
         advice = "Finish or skip them, or archive it as it is with --force."
-        raise ForgeError("plan_unfinished", f"{package.name} still has pending tasks: {counts['pending']}", advice)
-    if choices.skipped or not counts["completed"]:
-        return "failed" if counts["failed"] and not choices.skipped else "skipped"
-    return "completed" if counts["completed"] + counts["skipped"] == counts["total"] else "partial"
+        raise ForgeError("plan_unfinished", problem + uncounted * bool(lines), advice)
+    if choices.skipped:
+        return "skipped"
+    if not counts["completed"] and package.type != "overview":
+        return "failed" if counts["failed"] else "skipped"
+    return "completed" if counts["completed"] + counts["skipped"] == counts["total"] and not lines else "partial"
 
 
 def _category(package: Package) -> str:

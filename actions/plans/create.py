@@ -10,15 +10,16 @@ from pathlib import Path
 from forge.actions.files import file_errors, replacing
 from forge.actions.plans import drafting, places
 from forge.actions.plans.drafting import Draft
-from forge.actions.plans.recording import Recording, locked, moment, summary
+from forge.actions.plans.recording import Recording, locked, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.scrub.secrets import redact
-from forge.projections.plans.package import TASKS, Package, archive_path, encoded, packages_in, read_text
-from forge.projections.plans.sheet import one_line
-from forge.projections.plans.validation import validate
-from forge.projections.plans.wording import language_of
+from forge.plans.folders import archive_path, packages_in
+from forge.plans.markdown import one_line
+from forge.plans.package import TASKS, Package, encoded, read_text
+from forge.plans.validation import validate
+from forge.plans.wording import language_of
 
 _STAGING = ".forge-draft.tmp"
 
@@ -26,7 +27,7 @@ _STAGING = ".forge-draft.tmp"
 def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Json:
     encoded("the plan", "".join((draft.feature, draft.summary, draft.outline, *draft.tasks)))  # before any work on it
     # A secret could no longer be recognised once it was part of the path.
-    slug, now = places.slug_for(redact(draft.feature)), moment()
+    slug, now = places.slug_for(redact(draft.feature)), timestamp()
     if not slug:
         raise _refused(f"{draft.feature!r} has no letter a-z, digit or Chinese character to name the folder by")
     if draft.type == "overview" and (draft.tasks or draft.outline.strip()):
@@ -34,17 +35,17 @@ def create(workspace: Workspace, draft: Draft, language: str | None = None) -> J
     if not all(map(one_line, draft.tasks)):
         raise _refused("a task has no text")
     with file_errors():
-        shelf = places.shelves(workspace.cwd)[0]
-        texts = drafting.files(draft, slug, language or language_of(_writings(shelf)), now)
+        plan_folder = places.plan_folders(workspace.cwd)[0]
+        texts = drafting.files(draft, slug, language or language_of(_writings(plan_folder)), now)
     contents = {name: encoded(name, text) for name, text in texts.items()}
     recording = Recording(workspace, [])
     with file_errors():
-        os.makedirs(shelf, exist_ok=True)
-    with locked(shelf):
-        path = _free_path(shelf, re.sub(r"\D", "", now)[:12] + "_" + slug)
+        os.makedirs(plan_folder, exist_ok=True)
+    with locked(plan_folder):
+        path = _free_path(plan_folder, re.sub(r"\D", "", now)[:12] + "_" + slug)
         package = Package(path, {name: content.decode() for name, content in contents.items()})
         # The folder gets its name only once it is whole.
-        staging = Path(shelf, _STAGING)
+        staging = Path(plan_folder, _STAGING)
         try:
             shutil.rmtree(staging, ignore_errors=True)
             with replacing({staging / name: content for name, content in contents.items()}):
@@ -55,18 +56,18 @@ def create(workspace: Workspace, draft: Draft, language: str | None = None) -> J
     return summary(package) | {"issues": validate(package)["issues"]}
 
 
-def _free_path(shelf: str, name: str) -> str:
+def _free_path(plan_folder: str, name: str) -> str:
     for suffix in ("", *(f"_v{version}" for version in range(2, 101))):
-        path = os.path.join(shelf, name + suffix)
+        path = os.path.join(plan_folder, name + suffix)
         if not os.path.lexists(path) and not os.path.lexists(archive_path(path) or path):
             return path
     raise ForgeError("plan_exists", f"{name} and its versions up to _v100 exist", "Choose another name.")
 
 
-def _writings(shelf: str) -> Iterator[str]:
+def _writings(plan_folder: str) -> Iterator[str]:
     """What the tree holds already, for its language."""
-    tree = Path(shelf).parent
-    newest = [Path(path, TASKS) for path in packages_in(shelf)[:5]]
+    tree = Path(plan_folder).parent
+    newest = [Path(path, TASKS) for path in packages_in(plan_folder)[:5]]
     for path in (*newest, tree / "archive/_index.md", *sorted(tree.glob("*.md")), *tree.glob(f"*/*/*/{TASKS}")):
         with suppress(ForgeError):
             yield read_text(str(path)) or ""

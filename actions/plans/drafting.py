@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from forge.actions.plans.templates import TEMPLATES
-from forge.projections.plans.header import BEGIN, END
-from forge.projections.plans.package import PROPOSAL, TASKS
-from forge.projections.plans.sheet import Sheet, one_line, table_row
-from forge.projections.plans.task_list import TaskList
-from forge.projections.plans.tasks import BULLET, read_tasks, split_id
-from forge.projections.plans.wording import WORDING
+from forge.plans.header import BEGIN, END
+from forge.plans.markdown import Document, one_line, table_row
+from forge.plans.package import PROPOSAL, TASKS
+from forge.plans.task_list import TaskList
+from forge.plans.tasks import BULLET, read_tasks, split_id
+from forge.plans.wording import WORDING
 
 
 class Draft(NamedTuple):
@@ -21,9 +21,9 @@ class Draft(NamedTuple):
     summary: str = ""
 
 
-def files(draft: Draft, slug: str, language: str, moment: str) -> dict[str, str]:
+def files(draft: Draft, slug: str, language: str, at: str) -> dict[str, str]:
     templates, words = TEMPLATES[language], WORDING[language]
-    title, date, summary = one_line(draft.feature), moment[:10], draft.summary.strip()
+    title, date, summary = one_line(draft.feature), at[:10], draft.summary.strip()
     # Only the slug goes into the fence. A title could close it.
     header = f"```yaml\n@feature: {slug}\n@created: {date}\n@status: pending\n@mode: R2\n```\n\n{BEGIN}\n{END}"
     tasks = templates.tasks.format(
@@ -34,9 +34,9 @@ def files(draft: Draft, slug: str, language: str, moment: str) -> dict[str, str]
         log=_table(words.log),
     )
     listed = TaskList(tasks)
-    listed.restate(moment)
+    listed.restate(at)
     proposal = templates.proposal.format(title=title, type=draft.type, date=date, summary=summary and f"\n{summary}\n")
-    return {PROPOSAL: proposal, TASKS: listed.sheet.text()}
+    return {PROPOSAL: proposal, TASKS: listed.document.text()}
 
 
 def _table(headings: Sequence[str]) -> str:
@@ -44,7 +44,7 @@ def _table(headings: Sequence[str]) -> str:
 
 
 def _task_lines(draft: Draft, first_phase: str) -> str:
-    outline = Sheet(draft.outline)
+    outline = Document(draft.outline)
     if read_tasks(outline) and not draft.tasks:
         return "\n".join(outline.lines).strip()  # It is a task list already.
     phases: list[tuple[str, list[tuple[str, list[str]]]]] = [(first_phase, [(task, []) for task in draft.tasks])]

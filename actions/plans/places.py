@@ -5,21 +5,26 @@ import os
 import re
 
 from forge.config.errors import ForgeError
-from forge.projections.plans import trees
-from forge.projections.plans.package import TASKS, created_at, packages_in, slug_of
-from forge.projections.plans.wording import CJK
+from forge.plans import folders
+from forge.plans.folders import created_at, packages_in, slug_of
+from forge.plans.package import TASKS
+from forge.plans.wording import CJK
 
 _SLUG_CHARS = 64  # A file name has at most 255 bytes.
 
 
-def shelves(folder: str) -> list[str]:
+def plan_folders(folder: str) -> list[str]:
     """Never empty. A new package goes into the first."""
-    return sorted(trees.shelves(folder), key=lambda shelf: not packages_in(shelf)) or [trees.first_shelf(folder)]
+    return sorted(folders.plan_folders(folder), key=lambda plan_folder: not packages_in(plan_folder)) or [
+        folders.first_plan_folder(folder)
+    ]
 
 
 def packages(folder: str) -> list[str]:
     """The newest first."""
-    return sorted((path for shelf in shelves(folder) for path in packages_in(shelf)), key=os.path.basename)[::-1]
+    return sorted(
+        (path for plan_folder in plan_folders(folder) for path in packages_in(plan_folder)), key=os.path.basename
+    )[::-1]
 
 
 def is_archived(path: str) -> bool:
@@ -72,7 +77,7 @@ def _named(paths: list[str], wanted: str) -> list[str]:
 
 
 def _archived(folder: str) -> list[str]:
-    roots = {os.path.dirname(shelf) for shelf in shelves(folder)}
+    roots = {os.path.dirname(plan_folder) for plan_folder in plan_folders(folder)}
     months = [month for root in roots for month in glob.glob(os.path.join(glob.escape(root), "archive", "*"))]
     return [path for month in months for path in packages_in(month)]
 

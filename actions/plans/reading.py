@@ -10,8 +10,9 @@ from forge.actions.plans.recording import Recording, locked, opened, summary
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans.package import Package, created_at, is_shelf, packages_in
-from forge.projections.plans.tasks import listing
+from forge.plans.folders import created_at, is_plan_folder, packages_in
+from forge.plans.package import Package
+from forge.plans.tasks import listing
 
 
 def scan(workspace: Workspace, wanted: str | None = None) -> Json:
@@ -32,7 +33,7 @@ def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
     path = places.only(folder, wanted)
     if created_at(os.path.basename(path)):
         return packages_in(os.path.dirname(path)), path
-    return packages_in(path) if is_shelf(path) else packages_in(path) or places.packages(path), None
+    return packages_in(path) if is_plan_folder(path) else packages_in(path) or places.packages(path), None
 
 
 def _entry(recording: Recording | None, path: str) -> Json:

@@ -11,11 +11,12 @@ from forge.actions.plans import places
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans import following, json_status, watch_list
-from forge.projections.plans.package import STATUS, TASKS, Package, encoded
+from forge.plans import watching
+from forge.plans.header import json_with
+from forge.plans.package import STATUS, TASKS, Package, encoded
 
 
-def moment() -> str:
+def timestamp() -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S")
 
 
@@ -34,20 +35,20 @@ class Recording:
         """Without a cause, record the package as found, if the log does not have it so."""
         if self._paused or places.is_archived(package.path):
             return
-        found = following.described(package) | {key: value for key, value in more.items() if value}
+        found = package.for_log() | {key: value for key, value in more.items() if value}
         if cause and self._session:
             found["session"] = self._session
         answer = self._workspace.ask("plan/change", found=found, cause=cause)
         if not answer["excluded"]:
             with file_errors():
-                watch_list.follow(self._workspace.client.home, following.folder_to_follow(package.path))
+                watching.follow(self._workspace.client.home, watching.folder_to_follow(package.path))
         if answer["event"]:
             self._workspace.decide([answer["event"]])
 
 
 @contextmanager
-def locked(shelf: str) -> Iterator[None]:
-    with file_errors(), following.held(shelf):
+def locked(plan_folder: str) -> Iterator[None]:
+    with file_errors(), watching.held(plan_folder):
         yield
 
 
@@ -84,10 +85,10 @@ def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording
 def save(recording: Recording, package: Package, cause: str, add_live_status: bool) -> Json:
     """Recount the package's edited task list, then log and write it."""
     listed = package.task_list
-    facts = listed.restate(moment(), add_live_status)
-    texts = {TASKS: listed.sheet.text()}
+    facts = listed.restate(timestamp(), add_live_status)
+    texts = {TASKS: listed.document.text()}
     if package.status_file:
-        texts[STATUS] = json_status.with_facts(package.status_file, facts)
+        texts[STATUS] = json_with(package.status_file, facts)
     after = package.having(texts)
     if [task[:3] for task in after.task_list.tasks] != [task[:3] for task in listed.tasks]:
         advice = f"Close the comment or code fence that is open in {TASKS}."

@@ -9,8 +9,8 @@ from contextlib import suppress
 from forge.actions import runner
 from forge.actions.plans.listings import VERSION_HEADING
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import read_text
-from forge.projections.plans.sheet import Sheet
+from forge.plans.markdown import Document
+from forge.plans.package import read_text
 
 VERSION = re.compile(r"v?(\d{1,9}\.\d{1,9}\.\d{1,9}[\w.+-]{0,60})")
 _MANIFESTS = (
@@ -46,7 +46,7 @@ def _from_tag(folder: str) -> str | None:
 
 
 def _raised(changelog: str, category: str) -> str | None:
-    for _, found in Sheet(changelog).find(VERSION_HEADING):
+    for _, found in Document(changelog).find(VERSION_HEADING):
         major, minor, patch = map(int, re.findall(r"\d{1,9}", found[1])[:3])
         return f"{major}.{minor + 1}.0" if category == "added" else f"{major}.{minor}.{patch + 1}"
     return None

@@ -2,13 +2,13 @@
 
 import re
 
-from forge.actions.plans.recording import Recording, changing, moment, save
+from forge.actions.plans.recording import Recording, changing, save, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans.package import Package
-from forge.projections.plans.sheet import one_line
-from forge.projections.plans.tasks import MOVES, find_task, listing
+from forge.plans.markdown import one_line
+from forge.plans.package import Package
+from forge.plans.tasks import MOVES, find_task, listing
 
 _MAX_NOTE_CHARS = 4000
 
@@ -30,7 +30,7 @@ def update(
             raise ForgeError("plan_not_executable", f"{found.name} is an overview, which has no tasks to run", advice)
         listed = found.task_list
         index = find_task(listed.tasks, task)
-        listed.move(index, target, note, reopen, moment())
+        listed.move(index, target, note, reopen, timestamp())
         # A task that is started has no mark, so only LIVE_STATUS can say so.
         saved = save(recording, found, "update", add_live_status=target == "running")
         return saved | {"task": listing(listed.tasks)[index]}

@@ -51,7 +51,7 @@ def _create(args: Namespace) -> Json:
 
 def _update(args: Namespace) -> Json:
     from forge.actions.plans.update import update
-    from forge.projections.plans.tasks import MOVES
+    from forge.plans.tasks import MOVES
 
     words, status, note = list(args.words), args.status, args.note
     reopen = args.reopen or args.action == "reopen"
@@ -90,8 +90,8 @@ def _scan(args: Namespace) -> Json:
 
 def _validate(args: Namespace) -> Json:
     from forge.actions.plans.places import candidates
-    from forge.projections.plans.package import Package
-    from forge.projections.plans.validation import validate
+    from forge.plans.package import Package
+    from forge.plans.validation import validate
 
     paths = candidates(caller()["cwd"], _package(args))
     if len(paths) > 1:

@@ -27,6 +27,13 @@ def progress_line(progress: Json) -> str:
     return f"{_done(progress)} completed{''.join(others)}"
 
 
+def has_uncounted(plan: Json) -> bool:
+    """Whether only a line that is not counted as a task keeps the plan open."""
+    progress = plan["progress"]
+    closed: int = progress["completed"] + progress["skipped"]
+    return plan["state"] != "completed" and 0 < closed == progress["total"]
+
+
 def _done(progress: Json) -> str:
     return f"{progress['completed']:,}/{progress['total']:,}"
 
@@ -59,7 +66,7 @@ def _scan(result: Json) -> None:
             each["name"],
             each["type"],
             "current" if each["current"] else "leftover",
-            each.get("problem") or progress_line(each["progress"]),
+            each.get("problem") or progress_line(each["progress"]) + ", more open" * has_uncounted(each),
         )
         for each in result["packages"]
     )

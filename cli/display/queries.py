@@ -1,7 +1,7 @@
 from itertools import count
 
 from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
-from forge.cli.display.plans import progress_line, task_line
+from forge.cli.display.plans import has_uncounted, progress_line, task_line
 from forge.events.client.shapes import Json
 
 _PLAN_LINES = 20
@@ -84,6 +84,7 @@ def _plan(result: Json) -> list[str]:
     if len(shown) > _PLAN_LINES:
         shown = [task for task in shown if task["status"] not in ("completed", "skipped")][:_PLAN_LINES]
     rest = [f"`forge-cli plan show` has all {len(plan['tasks']):,}."] * (len(shown) < len(plan["tasks"]))
+    rest += [f"Still open: {plan['current']}"] * has_uncounted(plan)
     return [f"Plan {plan['name']}: {progress_line(plan['progress'])}", *map(task_line, shown), *rest]
 
 

@@ -1,1 +1,1 @@
-"""HelloAGENTS plan packages: reading and editing their text, and their history in the log."""
+"""The history of plans, as the log has it."""

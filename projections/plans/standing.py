@@ -4,15 +4,13 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 from forge.events.model import Data
 from forge.events.projects import git_folder
+from forge.plans.folders import base_of, created_at
+from forge.plans.tasks import listing, progress_of
 from forge.projections.plans import versions
-from forge.projections.plans.following import base_of
-from forge.projections.plans.package import created_at
-from forge.projections.plans.tasks import listing, progress_of
-from forge.projections.plans.versions import WORK, Version
+from forge.projections.plans.versions import WORK, Entry, Version
 from forge.projections.query import Context
 from forge.projections.vantage import Vantage, is_within
 
@@ -59,7 +57,7 @@ def _made_at(version: Version) -> int:
     return 0
 
 
-def shown(version: Version, tasks: Sequence[Any]) -> Data:
+def shown(version: Version, tasks: Sequence[Entry]) -> Data:
     return {
         "name": os.path.basename(version.path),
         "path": version.path,

@@ -7,11 +7,13 @@ import msgspec
 
 from forge.events.model import Data, Event
 from forge.events.recent import remember
-from forge.projections.plans.tasks import MAX_TASKS
+from forge.events.scrub.values import scrub
 from forge.projections.query import Context
 from forge.projections.view import Placed, Rows, View
 
 COMMANDS = ("create", "update", "snapshot")  # the causes that mean someone works on the package
+_MOST_TASKS = 10_000  # Slices could otherwise double the list with each event.
+_COPIED = ("plan", "project", "path", "title", "type", "state", "current")  # from an event to its row
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False):
@@ -21,7 +23,7 @@ class Entry(msgspec.Struct, frozen=True, gc=False):
     note: str
 
 
-Piece = Entry | tuple[int, int]
+Part = Entry | tuple[int, int]
 
 
 class Work(msgspec.Struct, array_like=True):
@@ -65,7 +67,7 @@ class State(msgspec.Struct):
     count: int = 0
 
 
-PIECES, ENTRIES = msgspec.msgpack.Decoder(list[Piece]), msgspec.msgpack.Decoder(list[Entry])
+PARTS, ENTRIES = msgspec.msgpack.Decoder(list[Part]), msgspec.msgpack.Decoder(list[Entry])
 WORK, DETAILS = msgspec.msgpack.Decoder(Work), msgspec.msgpack.Decoder(Details)
 _CAUSES = {f"plan/{cause}": cause for cause in (*COMMANDS, "seen", "edit", "archive", "remove")}
 
@@ -80,10 +82,10 @@ def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
 def _add(rows: Rows[Version], number: int, event: Event) -> None:
     data, cause, encode = event.data, _CAUSES[event.type], msgspec.msgpack.encode
     before = rows.get(data["plan"])
-    pieces = msgspec.convert(data["tasks"], list[Piece])
-    tasks = joined(pieces, ENTRIES.decode(before.tasks) if before else [])
+    parts = msgspec.convert(data["tasks"], list[Part])
+    tasks = joined(parts, ENTRIES.decode(before.tasks) if before else [])
     work = WORK.decode(before.work) if before else Work()
-    work.unfinished = any(task.status != "completed" and task.status != "skipped" for task in tasks)
+    work.unfinished = bool(tasks) and data["state"] != "completed"
     if cause in (*COMMANDS, "edit"):
         work.touched_at = event.time
     if cause in COMMANDS:
@@ -100,33 +102,33 @@ def _add(rows: Rows[Version], number: int, event: Event) -> None:
         archive_path=data.get("archivePath"),
         work=encode(work),
         details=encode(Details(data["files"], data.get("droppedRows", []))),
-        tasks=encode(pieces),
-        **{key: data[key] for key in ("plan", "project", "path", "title", "type", "state", "current")},
+        tasks=encode(parts),
+        **{key: data[key] for key in _COPIED},
     )
     rows.add(version)
     rows.add(msgspec.structs.replace(version, key=version.plan, tasks=encode(tasks)))
 
 
-def joined(pieces: Iterable[Piece], before: list[Entry]) -> list[Entry]:
+def joined(parts: Iterable[Part], before: list[Entry]) -> list[Entry]:
     tasks: list[Entry] = []
-    for piece in pieces:
-        if len(tasks) >= MAX_TASKS:
+    for part in parts:
+        if len(tasks) >= _MOST_TASKS:
             break
-        tasks += before[piece[0] : piece[1]] if isinstance(piece, tuple) else [piece]
+        tasks += before[part[0] : part[1]] if isinstance(part, tuple) else [part]
     return tasks
 
 
-def in_pieces(tasks: Sequence[Entry], before: Sequence[Entry]) -> list[Piece]:
+def as_difference(tasks: Sequence[Entry], before: Sequence[Entry]) -> list[Part]:
     """The opposite of `joined`, in linear time."""
     places = {task: place for place, task in reversed(list(enumerate(before)))}
-    pieces: list[Piece] = []
+    parts: list[Part] = []
     for task in tasks:
-        last = pieces[-1] if pieces else None
+        last = parts[-1] if parts else None
         if isinstance(last, tuple) and last[1] < len(before) and before[last[1]] == task:
-            pieces[-1] = (last[0], last[1] + 1)
+            parts[-1] = (last[0], last[1] + 1)
         else:
-            pieces.append((places[task], places[task] + 1) if task in places else task)
-    return pieces
+            parts.append((places[task], places[task] + 1) if task in places else task)
+    return parts
 
 
 def latest(context: Context, clause: str = "", *values: object) -> list[Version]:
@@ -149,15 +151,31 @@ def tasks_of(context: Context, version: Version) -> list[Entry]:
         return ENTRIES.decode(version.tasks)
     tasks: list[Entry] = []
     sql = f"SELECT tasks FROM {VIEW.table} WHERE session = ? AND key <= ? AND plan = ? ORDER BY key"
-    for (pieces,) in context.db.execute(sql, (context.decisions().key, version.key, version.plan)):
-        tasks = joined(PIECES.decode(pieces), tasks)
+    for (parts,) in context.db.execute(sql, (context.decisions().key, version.key, version.plan)):
+        tasks = joined(PARTS.decode(parts), tasks)
     return tasks
 
 
-def unchanged(version: Version) -> Data:
-    """An event's data that repeats this latest version."""
-    fields = {key: getattr(version, key) for key in ("plan", "project", "path", "title", "type", "state", "current")}
-    return fields | {"files": DETAILS.decode(version.details).files, "tasks": [[0, len(ENTRIES.decode(version.tasks))]]}
+def event_for(context: Context, found: Data, cause: str | None = None) -> Data | None:
+    """What brings the log up to a package's files. Without a cause, there is none if the log knows them already."""
+    # The log's texts are redacted and cut, so these must be too before they can be compared.
+    scrub(found, context.settings.max_text_chars)
+    known = next(iter(latest(context, "AND key = ?", found["plan"])), None)
+    tasks, before = msgspec.convert(found["tasks"], list[Entry]), ENTRIES.decode(known.tasks) if known else []
+    if cause is None and known and known.is_there:
+        if DETAILS.decode(known.details).files != found["files"] or tasks != before:
+            cause = "edit"
+        elif (known.project, known.state) == (found["project"], found["state"]):
+            return None
+    parts = msgspec.to_builtins(as_difference(tasks, before))
+    return {"type": f"plan/{cause or 'seen'}", "data": found | {"tasks": parts}}
+
+
+def departure(version: Version, archived_to: str | None) -> Data:
+    """The event for a package that has left its place. It repeats the latest version."""
+    data = {key: getattr(version, key) for key in _COPIED} | ({"archivePath": archived_to} if archived_to else {})
+    data |= {"files": DETAILS.decode(version.details).files, "tasks": [[0, len(ENTRIES.decode(version.tasks))]]}
+    return {"type": "plan/archive" if archived_to else "plan/remove", "data": data}
 
 
 VIEW = View("plans", Version, State, fold, over="decisions")

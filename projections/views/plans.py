@@ -12,12 +12,12 @@ from forge.events.log.pauses import paused_since
 from forge.events.model import Data, Millis, digest, iso
 from forge.events.projects import project_of
 from forge.events.types.plans import PlanChange
+from forge.plans.folders import slug_of
+from forge.plans.tasks import progress_of
 from forge.projections import scope
-from forge.projections.plans import changes, versions
-from forge.projections.plans.package import slug_of
+from forge.projections.plans import versions
 from forge.projections.plans.standing import shown
-from forge.projections.plans.tasks import progress_of
-from forge.projections.plans.versions import DETAILS, PIECES, WORK, Entry, Version
+from forge.projections.plans.versions import DETAILS, PARTS, WORK, Entry, Version
 from forge.projections.query import Caller, Context, Positive, Query, SessionParams
 
 
@@ -50,7 +50,7 @@ def change(context: Context, params: ChangeParams) -> Data:
     in_force = (context.settings, with_variables(context.settings, os.environ))
     if any(settings.excludes(params.found["path"]) for settings in in_force):
         return {"event": None, "excluded": True}
-    return {"event": changes.change(context, dict(params.found), params.cause), "excluded": False}
+    return {"event": versions.event_for(context, dict(params.found), params.cause), "excluded": False}
 
 
 class HistoryParams(Caller, kw_only=True):
@@ -63,9 +63,9 @@ def history(context: Context, params: HistoryParams) -> Data:
     tasks: list[Entry] = []
     files: dict[str, str] = {}
     for version in versions.history(context, newest.plan):
-        pieces, details = PIECES.decode(version.tasks), DETAILS.decode(version.details)
-        tasks = versions.joined(pieces, tasks)
-        new = [piece for piece in pieces if isinstance(piece, Entry)] if version.version > 1 else []
+        parts, details = PARTS.decode(version.tasks), DETAILS.decode(version.details)
+        tasks = versions.joined(parts, tasks)
+        new = [part for part in parts if isinstance(part, Entry)] if version.version > 1 else []
         listed.append(
             _about(version)
             | {

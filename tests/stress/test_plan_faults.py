@@ -14,11 +14,12 @@ from forge.actions.plans.listings import Archived, release_with, with_changelog_
 from forge.actions.plans.update import update
 from forge.actions.plans.years import split_index
 from forge.config.errors import ForgeError
-from forge.projections.plans import json_status
-from forge.projections.plans.package import MAX_BYTES, Package, packages_in
-from forge.projections.plans.sheet import MAX_LINES
-from forge.projections.plans.tasks import MAX_TASKS, listing
-from forge.projections.plans.validation import validate
+from forge.plans.folders import packages_in
+from forge.plans.header import Facts, json_with
+from forge.plans.markdown import MAX_LINES
+from forge.plans.package import MAX_BYTES, Package
+from forge.plans.tasks import MAX_TASKS, listing
+from forge.plans.validation import validate
 from tests.support.forge import eventually
 from tests.support.kills import killed_at_work
 from tests.support.mutations import ODD, garbled, mutated
@@ -164,8 +165,9 @@ def test_an_update_of_a_damaged_plan_changes_one_task_or_nothing(forge, chance, 
 def test_json_stays_json_and_keeps_its_other_fields(chance, sized, bout):
     for _ in range(sized(500, 20_000)):
         before, current = mutated(STATUS, chance), chance.choice(['"}', "\\", "中"])
-        after = json.loads(json_status.with_facts(json.dumps(before), {"state": "running", "current": current}))
-        assert after | {"current": 0} == before | {"current": 0}
+        after = json.loads(json_with(json.dumps(before), Facts({}, "running", current, "")))
+        own = dict.fromkeys(("current", "state", "status", "updated_at"))
+        assert after | own == before | own
         assert after.get("current") == current or not isinstance(before.get("current"), str)
 
 

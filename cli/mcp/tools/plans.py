@@ -9,8 +9,8 @@ from forge.actions.workspace import Workspace
 from forge.cli.mcp.tool import InSession, Tool, never
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
-from forge.projections.plans.package import Package
-from forge.projections.plans.validation import validate
+from forge.plans.package import Package
+from forge.plans.validation import validate
 from forge.projections.text import clipped
 
 _MOST_TASKS = 50

@@ -11,8 +11,9 @@ from forge.actions.plans.recording import Recording
 from forge.actions.plans.release import version_for
 from forge.actions.plans.years import split_index
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import Package, packages_in
-from forge.projections.plans.validation import validate
+from forge.plans.folders import packages_in
+from forge.plans.package import Package
+from forge.plans.validation import validate
 from tests.support.forge import eventually
 from tests.support.plans import CHINESE, NAME, causes, files, lay, workspace
 
@@ -72,6 +73,23 @@ def test_the_outcome_follows_the_marks(forge):
     assert Path(unrun["archivePath"], "tasks.md").read_text().startswith("> **@status:** skipped | ")
 
 
+def test_an_open_box_that_is_no_task_stops_an_archive(forge):
+    where = workspace(forge)
+    for name, line, kind in (
+        ("child", "  - [ ] 1.1 Child", "implementation"),
+        ("slip", "- [] 3 Deploy", "implementation"),
+        ("spaces", "- [\u00a0] 2 Deploy", "implementation"),
+        ("prose", "- [ ] 2 Deploy", "overview"),
+    ):
+        path = lay(where.cwd, f"- [x] 1 Parent\n{line}\n", f"202601010000_{name}", f"Type: {kind}")
+        with pytest.raises(ForgeError, match="pending tasks: 1"):
+            archive(where, name, Choices())
+        assert "archive the package" not in str(validate(Package(str(path))))
+        logged = forge.call("plan/show", package=str(path))
+        assert logged["state"] == "running" and line.endswith(logged["current"])
+        assert archive(where, name, Choices(force=True))["outcome"] == "partial"
+
+
 @pytest.mark.parametrize("obstacle", ["target", "month", "changelog", "link", "log"])
 def test_a_failed_archive_changes_nothing(forge, monkeypatch, obstacle):
     where = workspace(forge)
@@ -104,25 +122,25 @@ def test_a_failed_archive_changes_nothing(forge, monkeypatch, obstacle):
 def test_a_kill_at_any_step_leaves_whole_packages_and_a_log_that_agrees(forge, words):
     for steps in range(10):
         where = workspace(forge, f"app{steps}")
-        shelf = lay(where.cwd, CHINESE.replace("[ ] 2.1", "[x] 2.1")).parent
+        plan_folder = lay(where.cwd, CHINESE.replace("[ ] 2.1", "[x] 2.1")).parent
         reading.scan(where)
         command = [sys.executable, "-c", KILLED, str(steps), "plan", *words]
         status = subprocess.run(command, env=forge.env, cwd=where.cwd, capture_output=True).returncode
-        packages = [Package(str(path.parent)) for path in shelf.parent.glob("**/2*_*/tasks.md")]
+        packages = [Package(str(path.parent)) for path in plan_folder.parent.glob("**/2*_*/tasks.md")]
         assert all(validate(each)["valid"] and each.task_list.tasks for each in packages)
         assert [each.name for each in packages].count(NAME) == 1
 
-        def logged(shelf=shelf):
+        def logged(plan_folder=plan_folder):
             paths = {each["data"]["path"] for each in forge.events(types=["plan/*"])}
-            shown = (forge.call("plan/show", package=path) for path in paths if path.startswith(str(shelf)))
+            shown = (forge.call("plan/show", package=path) for path in paths if path.startswith(str(plan_folder)))
             return {each["path"]: each["progress"] for each in shown if each["cause"] not in ("archive", "remove")}
 
-        on_disk = {path: Package(path).task_list.progress for path in packages_in(str(shelf))}
+        on_disk = {path: Package(path).task_list.progress for path in packages_in(str(plan_folder))}
         eventually(lambda on_disk=on_disk: logged() == on_disk)
         if words[0] == "archive" and on_disk:
             archive(where, None, Choices(force=True))
-            assert (shelf.parent / "CHANGELOG.md").read_text().count("**[search]**") == 1
-            assert (shelf.parent / "archive/_index.md").read_text().count("202602030405 |") == 1
+            assert (plan_folder.parent / "CHANGELOG.md").read_text().count("**[search]**") == 1
+            assert (plan_folder.parent / "archive/_index.md").read_text().count("202602030405 |") == 1
         if status == 0:
             break
         assert status == -9

@@ -13,8 +13,8 @@ from forge.actions.plans.drafting import Draft
 from forge.actions.plans.recording import Recording
 from forge.actions.plans.update import snapshot, update
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import Package
-from forge.projections.plans.validation import validate
+from forge.plans.package import Package
+from forge.plans.validation import validate
 from tests.support.forge import ROOT, event, prompt
 from tests.support.mcp_client import served
 from tests.support.plans import NAME, causes, files, lay, made, workspace
@@ -74,7 +74,7 @@ def test_only_a_pending_task_changes_and_a_reopen_retries_a_failure(forge):
 
 
 def test_a_clash_gets_a_version_and_an_overview_runs_nothing(forge, monkeypatch):
-    monkeypatch.setattr(creating, "moment", lambda: "2027-01-02 03:04:05")
+    monkeypatch.setattr(creating, "timestamp", lambda: "2027-01-02 03:04:05")
     where = workspace(forge)
     assert [made(where, "A ``` b").name[12:] for _ in range(3)] == ["_a-b", "_a-b_v2", "_a-b_v3"]
     assert create(where, Draft("Notes", "overview")).items() >= {"type": "overview", "issues": []}.items()
@@ -83,7 +83,7 @@ def test_a_clash_gets_a_version_and_an_overview_runs_nothing(forge, monkeypatch)
 
 
 def test_a_feature_with_two_versions_must_be_named_in_full(forge, monkeypatch):
-    monkeypatch.setattr(creating, "moment", lambda: "2027-01-02 03:04:05")
+    monkeypatch.setattr(creating, "timestamp", lambda: "2027-01-02 03:04:05")
     where = workspace(forge)
     first, second = made(where), made(where)
     assert refusal(update, where, "Search", "1.1", "completed") == "ambiguous_plan"

@@ -106,7 +106,7 @@ def test_live_pieced_and_rebuilt_views_are_equal(new_forge):
 @pytest.fixture
 def add_view(forge, tmp_path):
     """Runs the daemon from a copy of the source that has one more module in `views/`."""
-    for folder in ("config", "events", "projections", "daemon", "actions", "cli"):
+    for folder in ("config", "events", "plans", "projections", "daemon", "actions", "cli"):
         shutil.copytree(ROOT / folder, tmp_path / "source/forge" / folder)
 
     def add(expression):

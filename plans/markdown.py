@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from forge.config.errors import ForgeError
 
+if TYPE_CHECKING:
+    from markdown_it.token import Token
+
 MAX_LINES = 100_000
-_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
-_SEPARATOR = re.compile(r"\s*\|(\s*+:?-++:?\s*+\|?)++\s*$")
+_BLOCK_MARK = re.compile("```|~~~|<!--|-->")
+_MARKER = re.compile(r"<!-- *LIVE_STATUS_\w+ *-->")
+_SEPARATOR = r"\s*\|(\s*+:?-++:?\s*+\|?)++\s*$"
 _BAR = re.compile(r"(?<!\\)\|")
 
 
@@ -19,15 +23,15 @@ class Table(NamedTuple):
     rows: range
 
 
-class Sheet:
+class Document:
     """Edits name a line of the original, so one edit never moves another's place."""
 
     def __init__(self, text: str) -> None:
         self._bom = "\ufeff" * text.startswith("\ufeff")
-        pieces = re.split(r"(\r\n|\n|\r)", text.removeprefix(self._bom), maxsplit=MAX_LINES + 1)
-        if len(pieces) // 2 > MAX_LINES:
+        split = re.split(r"(\r\n|\n|\r)", text.removeprefix(self._bom), maxsplit=MAX_LINES + 1)
+        if len(split) // 2 > MAX_LINES:
             raise ForgeError("plan_too_large", f"a plan's file has at most {MAX_LINES:,} lines", "Split it.")
-        self.lines, self._ends = pieces[::2], [*pieces[1::2], ""]
+        self.lines, self._ends = split[::2], [*split[1::2], ""]
         self._replaced: dict[int, list[str]] = {}
         self._before: dict[int, list[str]] = {}
         self._after: dict[int, list[str]] = {}
@@ -52,8 +56,8 @@ class Sheet:
     def find(self, pattern: str, within: Iterable[int] | None = None) -> Iterator[tuple[int, re.Match[str]]]:
         """The lines that start with the pattern, in any case. By default only prose is searched."""
         match = re.compile(pattern, re.I).match
-        for index in self.prose if within is None else within:
-            if found := match(self.lines[index]):
+        for index in range(len(self.lines)) if within is None else within:
+            if (found := match(self.lines[index])) and (within is not None or self.is_prose(index)):
                 yield index, found
 
     def first(self, pattern: str, within: Iterable[int] | None = None) -> int | None:
@@ -64,31 +68,42 @@ class Sheet:
         indexes = range(len(self.lines) if before is None else before)
         return self.first(r"\s*\S", reversed(indexes)) or 0
 
+    def is_prose(self, index: int) -> bool:
+        """Outside code fences and comments. Ask it last: loading the parser takes as long as all of `plan validate`."""
+        return index not in self._marked or index not in self._hidden
+
     @cached_property
-    def prose(self) -> list[int]:
-        """The lines outside code fences and comments. One that is never closed hides nothing."""
-        kept: list[int] = []
-        hidden: list[int] = []
-        closing = ""
-        for index, line in enumerate(self.lines):
-            if closing:
-                hidden.append(index)
-                if _closes(line.strip(), closing):
-                    closing, hidden = "", []
-            elif fence := _FENCE.match(line):
-                closing = fence[1]
-            elif line.lstrip(" ").startswith("<!--") and "-->" not in line:
-                closing = "-->"
-            else:
-                kept.append(index)
-        return kept + hidden
+    def _marked(self) -> range:
+        """From the first to the last line that could open or close a fence or a comment."""
+        lines = enumerate(self.lines)
+        marks = [index for index, line in lines if _BLOCK_MARK.search(line) and not _MARKER.fullmatch(line)]
+        return range(marks[0], marks[-1] + 1) if marks else range(0)
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        from markdown_it import MarkdownIt
+
+        # forge's own markers must not close a comment that someone left open.
+        text = _MARKER.sub("", "\n".join(self.lines[: self._marked.stop])) + "\n"
+        parser = MarkdownIt().disable(["reference", "lheading"])
+        parser.block.parse(text, parser, {}, blocks := _Blocks())
+        return {index for block in blocks if self._hides(block) for index in range(*block.map or (0,))}
+
+    def _hides(self, block: "Token") -> bool:
+        """A block that was left open hides nothing, or a slip would hide tasks."""
+        first, *rest = self.lines[slice(*block.map or (0,))]
+        if not rest or (first.startswith("  ") and any(line[:1].strip() for line in rest)):
+            return False
+        if block.type == "fence":
+            return block.content.count("\n") < len(rest)
+        return block.content.lstrip().startswith("<!--") and "-->" in block.content
 
     @cached_property
     def tables(self) -> list[Table]:
         found = []
         end = 0
-        for index in self.prose:
-            if index > end and "|" in self.lines[index - 1] and _SEPARATOR.match(self.lines[index]):
+        for index, _ in self.find(_SEPARATOR):
+            if index > end and "|" in self.lines[index - 1]:
                 end = index + 1
                 while end < len(self.lines) and self.lines[end].lstrip().startswith("|"):
                     end += 1
@@ -97,10 +112,12 @@ class Sheet:
         return found
 
 
-def _closes(line: str, closing: str) -> bool:
-    if closing == "-->":
-        return closing in line and "LIVE_STATUS" not in line
-    return line.startswith(closing) and not line.strip(closing[0])
+class _Blocks(list["Token"]):
+    """Takes the parser's tokens and keeps few, since those of a whole file could fill the daemon's memory."""
+
+    def append(self, token: "Token") -> None:
+        if token.type in ("fence", "html_block"):
+            super().append(token)
 
 
 def cells(line: str) -> list[str]:

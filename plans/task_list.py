@@ -1,13 +1,14 @@
 """A tasks.md, read, and the edits that forge makes to one."""
 
 import re
-from typing import Any
+from functools import cached_property
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.header import Header
-from forge.projections.plans.sheet import Sheet, cells, one_line, table_row
-from forge.projections.plans.tasks import STATUS_OF, addresses, progress_of, read_tasks
-from forge.projections.plans.wording import WORDING, is_garbled, is_headed, language_of
+from forge.plans.header import Facts, Header
+from forge.plans.markdown import Document, cells, one_line, table_row
+from forge.plans.tasks import STATUS_OF, addresses, progress_of, read_tasks
+from forge.plans.unticked import unticked_lines
+from forge.plans.wording import WORDING, is_garbled, is_headed, language_of
 
 _LOG_ROWS = 5
 _MARK_OF = {status: mark for mark, status in STATUS_OF.items()} | {"completed": "√"}
@@ -17,12 +18,17 @@ class TaskList:
     """The marks are the truth. The header is believed only where they say nothing: a pause, and the task in hand."""
 
     def __init__(self, text: str, status_file: str = "") -> None:
-        self.sheet = Sheet(text)
-        self.tasks = read_tasks(self.sheet)
-        self.header = Header(self.sheet, self.tasks[0].line if self.tasks else len(self.sheet.lines), status_file)
+        self.document = Document(text)
+        self.tasks = read_tasks(self.document)
+        self.header = Header(self.document, self.tasks[0].line if self.tasks else len(self.document.lines), status_file)
         self.said_state, self.said_current = self.header.state, self.header.current
         self.dropped_rows: list[str] = []
         self._words = WORDING[language_of([text])]
+
+    @cached_property
+    def unticked(self) -> dict[int, str]:
+        """The text of each line that is not counted as a task, but that a person would read as an open one."""
+        return unticked_lines(self.document, self.tasks)
 
     @property
     def progress(self) -> dict[str, int]:
@@ -32,11 +38,11 @@ class TaskList:
     def state(self) -> str:
         counts = self.progress
         left = counts["pending"] + counts["uncertain"]
-        if left and self.said_state == "paused":
+        if self.said_state == "paused" and (left or self.unticked):
             return "paused"
         if counts["failed"]:
             return "failed"
-        if counts["total"] and not left:
+        if counts["total"] and not left and not self.unticked:
             return "completed"
         return "running" if left < counts["total"] or self.said_state in ("running", "in_progress") else "pending"
 
@@ -45,45 +51,37 @@ class TaskList:
         following = next((task.label for task in self.tasks if task.status == "pending"), None)
         said = self.said_current
         if not following or said in ("", "-"):
-            return None if self.state == "pending" else following
+            return None if self.state == "pending" else following or next(iter(self.unticked.values()), None)
         first_word = said.split()[0]
         named = (task for task in self.tasks if task.id == first_word or (not task.id and task.label == said))
         statuses = {task.status for task in named}
         return following if statuses and "pending" not in statuses else said
 
-    def address(self, index: int) -> str:
-        return addresses([task.id for task in self.tasks])[index]
-
-    def move(self, index: int, status: str, note: str, reopen: bool, moment: str) -> None:
+    def move(self, index: int, status: str, note: str, reopen: bool, at: str) -> None:
         """`running` starts a task, which has no mark of its own."""
         task, note = self.tasks[index], one_line(note)
         self._require_movable(index, reopen)
         if status in ("failed", "skipped") and not note:
             raise ForgeError("note_required", f"a {status} task needs a note that says why", "Add a note (--note).")
         marked = "pending" if status == "running" else status
-        line = self.sheet.lines[task.line]
-        self.sheet.replace(task.line, re.sub(r"\[.\]", f"[{self._mark(marked)}]", line, count=1))
+        line = self.document.lines[task.line]
+        self.document.replace(task.line, re.sub(r"\[.\]", f"[{self._mark(marked)}]", line, count=1))
         # The note goes beside the task too, since the log soon drops it.
         if task.note_line is not None:
-            self.sheet.replace(task.note_line)
+            self.document.replace(task.note_line)
         if note:
-            self.sheet.add_after(task.last_line, f"  - {self._words.note} ({marked}): {note}")
+            self.document.add_after(task.last_line, f"  - {self._words.note} ({marked}): {note}")
         self.tasks[index] = task._replace(status=marked, note=note)
         if reopen or status != "pending":  # A pending task that stays so has only got a note.
             self.said_state = "running"
             self.said_current = task.label if marked == "pending" else self._other_task_in_hand()
-        self._log([moment, task.id or task.label, "reopened" if reopen and status == "pending" else status, note])
+        self._log([at, task.id or task.label, "reopened" if reopen and status == "pending" else status, note])
 
-    def restate(self, moment: str, add_live_status: bool = False) -> dict[str, Any]:
+    def restate(self, at: str, add_live_status: bool = False) -> Facts:
         """Recount, rewrite the header, and return what it now says."""
-        counts, state = self.progress, self.state
-        facts = counts | {
-            "state": state,
-            "status": "in_progress" if state in ("running", "paused") else state,
-            "percent": 100 * counts["completed"] // (counts["total"] or 1),
-            "current": self.current or "-",
-            "updated_at": moment,
-        }
+        counts = self.progress
+        counts["percent"] = 100 * counts["completed"] // (counts["total"] or 1)
+        facts = Facts(counts, self.state, self.current or "-", at)
         self.header.rewrite(facts, self._words)
         if add_live_status and not self.header.has_live_status:
             self.header.add_live_status(facts, self._words)
@@ -95,7 +93,7 @@ class TaskList:
 
     def _require_movable(self, index: int, reopen: bool) -> None:
         status = self.tasks[index].status
-        problem, may_reopen = f"task {self.address(index)} is {status}", status in ("failed", "uncertain")
+        problem, may_reopen = f"task {addresses(self.tasks)[index]} is {status}", status in ("failed", "uncertain")
         if reopen and not may_reopen:
             advice = "Give it a status instead." if status == "pending" else "Add a new task to tasks.md."
             raise ForgeError("task_not_failed", f"{problem}; only a failed or uncertain task is reopened", advice)
@@ -106,12 +104,12 @@ class TaskList:
             raise ForgeError("task_not_pending", f"{problem}; only a pending task changes state", advice)
 
     def _mark(self, status: str) -> str:
-        used = {self.sheet.lines[task.line].partition("[")[2][0] for task in self.tasks if task.status == status}
+        used = {self.document.lines[task.line].partition("[")[2][0] for task in self.tasks if task.status == status}
         return "x" if used == {"x"} else _MARK_OF[status]
 
     def _log(self, values: list[str]) -> None:
-        lines = self.sheet.lines
-        for table in self.sheet.tables:
+        lines = self.document.lines
+        for table in self.document.tables:
             times = [cells(lines[row])[0].strip() for row in table.rows]
             dated = bool(times) and all(re.match(r"\d{4}-\d\d-\d\d", time) for time in times)
             if is_headed(table.headings, "log") or (is_garbled(table.headings) and dated):
@@ -119,6 +117,6 @@ class TaskList:
                 oldest_first = table.rows[::-1] if newest_first else table.rows
                 for row in oldest_first[: 1 - _LOG_ROWS]:
                     self.dropped_rows.append(lines[row])
-                    self.sheet.replace(row)
-                self.sheet.add_after(table.separator if newest_first else table.rows.stop - 1, table_row(values))
+                    self.document.replace(row)
+                self.document.add_after(table.separator if newest_first else table.rows.stop - 1, table_row(values))
                 return

@@ -6,11 +6,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import MAX_BYTES, Package
-from forge.projections.plans.task_list import TaskList
-from forge.projections.plans.tasks import MAX_TASKS, find_task
-from forge.projections.plans.validation import validate
-from forge.projections.plans.versions import Entry, in_pieces, joined
+from forge.plans.package import MAX_BYTES, Package
+from forge.plans.task_list import TaskList
+from forge.plans.tasks import MAX_TASKS, find_task
+from forge.plans.validation import validate
+from forge.projections.plans.versions import Entry, as_difference, joined
 from tests.support.plans import CHINESE, MIXED, lay
 
 NOW = "2027-03-04 05:06:07"
@@ -20,7 +20,7 @@ def moved(text, task, status="completed", note="", reopen=False, add=False):
     listed = TaskList(text)
     listed.move(find_task(listed.tasks, task), status, note, reopen, NOW)
     listed.restate(NOW, add)
-    return listed.sheet.text()
+    return listed.document.text()
 
 
 def difference(before, after):
@@ -36,6 +36,38 @@ def test_only_boxes_at_the_margin_are_tasks_and_case_matters():
         ("4.1", "bold", "uncertain", ""),
         ("5.1", "中文", "pending", ""),
     ]
+
+
+OPEN = [
+    "  - [ ] 1.1 Child", "\t* [ ] Child", "        1. [ ] deep", "  - [?] unsure", "  - [X] failed",
+    "- - [ ] twice", "- [] 3 Deploy", "-[]3", "- [  ] wide", "- [ 3 Deploy", "- ] 3 Deploy", "- [ ]",
+    "- [ ]: a", "- [ ](maybe) a", "\xa0\xa0-\xa0[\xa0]\xa0a", "\u3000- [ ] 部署", "\u200b- [ ] a", "- [\u200b] a",
+    "- [x] b\u2028- [ ] a", "• [ ] a", "– [ ] a", "a) [ ] a", "(2) [ ] a", "1.2 [ ] a", "- 1.2 [ ] a",
+    "- Task 2: [ ] a", "- T2 [ ] a", "> - [ ] quoted", "### [ ] 3 Deploy", "- **[ ] bold**",
+    "- \\[ \\] escaped", "<li>[ ] a</li>", " [ ] a", "[] a", "- ［ ］ a", "- 【 】 部署", "- ( ) a", "☐ a", "- ⬜ a",
+    "- [~] a", "- [/] a", "- [TODO] a", "- TODO: a", "- 1.2 Deploy", "| 2 | Deploy | [ ] |", "| [ ] | Deploy |",
+    '<input type="checkbox"> a', "```\n- [ ] in an open fence", "- ```sh\n  ls\n  ```\n  - [ ] a\n```\nb\n```",
+    "  ```\nls\n  ```\n- [] a\n```\nb\n```",
+]  # fmt: skip
+NOT_OPEN = [
+    "  - [x] done", "  - [√] done", "> - [-] skipped", "- [✓] done", "- [ x ] done", "  - depends_on: []",
+    "- [1] Knuth", "- `[ ]` is open", "> Marks: [ ] open", "| `[ ]` | pending |", "| [ ] | pending | 待执行 |",
+    "> [ ] pending / [√] done", "- [a](b.md)", "- [](b.png)", "[a]: https://example.com", "> [!NOTE]",
+    "- f() is slow", "- 1 was easy", "| 1 | [?] | a |", "```\n- [ ] a\n```", "<!--\n- [ ] a\n-->",
+    "<!-- - [ ] a -->", "  - b\n    ```\n    - [ ] a\n    ```", "[\n]", "## TODO:",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("line", OPEN + NOT_OPEN)
+def test_a_plan_is_not_completed_while_a_person_would_see_an_open_task(line):
+    after = moved(f"@status: pending\n\n- [ ] 1 Parent\n{line}\n", "1")
+    listed = TaskList(after)
+    assert (listed.state == "completed") == ("@status: completed" in after) == (line in NOT_OPEN)
+    assert (listed.current is None) == (line in NOT_OPEN)
+
+
+def test_a_box_with_no_break_spaces_is_a_task():
+    assert moved("-\u00a0[\u00a0]\u00a01.1\u00a0a\n", "1.1") == "-\u00a0[√]\u00a01.1\u00a0a\n"
 
 
 def test_a_task_is_found_by_id_place_or_words():
@@ -63,7 +95,7 @@ def test_a_label_or_whole_words_name_a_task_and_a_part_of_a_word_does_not():
 
 @pytest.mark.parametrize(("start", "end"), [("```", "```"), ("~~~sh", "~~~"), ("<!--", "-->")])
 def test_a_note_stays_out_of_a_block_under_its_task(start, end):
-    block = f"  {start}\n  a\n\n- [ ] hidden\n  {end}\n"
+    block = f"  {start}\n  a\n\n  - [ ] hidden\n  {end}\n"
     after = moved(f"- [ ] 1 a\n  wrapped\n{block}", "1", "failed", "why")
     assert after == f"- [X] 1 a\n  wrapped\n  - Note (failed): why\n{block}"
     assert [task.note for task in TaskList(after).tasks] == ["why"]
@@ -201,7 +233,7 @@ def test_validation_levels(tmp_path):
     assert verdict("twice", "- [ ] 1.1 a\n- [ ] 1.1 b") == (True, True, ["warning"])
     assert verdict("many", "- [ ] a\n" * (MAX_TASKS + 1)) == (False, False, ["blocking"])
     assert verdict("long", "- [ ] a" + "\n" * 100_001) == (False, False, ["blocking"])
-    assert verdict("wide", "- [ ] a\n- [" + " " * 1_000_000 + "ab") == (True, True, [])
+    assert verdict("wide", "- [ ] a\n- [" + " " * 1_000_000 + "ab") == (True, True, ["warning"])
     assert verdict("large", "a" * (MAX_BYTES + 1)) == (False, False, ["blocking"])
 
 
@@ -227,7 +259,7 @@ def test_whatever_surrounds_them_an_update_changes_one_task():
     for _ in range(1500):
         text = "".join(chance.choice(lines) + chance.choice(["\n", "\r\n"]) for _ in range(chance.randrange(1, 25)))
         before = TaskList(text)
-        assert before.sheet.text() == text
+        assert before.document.text() == text
         statuses = [task.status for task in before.tasks]
         if "pending" in statuses:
             index = statuses.index("pending")
@@ -237,9 +269,9 @@ def test_whatever_surrounds_them_an_update_changes_one_task():
             assert after.tasks[index].note == "why"
 
 
-def test_pieces_give_back_any_list():
+def test_parts_give_back_any_list():
     chance = random.Random(7)
     pool = [Entry("", str(number), "pending", "") for number in range(8)]
     for _ in range(500):
         before, after = (chance.choices(pool, k=chance.randrange(12)) for _ in range(2))
-        assert joined(in_pieces(after, before), before) == after
+        assert joined(as_difference(after, before), before) == after

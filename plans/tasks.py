@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.sheet import Sheet
-from forge.projections.text import preview
+from forge.plans.markdown import Document
 
 MAX_TASKS = 10_000
 # Case matters: [x] is done and [X] has failed.
@@ -22,7 +21,7 @@ MOVES = {
     "uncertain": "uncertain",
 }
 BULLET = r"(?:[-*+]|\d{1,5}[.)])\s*+"
-_TASK = re.compile(rf"(?:{BULLET})?\[([√xX ?-])\](?![(:])\s*+(.+)")
+_TASK = re.compile(rf"(?:{BULLET})?\[([√xX\s?-])\](?![(:])\s*+(.+)")
 _NUMBER = r"(?:[A-Z]\.|T)?\d{1,5}(?:\.\d{1,5})*+"
 _ID = re.compile(rf"(?:\*\*)?(?:任务|[Tt]ask)?\s*+({_NUMBER})(?:[.:：、)]?\*\*[:：]?|[：、]|[.:)]?(?=[^!-~]))\s*+(.+)")
 _OWN_NOTE = re.compile(r"\s+- (?:Note|备注) \((completed|failed|skipped|pending|uncertain)\): (.*)")
@@ -45,13 +44,13 @@ class Task(NamedTuple):
         return f"{self.id} {self.text}".lstrip()
 
 
-def read_tasks(sheet: Sheet) -> list[Task]:
-    """Indented and quoted boxes are not tasks."""
+def read_tasks(document: Document) -> list[Task]:
+    """Indented and quoted boxes are not tasks; see `unticked.py`."""
     tasks = []
-    for index in sheet.prose:
-        if found := _TASK.match(sheet.lines[index]):
+    for index, line in enumerate(document.lines):
+        if (found := _TASK.match(line)) and document.is_prose(index):
             task_id, text = split_id(found[2].rstrip())
-            tasks.append(_with_note(sheet.lines, index, task_id, text, STATUS_OF[found[1]]))
+            tasks.append(_with_note(document.lines, index, task_id, text, STATUS_OF[found[1].strip() or " "]))
             if len(tasks) > MAX_TASKS:
                 raise ForgeError("plan_too_large", f"a plan has at most {MAX_TASKS:,} tasks", "Split the plan.")
     return tasks
@@ -81,9 +80,9 @@ def progress_of(statuses: Iterable[str]) -> dict[str, int]:
     }
 
 
-def addresses(ids: Sequence[str]) -> list[str]:
+def addresses(tasks: Sequence[Any]) -> list[str]:
     """What each task is called: its id, or else its place in the list, with # where that could be taken for an id."""
-    uses = Counter(ids)
+    uses = Counter(ids := [task.id for task in tasks])
     return [
         own if own and uses[own] == 1 else f"#{place}" if own or str(place) in uses else str(place)
         for place, own in enumerate(ids, 1)
@@ -97,7 +96,7 @@ def find_task(tasks: Sequence[Task], wanted: str) -> int:
     if re.fullmatch(r"#\d{1,9}", wanted):
         found = [int(wanted[1:]) - 1] if 0 < int(wanted[1:]) <= len(tasks) else []
     elif re.fullmatch(_NUMBER, as_id):
-        names = addresses([task.id for task in tasks])
+        names = addresses(tasks)
         found = [index for index, task in enumerate(tasks) if as_id in (task.id, names[index])]
         found = found or _labelled(tasks, wanted)
     else:
@@ -105,7 +104,7 @@ def find_task(tasks: Sequence[Task], wanted: str) -> int:
     if not found:
         raise ForgeError("task_not_found", f"the plan has no task {wanted!r}", "See `forge-cli plan show`.")
     if len(found) > 1:
-        choices = "; ".join(f"'#{index + 1}' ({preview(tasks[index].label)})" for index in found[:5])
+        choices = "; ".join(f"'#{index + 1}' ({tasks[index].label[:80]})" for index in found[:5])
         raise ForgeError("ambiguous_task", f"{wanted!r} matches {len(found)} tasks", f"Name one of: {choices}.")
     return found[0]
 
@@ -126,8 +125,7 @@ def _containing(tasks: Sequence[Task], wanted: str) -> list[int]:
 
 def listing(tasks: Sequence[Any]) -> list[dict[str, str]]:
     """Tasks of a file or of the log, as commands show them."""
-    names = addresses([task.id for task in tasks])
     return [
         {"id": name, "text": task.text, "status": task.status, "note": task.note}
-        for name, task in zip(names, tasks, strict=True)
+        for name, task in zip(addresses(tasks), tasks, strict=True)
     ]

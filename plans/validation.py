@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from forge.config.errors import ForgeError
-from forge.projections.plans.package import STATUS, TASKS, Package, created_at
-from forge.projections.plans.task_list import TaskList
-from forge.projections.plans.tasks import BULLET, progress_of
+from forge.plans.folders import created_at
+from forge.plans.package import STATUS, TASKS, Package
+from forge.plans.task_list import TaskList
+from forge.plans.tasks import BULLET, progress_of
 
 _MOST_ALIKE = 5
 
@@ -31,7 +32,8 @@ def validate(package: Package) -> dict[str, Any]:
     if listed and runs and not listed.tasks:
         blocking.append(f"{TASKS} has no tasks; a task is a line, not indented, such as `- [ ] 1.1 Do this`")
     if listed:
-        warnings += [*_disagreements(listed), *_doubtful_lines(listed), *_advice(progress)]
+        warnings += [*_disagreements(listed), *_doubtful_lines(listed), *_advice(listed)]
+    has_work = progress["completed"] < progress["total"] or bool(listed and listed.unticked)
     if not created_at(package.name):
         warnings.append("the folder is not named YYYYMMDDHHMM_feature, so it cannot be scanned or archived")
     return {
@@ -39,7 +41,7 @@ def validate(package: Package) -> dict[str, Any]:
         "path": package.path,
         "type": package.type,
         "valid": valid,
-        "executable": not blocking and runs and progress["completed"] < progress["total"],
+        "executable": not blocking and runs and has_work,
         "issues": [
             {"type": level, "message": message.replace(package.path + os.sep, "")}
             for level, messages in (("blocking", blocking), ("warning", warnings))
@@ -59,8 +61,11 @@ def _disagreements(listed: TaskList) -> Iterator[str]:
 
 
 def _doubtful_lines(listed: TaskList) -> Iterator[str]:
-    taken = {task.line for task in listed.tasks}
-    boxes = [index for index, _ in listed.sheet.find(rf"{BULLET}\[\s*+[^\]]?\s*+\](?!\()") if index not in taken]
+    for index in list(listed.unticked)[:_MOST_ALIKE]:
+        advice = "tick it, or write it as `- [ ] text` without indentation"
+        yield f"{TASKS} line {index + 1} is open but not counted, so the plan cannot be completed: {advice}"
+    taken = {task.line for task in listed.tasks} | listed.unticked.keys()
+    boxes = [index for index, _ in listed.document.find(rf"{BULLET}\[\s*+[^\]]?\s*+\](?!\()") if index not in taken]
     for index in boxes[:_MOST_ALIKE]:
         yield f"{TASKS} line {index + 1} is not counted: a task has one of [ ] [√] [x] [X] [-] [?], and then text"
     first: dict[str, int] = {}
@@ -69,8 +74,9 @@ def _doubtful_lines(listed: TaskList) -> Iterator[str]:
         yield f"{TASKS} line {task.line + 1} repeats the id {task.id} of line {first[task.id] + 1}"
 
 
-def _advice(progress: dict[str, int]) -> Iterator[str]:
-    if progress["total"] and progress["completed"] == progress["total"]:
+def _advice(listed: TaskList) -> Iterator[str]:
+    progress = listed.progress
+    if listed.state == "completed" and not progress["skipped"]:
         yield "all tasks are completed; archive the package"
     elif progress["failed"] and not progress["pending"]:
         yield f"no task is pending, and {progress['failed']} failed"

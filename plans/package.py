@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from forge.config.errors import ForgeError
-from forge.projections.plans import proposal
-from forge.projections.plans.task_list import TaskList
-from forge.projections.plans.trees import SHELVES
+from forge.plans.folders import base_of, slug_of
+from forge.plans.markdown import Document
+from forge.plans.task_list import TaskList
 
 TASKS, PROPOSAL, STATUS = "tasks.md", "proposal.md", ".status.json"
 MAX_BYTES = 4 * 1024 * 1024
-_NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_([^\n\ud800-\udfff]+)")  # a name in UTF-8
+_TITLE = r"#\s++(?:(?:变更提案|任务清单|方案|proposal|tasks|\?+)\s*[:：]\s*)?(.+)"
+_TYPE = re.compile(r"^(?!#).{0,80}?(?:类型|type)[* ]{0,4}[:：][*\s\"'`]{0,6}(implementation|overview)\b", re.I | re.M)
+_DECISION = r"###\s++([^\s#]++#D\d+)\s*[:：](.+)"
 
 
 class Package:
@@ -63,18 +65,44 @@ class Package:
     def task_list(self) -> TaskList:
         return TaskList(self.tasks_text, self.status_file)
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return proposal.title_of(self.proposal, self.tasks_text) or slug_of(self.name)
+        tops = ("\n".join(re.split(r"[\r\n]", text, maxsplit=80)[:80]) for text in (self.proposal, self.tasks_text))
+        titles = (found[1].strip() for top in tops for _, found in Document(top).find(_TITLE))
+        return next((title for title in titles if title.lower() != "tasks"), "") or slug_of(self.name)
 
     @cached_property
     def type(self) -> str:
-        return proposal.type_of(self.proposal)
+        """The line that gives the type counts before a chance `: overview` in prose, which is HelloAGENTS' test."""
+        given = _TYPE.search(self.proposal.replace("\r", "\n"))
+        return given[1].lower() if given else "overview" if ": overview" in self.proposal else "implementation"
+
+    @property
+    def decisions(self) -> list[tuple[str, str]]:
+        """Each as its id and its title."""
+        return [(found[1], found[2].strip()) for _, found in Document(self.proposal).find(_DECISION)]
 
     def facts(self) -> dict[str, Any]:
         listed = self.task_list
         about = {"path": self.path, "title": self.title, "type": self.type}
         return about | {"state": listed.state, "current": listed.current}
+
+    def for_log(self) -> dict[str, Any]:
+        """The data of an event about it."""
+        from forge.events.model import digest  # `plan validate` logs nothing, and must not wait for msgspec.
+        from forge.events.projects import project_of
+
+        texts = {TASKS: self.tasks_text, self.proposal_name: self.proposal}
+        texts |= {STATUS: self.status_file} if self.status_file else {}
+        return self.facts() | {
+            "plan": digest(self.path),
+            "project": project_of(base_of(self.path)),
+            "files": {name: digest(text) for name, text in texts.items()},
+            "tasks": [
+                {"id": task.id, "text": task.text, "status": task.status, "note": task.note}
+                for task in self.task_list.tasks
+            ],
+        }
 
 
 def read_text(path: str) -> str | None:
@@ -106,36 +134,3 @@ def _bounded(path: object, content: bytes) -> bytes:
 
 def _unreadable(path: str, cause: str | None) -> ForgeError:
     return ForgeError("unreadable", f"cannot read {path}: {cause}", "Save it as an ordinary UTF-8 file.")
-
-
-def created_at(name: str) -> str | None:
-    """The local time in a package's name."""
-    found = _NAME.fullmatch(name)
-    return "{}-{}-{}T{}:{}".format(*found.groups()) if found else None
-
-
-def slug_of(name: str) -> str:
-    found = _NAME.fullmatch(name)
-    return found[6] if found else name
-
-
-def is_shelf(folder: str) -> bool:
-    """Whether it is a tree's plan/ folder."""
-    return os.path.basename(folder) in SHELVES
-
-
-def packages_in(folder: str) -> list[str]:
-    """The newest first."""
-    try:
-        with os.scandir(folder) as entries:
-            found = [each.path for each in entries if created_at(each.name) and each.is_dir(follow_symlinks=False)]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return sorted(found, reverse=True)
-
-
-def archive_path(path: str) -> str | None:
-    """Where a package belongs once it is archived: under the month in its name."""
-    shelf, name = os.path.split(path)
-    created = created_at(name)
-    return os.path.join(os.path.dirname(shelf), "archive", created[:7], name) if created and is_shelf(shelf) else None

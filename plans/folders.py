@@ -1,0 +1,84 @@
+"""Where a project's HelloAGENTS tree and its packages lie. `tasks` and `brief` load this, so it imports little."""
+
+import os
+import re
+
+PLAN_FOLDERS = ("plan", "plans")
+NAMES = (".helloagents", "helloagents")
+_NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_([^\n\ud800-\udfff]+)")  # a name in UTF-8
+
+
+def plan_folders(folder: str) -> list[str]:
+    """The plan/ folders of the nearest tree at or above `folder`."""
+    for each in _up_to_the_project(folder):
+        trees = [os.path.join(each, tree) for tree in NAMES]
+        found = [
+            path
+            for tree in trees
+            for plan_folder in PLAN_FOLDERS
+            if os.path.isdir(path := os.path.join(tree, plan_folder))
+        ]
+        # git keeps no empty plan/, so a tree whose plans are all archived has none.
+        found = found or [os.path.join(tree, PLAN_FOLDERS[0]) for tree in trees if os.path.isdir(f"{tree}/archive")]
+        if found:
+            return list(dict.fromkeys(map(os.path.realpath, found)))
+    return []
+
+
+def first_plan_folder(folder: str) -> str:
+    """Where it is to be made in a project that has none."""
+    above = _up_to_the_project(folder)
+    root = above[-1] if os.path.exists(os.path.join(above[-1], ".git")) else above[0]
+    tree = next((tree for tree in NAMES if os.path.isdir(os.path.join(root, tree))), NAMES[-1])
+    return os.path.realpath(os.path.join(root, tree, PLAN_FOLDERS[0]))
+
+
+def _up_to_the_project(folder: str) -> list[str]:
+    """The home folder is left out, since HelloAGENTS keeps its own settings in ~/.helloagents."""
+    above, home = [os.path.realpath(folder)], os.path.realpath(os.path.expanduser("~"))
+    while not os.path.exists(os.path.join(above[-1], ".git")) and os.path.dirname(above[-1]) not in (above[-1], home):
+        above.append(os.path.dirname(above[-1]))
+    return above
+
+
+def created_at(name: str) -> str | None:
+    """The local time in a package's name."""
+    found = _NAME.fullmatch(name)
+    return "{}-{}-{}T{}:{}".format(*found.groups()) if found else None
+
+
+def slug_of(name: str) -> str:
+    found = _NAME.fullmatch(name)
+    return found[6] if found else name
+
+
+def is_plan_folder(folder: str) -> bool:
+    """Whether it is a tree's plan/ folder."""
+    return os.path.basename(folder) in PLAN_FOLDERS
+
+
+def packages_in(folder: str) -> list[str]:
+    """The newest first."""
+    try:
+        with os.scandir(folder) as entries:
+            found = [each.path for each in entries if created_at(each.name) and each.is_dir(follow_symlinks=False)]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return sorted(found, reverse=True)
+
+
+def archive_path(path: str) -> str | None:
+    """Where a package belongs once it is archived: under the month in its name."""
+    plan_folder, name = os.path.split(path)
+    created = created_at(name)
+    return (
+        os.path.join(os.path.dirname(plan_folder), "archive", created[:7], name)
+        if created and is_plan_folder(plan_folder)
+        else None
+    )
+
+
+def base_of(package: str) -> str:
+    """The folder that holds the package's tree."""
+    plan_folder = os.path.dirname(package)
+    return os.path.dirname(os.path.dirname(plan_folder)) if is_plan_folder(plan_folder) else plan_folder
