@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from forge.config.paths import host_folders, skill_folders
+from forge.events.projects import possible_tops
 
 
 def installed() -> list[str]:
@@ -17,7 +18,7 @@ def skill_files(name: str, project_folder: str | None) -> list[Path]:
         folders = [Path(skill_folders()[host]) for host in ("dsh", *installed())]
     else:
         start = Path(project_folder)
-        root = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+        root = next((folder for folder in possible_tops(start) if (folder / ".git").exists()), start)
         folders = [root / ".agents/skills", *([root / ".claude/skills"] if "claude" in installed() else [])]
     files: dict[Path, Path] = {}
     for folder in folders:

@@ -46,6 +46,10 @@ def main() -> int:
 
 def _run(words: list[str]) -> int:
     args = parse(words)
+    if os.environ.get("FORGE_EXCLUDE"):
+        from forge.cli.commands.exclusion import keep_variable
+
+        keep_variable()
     result = function_for(args, "commands")(args)
     if result is None:
         return 0

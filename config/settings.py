@@ -1,14 +1,16 @@
 """Settings: default.toml, then the user's config.toml, then FORGE_* variables."""
 
 import os
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.config.exclusion import Kept, covers, enclosing, tidied
 from forge.config.spelling import closest
 
 
@@ -43,10 +45,7 @@ class Settings(msgspec.Struct, frozen=True):
     consult_partner_limit: Annotated[int, msgspec.Meta(ge=1, le=50)]
 
     def excludes(self, folder: str) -> bool:
-        if not self.exclude:
-            return False
-        real = Path(os.path.realpath(folder.replace("\0", "")))
-        return any(real.is_relative_to(excluded) for excluded in self.exclude)
+        return bool(self.exclude) and covers(self.exclude, enclosing(folder))
 
 
 _KEYS = Settings.__struct_fields__
@@ -59,6 +58,9 @@ class SettingsFile:
     def __init__(self, path: str) -> None:
         self._path = path
         self._cached: tuple[object, Settings, Settings] | None = None
+        self.kept = Kept(path, "folder")
+        # A program with a bare environment lacks XDG_CONFIG_HOME, and would miss the `exclude` of the file there.
+        self._other_files = Kept(path, "settings")
 
     def current(self) -> Settings:
         return self._loaded()[1]
@@ -67,28 +69,53 @@ class SettingsFile:
         """With a caller's variables in place of this process's, which may have been meant for one command."""
         return with_variables(self._loaded()[0], variables)
 
+    def keep(self, variables: Mapping[str, str]) -> None:
+        """Make FORGE_EXCLUDE hold for every later process."""
+        for folder in folders_of(variables.get("FORGE_EXCLUDE", "").split(os.pathsep), "FORGE_EXCLUDE"):
+            self.kept.add(folder)
+
+    def keep_own(self) -> None:
+        """For the daemon, which then drops the variable so that an exclusion can be lifted while it runs."""
+        self.keep(os.environ)
+        os.environ.pop("FORGE_EXCLUDE", None)
+        self._cached = None
+        if os.environ.get("XDG_CONFIG_HOME") and not os.environ.get("FORGE_HOME"):
+            self._other_files.add(self._path)
+
     def require_same_recording(self, variables: Mapping[str, str]) -> None:
-        ours, theirs = self.current(), with_variables(self.current(), variables)
-        for key in ("exclude", "max_text_chars"):
-            if getattr(ours, key) != getattr(theirs, key):
-                message = f"FORGE_{key.upper()} is set, but the running daemon was started without this value"
-                raise ForgeError(
-                    "bad_settings", message, f"Put `{key}` in {self._path}, or run `forge-cli daemon stop`."
-                )
+        self.keep(variables)
+        if self.current().max_text_chars != with_variables(self.current(), variables).max_text_chars:
+            message = "FORGE_MAX_TEXT_CHARS is set, but the running daemon was started without this value"
+            advice = f"Put `max_text_chars` in {self._path}, or run `forge-cli daemon stop`."
+            raise ForgeError("bad_settings", message, advice)
+
+    def listed(self) -> dict[str, str]:
+        """The folders that a settings file excludes, each with that file."""
+        return {folder: path for path in self._files() if _stamp(path) for folder in _settings_in(path).exclude}
+
+    def _files(self) -> list[str]:
+        return list(dict.fromkeys([self._path, *self._other_files.paths()]))
 
     def _loaded(self) -> tuple[Settings, Settings]:
-        try:
-            stat = os.stat(self._path)
-            stamp: object = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
-        except (FileNotFoundError, NotADirectoryError):
-            stamp = None
+        stamp = self.kept.names(), list(map(_stamp, self._files()))
         if self._cached is None or self._cached[0] != stamp:
-            values = _read(Path(__file__).with_name("default.toml"))
-            if stamp:
-                values |= _read(Path(self._path))
-            from_files = _validated(values, self._path)
+            exclude = tuple(dict.fromkeys([*self.listed(), *self.kept.paths()]))
+            from_files = msgspec.structs.replace(_settings_in(self._path), exclude=exclude)
             self._cached = stamp, from_files, with_variables(from_files, os.environ)
         return self._cached[1:]
+
+
+def _stamp(path: str) -> tuple[int, int, int] | None:
+    try:
+        stat = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return stat.st_mtime_ns, stat.st_size, stat.st_ino
+
+
+def _settings_in(path: str) -> Settings:
+    defaults = _read(Path(__file__).with_name("default.toml"))
+    return _validated(defaults | (_read(Path(path)) if _stamp(path) else {}), path)
 
 
 def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settings:
@@ -97,7 +124,7 @@ def with_variables(settings: Settings, environment: Mapping[str, str]) -> Settin
             continue
         key = name.removeprefix("FORGE_").lower()
         if key in _KEYS:
-            parsed = [folder for folder in value.split(os.pathsep) if folder] if key == "exclude" else value
+            parsed = [*settings.exclude, *value.split(os.pathsep)] if key == "exclude" else value
             settings = _validated(msgspec.structs.asdict(settings) | {key: parsed}, name)
         # Other programs use the prefix too, so only a near miss counts as a typo.
         elif close := closest(key, _KEYS, 0.8):
@@ -128,11 +155,16 @@ def _validated(values: dict[str, Any], source: str) -> Settings:
     for key in _COMMAND_LINES:
         if "\N{NO-BREAK SPACE}" in getattr(settings, key):
             raise _invalid(source, f"`{key}` has a no-break space, as text copied from a page may; type a plain one")
-    folders = [os.path.expanduser(folder) for folder in settings.exclude]
+    return msgspec.structs.replace(settings, exclude=folders_of(settings.exclude, source))
+
+
+def folders_of(entries: Iterable[str], source: str) -> tuple[str, ...]:
+    folders = [folder for entry in entries for folder in tidied(entry)]
     for folder in folders:
-        if not os.path.isabs(folder) or "*" in folder:
-            raise _invalid(source, f"`exclude` takes absolute folders without wildcards, not {folder!r}")
-    return msgspec.structs.replace(settings, exclude=tuple(map(os.path.realpath, folders)))
+        if not os.path.isabs(folder) or (re.search(r"[*?\0]|\$[{A-Z]", folder) and not os.path.isdir(folder)):
+            problem = f"`exclude` takes absolute folders without wildcards or unset variables, not {folder!r}"
+            raise _invalid(source, problem)
+    return tuple(dict.fromkeys(map(os.path.realpath, folders)))
 
 
 def _invalid(source: str, problem: str) -> ForgeError:

@@ -47,6 +47,7 @@ class ImportParams(Params):
     paths: list[str] = []
     folders: dict[str, str] | None = None  # the caller's host folders, if they may differ from the daemon's
     again: bool = False
+    restore: bool = False  # take an export as this user's own, although the log is not empty; it grants no trust
     progress: bool = False
 
 
@@ -141,7 +142,7 @@ class Methods:
         async with anyio.create_task_group() as tasks:
             if params.progress:
                 tasks.start_soon(self._report_progress, peer)
-            failures = await self._tailer.read(sources, params.again, retry=True)
+            failures = await self._tailer.read(sources, params.again, retry=True, restore=params.restore)
             tasks.cancel_scope.cancel()
         await self.store.indexes_ready(required=not failures)
         if failures:

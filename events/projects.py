@@ -1,7 +1,11 @@
 """Which project a folder belongs to. Reads git's files; runs no git."""
 
+import os
 import re
+from itertools import takewhile
 from pathlib import Path
+
+from forge.config.git import repository_at
 
 _REMOTE = re.compile(r'^\s*\[remote\s+"(.+?)"\](?:(?!\n\s*\[)[\s\S])*?^\s*url\s*=\s*(".*?"|[^\s;#]+)', re.M | re.I)
 
@@ -10,26 +14,33 @@ def project_of(folder: str, remote: str | None = None) -> str:
     """The repository with all its worktrees; for a folder that is gone or in none, the remote, else the path."""
     if git := git_folder(folder):
         return str(git.parent if git.name == ".git" else git)
-    return normalise_remote(remote) if remote else folder.rstrip("/") or "/"
+    return normalise_remote(remote) if remote and not is_remote_of_home(folder, remote) else folder.rstrip("/") or "/"
 
 
 def git_folder(folder: str) -> Path | None:
     """The git folder that all the worktrees of `folder`'s repository share."""
     try:
-        start = Path(folder).resolve(strict=True) if folder.startswith("/") else None
-        if start and (start / "HEAD").is_file() and (start / "objects").is_dir():
+        if not folder.startswith("/"):
+            return None
+        start = Path(folder).resolve(strict=True)
+        if (start / "HEAD").is_file() and (start / "objects").is_dir():
             return start  # A submodule's project is its git folder, which lies inside another repository's.
-        for root in (start, *start.parents) if start else ():
-            git = root / ".git"
-            if git.is_file():
-                git = root / git.read_text().removeprefix("gitdir:").strip()
-            if (git / "commondir").is_file():
-                git = git / (git / "commondir").read_text().strip()
-            if git.is_dir():
-                return git.resolve()
     except (OSError, ValueError):
-        pass
-    return None
+        return None
+    return next(filter(None, map(repository_at, possible_tops(start))), None)
+
+
+def possible_tops(folder: Path) -> list[Path]:
+    """The folder and those above it, short of HOME: a repository of dotfiles does not make all below it one project."""
+    home = Path.home().resolve()
+    return [folder, *takewhile(lambda above: above != home, folder.parents)]
+
+
+def is_remote_of_home(folder: str, remote: str) -> bool:
+    """Whether a host that asked git for the remote of a plain folder got that of HOME."""
+    home = Path.home().resolve()
+    git = repository_at(home) if home in Path(os.path.realpath(folder.replace("\0", ""))).parents else None
+    return bool(git and remote_in(git) == normalise_remote(remote) and not git_folder(folder))
 
 
 def remote_in(git: Path) -> str | None:

@@ -27,10 +27,14 @@ def project_values(folder: str) -> Data:
     return {
         "names": as_list([project, os.path.realpath(folder), remote or project]),
         "folder": folder,
-        "repository": bool(git),
+        "repository": bool(git) and not _is_home(project),
         "below": project + "/",
         "team": remote and TEAM_PROJECT + remote,
     }
+
+
+def _is_home(folder: str) -> bool:
+    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
 
 def sessions_of(params: Wide) -> tuple[str, Data]:
@@ -42,17 +46,18 @@ def sessions_of(params: Wide) -> tuple[str, Data]:
     return sql, project_values(params.cwd)
 
 
-def resolve(db: sqlite3.Connection, params: SessionParams) -> Session:
+def resolve(db: sqlite3.Connection, params: SessionParams, browsing: bool = True) -> Session:
+    """HOME is no project, so someone who is `browsing` there gets the newest session of all if it has none."""
     if params.session is not None:
         return named(db, params.session)
-    return newest(db, params.cwd)[0][0]
+    return newest(db, params.cwd, anywhere=browsing and _is_home(params.cwd or "/"))[0][0]
 
 
 def resolve_to_write(db: sqlite3.Connection, params: SessionParams) -> Session:
     if params.session is None and len(both := live(db, params.cwd)) > 1:
         names = ", ".join(session.id for session in both)
         raise ForgeError("ambiguous_session", f"several sessions are live: {names}", "Give --session.")
-    return resolve(db, params)
+    return resolve(db, params, browsing=False)
 
 
 def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
@@ -117,13 +122,13 @@ def _named(db: sqlite3.Connection, name: str, teammates: bool) -> Session | None
     return Session(*rows[0][:2])
 
 
-def newest(db: sqlite3.Connection, folder: str | None) -> list[tuple[Session, int]]:
+def newest(db: sqlite3.Connection, folder: str | None, anywhere: bool = False) -> list[tuple[Session, int]]:
     """The two newest sessions that a caller in this folder could mean, each with its last activity.
 
-    The folder's project comes first, then sessions that name no folder. Outside a repository, any will do.
+    The folder's project comes first, then sessions that name no folder.
     """
     values = project_values(folder) if folder else {}
-    scopes = [IN_PROJECT, "project IS NULL"] if values.get("repository") else [IN_PROJECT, OWN] if folder else [OWN]
+    scopes = [IN_PROJECT, OWN if anywhere else "project IS NULL"] if folder else [OWN]
     for scope in scopes:
         rows = db.execute(
             f"""SELECT session, (SELECT id FROM sessions WHERE key = session), last_at FROM view_sessions
@@ -132,7 +137,7 @@ def newest(db: sqlite3.Connection, folder: str | None) -> list[tuple[Session, in
         ).fetchall()
         if rows:
             return [(Session(key, name), last_at) for key, name, last_at in rows]
-    if values.get("repository") and db.execute("SELECT 1 FROM view_sessions").fetchone():
+    if folder and db.execute("SELECT 1 FROM view_sessions").fetchone():
         next_action = "Choose one from `forge-cli sessions --all` with --session."
         raise ForgeError("session_not_found", "you have no sessions in this project", next_action)
     raise ForgeError("session_not_found", "no session is recorded yet", "Run `forge-cli import`.")

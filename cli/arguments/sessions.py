@@ -17,6 +17,7 @@ COMMANDS: Commands = {
     "import": ("recording", "read the hosts' transcripts, or the given files and folders", [
         ("paths", "transcripts, exports, or folders of them", {"nargs": "*", "metavar": "PATH"}),
         ("--again", "read them anew from the start; the views then use the new reading", FLAG),
+        ("--restore", "take an export as your own, with its workflows' trust and approvals", FLAG),
     ]),
     "sessions": ("queries", "list this project's sessions, newest first", [
         ALL,

@@ -25,6 +25,10 @@ COMMANDS: Commands = {
     "resume": ("recording", "record again; what happened during the pause stays out", [
         ("--catch-up", "also read what the hosts wrote during the pause", FLAG),
     ]),
+    "exclude": ("exclusion", "list the folders that are never recorded, or add some", [
+        ("folders", "the folders to add", {"nargs": "*", "metavar": "DIR"}),
+        ("--undo", "record them again, and read what was left out", FLAG),
+    ]),
     "export": ("log", "write the log to stdout, as lines that `import` reads back", []),
     "backup": ("log", "copy the database to a new file", [("file", "where to write it", {"metavar": "FILE"})]),
     "rebuild": ("log", "drop the views and derive them again from the log", []),

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from forge.cli.arguments import UsageError
@@ -55,7 +55,23 @@ def _followed(args: Namespace) -> Iterator[Any]:
 
 
 def export(_: Namespace) -> None:
-    sys.stdout.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in _stored(0, None, None))
+    """Every line is an event, so what else a restore needs is a further key of the first."""
+    from forge.cli.offline import snapshot
+    from forge.events.hosts.export import STAND_IN
+    from forge.events.log import carried
+    from forge.events.log.database import get_meta
+    from forge.events.model import DECISIONS
+
+    events = _stored(0, None, None)
+    first = list(islice(events, 1))
+    more = carried.from_files(Home())
+    with snapshot(Home(), indexes=False) as db:
+        carried.add_tables(more, db)
+        place = {"position": 0, "origin": get_meta(db, "origin"), "seq": 0, "session": DECISIONS}
+    if more != carried.Carried():
+        first = first or [place | {"id": carried.KEY, "type": STAND_IN, "time": 0, "data": {}}]
+        first[0][carried.KEY] = carried.pack(more)
+    sys.stdout.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in chain(first, events))
 
 
 def backup(args: Namespace) -> Json:
@@ -63,7 +79,8 @@ def backup(args: Namespace) -> Json:
     import tempfile
 
     from forge.cli.offline import snapshot
-    from forge.events.log.database import set_meta
+    from forge.events.log import carried
+    from forge.events.log.database import get_meta, set_meta
     from forge.events.log.read import head, verify
 
     target = os.path.abspath(args.file)
@@ -77,6 +94,8 @@ def backup(args: Namespace) -> Json:
                 db.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")
                 set_meta(copy, "backup", os.urandom(8).hex())  # The index beside a restored copy is then made anew.
+                # A restored copy that no daemon has opened yet still holds what it came with.
+                set_meta(copy, carried.KEY, get_meta(db, carried.KEY) or carried.pack(carried.from_files(Home())))
             os.chmod(partial, 0o600)
             os.rename(partial, target)
     except OSError as error:

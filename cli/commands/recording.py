@@ -9,9 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from glob import escape, glob
 
+from forge.cli.arguments import UsageError
 from forge.cli.asking import caller, chosen_session
 from forge.config.errors import ForgeError
-from forge.config.paths import Home, transcript_folders
+from forge.config.paths import Home, is_agents_shell, transcript_folders
 from forge.events.client import Client, wire
 from forge.events.jsonline import LineSplitter
 from forge.events.locks import locked
@@ -42,6 +43,9 @@ def import_(args: Namespace) -> Json:
     transcripts = [path for path in paths if not fnmatch(os.path.basename(path), _PLUGIN_FILES)]
     # With only the plugin's files named, no folder is read.
     params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": args.again}
+    if args.restore:
+        _require_restorable(paths)
+        params["restore"] = True
     with _before_the_hosts_folders(transcripts):
         client = _recorder()
         if args.json:
@@ -51,7 +55,29 @@ def import_(args: Namespace) -> Json:
 
             with import_progress() as show:
                 result = client.call("import", show, progress=True, **params)
+    if transcripts and any(source["host"] == "export" for source in result["sources"]):
+        result |= _finish_restore(client, transcripts, args.restore)
     return result | {"plugin": _import_plugin_files(client, paths, result)}
+
+
+def _finish_restore(client: Client, paths: list[str], asked: bool) -> Json:
+    """Receipts are written here and not by the daemon, which any agent can reach."""
+    from forge.daemon.sources.restoring import carried_by
+    from forge.events.log.carried import restore_receipts
+
+    found = [carried_by(path) for path in paths if os.path.isfile(path)]
+    if asked:
+        restore_receipts(found[0], client.home)
+    left_out = not asked and any(each.receipts for each in found)
+    return {"paused": client.call("status")["paused"], "trustLeftOut": left_out}
+
+
+def _require_restorable(paths: list[str]) -> None:
+    if len(paths) != 1 or not os.path.isfile(paths[0]):
+        raise UsageError("usage", "--restore takes one file, which `export` wrote", "See `forge-cli import --help`.")
+    if is_agents_shell():
+        advice = "It grants trust and approvals. Ask the user to run it in a terminal of their own."
+        raise ForgeError("needs_a_person", "`import --restore` is refused in an agent's shell", advice)
 
 
 @contextmanager

@@ -40,7 +40,13 @@ def _run(home: Home) -> None:
 
 def status(_: Namespace | None = None) -> Json:
     """Starts no daemon."""
+    from forge.config.settings import SettingsFile
+
     home = Home()
+    return _state(home) | {"excluded": list(SettingsFile(home.settings).current().exclude)}
+
+
+def _state(home: Home) -> Json:
     try:
         found: Json = Client(start=False).call("status")
         return found
@@ -49,12 +55,10 @@ def status(_: Namespace | None = None) -> Json:
             raise
         problems = [error.message] if error.code == "daemon_unavailable" else []
     from forge.cli.offline import snapshot
-    from forge.config.settings import SettingsFile
     from forge.events.log.read import head
     from forge.projections.catalog import require_current_views
     from forge.projections.health import health
 
-    SettingsFile(home.settings).current()
     found = {"running": False, "pid": None, "socket": home.socket, "position": 0, "sources": [], "problems": []}
     if os.path.exists(home.database):
         with snapshot(home) as db:

@@ -15,6 +15,10 @@ def import_(result: Json) -> None:
         say(f"Read {counted(result['files'], 'file')}. The log holds {held}.")
     if result["skipped"]:
         say(f"Skipped {counted(len(result['skipped']), 'file')} that forge cannot read, such as {result['skipped'][0]}")
+    if result.get("paused"):
+        say("Recording is paused, as it was when the export was made; `forge-cli resume` goes on.")
+    if result.get("trustLeftOut"):
+        say("The export also holds trust and approvals. If it is your own, run this again with --restore.")
     troubles(result["sources"])
     if plugin := result["plugin"]:
         news = f"{plugin['tools']} new ledger entries and {plugin['distilled']} distilled turns"
@@ -25,7 +29,7 @@ def import_(result: Json) -> None:
 
 def emit(result: Json) -> None:
     if result.get("excluded"):
-        say("Nothing was stored: the session's folder is excluded.")
+        say("Nothing was stored: the session has worked in an excluded folder.")
     else:
         repeats = f", skipped {counted(result['duplicates'], 'duplicate')}" if result["duplicates"] else ""
         say(f"Appended {counted(result['appended'], 'event')}{repeats}. The log is at position {result['position']:,}.")

@@ -12,7 +12,7 @@ import anyio
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.daemon.sources import readers
+from forge.daemon.sources import readers, restoring
 from forge.daemon.sources.discovery import Source, unreadable
 from forge.daemon.sources.reader import Chunk, Task
 from forge.daemon.store.recorder import Recorder, Refused, exclusions, now
@@ -53,28 +53,35 @@ class Tailer:
         """Whether some file failed for a reason that can pass without the file changing, such as a full disk."""
         return any(error.code not in _FILE_FAULTS for _, error in self._failures.values())
 
-    async def read(self, sources: list[Source], again: bool = False, retry: bool = False) -> list[ForgeError]:
+    async def read(
+        self, sources: list[Source], again: bool = False, retry: bool = False, restore: bool = False
+    ) -> list[ForgeError]:
         """Return, with the failures, once all that the files held is stored."""
         if retry:
             self._failures.clear()
+        exports = [path for path, host in sources if host == "export"]
         try:
-            if again:
-                async with self._large_import:
-                    await self._store.writer.write(partial(_start_over, sources))
-            behind = await self._behind(sources)
-            if sum(behind.values()) + _BYTES_FOR_A_FILE * len(behind) < _LARGE_BYTES:
-                await self._read_all(behind, readers.in_thread, _IN_THREADS, Progress())
-            else:
-                async with self._large_import, readers.in_processes() as reader:
-                    behind = await self._behind(sources)
-                    self.progress = Progress(files=len(behind), bytes=sum(behind.values()))
-                    try:
-                        await self._read_all(behind, reader, _IN_PROCESSES, self.progress)
-                    finally:
-                        self.progress = Progress()
+            async with restoring.around_import(self._store, exports, restore):
+                await self._read(sources, again)
         except ForgeError as error:
             return [error]
         return [self._failures[source.path][1] for source in sources if source.path in self._failures]
+
+    async def _read(self, sources: list[Source], again: bool) -> None:
+        if again:
+            async with self._large_import:
+                await self._store.writer.write(partial(_start_over, sources))
+        behind = await self._behind(sources)
+        if sum(behind.values()) + _BYTES_FOR_A_FILE * len(behind) < _LARGE_BYTES:
+            await self._read_all(behind, readers.in_thread, _IN_THREADS, Progress())
+            return
+        async with self._large_import, readers.in_processes() as reader:
+            behind = await self._behind(sources)
+            self.progress = Progress(files=len(behind), bytes=sum(behind.values()))
+            try:
+                await self._read_all(behind, reader, _IN_PROCESSES, self.progress)
+            finally:
+                self.progress = Progress()
 
     async def _behind(self, sources: list[Source]) -> dict[Source, int]:
         """The files that have changed, each with the number of bytes to read."""

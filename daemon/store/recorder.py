@@ -5,8 +5,11 @@ import time
 from enum import Enum, auto
 from functools import cached_property
 
+import msgspec
+
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings, SettingsFile
+from forge.daemon.store.excluding import Excluding
 from forge.events.log import pauses
 from forge.events.log.append import Stored, append, erased
 from forge.events.log.database import as_list, get_meta, scalar, set_meta
@@ -44,14 +47,29 @@ class Recorder:
     def _pauses(self) -> list[Stretch]:
         return pauses.ended(self.db)
 
+    @cached_property
+    def _excluding(self) -> Excluding:
+        return Excluding(self.db, self.settings.exclude)
+
     def require_recording(self) -> None:
         if pauses.paused_since(self.db) is not None:
             raise ForgeError("paused", "recording is paused; nothing was stored", "Run `forge-cli resume`.")
 
     def record(self, batch: Batch) -> Stored | Refused:
         session = find_session(self.db, batch, self.origin)
-        if refused := self._refusal(batch, session):
-            return refused
+        if self._is_forgotten(batch, session):
+            return Refused.FORGOTTEN
+        if self.settings.exclude and not batch.team:
+            entered = self._excluding.entered_at(batch, session.cwd if session else None)
+            if entered is not None:
+                # A transcript gives the same whether it is read at once or in pieces. An append is all or nothing.
+                if entered and (batch.reading or batch.origin):
+                    self.store(msgspec.structs.replace(batch, events=batch.events[:entered], packed=None), session)
+                return Refused.EXCLUDED
+        return self.store(batch, session)
+
+    def store(self, batch: Batch, session: SessionRow | None) -> Stored:
+        """Without asking whether the session may be recorded."""
         if batch.reading and not batch.origin and self._pauses:
             self._blank_paused(batch)
         if batch.session == DECISIONS:
@@ -85,38 +103,19 @@ class Recorder:
                 clock = max(clock, change.get("clock", 0))
             set_meta(self.db, "clock", str(clock))
 
-    def _refusal(self, batch: Batch, session: SessionRow | None) -> Refused | None:
-        db = self.db
-        starts = [event.data for event in batch.events if event.type == "session/start"]
-        parents = [start["parent"] for start in starts if start.get("parent")]
-        if session and session.forgotten:
-            return Refused.FORGOTTEN
-        if not session and any(
-            scalar(db, "SELECT 1 FROM sessions WHERE id = ? AND forgotten", name) for name in parents
-        ):
-            return Refused.FORGOTTEN
-        if session and any(event.type == TOMBSTONE for event in batch.events):
+    def _is_forgotten(self, batch: Batch, session: SessionRow | None) -> bool:
+        if session:
             # An exported tombstone deletes nothing here: only `forget` does.
-            return Refused.FORGOTTEN
-        if batch.team:
-            sql = "SELECT 1 FROM team_forgotten WHERE remote = ? AND id = ?"
-            return Refused.FORGOTTEN if scalar(db, sql, batch.team, batch.session) else None
-        if not self.settings.exclude:
-            return None
-        cwd = (session and session.cwd) or next(filter(None, (start.get("cwd") for start in starts)), None)
-        # Later batches do not repeat the folder, so the verdict on the first is kept, under a digest of the id.
-        related = [
-            *parents,
-            *filter(None, (start.get("forkOf") for start in starts)),
-            *([] if cwd else [batch.session]),
-        ]
-        sql = "SELECT 1 FROM excluded_sessions WHERE digest = ?"
-        if not (cwd and self.settings.excludes(cwd)) and not any(scalar(db, sql, digest(name)) for name in related):
-            if not session:
-                db.execute("DELETE FROM excluded_sessions WHERE digest = ?", (digest(batch.session),))
-            return None
-        db.execute("INSERT OR REPLACE INTO excluded_sessions VALUES (?)", (digest(batch.session),))
-        return Refused.EXCLUDED
+            if session.forgotten or any(event.type == TOMBSTONE for event in batch.events):
+                return True
+        elif any(
+            scalar(self.db, "SELECT 1 FROM sessions WHERE id = ? AND forgotten", event.data["parent"])
+            for event in batch.events
+            if event.type == "session/start" and event.data.get("parent")
+        ):
+            return True
+        sql = "SELECT 1 FROM team_forgotten WHERE remote = ? AND id = ?"
+        return bool(batch.team and scalar(self.db, sql, batch.team, batch.session))
 
     def _blank_paused(self, batch: Batch) -> None:
         """The ids stay, so that an export keeps these records out of the log that is restored from it."""

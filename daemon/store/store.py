@@ -13,11 +13,12 @@ import structlog
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
+from forge.daemon.store import home_projects
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.indexing import Indexing
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.writer import Writer
-from forge.events.log import erase
+from forge.events.log import carried, erase
 from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings
@@ -50,7 +51,7 @@ class Store:
         writing = Connection(partial(open_for_writing, home.database))
         await writing
         try:
-            return cls(home, settings, writing, await writing.run(_install))
+            return cls(home, settings, writing, await writing.run(partial(_install, home, settings)))
         except BaseException:
             await writing.close()
             raise
@@ -159,11 +160,29 @@ class Store:
         await self._writing.run(erase.remove_traces)
 
 
-def _install(db: sqlite3.Connection) -> str:
-    with transaction(db):
-        Projector(db, catalog.VIEWS).install(catalog.fingerprint())
+def _install(home: Home, settings: SettingsFile, db: sqlite3.Connection) -> str:
     origin: str = get_meta(db, "origin")
+    with transaction(db):
+        try:
+            settings.keep_own()
+            _unpack_backup(home, settings, db)
+        except OSError as error:
+            raise ForgeError("storage_failed", f"cannot write in {home.root}: {error}", "Check FORGE_HOME.") from None
+        Projector(db, catalog.VIEWS).install(catalog.fingerprint())
+        recorder = Recorder(db, origin, settings)
+        home_projects.separate(recorder)
+        recorder.fold()
     return origin
+
+
+def _unpack_backup(home: Home, settings: SettingsFile, db: sqlite3.Connection) -> None:
+    """Whoever could put a backup here could write receipts too. Where some are left, they know of later revocations."""
+    if packed := get_meta(db, carried.KEY):
+        found = carried.unpack(packed)
+        carried.restore_exclude(found, settings)
+        if not carried.receipts_folder(home).exists():
+            carried.restore_receipts(found, home)
+        db.execute("DELETE FROM meta WHERE key = ?", (carried.KEY,))
 
 
 def _reset(recorder: Recorder) -> None:

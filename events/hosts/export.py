@@ -6,6 +6,7 @@ from forge.events import types
 from forge.events.hosts.base import Place, State, Translator
 from forge.events.model import Batch, Data, Logged, add_to_runs
 
+STAND_IN = "log/carried"  # the type of the only line, where a log has no event to carry the rest of a restore
 _DECODER = msgspec.json.Decoder(Logged)
 
 
@@ -23,6 +24,8 @@ class Export(Translator[State]):
 
     def feed(self, line: bytes) -> None:
         logged = _DECODER.decode(line)
+        if logged.type == STAND_IN and not logged.position:
+            return
         types.validate(logged.type, logged.data)
         add_to_runs(self._runs, logged)
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from forge.events.log.database import column, scalar
 from forge.events.model import DECISIONS, Batch, Reading
 
+OWN_ORIGINS = "(SELECT value FROM meta WHERE meta.key GLOB 'origin*')"
+
 
 class SessionRow(NamedTuple):
     key: int
@@ -18,16 +20,25 @@ def find_session(db: sqlite3.Connection, batch: Batch, origin: str) -> SessionRo
     """The session with this id from the batch's origin.
 
     A host's transcript is the same session wherever it is read, so one restored from an export is continued.
-    So are the decisions. A teammate's session is continued only by that teammate.
+    So are the decisions, and the sessions of the origins that this log was restored from.
+    A teammate's session is continued only by that teammate.
     """
     row = db.execute(
-        """SELECT key, cwd, forgotten, team FROM sessions WHERE id = ?1 AND (team IS NULL) = (?5 IS NULL)
+        f"""SELECT key, cwd, forgotten, team FROM sessions WHERE id = ?1 AND (team IS NULL) = (?5 IS NULL)
            AND (origin = ?2 OR EXISTS (SELECT 1 FROM streams WHERE session = sessions.key AND part IS NOT NULL)
-                OR forgotten AND ?3 OR id = ?4)
+                OR forgotten AND ?3 OR id = ?4 OR origin IN {OWN_ORIGINS} AND ?2 IN {OWN_ORIGINS})
            ORDER BY origin != ?2 LIMIT 1""",
         (batch.session, batch.origin or origin, batch.reading is not None, DECISIONS, batch.team),
     ).fetchone()
     return SessionRow(*row) if row else None
+
+
+def former_origins(db: sqlite3.Connection) -> list[str]:
+    return column(db, "SELECT value FROM meta WHERE key GLOB 'origin *'")
+
+
+def adopt_origins(db: sqlite3.Connection, origins: list[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO meta VALUES ('origin ' || ?1, ?1)", zip(origins))
 
 
 def create_session(db: sqlite3.Connection, batch: Batch, origin: str) -> int:

@@ -3,6 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
+
+from forge.events.projects import possible_tops
 
 _URL = r"\w{2,20}://\S+"
 _WORD = r"[\w./~@+-]+"
@@ -37,7 +40,4 @@ def meant(written: str, files: Iterable[str]) -> list[str]:
 
 def checkout_of(folder: str) -> str | None:
     """The top of the git worktree that holds a folder."""
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
+    return next((str(top) for top in possible_tops(Path(folder)) if os.path.exists(top / ".git")), None)

@@ -183,7 +183,7 @@ def test_what_happens_during_a_pause_is_not_recorded(forge, options, recorded):
 def test_a_variable_for_one_command_is_neither_ignored_nor_kept(forge):
     forge.json("emit", "--session", "s", stdin=lines([prompt("x" * 200)]), env={"FORGE_CTX_SIGNAL_CHARS": "100"})
     assert forge.turns("s", "candidate") == [(False,)]
-    assert "FORGE_EXCLUDE" in forge.error("import", env={"FORGE_EXCLUDE": "/work"})["message"]
+    assert "FORGE_MAX_TEXT_CHARS" in forge.error("import", env={"FORGE_MAX_TEXT_CHARS": "2000"})["message"]
 
 
 def test_linked_folders_are_read_once_and_a_file_of_titles_is_no_trouble(forge):

@@ -1,0 +1,46 @@
+import os
+from argparse import Namespace
+from contextlib import suppress
+
+from forge.cli.arguments import UsageError
+from forge.config.errors import ForgeError
+from forge.config.exclusion import covers
+from forge.config.paths import Home, is_agents_shell
+from forge.config.settings import SettingsFile, folders_of
+from forge.events.client.shapes import Json
+
+
+def keep_variable() -> None:
+    """A command that records reports a bad value, and has the daemon keep it where a sandbox forbids that here."""
+    with suppress(ForgeError, OSError):
+        SettingsFile(Home().settings).keep(os.environ)
+
+
+def exclude(args: Namespace) -> Json:
+    settings = SettingsFile(Home().settings)
+    settings.current()
+    given = (os.path.abspath(os.path.expanduser(each)) for each in args.folders if each.strip())
+    folders = folders_of(given, "DIR")
+    if args.undo and not folders:
+        raise UsageError("usage", "--undo needs a folder", "`forge-cli exclude` lists them.")
+    if args.undo:
+        for entry in [entry for folder in folders for entry in _liftable(settings, folder)]:
+            settings.kept.remove(entry)
+    else:
+        for folder in folders:
+            settings.kept.add(folder)
+    files = dict.fromkeys(settings.kept.paths()) | settings.listed()
+    return {"excluded": [{"folder": each, "file": files[each], "exists": os.path.isdir(each)} for each in files]}
+
+
+def _liftable(settings: SettingsFile, folder: str) -> list[str]:
+    if is_agents_shell():
+        advice = "Ask the user to run it in a terminal of their own."
+        raise ForgeError("needs_a_person", "`exclude --undo` is refused in an agent's shell", advice)
+    if covers(folders_of(os.environ.get("FORGE_EXCLUDE", "").split(os.pathsep), "FORGE_EXCLUDE"), {folder}):
+        raise ForgeError("bad_settings", f"FORGE_EXCLUDE still names {folder}", "Take it out of the variable first.")
+    if kept := [entry for entry in settings.kept.paths() if covers([entry], {folder})]:
+        return kept
+    if file := settings.listed().get(folder):
+        raise ForgeError("bad_settings", f"{folder} is listed in {file}", "Take it out of `exclude` there.")
+    raise ForgeError("not_found", f"{folder} is not among the excluded folders", "`forge-cli exclude` lists them.")

@@ -1,0 +1,95 @@
+"""Where a session enters an excluded folder. From there on it is not stored, since the agent keeps what it saw."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from forge.config.exclusion import covers, enclosing
+from forge.config.git import repository_at
+from forge.events.log import excluded
+from forge.events.model import Batch, Data, Event
+from forge.events.projects import normalise_remote, remote_in
+from forge.projections.calls.shell import steps_of
+
+_WORKING_FOLDER = ("workdir", "cwd", "dir_path", "directory")
+_MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
+_LONGEST_PATH = 4096
+
+
+class Excluding:
+    """Serves one transaction, so that what it remembers of the disk is fresh."""
+
+    def __init__(self, db: sqlite3.Connection, entries: tuple[str, ...]) -> None:
+        self._db, self._entries = db, entries
+        self._excluded_around = lru_cache(self._look_around)
+
+    def entered_at(self, batch: Batch, cwd: str | None) -> int | None:
+        """The index of the first event that must stay out. `cwd` is where the log says that the session began."""
+        starts = [event.data for event in batch.events if event.type == "session/start"]
+        start = next((each for each in starts if each.get("cwd")), {})
+        cwd = cwd or start.get("cwd")
+        ancestors = [each[key] for each in starts for key in ("parent", "forkOf") if each.get(key)]
+        unplaced = ancestors if cwd else [batch.session, *ancestors]
+        index, folders = 0, excluded.reasons(self._db, [batch.session, *ancestors], self._entries, unplaced)
+        folders |= self._excluded_around(cwd) if cwd else set()
+        if not folders:
+            folders = self._around_removed(start)
+        if not folders:
+            found = ((at, self._excluded_around(path)) for at, path in _visits(batch.events, cwd))
+            index, folders = next((each for each in found if each[1]), (0, set()))
+        excluded.remember(self._db, batch.session, folders)
+        return index if folders else None
+
+    def _look_around(self, path: str) -> set[str]:
+        return folders if covers(self._entries, folders := enclosing(path)) else set()
+
+    def _around_removed(self, start: Data) -> set[str]:
+        """A worktree that is gone is known by its repository's list of them, or by the remote that its host noted."""
+        if not start or os.path.exists(start["cwd"]):
+            return set()
+        remote, above = normalise_remote(start.get("remote") or ""), enclosing(start["cwd"])
+        for entry in map(Path, self._entries):
+            with suppress(OSError):
+                for top in (entry, *entry.iterdir()):
+                    if (git := repository_at(top)) and (remote == remote_in(git) or above & _worktrees(git)):
+                        return enclosing(str(top))
+        return set()
+
+
+def _worktrees(git: Path) -> set[str]:
+    links = git.glob("worktrees/*/gitdir")
+    return {os.path.normpath(link.parent / os.fsdecode(link.read_bytes()).strip() / "..") for link in links}
+
+
+def _visits(events: list[Event], cwd: str | None) -> Iterator[tuple[int, str]]:
+    """Each folder that an event works in, and each file that a call names as its own, with the event's index."""
+    for index, event in enumerate(events):
+        if event.type == "session/start":
+            for key in ("cwd", "movedTo"):
+                if folder := _resolved(event.data.get(key), cwd):
+                    yield index, (cwd := folder)
+        elif event.type == "tool/call":
+            yield from ((index, path) for path in _places(event.data["input"], cwd))
+
+
+def _places(arguments: Data, cwd: str | None) -> Iterator[str]:
+    for key in _WORKING_FOLDER:
+        if folder := _resolved(arguments.get(key), cwd):
+            yield (cwd := folder)
+    if path := _resolved(arguments.get("path"), cwd):
+        yield path
+    if isinstance(command := arguments.get("command"), str) and _MAY_MOVE.search(command):
+        for step in steps_of(command):
+            if step.program in ("cd", "pushd") and step.arguments and (folder := _resolved(step.arguments[-1], cwd)):
+                yield (cwd := folder)
+
+
+def _resolved(path: object, cwd: str | None) -> str | None:
+    if not isinstance(path, str) or not 0 < len(path) <= _LONGEST_PATH:
+        return None
+    whole = os.path.join(cwd or "", re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: os.path.expanduser("~"), path))
+    return whole if os.path.isabs(whole) else None

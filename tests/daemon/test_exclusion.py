@@ -1,0 +1,161 @@
+import shutil
+import subprocess
+
+import pytest
+
+from forge.config.paths import Home
+from forge.config.settings import SettingsFile
+from tests.support.forge import event, eventually, prompt, ran
+from tests.support.transcripts import Claude, Codex
+
+
+def git(folder, *words):
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *map(str, words)], cwd=folder, check=True)
+
+
+def repository(folder, *worktrees):
+    git(folder, "init", "-q")
+    git(folder, "remote", "add", "origin", f"git@example.com:us/{folder.name}.git")
+    git(folder, "commit", "-qm", "first", "--allow-empty")
+    for worktree in worktrees:
+        git(folder, "worktree", "add", "-q", "--detach", worktree)
+
+
+def excludes(tmp_path, entry, folder):
+    (tmp_path / "config.toml").write_text(f"exclude = ['''{entry}''']")
+    return SettingsFile(str(tmp_path / "config.toml")).current().excludes(str(tmp_path / folder))
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "~/my café ",
+        " ~/my café/",
+        "~/my café\xa0",
+        '"~/my café"',
+        "$HOME/my\\ café",
+        "/x, ~/my café",
+        "~/My CAFE\u0301",
+    ],
+)
+def test_an_untidy_entry_means_its_folder(tmp_path, monkeypatch, entry):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "my café").mkdir()
+    assert [excludes(tmp_path, entry, folder) for folder in ("my café/a", "my cafés")] == [True, False]
+
+
+def test_folders_that_really_have_such_names_are_told_apart(tmp_path):
+    for name in ("work", "work ", "Work"):
+        (tmp_path / name).mkdir(exist_ok=True)
+    assert [excludes(tmp_path, tmp_path / "work ", folder) for folder in ("work ", "work")] == [True, False]
+    assert excludes(tmp_path, tmp_path / "work", "Work") == (tmp_path / "work").samefile(tmp_path / "Work")
+
+
+def test_worktrees_are_excluded_with_their_repository_even_once_removed(forge):
+    home = forge.home
+    repository(home / "clients/acme", home / "there", home / "removed")
+    repository(home / "open", home / "branch")
+    shutil.rmtree(home / "removed")
+    forge.configure('exclude = ["~/clients", "~/open/private"]')
+    for number, folder in enumerate(("there/src", "removed/src", "branch/private")):
+        Claude(f"s{number}", home / folder).turn("hush").write(forge)
+    pruned = Codex("pruned", cwd=str(home / "pruned"), git={"repository_url": "https://example.com/us/acme"})
+    forge.write(pruned.path, pruned.records)
+    Claude("kept", home / "branch").turn("kept").write(forge)
+    forge.call("import")
+    assert forge.sessions().keys() == {"kept"}
+    assert b"hush" not in forge.stored_bytes()
+
+
+@pytest.mark.parametrize("in_pieces", [False, True])
+def test_a_session_is_stored_only_until_a_call_enters_an_excluded_folder(forge, in_pieces):
+    forge.configure('exclude = ["~/acme"]')
+    calls = {
+        "cd": {"command": "ls && cd ../acme/src && cat hush"},
+        "workdir": {"command": "cat hush", "workdir": str(forge.home / "acme")},
+        "read": {"file_path": "~/acme/hush"},
+    }
+    for name, arguments in calls.items():
+        log = Claude(name, forge.home / "open").turn("before").tool(output="hush", **arguments).turn("hush")
+        for piece in [[record] for record in log.records] if in_pieces else [log.records]:
+            forge.write(log.path, piece, "ab")
+            forge.call("import")
+        assert forge.turns(name, "prompt", "toolCalls") == [("before", 1)]
+        assert forge.append(name, prompt("hush"))["excluded"]
+    forge.configure('exclude = ["~/acme", "/more"]')
+    forge.call("import", again=in_pieces)
+    assert b"hush" not in forge.stored_bytes()
+    forge.configure("")
+    eventually(lambda: len(forge.turns("cd")) == 2)
+
+
+def test_an_agent_on_the_socket_can_say_that_it_moved(forge):
+    forge.configure('exclude = ["/clients/acme"]')
+    forge.append("s", event("session/start", cwd="/work"), prompt("about /clients/acme"), *ran("c", "cd /clients"))
+    assert forge.append("s", event("session/start", movedTo="/clients/acme/app"), prompt("hush"))["excluded"]
+    forge.configure('exclude = ["/clients"]')
+    assert forge.append("s", prompt("hush"))["excluded"]
+    assert len(forge.turns("s")) == 1
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_the_variable_holds_whoever_starts_the_daemon_until_it_is_lifted(forge, running):
+    forge.configure('exclude = ["/listed"]')
+    if running:
+        forge.start()
+    variable = {"FORGE_EXCLUDE": "/work "}
+    forge.json("sessions", env=variable)
+    Claude("s").turn("hush").write(forge)
+    Claude("t", "/listed").turn("hush").write(forge)
+    assert forge.call("import")["sessions"] == 0
+    if running:
+        forge.stop()
+    assert forge.json("import")["sessions"] == 0
+    assert forge.json("status")["excluded"] == ["/listed", "/work"]
+    assert "/work: kept until" in forge.run("exclude").stdout
+
+    assert forge.error("exclude", "--undo", "/work", env={"CODEX_THREAD_ID": "s"})["code"] == "needs_a_person"
+    assert "FORGE_EXCLUDE" in forge.error("exclude", "--undo", "/work", env=variable)["message"]
+    assert "config.toml" in forge.error("exclude", "--undo", "/listed")["message"]
+    forge.json("exclude", "--undo", "/work")
+    eventually(lambda: forge.sessions().keys() == {"s"})
+
+
+def test_a_bare_environment_still_follows_the_settings_file_that_it_cannot_see(tmp_path, monkeypatch):
+    monkeypatch.delenv("FORGE_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "moved"))
+    (file := tmp_path / "moved/forge/config.toml").parent.mkdir(parents=True)
+    file.write_text('exclude = ["/work"]')
+    SettingsFile(Home().settings).keep_own()
+    monkeypatch.delenv("XDG_CONFIG_HOME")
+    assert (bare := SettingsFile(Home().settings)).current().exclude == ("/work",)
+    file.write_text("")
+    assert bare.current().exclude == ()
+
+
+def test_plain_folders_below_a_home_that_is_a_repository_are_projects_of_their_own(forge, new_forge):
+    repository(forge.home)
+    for name in ("taxes", "novel", "empty"):
+        (forge.home / name).mkdir()
+    Claude("taxes", forge.home / "taxes").turn("one").write(forge)
+    # Under another HOME, the folder is given the project that version 0.1 gave it.
+    earlier = new_forge()
+    earlier.json("import", forge.home / ".claude")
+    assert earlier.sessions()["taxes"]["project"] == str(forge.home)
+    forge.folder.mkdir()
+    earlier.json("backup", forge.folder / "forge.db")
+    novel = Codex(
+        "novel", cwd=str(forge.home / "novel"), git={"repository_url": f"git@example.com:us/{forge.home.name}"}
+    )
+    forge.write(novel.path, novel.records)
+    for command in ("import", "rebuild"):
+        forge.json(command)
+        assert {name: each["project"] for name, each in forge.sessions().items()} == {
+            name: str(forge.home / name) for name in ("taxes", "novel")
+        }
+    assert forge.json("sessions")["sessions"] == []
+    assert forge.json("brief", cwd=forge.home / "taxes")["session"] == "taxes"
+    for command, folder in (("brief", ""), ("mark", ""), ("brief", "empty"), ("tasks", "empty"), ("signals", "empty")):
+        assert forge.error(command, cwd=forge.home / folder)["code"] == "session_not_found"
