@@ -170,11 +170,12 @@ def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chu
     """False if the rest of the file is not to be read."""
     recorder.require_recording()
     db = recorder.db
-    if cursors.load(db, [source.path])[0].attempt != attempt:
+    if (saved := cursors.load(db, [source.path])[0]).attempt != attempt:
         return False  # `import --again` has taken the file over.
+    folder = msgspec.msgpack.decode(saved.state).get("folder") if saved.state and recorder.settings.exclude else None
     for batch in chunk.batches:
         batch.events = batch.events or unpack(batch.packed or b"")
-        if isinstance(recorder.record(batch), Refused) and batch.session == chunk.session:
+        if isinstance(recorder.record(batch, folder), Refused) and batch.session == chunk.session:
             cursors.save(db, *source, None, Cursor(refused_under=exclusions(recorder.settings), attempt=attempt))
             return False
         if source.host == "export" and recorder.keeps_text_of(batch):

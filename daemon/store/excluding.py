@@ -27,7 +27,7 @@ class Excluding:
         self._db, self._entries = db, entries
         self._excluded_around = lru_cache(self._look_around)
 
-    def entered_at(self, batch: Batch, cwd: str | None) -> int | None:
+    def entered_at(self, batch: Batch, cwd: str | None, latest: str | None) -> int | None:
         """The index of the first event that must stay out. `cwd` is where the log says that the session began."""
         starts = [event.data for event in batch.events if event.type == "session/start"]
         start = next((each for each in starts if each.get("cwd")), {})
@@ -35,11 +35,12 @@ class Excluding:
         ancestors = [each[key] for each in starts for key in ("parent", "forkOf") if each.get(key)]
         unplaced = ancestors if cwd else [batch.session, *ancestors]
         index, folders = 0, excluded.reasons(self._db, [batch.session, *ancestors], self._entries, unplaced)
-        folders |= self._excluded_around(cwd) if cwd else set()
+        for folder in filter(None, (cwd, latest)):
+            folders |= self._excluded_around(folder)
         if not folders:
             folders = self._around_removed(start)
         if not folders:
-            found = ((at, self._excluded_around(path)) for at, path in _visits(batch.events, cwd))
+            found = ((at, self._excluded_around(path)) for at, path in _visits(batch.events, latest or cwd))
             index, folders = next((each for each in found if each[1]), (0, set()))
         excluded.remember(self._db, batch.session, folders)
         return index if folders else None

@@ -55,12 +55,13 @@ class Recorder:
         if pauses.paused_since(self.db) is not None:
             raise ForgeError("paused", "recording is paused; nothing was stored", "Run `forge-cli resume`.")
 
-    def record(self, batch: Batch) -> Stored | Refused:
+    def record(self, batch: Batch, folder: str | None = None) -> Stored | Refused:
+        """`folder` is where the session last worked, which may have been excluded since it went there."""
         session = find_session(self.db, batch, self.origin)
         if self._is_forgotten(batch, session):
             return Refused.FORGOTTEN
         if self.settings.exclude and not batch.team:
-            entered = self._excluding.entered_at(batch, session.cwd if session else None)
+            entered = self._excluding.entered_at(batch, session.cwd if session else None, folder)
             if entered is not None:
                 # A transcript gives the same whether it is read at once or in pieces. An append is all or nothing.
                 if entered and (batch.reading or batch.origin):
