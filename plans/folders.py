@@ -12,12 +12,7 @@ def plan_folders(folder: str) -> list[str]:
     """The plan/ folders of the nearest tree at or above `folder`."""
     for each in _up_to_the_project(folder):
         trees = [os.path.join(each, tree) for tree in NAMES]
-        found = [
-            path
-            for tree in trees
-            for plan_folder in PLAN_FOLDERS
-            if os.path.isdir(path := os.path.join(tree, plan_folder))
-        ]
+        found = [path for tree in trees for name in PLAN_FOLDERS if os.path.isdir(path := os.path.join(tree, name))]
         # git keeps no empty plan/, so a tree whose plans are all archived has none.
         found = found or [os.path.join(tree, PLAN_FOLDERS[0]) for tree in trees if os.path.isdir(f"{tree}/archive")]
         if found:
@@ -69,13 +64,9 @@ def packages_in(folder: str) -> list[str]:
 
 def archive_path(path: str) -> str | None:
     """Where a package belongs once it is archived: under the month in its name."""
-    plan_folder, name = os.path.split(path)
-    created = created_at(name)
-    return (
-        os.path.join(os.path.dirname(plan_folder), "archive", created[:7], name)
-        if created and is_plan_folder(plan_folder)
-        else None
-    )
+    folder, name = os.path.split(path)
+    created = is_plan_folder(folder) and created_at(name)
+    return os.path.join(os.path.dirname(folder), "archive", created[:7], name) if created else None
 
 
 def base_of(package: str) -> str:

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
-from forge.actions.plans import listings, release, years
+from forge.actions.plans import listings
 from forge.actions.plans.recording import Recording, changing, rewriting, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -28,7 +27,7 @@ class Choices(NamedTuple):
 
 
 def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Json:
-    if choices.version and not release.VERSION.fullmatch(choices.version):
+    if choices.version and not listings.VERSION.fullmatch(choices.version):
         raise ForgeError("invalid_params", f"{choices.version!r} is not a version", "Give one such as 1.4.0.")
     return changing(workspace, wanted, lambda recording, package: _archive(recording, package, choices))
 
@@ -47,19 +46,28 @@ def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
     )
     package.task_list.header.stamp(outcome, now)
     stamped = package.task_list.document.text()
-    index = listings.with_index_entry(_listing(folder / years.INDEX, base), entry)
-    indexes = years.split_index(index, min(package.name, now)[:4], lambda name: _listing(folder / name, base))
+    index = listings.with_index_entry(_listing(folder / listings.INDEX, base), entry)
+    indexes = listings.split_index(index, min(package.name, now)[:4], lambda name: _listing(folder / name, base))
     texts = {Path(package.path, TASKS): stamped} | {folder / name: text for name, text in indexes.items()}
     version = None
     if outcome != "skipped":
         before, category = _listing(changelog, base), choices.category or _category(package)
-        version = (choices.version or release.version_for(base, before, category)).lstrip("v")
+        version = (choices.version or listings.version_for(base, before, category)).lstrip("v")
         texts[changelog] = listings.with_changelog_entry(before, entry, version, category, now[:10])
         version = listings.release_with(texts[changelog], entry)
 
     # The move comes last of the writes: killed before it, the package is in place and can be archived again.
-    with _replaced(package, texts), _moved(Path(package.path), target):
+    with ExitStack() as undo, file_errors():
+        for path, text in texts.items():
+            undo.callback(_put_back, path, read_if_there(path), text)
+        with rewriting(package, texts):
+            pass
+        target.parent.mkdir(parents=True, exist_ok=True)
+        undo.callback(remove_if_empty, target.parent)
+        os.rename(package.path, target)
+        undo.callback(target.rename, package.path)
         recording.record(package.having({TASKS: stamped}), "archive", archivePath=str(target))
+        undo.pop_all()
     result = {"archivePath": str(target), "outcome": outcome, "changelogUpdated": bool(version), "version": version}
     return summary(package) | result
 
@@ -107,38 +115,13 @@ def _category(package: Package) -> str:
     return next((category for category, start in starts.items() if re.match(start, words, re.I)), "added")
 
 
-@contextmanager
-def _replaced(package: Package, texts: dict[Path, str]) -> Iterator[None]:
-    """Write the files, and put the old ones back if the block fails."""
-    before = {path: read_if_there(path) for path in texts}
-    try:
-        with rewriting(package, texts):
-            pass
-        yield
-    except BaseException:
-        for path, old in before.items():
-            with suppress(ForgeError, OSError):
-                if read_if_there(path) == encoded(path, texts[path]):
-                    _put_back(path, old)
-        raise
-
-
-def _put_back(path: Path, old: bytes | None) -> None:
-    if old is None:
-        path.unlink(missing_ok=True)
-        remove_if_empty(path.parent)
-    else:
-        with replacing({path: old}):
-            pass
-
-
-@contextmanager
-def _moved(source: Path, target: Path) -> Iterator[None]:
-    with ExitStack() as undo:
-        with file_errors():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            undo.callback(remove_if_empty, target.parent)
-            source.rename(target)
-        undo.callback(target.rename, source)
-        yield
-        undo.pop_all()
+def _put_back(path: Path, old: bytes | None, written: str) -> None:
+    with suppress(ForgeError, OSError):
+        if read_if_there(path) != encoded(path, written):
+            return
+        if old is None:
+            path.unlink(missing_ok=True)
+            remove_if_empty(path.parent)
+        else:
+            with replacing({path: old}):
+                pass

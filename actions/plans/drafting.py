@@ -4,13 +4,22 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from forge.actions.plans.templates import TEMPLATES
 from forge.plans.header import BEGIN, END
 from forge.plans.markdown import Document, one_line, table_row
 from forge.plans.package import PROPOSAL, TASKS
 from forge.plans.task_list import TaskList
 from forge.plans.tasks import BULLET, read_tasks, split_id
 from forge.plans.wording import WORDING
+
+_PROPOSAL = (
+    "# {}: {title}\n\n## {}\n\n```yaml\n{metadata}\n```\n\n"
+    "## 1. {}\n\n### {}\n\n### {}\n{summary}\n### {}\n\n### {}\n\n"
+    "## 2. {}\n\n### {}\n\n### {}\n\n### {}\n"
+)
+_TASKS = (
+    "# {}: {title}\n\n{header}\n\n## {}\n\n{totals}\n\n"
+    "---\n\n## {}\n\n{tasks}\n\n---\n\n## {}\n\n{log}\n\n---\n\n## {}\n"
+)
 
 
 class Draft(NamedTuple):
@@ -22,20 +31,22 @@ class Draft(NamedTuple):
 
 
 def files(draft: Draft, slug: str, language: str, at: str) -> dict[str, str]:
-    templates, words = TEMPLATES[language], WORDING[language]
+    words = WORDING[language]
     title, date, summary = one_line(draft.feature), at[:10], draft.summary.strip()
     # Only the slug goes into the fence. A title could close it.
     header = f"```yaml\n@feature: {slug}\n@created: {date}\n@status: pending\n@mode: R2\n```\n\n{BEGIN}\n{END}"
-    tasks = templates.tasks.format(
+    tasks = _TASKS.format(
+        *words.tasks_headings.split("|"),
         title=title,
         header=header,
         totals=f"{_table(words.totals)}\n{table_row('0000')}",
-        tasks=templates.no_tasks if draft.type == "overview" else _task_lines(draft, templates.first_phase),
+        tasks=words.no_tasks if draft.type == "overview" else _task_lines(draft, words.first_phase),
         log=_table(words.log),
     )
     listed = TaskList(tasks)
     listed.restate(at)
-    proposal = templates.proposal.format(title=title, type=draft.type, date=date, summary=summary and f"\n{summary}\n")
+    headings, metadata = words.proposal_headings.split("|"), words.metadata.format(type=draft.type, date=date)
+    proposal = _PROPOSAL.format(*headings, title=title, metadata=metadata, summary=summary and f"\n{summary}\n")
     return {PROPOSAL: proposal, TASKS: listed.document.text()}
 
 

@@ -15,16 +15,13 @@ _SLUG_CHARS = 64  # A file name has at most 255 bytes.
 
 def plan_folders(folder: str) -> list[str]:
     """Never empty. A new package goes into the first."""
-    return sorted(folders.plan_folders(folder), key=lambda plan_folder: not packages_in(plan_folder)) or [
-        folders.first_plan_folder(folder)
-    ]
+    found = sorted(folders.plan_folders(folder), key=lambda each: not packages_in(each))
+    return found or [folders.first_plan_folder(folder)]
 
 
 def packages(folder: str) -> list[str]:
     """The newest first."""
-    return sorted(
-        (path for plan_folder in plan_folders(folder) for path in packages_in(plan_folder)), key=os.path.basename
-    )[::-1]
+    return sorted((path for each in plan_folders(folder) for path in packages_in(each)), key=os.path.basename)[::-1]
 
 
 def is_archived(path: str) -> bool:
@@ -44,23 +41,16 @@ def candidates(folder: str, wanted: str | None) -> list[str]:
     if is_folder and (created_at(os.path.basename(path)) or os.path.lexists(os.path.join(path, TASKS))):
         return [path]
     found = _named(packages(folder), wanted) or _named(_archived(folder), wanted)
-    if len(found) > 1:
-        raise ambiguous(found)
     if not found and not is_folder:
         raise ForgeError("plan_not_found", f"no plan package matches {wanted!r}", "See `forge-cli plan scan`.")
-    return found or [path]
+    return [chosen(found or [path])]
 
 
-def only(folder: str, wanted: str | None) -> str:
-    found = candidates(folder, wanted)
-    if len(found) > 1:
-        raise ambiguous(found)
-    return found[0]
-
-
-def ambiguous(paths: list[str]) -> ForgeError:
+def chosen(paths: list[str], current: str | None = None) -> str:
+    if path := paths[0] if len(paths) == 1 else current:
+        return path
     names = ", ".join(map(os.path.basename, paths[:5]))
-    return ForgeError("ambiguous_plan", f"{len(paths)} plan packages could be meant: {names}", "Name the package.")
+    raise ForgeError("ambiguous_plan", f"{len(paths)} plan packages could be meant: {names}", "Name the package.")
 
 
 def _named(paths: list[str], wanted: str) -> list[str]:

@@ -30,7 +30,7 @@ def scan(workspace: Workspace, wanted: str | None = None) -> Json:
 def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
     if not wanted:
         return places.packages(folder), None
-    path = places.only(folder, wanted)
+    path = places.chosen(places.candidates(folder, wanted))
     if created_at(os.path.basename(path)):
         return packages_in(os.path.dirname(path)), path
     return packages_in(path) if is_plan_folder(path) else packages_in(path) or places.packages(path), None
@@ -70,13 +70,13 @@ def recall(workspace: Workspace, ask: Callable[..., Json], query: str, wanted: s
 def current_among(workspace: Workspace, paths: list[str]) -> str:
     """Only a choice between several packages needs the daemon."""
     with suppress(ForgeError):
-        if path := paths[0] if len(paths) == 1 else Recording(workspace, paths, writes=False).current:
-            return path
-    raise places.ambiguous(paths)
+        if len(paths) > 1:
+            return places.chosen(paths, Recording(workspace, paths, writes=False).current)
+    return places.chosen(paths)
 
 
 def _caught_up(workspace: Workspace, wanted: str | None) -> Package:
     with suppress(ForgeError), opened(workspace, wanted, writes=False) as (_, package):
         return package
     # Without the daemon the files can still be read. Any other trouble shows again here.
-    return Package(places.only(workspace.cwd, wanted))
+    return Package(places.chosen(places.candidates(workspace.cwd, wanted)))

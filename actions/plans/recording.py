@@ -58,8 +58,7 @@ def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Ite
     with file_errors():
         paths = places.candidates(workspace.cwd, wanted)
     recording = Recording(workspace, paths, writes)
-    if not (path := paths[0] if len(paths) == 1 else recording.current):
-        raise places.ambiguous(paths)
+    path = places.chosen(paths, recording.current)
     if writes and places.is_archived(path):
         raise ForgeError("plan_archived", f"{path} is archived", "Create a new plan for further work.")
     with locked(os.path.dirname(path)):
@@ -69,17 +68,14 @@ def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Ite
 
 def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording, Package], Json]) -> Json:
     """Work on a package, and once more after a failed write or when a person saved the file meanwhile."""
-
-    def attempt() -> Json:
+    try:
         with opened(workspace, wanted) as (recording, package):
             return work(recording, package)
-
-    try:
-        return attempt()
     except ForgeError as error:
         if error.code not in ("io_error", "plan_changed"):
             raise
-    return attempt()
+    with opened(workspace, wanted) as (recording, package):
+        return work(recording, package)
 
 
 def save(recording: Recording, package: Package, cause: str, add_live_status: bool) -> Json:

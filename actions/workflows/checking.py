@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from forge.actions.workflows import patterns
-from forge.actions.workflows.calling import Caller, Outcome
 from forge.actions.workflows.definition import Stage, Use
+from forge.actions.workflows.executor import Executor, Outcome
 from forge.actions.workflows.runs import Run
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -23,7 +23,7 @@ _SHOWN_CHARS, _STORED_CHARS = 8000, 8000
 
 
 @dataclass
-class Verdict:
+class Evaluation:
     passed: bool = True
     result: Any = None  # of the gate that failed, or of the last checker
     summary: Json | None = None
@@ -34,21 +34,30 @@ def checker_key(position: int, use: Use) -> str:
     return f"{position}-{digest(use.name + use.clss)}"
 
 
-def evaluate(run: Run, caller: Caller, index: int, call: Json) -> Verdict:
+def evaluate(run: Run, executor: Executor, index: int, call: Json) -> Evaluation:
     stage, folder = run.definitions[index], run.logged.workspace
     if unread := _unread(run, patterns.files(folder, stage.references)):
         error = "Read these reference files during this stage, then check again."
-        return Verdict(False, {"error": error, "files_need_read": unread})
+        return Evaluation(False, {"error": error, "files_need_read": unread})
     if absent := [pattern for pattern in stage.outputs if not patterns.matches(folder, pattern)]:
-        return Verdict(False, {"error": "No file matches these output patterns.", "failed_patterns": absent})
-    verdict = Verdict()
+        return Evaluation(False, {"error": "No file matches these output patterns.", "failed_patterns": absent})
+    verdict = Evaluation()
     for position, use in enumerate(stage.checkers):
-        outcome = caller.run(stage, use, f"{run.stages[index].id}:{checker_key(position, use)}", call)
+        outcome = executor.run(stage, use, f"{run.stages[index].id}:{checker_key(position, use)}", call)
         verdict.outcomes.append(outcome)
         verdict.passed, verdict.result = outcome.passed, outcome.result
         if not verdict.passed:
             diagnostic = _diagnostic_of(verdict.result)
-            verdict.summary = diagnostic and _identity(stage, index, position) | diagnostic
+            identity = {
+                "status": "checker_failed",
+                "stage_index": index,
+                "stage_name": stage.names[-1],
+                "failed_checker_index": position,
+                "failed_checker_name": use.name,
+                "failed_checker_class": use.class_name,
+                "remaining_checkers_not_run": len(stage.checkers) - position - 1,
+            }
+            verdict.summary = diagnostic and identity | diagnostic
             break
     return verdict
 
@@ -60,19 +69,7 @@ def _unread(run: Run, references: list[str]) -> list[str]:
     return run.unread(references)
 
 
-def _identity(stage: Stage, index: int, position: int) -> Json:
-    return {
-        "status": "checker_failed",
-        "stage_index": index,
-        "stage_name": stage.names[-1],
-        "failed_checker_index": position,
-        "failed_checker_name": stage.checkers[position].name,
-        "failed_checker_class": stage.checkers[position].class_name,
-        "remaining_checkers_not_run": len(stage.checkers) - position - 1,
-    }
-
-
-def reported(verdict: Verdict, stage: Stage, tallies: dict[str, tuple[int, int]], full_output: bool) -> Json:
+def reported(verdict: Evaluation, stage: Stage, tallies: dict[str, tuple[int, int]], full_output: bool) -> Json:
     """A summary stands in place of the raw result, unless `full_output` asks for both."""
     notes = [outcome.note for outcome in verdict.outcomes if outcome.note]
     shown: Json = {"passed": verdict.passed} | ({"notes": notes} if notes else {})
@@ -85,7 +82,7 @@ def reported(verdict: Verdict, stage: Stage, tallies: dict[str, tuple[int, int]]
     return shown
 
 
-def _info(verdict: Verdict, position: int, use: Use, tallies: dict[str, tuple[int, int]]) -> Json | None:
+def _info(verdict: Evaluation, position: int, use: Use, tallies: dict[str, tuple[int, int]]) -> Json | None:
     if not (tally := tallies.get(checker_key(position, use))):
         return None
     outcome = next(iter(verdict.outcomes[position:]), None)

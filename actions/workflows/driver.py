@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from forge.actions.workflows import checking, gate, outline, validation
-from forge.actions.workflows.calling import Caller, Outcome
-from forge.actions.workflows.checking import Verdict, checker_key
+from forge.actions.workflows.checking import Evaluation, checker_key
 from forge.actions.workflows.definition import load
+from forge.actions.workflows.executor import Executor, Outcome
 from forge.actions.workflows.runs import Choice, Run, alone, event
 from forge.actions.workflows.variables import hidden, restored
 from forge.actions.workspace import Workspace
@@ -16,14 +16,14 @@ from forge.projections.workflows import receipts
 from forge.projections.workflows.records import Launch
 
 
-def caller_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Caller:
+def executor_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Executor:
     flow, allowed = load(launch), None
     # What is wrong with an untrusted file is not said where that could quote the server's environment.
     if needs_trust and (flow.source.environment or not flow.errors):
         from forge.actions.workflows import trust
 
         allowed = trust.require(workspace.client.home.root, flow)
-    return Caller(flow.require_valid(), allowed, workspace.cancelled)
+    return Executor(flow.require_valid(), allowed, workspace.cancelled)
 
 
 def require_recording(workspace: Workspace) -> None:
@@ -35,18 +35,18 @@ def require_recording(workspace: Workspace) -> None:
 def driving(workspace: Workspace, choice: Choice, needs_trust: bool) -> Iterator["Driver"]:
     require_recording(workspace)
     found = choice.find(workspace.ask)
-    caller = caller_for(workspace, found.launch, needs_trust)
+    executor = executor_for(workspace, found.launch, needs_trust)
     with alone(workspace, found.run):
-        yield Driver(workspace, found.run, caller)
+        yield Driver(workspace, found.run, executor)
 
 
 class Driver:
-    def __init__(self, workspace: Workspace, run: str, caller: Caller) -> None:
-        self.workspace, self.caller, self.flow = workspace, caller, caller.flow
+    def __init__(self, workspace: Workspace, run: str, executor: Executor) -> None:
+        self.workspace, self.executor, self.flow = workspace, executor, executor.flow
         self.run = Run(workspace.ask, Choice(run).find(workspace.ask), self.flow)
         self._environment = self.flow.source.environment
-        caller.reads, caller.data = self.run.reads, restored(self.run.logged.data, self._environment)
-        self._saved = repr(caller.data)
+        executor.reads, executor.data = self.run.reads, restored(self.run.logged.data, self._environment)
+        self._saved = repr(executor.data)
 
     def log(self, *events: NewEvent) -> None:
         """An edit to the workflow is logged with the first thing that happens after it."""
@@ -75,30 +75,30 @@ class Driver:
             return {"error": "\n".join(map(str, self.flow.errors))}
         if self.run.progress(index).prepared:
             return None
-        if failure := self.caller.shell(stage.pre_cmds, timeout):
+        if failure := self.executor.shell(stage.pre_cmds, timeout):
             return failure
         if stage.pre_cmds:
             self.log(self.event("stage/prepared", index, gated=False, fills={}))
         keys = [f"{self.run.stages[index].id}:{checker_key(*each)}" for each in enumerate(stage.checkers)]
-        outcomes = [self.caller.run(stage, use, key, None) for use, key in zip(stage.checkers, keys, strict=True)]
+        outcomes = [self.executor.run(stage, use, key, None) for use, key in zip(stage.checkers, keys, strict=True)]
         if outcomes or not stage.pre_cmds:
             self.log(self.event("stage/prepared", index, **self._learned(outcomes)))
         return None
 
-    def check(self, call: Json) -> tuple[Verdict, str]:
+    def check(self, call: Json) -> tuple[Evaluation, str]:
         """The verdict, and the digest that an approval must have, which is empty where none is needed."""
         index = self.run.current()
         failure = self.prepare(call["timeout"])
         self.flow.require_valid()
         # Taken before the checkers run, since they may write reports among the stage's files.
         work = self.review(index).work if self.run.is_gated(index) else ""
-        verdict = Verdict(False, failure) if failure else checking.evaluate(self.run, self.caller, index, call)
+        verdict = Evaluation(False, failure) if failure else checking.evaluate(self.run, self.executor, index, call)
         if not work and any(outcome.gated for outcome in verdict.outcomes):
             work = self.review(index).work
         self.record(index, verdict, work)
         return verdict, work
 
-    def record(self, index: int, verdict: Verdict, work: str) -> None:
+    def record(self, index: int, verdict: Evaluation, work: str) -> None:
         ran = zip(enumerate(self.run.definitions[index].checkers), verdict.outcomes, strict=False)
         data = {
             "passed": verdict.passed,
@@ -119,6 +119,6 @@ class Driver:
     def _learned(self, outcomes: list[Outcome]) -> Json:
         fills = {name: self._hidden(text) for outcome in outcomes for name, text in outcome.fills.items()}
         learned = {"gated": any(outcome.gated for outcome in outcomes), "fills": fills}
-        if repr(self.caller.data) != self._saved:
-            learned["data"], self._saved = self._hidden(self.caller.data), repr(self.caller.data)
+        if repr(self.executor.data) != self._saved:
+            learned["data"], self._saved = self._hidden(self.executor.data), repr(self.executor.data)
         return learned

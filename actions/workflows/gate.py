@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from forge.actions.files import file_errors
@@ -46,11 +45,10 @@ class Review:
 
     def changes(self, home: str) -> str | None:
         """Names what differs from the content that was last offered. None if none was."""
-        for line in reversed(receipts.read(home, self._offers)):
-            with suppress(ValueError):  # a line that a crash cut short
-                names = sorted({name for name, _ in self._parts.items() ^ json.loads(line).items()})
-                more = len(names[_MOST_NAMED:])
-                return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more else "")
+        for offered in receipts.read_json(home, self._offers):
+            names = sorted({name for name, _ in self._parts.items() ^ offered.items()})
+            more = len(names[_MOST_NAMED:])
+            return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more else "")
         return None
 
 

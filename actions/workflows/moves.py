@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from forge.actions.workflows import checking, outline, status, validation
-from forge.actions.workflows.checking import Verdict
+from forge.actions.workflows.checking import Evaluation
 from forge.actions.workflows.definition import Stage
-from forge.actions.workflows.driver import Driver, caller_for, driving, require_recording
+from forge.actions.workflows.driver import Driver, driving, executor_for, require_recording
 from forge.actions.workflows.runs import Choice, alone, event
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -31,9 +31,9 @@ def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_tru
             with driving(workspace, Choice(active.run), needs_trust) as driver:
                 return _arrival(driver) | {"resumed": True, "prompt": driver.flow.prompt}
         require_loggable(launch)
-        caller = caller_for(workspace, launch, needs_trust)
-        flow, run = caller.flow, os.urandom(6).hex()
-        described = outline.outline(flow, gated=validation.examine(caller))
+        executor = executor_for(workspace, launch, needs_trust)
+        flow, run = executor.flow, os.urandom(6).hex()
+        described = outline.outline(flow, gated=validation.examine(executor))
         flow.require_valid()
         place = {"project": project_of(launch.workspace), "cwd": os.path.realpath(workspace.cwd)}
         given = {"workflow": launch.workflow, "workspace": launch.workspace}
@@ -46,7 +46,7 @@ def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_tru
                 event(workspace, "workflow/started", run, **place, **given, **given_too, **logged),
                 event(workspace, "stage/entered", run, stage=first.id),
             ])  # fmt: skip
-            arrival = _arrival(Driver(workspace, run, caller))
+            arrival = _arrival(Driver(workspace, run, executor))
         warnings = [*map(str, flow.source.problems), *arrival["warnings"]]
         return arrival | {"resumed": False, "prompt": flow.prompt, "warnings": warnings}
 
@@ -101,8 +101,13 @@ def check(
         obstacle = _obstacle(driver, index, work) if verdict.passed else None
         if obstacle and work:
             _ask_for_review(driver, index, obstacle, by_person=not (needs_trust or is_agents_shell()))
-        if complete and verdict.passed and not obstacle and (failure := driver.caller.shell(stage.post_cmds, timeout)):
-            driver.record(index, verdict := Verdict(False, failure), work)
+        if (
+            complete
+            and verdict.passed
+            and not obstacle
+            and (failure := driver.executor.shell(stage.post_cmds, timeout))
+        ):
+            driver.record(index, verdict := Evaluation(False, failure), work)
         done, progress = complete and verdict.passed and not obstacle, run.progress(index)
         shown: Json = {"ok": done if complete else verdict.passed} | ({"complete": done} if complete else {})
         shown |= checking.reported(verdict, stage, progress.tallies, full_output) | (

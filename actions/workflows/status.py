@@ -11,7 +11,6 @@ from forge.actions.workflows.runs import Ask, Choice, Run
 from forge.events.client.shapes import Json
 from forge.events.model import iso
 from forge.projections.workflows.placeholders import filled
-from forge.projections.workflows.records import Verdict
 
 if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
     from forge.actions.workflows.definition import Workflow
@@ -81,6 +80,7 @@ def _current(run: Run, index: int) -> Json:
         run.logged.decision,
     )
     references = patterns.files(folder, logged.references)
+    summary = {"failure_summary": verdict.summary} if verdict and verdict.summary else {}
     unread = set(run.unread(references))
     return _entry(run, index) | {
         "name": stage and stage.names[-1],
@@ -90,10 +90,6 @@ def _current(run: Run, index: int) -> Json:
         "outputFiles": {pattern: bool(patterns.matches(folder, pattern)) for pattern in logged.outputs},
         "needsJournal": bool(stage and stage.need_journal),
         "failuresInARow": progress.failures_in_a_row,
-        "lastCheck": verdict and {"passed": verdict.passed, "result": verdict.result} | _summary(verdict),
+        "lastCheck": verdict and {"passed": verdict.passed, "result": verdict.result} | summary,
         "decision": decision and {"approved": decision.approved, "message": decision.message},
     }
-
-
-def _summary(verdict: Verdict) -> Json:
-    return {"failure_summary": verdict.summary} if verdict.summary else {}

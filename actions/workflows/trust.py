@@ -45,18 +45,9 @@ def revoke(workspace: Workspace, workflow: str) -> Json:
     return {"workflow": workflow, "trusted": False, "files": []}
 
 
-def _granted(home: str, workflow: str) -> list[Json]:
-    """The latest first."""
-    found = []
-    for line in reversed(receipts.read(home, workflow)):
-        with suppress(ValueError):  # a line that a crash cut short
-            found.append(json.loads(line))
-    return found
-
-
 def launch_for(home: str, workflow: str, cwd: str) -> Launch:
     """With the options that the workflow was last trusted with."""
-    for receipt in _granted(home, workflow):
+    for receipt in receipts.read_json(home, workflow):
         return Launch(workflow, receipt["workspace"] or cwd, receipt["variables"], receipt["pyPaths"])
     return Launch(workflow, cwd, {}, [])
 
@@ -70,7 +61,7 @@ def is_trusted(home: str, flow: Workflow) -> bool:
 
 def require(home: str, flow: Workflow) -> dict[str, str]:
     """The files that may run, with their digests."""
-    launch, granted, content = flow.launch, _granted(home, flow.launch.workflow), _content(flow)
+    launch, granted, content = flow.launch, list(receipts.read_json(home, flow.launch.workflow)), _content(flow)
     cause = "its text or its variables are not those that were trusted" if granted else "nobody has trusted it"
     if same := [receipt["code"] for receipt in granted if receipt["content"] == content]:
         if (executed := _code(flow)) in same:

@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
-from forge.actions.workflows.calling import Caller, folders_of
 from forge.actions.workflows.checkers import catalog
 from forge.actions.workflows.definition import Stage, Use, Workflow, load
+from forge.actions.workflows.executor import Executor, folders_of
 from forge.actions.workflows.fields import Fields
 from forge.config.errors import ForgeError
 from forge.config.spelling import closest
@@ -27,7 +27,7 @@ def validate(home: str, launch: Launch) -> Json:
             trusted = load(trust.launch_for(home, launch.workflow, launch.workspace))
             flow, allowed = trusted, trust.require(home, trusted)
     flow = flow or load(launch._replace(variables={"DUT": "DUT_TEST"} | launch.variables))
-    gated = examine(Caller(flow, allowed), installed_too=allowed is not None)
+    gated = examine(Executor(flow, allowed), installed_too=allowed is not None)
     problems = sorted(flow.source.problems, key=lambda problem: problem[:3])
     return {
         "ok": not flow.errors,
@@ -46,15 +46,15 @@ def validate(home: str, launch: Launch) -> Json:
     }
 
 
-def examine(caller: Caller, installed_too: bool = True) -> set[str]:
+def examine(executor: Executor, installed_too: bool = True) -> set[str]:
     """Report to the workflow's source. Returns the titles of the stages whose custom checkers ask for a person."""
-    flow, custom = caller.flow, []
+    flow, custom = executor.flow, []
     for stage in flow.stages:
         examine_built_ins(flow, stage)
         uses = [use for use in stage.checkers if catalog.is_custom(use.clss)]
         custom += [(stage, use) for use in uses if _may_import(flow, use, installed_too)]
     gated = set()
-    for (stage, use), outcome in zip(custom, caller.construct(custom) if custom else (), strict=True):
+    for (stage, use), outcome in zip(custom, executor.construct(custom) if custom else (), strict=True):
         if not outcome.passed:
             flow.source.report((*use.at, "clss"), f"{use.clss} cannot be set up: {outcome.result['error']}")
         elif outcome.gated:
@@ -96,9 +96,8 @@ def examine_built_ins(flow: Workflow, stage: Stage) -> None:
 
 @cache
 def _parameters(kind: Any) -> dict[str, inspect.Parameter]:
-    return {
-        name: each for name, each in inspect.signature(kind).parameters.items() if each.kind is not each.VAR_KEYWORD
-    }
+    every = inspect.signature(kind).parameters
+    return {name: each for name, each in every.items() if each.kind is not each.VAR_KEYWORD}
 
 
 def _examine_arguments(kind: Any, args: Fields) -> None:

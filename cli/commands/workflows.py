@@ -163,7 +163,7 @@ def _decide(args: Namespace) -> Json:
 
 def _trust(args: Namespace) -> Json:
     from forge.actions.workflows import trust
-    from forge.actions.workflows.driver import caller_for
+    from forge.actions.workflows.driver import executor_for
     from forge.actions.workflows.moves import active_run, require_loggable
     from forge.actions.workflows.validation import examine
 
@@ -179,7 +179,7 @@ def _trust(args: Namespace) -> Json:
         earlier = earlier._replace(workspace=launch.workspace) if in_place else earlier
         launch, in_place = earlier, in_place or earlier.workspace != launch.workspace
     require_loggable(launch)
-    examine(loaded := caller_for(workspace, launch, needs_trust=False))
+    examine(loaded := executor_for(workspace, launch, needs_trust=False))
     return trust.grant(workspace, loaded.flow.require_valid(), in_place)
 
 

@@ -1,8 +1,11 @@
 """Trust and approval count only with a receipt: a line in a file under FORGE_HOME, which no event can write."""
 
+import json
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 
-from forge.events.model import digest
+from forge.events.model import Data, digest
 from forge.projections.workflows.records import LoggedStage, Progress
 
 # A run's own receipts: that it has a human gate, each stage that `complete` passed here, and that it finished.
@@ -20,6 +23,13 @@ def read(home: str, subject: str) -> list[str]:
             return file.read().splitlines()
     except FileNotFoundError:
         return []
+
+
+def read_json(home: str, subject: str) -> Iterator[Data]:
+    """The latest first."""
+    for line in reversed(read(home, subject)):
+        with suppress(ValueError):  # a line that a crash cut short
+            yield json.loads(line)
 
 
 def of_visit(run: str, progress: Progress) -> str:

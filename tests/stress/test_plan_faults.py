@@ -10,9 +10,8 @@ import pytest
 
 from forge.actions.plans import reading
 from forge.actions.plans.archive import Choices, archive
-from forge.actions.plans.listings import Archived, release_with, with_changelog_entry, with_index_entry
+from forge.actions.plans.listings import Archived, release_with, split_index, with_changelog_entry, with_index_entry
 from forge.actions.plans.update import update
-from forge.actions.plans.years import split_index
 from forge.config.errors import ForgeError
 from forge.plans.folders import packages_in
 from forge.plans.header import Facts, json_with

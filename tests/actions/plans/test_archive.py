@@ -6,10 +6,8 @@ import pytest
 
 from forge.actions.plans import reading
 from forge.actions.plans.archive import Choices, archive
-from forge.actions.plans.listings import Archived, with_changelog_entry, with_index_entry
+from forge.actions.plans.listings import Archived, split_index, version_for, with_changelog_entry, with_index_entry
 from forge.actions.plans.recording import Recording
-from forge.actions.plans.release import version_for
-from forge.actions.plans.years import split_index
 from forge.config.errors import ForgeError
 from forge.plans.folders import packages_in
 from forge.plans.package import Package

@@ -40,7 +40,7 @@ class Outcome:
 
 
 @dataclass
-class Caller:
+class Executor:
     flow: Workflow
     allowed: dict[str, str] | None = None  # the Python files that may load, with their digests; None for any
     cancelled: threading.Event = field(default_factory=threading.Event)
