@@ -38,8 +38,7 @@ def plan(args: Namespace) -> Json:
 
 
 def _create(args: Namespace) -> Json:
-    from forge.actions.plans.create import create
-    from forge.actions.plans.drafting import Draft
+    from forge.actions.plans.create import Draft, create
     from forge.cli.reading import read_text
 
     if not (feature := " ".join(args.words) or args.package):

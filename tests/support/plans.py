@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from forge.actions.plans.create import create
-from forge.actions.plans.drafting import Draft
+from forge.actions.plans.create import Draft, create
 from forge.actions.workspace import Workspace
 from forge.events.client import Client
 

@@ -2,8 +2,7 @@ from typing import Any, Literal
 
 from forge.actions.plans import places, reading
 from forge.actions.plans.archive import Choices, archive
-from forge.actions.plans.create import create
-from forge.actions.plans.drafting import Draft
+from forge.actions.plans.create import Draft, create
 from forge.actions.plans.update import snapshot, update
 from forge.actions.workspace import Workspace
 from forge.cli.mcp.tool import InSession, Tool, never

@@ -8,8 +8,7 @@ import pytest
 
 from forge.actions.plans import create as creating
 from forge.actions.plans import reading
-from forge.actions.plans.create import create
-from forge.actions.plans.drafting import Draft
+from forge.actions.plans.create import Draft, create
 from forge.actions.plans.recording import Recording
 from forge.actions.plans.update import snapshot, update
 from forge.config.errors import ForgeError
