@@ -2,7 +2,7 @@
 
 from forge.events.log.blocks import pack
 from forge.events.model import DECISIONS, Batch
-from forge.events.projects import project_of, remote_of
+from forge.events.projects import is_remote_of_home, project_of, remote_of
 from forge.events.scrub.values import safe_name, scrub_events
 from forge.events.types.team import TRAVELLING
 
@@ -11,6 +11,8 @@ def prepare(batch: Batch, max_text_chars: int) -> None:
     """Resolve the project, redact, and compress. Needs no database, so it can run in any thread or process."""
     for event in batch.events:
         if event.type == "session/start" and event.data.get("cwd") and not batch.origin:
+            if (noted := event.data.get("remote")) and is_remote_of_home(event.data["cwd"], noted):
+                del event.data["remote"]
             event.data["project"] = project_of(event.data["cwd"], event.data.get("remote"))
             # The folder may later hold another repository, so what is shared goes by the remote that it had.
             if remote := event.data.get("remote") or remote_of(event.data["cwd"]):

@@ -14,7 +14,7 @@ def project_of(folder: str, remote: str | None = None) -> str:
     """The repository with all its worktrees; for a folder that is gone or in none, the remote, else the path."""
     if git := git_folder(folder):
         return str(git.parent if git.name == ".git" else git)
-    return normalise_remote(remote) if remote and not is_remote_of_home(folder, remote) else folder.rstrip("/") or "/"
+    return normalise_remote(remote) if remote else folder.rstrip("/") or "/"
 
 
 def git_folder(folder: str) -> Path | None:

@@ -46,18 +46,18 @@ def sessions_of(params: Wide) -> tuple[str, Data]:
     return sql, project_values(params.cwd)
 
 
-def resolve(db: sqlite3.Connection, params: SessionParams, browsing: bool = True) -> Session:
-    """HOME is no project, so someone who is `browsing` there gets the newest session of all if it has none."""
+def resolve(db: sqlite3.Connection, params: SessionParams, strict: bool = False) -> Session:
+    """HOME is no project, so a caller there gets the newest session of all if it has none, unless `strict`."""
     if params.session is not None:
         return named(db, params.session)
-    return newest(db, params.cwd, anywhere=browsing and _is_home(params.cwd or "/"))[0][0]
+    return newest(db, params.cwd, strict)[0][0]
 
 
 def resolve_to_write(db: sqlite3.Connection, params: SessionParams) -> Session:
     if params.session is None and len(both := live(db, params.cwd)) > 1:
         names = ", ".join(session.id for session in both)
         raise ForgeError("ambiguous_session", f"several sessions are live: {names}", "Give --session.")
-    return resolve(db, params, browsing=False)
+    return resolve(db, params)
 
 
 def live(db: sqlite3.Connection, folder: str | None) -> list[Session]:
@@ -122,12 +122,13 @@ def _named(db: sqlite3.Connection, name: str, teammates: bool) -> Session | None
     return Session(*rows[0][:2])
 
 
-def newest(db: sqlite3.Connection, folder: str | None, anywhere: bool = False) -> list[tuple[Session, int]]:
+def newest(db: sqlite3.Connection, folder: str | None, strict: bool = False) -> list[tuple[Session, int]]:
     """The two newest sessions that a caller in this folder could mean, each with its last activity.
 
     The folder's project comes first, then sessions that name no folder.
     """
     values = project_values(folder) if folder else {}
+    anywhere = folder and _is_home(folder) and not strict
     scopes = [IN_PROJECT, OWN if anywhere else "project IS NULL"] if folder else [OWN]
     for scope in scopes:
         rows = db.execute(

@@ -58,7 +58,10 @@ def unpack(packed: str) -> Carried:
 
 def from_files(home: Home) -> Carried:
     """A receipt may hold a workflow's variables. Without a secret among them it no longer fits, and grants nothing."""
-    receipts = {file.name: redact(file.read_text("utf-8")) for file in sorted(receipts_folder(home).glob("*.receipts"))}
+    receipts = {
+        file.name: redact(file.read_text("utf-8", "replace"))
+        for file in sorted(receipts_folder(home).glob("*.receipts"))
+    }
     return Carried(list(SettingsFile(home.settings).current().exclude), receipts)
 
 

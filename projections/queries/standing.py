@@ -21,10 +21,10 @@ class TasksParams(SessionParams, kw_only=True):
     at_turn: Count | None = None
 
 
-def session_if_any(context: Context, params: SessionParams, browsing: bool = False) -> Session | None:
+def session_if_any(context: Context, params: SessionParams, strict: bool = True) -> Session | None:
     """A plan or a workflow is worth showing before any session is recorded."""
     try:
-        return scope.resolve(context.db, params, browsing)
+        return scope.resolve(context.db, params, strict)
     except ForgeError:
         here = vantage(context, None, params.cwd)
         if params.session is None and (plan_at(context, here, None) or stage_at(context, here, None)):
@@ -33,7 +33,7 @@ def session_if_any(context: Context, params: SessionParams, browsing: bool = Fal
 
 
 def tasks(context: Context, params: TasksParams) -> Data:
-    found = session_if_any(context, params, browsing=True)
+    found = session_if_any(context, params, strict=False)
     session, seen_from = found or _NOBODY, vantage(context, found, params.cwd)
     last = sessions.totals(context, session).turns
     turn = last if params.at_turn is None else params.at_turn

@@ -1,8 +1,10 @@
+import json
 import shutil
 import subprocess
 
 import pytest
 
+from forge.actions.setup import launchers
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from tests.support.forge import event, eventually, prompt, ran
@@ -157,5 +159,20 @@ def test_plain_folders_below_a_home_that_is_a_repository_are_projects_of_their_o
         }
     assert forge.json("sessions")["sessions"] == []
     assert forge.json("brief", cwd=forge.home / "taxes")["session"] == "taxes"
-    for command, folder in (("brief", ""), ("mark", ""), ("brief", "empty"), ("tasks", "empty"), ("signals", "empty")):
+    for command, folder in (
+        ("brief", ""),
+        ("mark", "empty"),
+        ("brief", "empty"),
+        ("tasks", "empty"),
+        ("signals", "empty"),
+    ):
         assert forge.error(command, cwd=forge.home / folder)["code"] == "session_not_found"
+
+
+def test_a_hook_passes_its_variable_to_a_running_daemon(forge):
+    forge.start()
+    payload = {"hook_event_name": "PostToolUse", "session_id": "s"}
+    variables = forge.env | {"FORGE_EXCLUDE": '/a "b\\é:/work'}
+    line = launchers.hook_line("claude")
+    subprocess.run(line, shell=True, input=json.dumps(payload).encode(), env=variables, check=True)
+    eventually(lambda: forge.json("status")["excluded"] == ['/a "b\\é', "/work"])
