@@ -8,9 +8,10 @@ from contextlib import closing, contextmanager
 from multiprocessing.synchronize import Event
 from pathlib import Path
 
-import aiosqlite
 import anyio
 from anyio.abc import SocketStream
+
+from forge.daemon.store.connection import Connection
 
 _SCHEMA = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE events (body);"
 _INSERT = "INSERT INTO events VALUES (?)"
@@ -46,11 +47,12 @@ def _run(folder: Path, listening: Event) -> None:
 async def _serve(folder: Path, listening: Event) -> None:
     async def answer(stream: SocketStream) -> None:
         async for text in stream:
-            await db.execute(_INSERT, (text,))
+            await db.run(sqlite3.Connection.execute, _INSERT, (text,))
             await stream.send(b"\n")
 
-    async with aiosqlite.connect(folder / "served.db", isolation_level=None) as db:
-        await db.executescript(_SCHEMA)
-        listener = await anyio.create_unix_listener(folder / "served.sock")
-        listening.set()
-        await listener.serve(answer)
+    db = Connection(lambda: sqlite3.connect(folder / "served.db", isolation_level=None))
+    await db
+    await db.run(sqlite3.Connection.executescript, _SCHEMA)
+    listener = await anyio.create_unix_listener(folder / "served.sock")
+    listening.set()
+    await listener.serve(answer)

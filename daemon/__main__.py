@@ -19,8 +19,6 @@ def report(error: ForgeError | None = None) -> None:
 
 if os.fork():
     os._exit(0)
-# structlog loads rich when it can, which would add a third to the start-up for a console that the daemon lacks.
-sys.modules["rich"] = None  # type: ignore[assignment]
 from forge.daemon.app import run  # noqa: E402
 
 try:
