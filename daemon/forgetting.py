@@ -1,38 +1,76 @@
-"""Which sessions a `forget` covers."""
+"""Which sessions or decisions a `forget` covers."""
 
 import os
 import sqlite3
 from functools import partial
 
 from forge.config.errors import ForgeError
+from forge.daemon.store.recorder import Recorder
 from forge.daemon.store.store import Store
+from forge.events.log import erase, team
 from forge.events.log.database import as_list, column
-from forge.events.model import Data, Millis
+from forge.events.model import TEAM_PROJECT, Data, Event, Millis
+from forge.events.projects import project_of, remote_of
 from forge.events.protocol import Params
 from forge.projections import scope
 from forge.projections.engine import forks
+from forge.projections.queries import quoting
 
 
 class ForgetParams(Params):
     session: str | None = None
     project: str | None = None
     before: Millis | None = None
+    skill: str | None = None
+    tool: str | None = None
     yes: bool = False  # without it, the reply only says what would be forgotten
 
 
 async def forget(store: Store, params: ForgetParams) -> Data:
-    if sum(choice is not None for choice in (params.session, params.project, params.before)) != 1:
-        raise ForgeError("invalid_params", "give exactly one of `session`, `project` and `before`")
-    keys, names = await store.read_views(partial(_named, params))
+    given = [each for each in (params.session, params.before, params.skill, params.tool) if each is not None]
+    is_kept = params.skill is not None or params.tool is not None  # `project` then only says whose it is.
+    if len(given) + (params.project is not None and not is_kept) != 1:
+        raise ForgeError("invalid_params", "give exactly one of `session`, `project`, `before`, `skill` and `tool`")
+    reply = {"forgotten": params.yes, "sessions": [], "events": 0, "stays": []}
+    if is_kept:
+        events = len(await store.read(partial(_decisions_on, params), scans=True))
+        if params.yes and events:
+            await store.writer.write(partial(_erase_decisions, params))
+            await store.remove_traces()
+        return reply | {"events": events}
+    keys, names, stays = await store.read_views(partial(_named, params), scans=True)
     if params.yes and keys:
         await store.forget(keys)
-    return {"forgotten": params.yes, "sessions": names}
+    return reply | {"sessions": names, "stays": [each._asdict() for each in stays]}
 
 
-def _named(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str]]:
+def _decisions_on(params: ForgetParams, db: sqlite3.Connection) -> list[Event]:
+    """A shared project has one ledger and one set of offers, whichever clone is named."""
+    kinds, name = (("skill", "offer"), params.skill) if params.tool is None else (("tool",), params.tool)
+    # The folder may have been a project of its own when the decision was made.
+    projects, clones = {params.project, params.project and project_of(params.project)}, set()
+    if remote := params.project and remote_of(params.project):
+        clones = {TEAM_PROJECT + remote, *(share.folder for share in team.shares(db) if share.remote == remote)}
+    return [
+        event
+        for keeper, event in quoting.decisions(db)
+        if keeper.kind in kinds and keeper.name == name
+        if keeper.project in projects or (keeper.kind != "skill" and keeper.project in clones)
+    ]
+
+
+def _erase_decisions(params: ForgetParams, recorder: Recorder) -> None:
+    recorder.fold()
+    for session in erase.erase_decisions(recorder.db, _decisions_on(params, recorder.db)):
+        recorder.projector.refold(session)
+
+
+def _named(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str], list[quoting.Keeper]]:
     keys = covered(params, db)
-    sql = "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id"
-    return keys, column(db, sql, as_list(keys))
+    names = column(
+        db, "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id", as_list(keys)
+    )
+    return keys, names, quoting.keepers(db, keys, set(names))
 
 
 def covered(params: ForgetParams, db: sqlite3.Connection) -> list[int]:

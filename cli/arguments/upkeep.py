@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from forge.cli.arguments.kinds import DATE, FLAG, POSITIVE, SESSION, number
+from forge.cli.arguments.kinds import DATE, FLAG, POSITIVE, SCOPES, SESSION, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,10 +32,13 @@ COMMANDS: Commands = {
     "export": ("log", "write the log to stdout, as lines that `import` reads back", []),
     "backup": ("log", "copy the database to a new file", [("file", "where to write it", {"metavar": "FILE"})]),
     "rebuild": ("log", "drop the views and derive them again from the log", []),
-    "forget": ("log", "delete sessions for good, with their subagents and copies in forks", [
+    "forget": ("forget", "delete sessions, a skill or a ledger entry for good", [
         SESSION,
-        ("--project", "every session of this folder's project", {"metavar": "DIR"}),
+        ("--project", "this folder's project: every session, or just its --skill or --tool", {"metavar": "DIR"}),
         ("--before", "every session last active before this ISO date or time", DATE),
+        ("--skill", "every version of this skill, and its files", {"metavar": "NAME"}),
+        ("--scope", "which skill, if both scopes have the name", SCOPES),
+        ("--tool", "this entry of the ledger", {"metavar": "TOOL"}),
         ("--yes", "do it; without this, only say what would go", FLAG),
     ]),
     "status": ("service", "show the daemon's state and what each source has given", []),

@@ -8,7 +8,6 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import Any
 
-from forge.cli.arguments import UsageError
 from forge.cli.asking import Asker
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
@@ -105,16 +104,3 @@ def backup(args: Namespace) -> Json:
 
 def rebuild(_: Namespace) -> Any:
     return Client().call("rebuild")
-
-
-def forget(args: Namespace) -> Any:
-    given = [choice for choice in (args.session, args.project, args.before) if choice is not None]
-    if len(given) != 1 or given[0] == "":
-        raise UsageError("usage", "give one of --session, --project and --before", "See `forge-cli forget --help`.")
-    project = args.project and os.path.abspath(args.project)
-    result = Client().call("forget", session=args.session, project=project, before=args.before, yes=args.yes)
-    if (names := result["sessions"]) and not args.yes:
-        listed = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
-        message = f"this would delete {len(names)} session{'s' * (len(names) > 1)} for good: {listed}"
-        raise ForgeError("confirmation_required", message, "Add --yes to do it.")
-    return result

@@ -18,10 +18,3 @@ def rebuild(result: Json) -> None:
     say(f"Rebuilt the views of {counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}.")
     for problem in result["problems"]:
         say(f"Problem: {problem}")
-
-
-def forget(result: Json) -> None:
-    if result["sessions"]:
-        say(f"Forgot {counted(len(result['sessions']), 'session')}. Transcripts and backups are unchanged.")
-    else:
-        say("No session matches; nothing was forgotten.")

@@ -10,6 +10,7 @@ from forge.daemon.team.parcels import Message, RefusedError, Sender
 from forge.events import door, types
 from forge.events.model import (
     DECISIONS,
+    ERASED,
     TEAM_PROJECT,
     TOMBSTONE,
     Batch,
@@ -74,7 +75,7 @@ def _checked(raw: msgspec.Raw, sender: Sender) -> Logged:
         raise RefusedError("an event's id is empty or too long")
     if (logged.type == TOMBSTONE) != (sender.kind == parcels.FORGOTTEN):
         raise RefusedError("a tombstone has a subject of its own")
-    if logged.type not in TRAVELLING if logged.session == DECISIONS else logged.type in types.OWN_TYPES:
+    if logged.type not in (*TRAVELLING, ERASED) if logged.session == DECISIONS else logged.type in types.OWN_TYPES:
         raise RefusedError(f"{logged.type[:80]} is not taken from a teammate")
     types.validate(logged.type, logged.data)
     return logged
@@ -96,7 +97,7 @@ def _activity(logged: Logged, remote: str) -> Logged:
 
 
 def _decision(logged: Logged, origin: str, remote: str, server_time: int) -> Logged:
-    data: Data = msgspec.convert(logged.data, types.DECISION_TYPES[logged.type])
+    data: Data = msgspec.convert(logged.data, types.KNOWN[logged.type])
     if logged.type == "skill/version":
         offer = {key: data[key] for key in ("name", "kind", "description", "content")}
         logged.type, data = "skill/offer", offer | {"retired": data["cause"] == "retire"}
@@ -105,8 +106,9 @@ def _decision(logged: Logged, origin: str, remote: str, server_time: int) -> Log
     elif data.get("clock", 0) > server_time:
         # No true count comes near the time. A bound that keeps growing leaves room for a change after any other.
         raise RefusedError("a ledger change's clock is too far ahead")
-    else:
+    elif logged.type != ERASED:
         data["project"] = TEAM_PROJECT + remote
-    logged.id, logged.data = qualified(logged.id, origin), data | {"remote": remote, "origin": origin}
+    logged.id = qualified(logged.id, origin)  # So a blank reaches only its own origin's decisions.
+    logged.data = {} if logged.type == ERASED else data | {"remote": remote, "origin": origin}
     logged.supersedes = logged.reading = logged.team = None
     return logged

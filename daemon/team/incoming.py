@@ -82,6 +82,8 @@ def _store(share: Share, delivery: Delivery, recorder: Recorder) -> bool:
             erase_sessions([session.key], recorder)
             return True
         return False
+    if delivery.session == DECISIONS:
+        session = find_session(db, Batch(DECISIONS, []), recorder.origin)
     blanks = [event.id for batch in delivery.batches for event in batch.events if event.type == ERASED]
     erased = bool(session and blanks and not session.forgotten and erase.blank(db, session.key, blanks))
     if session and erased:

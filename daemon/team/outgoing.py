@@ -14,7 +14,7 @@ from forge.events.log import team
 from forge.events.log.database import get_meta, scalar
 from forge.events.log.read import block, head
 from forge.events.log.team import Share
-from forge.events.model import DECISIONS, TOMBSTONE, Event, Logged, Reading
+from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Data, Event, Logged, Reading, digest
 from forge.events.types import OWN_TYPES
 
 _PARCEL_BYTES, _ROUND_BYTES, _ROUND_SESSIONS = 512 * 1024, 2 * 1024 * 1024, 64
@@ -115,7 +115,10 @@ class Outbox:
                     yield reading, event
 
     def _travelling(self, name: str, reading: Reading | None, event: Event) -> Logged | None:
-        if name == DECISIONS:
+        data: Data | None
+        if name == DECISIONS and event.type == ERASED:
+            data = {} if event.data.get("of") in (self._share.key, digest(self._share.folder)) else None
+        elif name == DECISIONS:
             data = self._selection.decision(event) if self._selection.is_about_project(event) else None
         else:
             data = None if event.type in OWN_TYPES else event.data

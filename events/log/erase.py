@@ -9,7 +9,7 @@ from forge.events.log.append import append, erased
 from forge.events.log.blocks import pack
 from forge.events.log.database import as_list, column, get_meta, scalar, set_meta, storage_errors
 from forge.events.log.read import block, head
-from forge.events.model import ABOUT_SESSION, TITLE, TOMBSTONE, Batch, Event
+from forge.events.model import ABOUT_SESSION, ERASED, TITLE, TOMBSTONE, Batch, Event, digest
 
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -35,11 +35,32 @@ def erase(db: sqlite3.Connection, origin: str, sessions: dict[int, list[int]], n
     for session, name, its_origin in db.execute(sql, (origin, keys)).fetchall():
         append(db, its_origin, session, Batch(name, tombstone, packed=packed))
     _blank_copies(db, keys)
-    with _unguarded(db):
+    with unguarded(db):
         db.execute(f"DELETE FROM blocks WHERE stream IN ({own_streams}) AND +last <= ?", (keys, kept))
     db.execute(f"UPDATE streams SET current = 0 WHERE session IN {_LISTED} AND part IS NOT NULL", (keys,))
     db.execute(f"DELETE FROM sources WHERE session IN (SELECT id FROM sessions WHERE key IN {_LISTED})", (keys,))
     db.execute(f"UPDATE team_sent SET state = 'closing' WHERE session IN {_LISTED} AND state != 'closed'", (keys,))
+
+
+def erase_decisions(db: sqlite3.Connection, events: list[Event]) -> set[int]:
+    """Blank decisions, given with their positions. Returns the sessions that held them.
+
+    A blank keeps a digest of its project, so that it goes to the team that may have the text, and to no other.
+    """
+    blanks = {}
+    for event in events:
+        project = event.data.get("remote") or event.data.get("project")
+        blanks[event.position] = Event(event.id, ERASED, event.time, {"of": digest(project)} if project else {})
+    sql = f"SELECT session FROM streams JOIN blocks ON stream = key WHERE last IN {_LISTED}"
+    blocks = _blocks_at(db, blanks)
+    sessions = set(column(db, sql, as_list(blocks)))
+    db.executemany(
+        "INSERT OR IGNORE INTO erased VALUES (?, ?)", [(key, each.id) for key in sessions for each in events]
+    )
+    rewrite(db, blocks, blanks.get)
+    if any(each.data for each in blanks.values()):
+        _send_again(db, sessions)
+    return sessions
 
 
 def rewrite(db: sqlite3.Connection, blocks: Iterable[int], change: Callable[[int, Event], Event]) -> bool:
@@ -53,7 +74,7 @@ def rewrite(db: sqlite3.Connection, blocks: Iterable[int], change: Callable[[int
         rewritten = [change(*placed) for placed in enumerate(events, last - len(events) + 1)]
         if rewritten != events:
             changed = True
-            with _unguarded(db):
+            with unguarded(db):
                 db.execute("UPDATE blocks SET body = ? WHERE last = ?", (pack(rewritten), last))
     return changed
 
@@ -71,7 +92,7 @@ def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
 
 
 @contextmanager
-def _unguarded(db: sqlite3.Connection) -> Iterator[None]:
+def unguarded(db: sqlite3.Connection) -> Iterator[None]:
     """Lifts the triggers that keep the log append-only. On an error, the rollback puts them back."""
     set_meta(db, "forgetting", "1")
     set_meta(db, "traces", "1")  # until `remove_traces` has finished, which a crash may put off to the next start
@@ -89,16 +110,25 @@ def _blank_copies(db: sqlite3.Connection, sessions: str) -> None:
         (sessions,),
     ).fetchall()
     _blank(db, copies)
-    sql = "UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session IN (SELECT value FROM json_each(?))"
-    db.execute(sql, (as_list({copy[0] for copy in copies}),))
+    _send_again(db, {copy[0] for copy in copies})
+
+
+def _send_again(db: sqlite3.Connection, sessions: set[int]) -> None:
+    """Their messages are deleted from the teams' streams, and sent again as they now are."""
+    sql = f"UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session IN {_LISTED}"
+    db.execute(sql, (as_list(sessions),))
 
 
 def _blank(db: sqlite3.Connection, copies: list[tuple[int, str, int]]) -> None:
     """Each copy is a session, an id and a position."""
     db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", [copy[:2] for copy in copies])
     positions = {position for _, _, position in copies}
+    rewrite(db, _blocks_at(db, positions), lambda at, event: erased(event) if at in positions else event)
+
+
+def _blocks_at(db: sqlite3.Connection, positions: Iterable[int]) -> list[int]:
     sql = "SELECT DISTINCT (SELECT min(last) FROM blocks WHERE last >= value) FROM json_each(?)"
-    rewrite(db, column(db, sql, as_list(positions)), lambda at, event: erased(event) if at in positions else event)
+    return column(db, sql, as_list(positions))
 
 
 def remove_traces(db: sqlite3.Connection) -> None:

@@ -277,3 +277,25 @@ def test_a_skill_is_an_offer_until_it_is_accepted(server, machines):
     theirs.json("skills", "retire", "deploy", cwd=theirs.project)
     settle(theirs, ours)
     assert ours.ask("team/offers")["offers"] == [] and "My own way." in ours_file.read_text()
+
+
+def test_a_forgotten_skill_and_ledger_entry_leave_the_stream_and_the_teammates(server, machine):
+    ours, theirs = machine(server), machine(server)
+    commit(ours, "gone", "hush", "--scope", "project")
+    commit(ours, "stays", "public", "--scope", "project")
+    ours.change("gone", why="hush")
+    ours.change("stays", why="public")
+    settle(ours, theirs)
+    assert b"hush" in theirs.stored_bytes()
+    for kind in ("--skill", "--tool"):
+        ours.json("forget", kind, "gone", "--yes", cwd=ours.project)
+    late = machine(server)
+    settle(ours, theirs, late)
+    assert not [each for each in (server, ours, theirs, late) if b"hush" in each.stored_bytes()]
+    for each in (theirs, late):
+        assert [offer["name"] for offer in each.ask("team/offers")["offers"]] == ["stays"]
+        assert [entry["tool"] for entry in each.ledger()] == ["stays"]
+        assert each.team()["incidents"] == []
+    theirs.json("forget", "--skill", "stays", "--yes", cwd=theirs.project)
+    settle(theirs, late)
+    assert [len(each.ask("team/offers")["offers"]) for each in (theirs, late)] == [0, 1]

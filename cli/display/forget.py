@@ -1,0 +1,48 @@
+import shlex
+
+from forge.cli.display.layout import counted, say
+from forge.events.client.shapes import Json
+from forge.events.model import TEAM_PROJECT
+
+_KINDS = {"offer": "teammate's skill", "tool": "ledger entry", "run": "workflow run"}
+
+
+def forget(result: Json) -> None:
+    if result["sessions"] or result["events"]:
+        say(f"Forgot {_what(result)}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
+    else:
+        say("No session matches; nothing was forgotten.")
+
+
+def preview(result: Json) -> str:
+    names = result["sessions"]
+    listed = (": " if names else "") + ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
+    return f"this would delete {_what(result)} for good{listed}{_details(result, 'It would remove')}"
+
+
+def _what(result: Json) -> str:
+    if skill := result["asked"].skill:
+        return f"{counted(result['events'], 'version')} of the skill {skill}"
+    if tool := result["asked"].tool:
+        return f"the ledger entry {tool}"
+    return counted(len(result["sessions"]), "session")
+
+
+def _details(result: Json, removed: str) -> str:
+    lines = [f"{removed} {path}" for path in result.get("paths", ())]
+    lines += [f"Warning: {warning}" for warning in result.get("warnings", ())]
+    if result["stays"]:
+        lines += [f"These stay, and may quote {'it' if len(result['sessions']) == 1 else 'them'}:"]
+        lines += map(_staying, result["stays"])
+    return "".join(f"\n{line}" for line in lines)
+
+
+def _staying(kept: Json) -> str:
+    line = f"  the {_KINDS.get(kept['kind'], kept['kind'])} {kept['name']}"
+    if kept["kind"] in ("plan", "run"):
+        return line
+    whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"]
+    if (kept["project"] or "").startswith(TEAM_PROJECT):
+        line, whose = f"{line}, in a clone of {kept['project'].removeprefix(TEAM_PROJECT)}", []
+    words = ("forge-cli", "forget", "--tool" if kept["kind"] == "tool" else "--skill", kept["name"], *whose)
+    return f"{line}; `{shlex.join(words)}` deletes it"

@@ -1,0 +1,90 @@
+"""What the decisions keep of a session after it is forgotten: skills, ledger entries, plans and workflow runs."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from forge.events.log import team
+from forge.events.log.blocks import unpack
+from forge.events.log.database import as_list, column
+from forge.events.model import DECISIONS, TEAM_PROJECT, Event
+
+Kind = Literal["skill", "offer", "tool", "plan", "run"]
+# A shorter line, such as `make test`, is anybody's. A longer one may have been cut when it was quoted.
+_SHORTEST_QUOTE, _LONGEST_COMPARED = 20, 80
+_TEXTS = ("description", "content", "why", "note")
+
+
+class Keeper(NamedTuple):
+    kind: Kind
+    name: str
+    project: str | None = None  # None for the user's own skill, a plan and a run
+
+
+def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
+    """The decisions that can hold text, each with what it belongs to."""
+    shared = {share.remote: share.folder for share in team.shares(db)}
+    for event in _events(db, column(db, "SELECT key FROM sessions WHERE id = ?", DECISIONS)):
+        data = event.data
+        if event.type == "skill/version":
+            yield Keeper("skill", data["name"], data["project"]), event
+        elif event.type == "skill/offer":
+            yield Keeper("offer", data["name"], shared.get(data["remote"], TEAM_PROJECT + data["remote"])), event
+        elif event.type == "tool-candidate/change":
+            yield Keeper("tool", data["tool"], shared.get(data.get("remote", ""), data["project"])), event
+        elif event.type.startswith("plan/"):
+            yield Keeper("plan", data["path"]), event
+        elif "run" in data:
+            yield Keeper("run", str(data["run"])), event
+
+
+def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> list[Keeper]:
+    """Those that name one of the sessions as a source, or repeat a line of an earlier prompt or call of one.
+
+    The words matter too, since a draft that was saved, edited and then committed names no turn.
+    """
+    found: set[Keeper] = set()
+    texts: dict[tuple[Keeper, str], int] = {}  # each with the time at which it was first kept
+    for keeper, event in decisions(db):
+        data = event.data
+        sources = [turn["session"] for turn in data.get("turns", ())] if keeper.kind in ("skill", "tool") else []
+        if not names.isdisjoint([str(data.get("session")), *sources]):
+            found.add(keeper)
+        if text := " ".join(word for key in _TEXTS for word in str(data.get(key, "")).split()):
+            texts.setdefault((keeper, text), event.time)
+    by_opening: dict[str, set[tuple[Keeper, str]]] = defaultdict(set)
+    for keeper, text in texts:
+        for word in () if keeper in found else re.finditer(r"(?<!\w)\S", text):
+            by_opening[text[word.start() : word.start() + _SHORTEST_QUOTE]].add((keeper, text))
+    for event in _events(db, sessions) if by_opening else ():
+        for line in _typed_lines(event):
+            for keeper, text in by_opening.get(line[:_SHORTEST_QUOTE], ()):
+                # What comes later follows the skill, and not the other way round.
+                if event.time <= texts[keeper, text] and line[:_LONGEST_COMPARED] in text:
+                    found.add(keeper)
+    return sorted(found, key=lambda each: (each.kind, each.name, each.project or ""))
+
+
+def _typed_lines(event: Event) -> Iterator[str]:
+    if event.type == "user/message":
+        values = [event.data["text"]]
+    elif event.type == "tool/call":
+        given = event.data["input"].values()
+        values = [each for value in given for each in (value if isinstance(value, list) else [value])]
+    else:
+        return
+    for line in (line for value in values if isinstance(value, str) for line in value.splitlines()):
+        if len(words := line.split()) > 1 and len(line := " ".join(words)) >= _SHORTEST_QUOTE:
+            yield line
+
+
+def _events(db: sqlite3.Connection, sessions: Iterable[int]) -> Iterator[Event]:
+    """As they are stored: every reading, and what was corrected since."""
+    sql = """SELECT first, body FROM streams JOIN blocks ON stream = key
+             WHERE session IN (SELECT value FROM json_each(?))"""
+    for first, body in db.execute(sql, (as_list(sessions),)):
+        for position, event in enumerate(unpack(body), first):
+            event.position = position
+            yield event
