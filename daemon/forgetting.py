@@ -38,7 +38,7 @@ async def forget(store: Store, params: ForgetParams) -> Data:
             await store.writer.write(partial(_erase_decisions, params))
             await store.remove_traces()
         return reply | {"events": events}
-    keys, names, stays = await store.read_views(partial(_named, params), scans=True)
+    keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:
         await store.forget(keys)
     return reply | {"sessions": names, "stays": [each._asdict() for each in stays]}
@@ -65,15 +65,15 @@ def _erase_decisions(params: ForgetParams, recorder: Recorder) -> None:
         recorder.projector.refold(session)
 
 
-def _named(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str], list[quoting.Keeper]]:
-    keys = covered(params, db)
+def covered(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], list[str], list[quoting.Keeper]]:
+    keys = _chosen(params, db)
     names = column(
         db, "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id", as_list(keys)
     )
     return keys, names, quoting.keepers(db, keys, set(names))
 
 
-def covered(params: ForgetParams, db: sqlite3.Connection) -> list[int]:
+def _chosen(params: ForgetParams, db: sqlite3.Connection) -> list[int]:
     if params.session is not None:
         chosen = [scope.named(db, params.session).key]
     elif params.project is not None:

@@ -153,7 +153,7 @@ def test_the_work_grows_linearly(tmp_path, shape, choice):
             db.execute("INSERT INTO team_sent SELECT 'remote', key, 1, 'open' FROM sessions")
             steps = count()
             db.set_progress_handler(lambda: next(steps) < 0, 10)
-            keys = forgetting.covered(forgetting.ForgetParams(**choice), db)
+            keys, _, _ = forgetting.covered(forgetting.ForgetParams(**choice), db)
             erase_sessions(keys, tiny_sessions.recorder_on(db, home))
             assert len(keys) == sessions
             return next(steps)

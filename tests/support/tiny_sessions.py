@@ -4,7 +4,7 @@ from forge.config.settings import SettingsFile
 from forge.daemon.store.recorder import Recorder
 from forge.events.log import cursors
 from forge.events.log.database import get_meta, open_for_writing, transaction
-from forge.events.model import Batch, Event, Reading
+from forge.events.model import DECISIONS, Batch, Event, Reading
 from forge.projections import catalog
 
 SHAPES = ("socket", "transcripts", "subagents", "forks", "forks that stay")
@@ -21,6 +21,9 @@ def record(home, shape, count):
                 recorder.record(batch)
                 if batch.reading:
                     cursors.save(db, f"/{batch.session}.jsonl", "claude", batch.session, cursors.Cursor())
+        # With a ledger entry, `forget` must also read the sessions to see whether it quotes them.
+        entry = {"project": "/stays", "tool": "t", "why": "It quotes none of these sessions."}
+        recorder.record(Batch(DECISIONS, [Event("entry", "tool-candidate/change", 3000, entry)]))
         recorder.fold()
     return db
 
