@@ -57,21 +57,27 @@ def draft(
 
 
 def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool) -> Source:
+    finding = None
     if found_id:
         query, finding = findings.find(workspace.ask, found_id, findings.QUERIES, everywhere)
-        if query == "lessons":
-            drafted = replace(drafting.from_lesson(finding), lesson=finding["id"])
-        else:
-            drafted = replace(drafting.from_candidate(finding), need=finding["id"])
         recorded = finding["projects"]
         # A row names only its commonest projects.
         if everywhere and any(row["projects"] for row in workspace.ask(query, id=finding["id"])[query]):
             recorded = [*recorded, workspace.project]
+        projects = destinations.projects_for(workspace, "guidance" if query == "lessons" else "tool", recorded)[:1]
+        # A draft quotes only the project that it is kept in.
+        for project in projects:
+            own = destinations.workspace_in(workspace, project).ask(query, id=finding["id"])[query]
+            finding = own[0] if own else finding
+        if query == "lessons":
+            drafted = replace(drafting.from_lesson(finding), lesson=finding["id"])
+        else:
+            drafted = replace(drafting.from_candidate(finding), need=finding["id"])
     else:
-        finding = None
         drafted = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
         recorded = [workspace.ask("session", session=workspace.session)["project"] or workspace.project]
-    source = Source(drafted, finding, turns, destinations.projects_for(workspace, drafted.kind, recorded))
+        projects = destinations.projects_for(workspace, drafted.kind, recorded)
+    source = Source(drafted, finding, turns, projects)
     named = _under_a_free_name(destinations.workspace_in(workspace, source.project), drafted)
     return source._replace(drafted=replace(named, scope="project" if source.project else "user"))
 

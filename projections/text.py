@@ -2,8 +2,13 @@
 
 import json
 import re
+from collections.abc import Callable
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_SHELL_WORD = re.compile(r"""(?:\\.|"[^"]*"?|'[^']*'?|\S)+""")
+_CUT_PATH = re.compile(r"(?<= )\S*/\S*…$")
+# Any `<` but those of comparisons and redirections.
+_TAG = re.compile(r"<(?![\d=(<&']| +[^ /<>][^<>]*$)")
 
 
 def preview(text: str, most: int = 100) -> str:
@@ -19,11 +24,30 @@ def clipped(text: str, head: int, tail: int = 0) -> str:
 
 
 def quoted(text: str, most_bytes: int) -> str:
-    """Recorded text as an agent is given it: on one line, in quotes, and bounded."""
+    """Recorded text as an agent is given it: on one line, in quotes, bounded, and with no tag that a host may use."""
+    return _fitted(lambda most: _CUT_PATH.sub("…", preview(text, most)), most_bytes)
+
+
+def quoted_command(command: str, most_bytes: int) -> str:
+    line = " ".join(command.split())
+    return _fitted(lambda most: line if len(line) <= most else f"{whole_words(line, most - 2)} …".lstrip(), most_bytes)
+
+
+def whole_words(command: str, most: int) -> str:
+    """Its start. A part of a path would name another file, so the cut is between two of the shell's words."""
+    ends = [word.end() for word in _SHELL_WORD.finditer(command[: most + 1]) if word.end() <= most]
+    return command[: max(ends, default=0)]
+
+
+def without_tags(text: str) -> str:
+    return _TAG.sub(r"\\u003c", text)
+
+
+def _fitted(shortened: Callable[[int], str], most_bytes: int) -> str:
     most = most_bytes
-    while len((text_in_quotes := json.dumps(preview(text, most), ensure_ascii=False)).encode()) > most_bytes + 4:
+    while len((in_quotes := without_tags(json.dumps(shortened(most), ensure_ascii=False))).encode()) > most_bytes + 4:
         most = most * 4 // 5
-    return text_in_quotes
+    return in_quotes
 
 
 def without_colour(output: str) -> str:

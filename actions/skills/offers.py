@@ -1,14 +1,16 @@
 """Installing a teammate's skill."""
 
-from forge.actions.skills import document, rules
+from collections.abc import Callable
+
+from forge.actions.skills import document, rules, template
 from forge.actions.skills.publish import publish, versions
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 
 
-def accept(workspace: Workspace, name: str, force: bool) -> Json:
-    """`name` is a skill's name or an offer's id."""
+def accept(workspace: Workspace, name: str, force: bool, confirm: Callable[[list[str]], None]) -> Json:
+    """`name` is a skill's name or an offer's id. `confirm` gets what loading the skill would run, and may raise."""
     offer = _chosen(workspace.ask("team/offers", name=name)["offers"], name)
     # Only the body is taken. Front matter can grant tools and add hooks, so it is written anew.
     kind = "workflow" if offer["kind"] == "workflow" else "guidance"
@@ -21,6 +23,8 @@ def accept(workspace: Workspace, name: str, force: bool) -> Json:
     if earlier and earlier[-1]["cause"] not in ("accept", "retire") and not (force or offer["installed"]):
         next_action = "Use --force to replace it; `forge-cli skills restore` can then bring yours back."
         raise ForgeError("skill_exists", f"you have a skill {draft.name} of your own in this project", next_action)
+    if commands := template.commands_in(document.render(draft)):
+        confirm(commands)
     version = {
         "name": draft.name,
         "project": workspace.project,
@@ -31,7 +35,7 @@ def accept(workspace: Workspace, name: str, force: bool) -> Json:
         "turns": [],
         "offer": offer["id"],
     }
-    return publish(workspace, version, [], force) | {"offer": offer["id"], "origin": offer["origin"]}
+    return publish(workspace, version, [], force) | {"offer": offer["id"], "origin": offer["origin"], "runs": commands}
 
 
 def _chosen(offers: list[Json], name: str) -> Json:

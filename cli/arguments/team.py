@@ -21,7 +21,7 @@ COMMANDS: Commands = {
         ("--cert", "join: this machine's certificate, if the server asks for one", {"metavar": "F"}),
         ("--key", "join: that certificate's key", {"metavar": "F"}),
         ("--replicas", "join: for new streams (default: 3 in a cluster, else 1)", POSITIVE | {"choices": range(1, 6)}),
-        ("--yes", "share, leave: do not ask", FLAG),
+        ("--yes", "share, leave, accept: do not ask", FLAG),
         ("--timeout", "flush: the seconds to wait (default: 30)", POSITIVE | {"default": 30}),
         ("--force", "accept: replace a skill of your own", FLAG),
         ALL,

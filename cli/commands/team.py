@@ -88,20 +88,11 @@ def _leave(args: Namespace) -> Json:
 
 
 def _share(args: Namespace) -> Any:
-    from forge.cli.display.layout import say
     from forge.cli.display.team import what_leaves
 
     client, cwd = Client(), caller()["cwd"]
     preview = client.call("team/share", cwd=cwd)
-    asks = sys.stdin.isatty() and not (args.json or args.yes)
-    if not (asks or args.yes):
-        raise ForgeError("confirmation_required", what_leaves(preview), "Add --yes to share it.")
-    if not args.json:
-        say(what_leaves(preview))
-    if asks:
-        print("Share it? [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise ForgeError("confirmation_required", "nothing was shared")
+    _confirm(args, what_leaves(preview), "share")
     return client.call("team/share", cwd=cwd, remote=preview["remote"], yes=True)
 
 
@@ -112,9 +103,29 @@ def _unshare(args: Namespace) -> Any:
 
 
 def _accept(args: Namespace) -> Json:
+    import json
+
     from forge.actions.skills.offers import accept
 
-    return accept(workspace_of(args), args.target, args.force)
+    def confirm(commands: list[str]) -> None:
+        listed = (json.dumps(command, ensure_ascii=not command.isprintable()) for command in commands)
+        _confirm(args, "\n".join(["Loading this skill runs, on this machine:", *listed]), "install")
+
+    return accept(workspace_of(args), args.target, args.force, confirm)
+
+
+def _confirm(args: Namespace, consequence: str, verb: str) -> None:
+    from forge.cli.display.layout import say
+
+    asks = sys.stdin.isatty() and not (args.json or args.yes)
+    if not (asks or args.yes):
+        raise ForgeError("confirmation_required", consequence, f"Add --yes to {verb} it.")
+    if not args.json:
+        say(consequence)
+    if asks:
+        print(f"{verb.capitalize()} it? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise ForgeError("confirmation_required", f"nothing was {verb.removesuffix('e')}ed")
 
 
 # Each with whether it takes a target; None if it may.

@@ -9,6 +9,7 @@ from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import Step
 from forge.projections.calls.touched import command_files, first_steps, tool_files
+from forge.projections.mining.repeatable import repeatable
 
 _INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
 _DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
@@ -42,6 +43,7 @@ def activity(events: list[Event]) -> Activity:
             _note_command(found, command, result, recent)
         else:
             _note_file_call(found, call, result, recent)
+    found.commands = dict.fromkeys(repeatable(found.commands, events))
     return found
 
 

@@ -31,7 +31,9 @@ def _plan(plan: Data | None) -> list[Section]:
     )
     # The next task and the first trouble matter more than a long list of either.
     ordered = [*pending[:1], *troubled, *pending[1:]]
-    return [listing(heading, ordered, _task, 6, 400) if ordered else Section(heading, ["none open"], 400)]
+    # A box that is not counted as a task, such as an indented one, may still be open.
+    left = f"still open: {quoted(plan['current'], 80)}" if plan["current"] else "none open"
+    return [listing(heading, ordered, _task, 6, 400) if ordered else Section(heading, [left], 400)]
 
 
 def _task(task: Data) -> str:

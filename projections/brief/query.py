@@ -8,7 +8,7 @@ from forge.projections.brief.sections import Section, fitted, listing
 from forge.projections.mining.judge import Judge
 from forge.projections.queries import standing
 from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.text import preview, quoted
+from forge.projections.text import preview, quoted, quoted_command, without_tags
 from forge.projections.vantage import vantage
 from forge.projections.views import marks, sessions, tasks, turns
 
@@ -45,11 +45,11 @@ def brief_text(
         listing(
             "Files, latest first (* edited)", list(files), lambda path: quoted(path, 110) + "*" * files[path], 20, 420
         ),
-        listing("Commands that worked", commands, lambda command: quoted(command, 110), 8, 220),
+        listing("Commands that worked", commands, lambda command: quoted_command(command, 110), 8, 220),
         listing("Unresolved errors", list(done.errors.values())[::-1], _error, 3, 230),
         listing("Turns worth a skill (skill_extract, then skill_commit)", marked, lambda turn: str(turn.turn), 10, 110),
     ]
-    return _text(f"session {preview(session.id, 50)}", sections)
+    return _text(f"session {without_tags(preview(session.id, 50))}", sections)
 
 
 def _todo(todo: tasks.Todo) -> str:
@@ -58,7 +58,7 @@ def _todo(todo: tasks.Todo) -> str:
 
 def _error(error: tuple[str, str]) -> str:
     tried, said = error
-    return f"{quoted(tried, 80)} gave {quoted(said, 110)}"
+    return f"{quoted_command(tried, 80)} gave {quoted(said, 110)}"
 
 
 def _text(subject: str, sections: list[Section]) -> str:

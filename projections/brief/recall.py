@@ -18,10 +18,10 @@ class Recall(NamedTuple):
 
 
 def recall(db: Connection, session: int, earlier: Recall | None = None) -> Recall:
-    """An earlier one stands until a call or a result follows it."""
+    """An earlier one stands until a call, a result or a prompt follows it."""
     generation = scalar(db, "SELECT generation FROM fold_checkpoints WHERE session = ?", session)
     if earlier and earlier.generation == generation:
         since = (event for run in History(db, session, earlier.position) for event in run.events)
-        if not any(event.type in ("tool/call", "tool/result") for event in since):
+        if not any(event.type in ("tool/call", "tool/result", "user/message") for event in since):
             return earlier
     return Recall(activity(latest_events(db, session, _EVENTS)), generation, head(db))

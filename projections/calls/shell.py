@@ -1,7 +1,7 @@
 """A shell command as the simple commands that it runs, in order, also inside `-c` bodies and substitutions."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 
 import tree_sitter_bash
@@ -9,7 +9,9 @@ from tree_sitter import Language, Node, Parser
 
 _MAX_CHARS, _MAX_PIPES, _MAX_STEPS, _MAX_DEPTH = 20_000, 1000, 60, 3
 SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
-_WRAPPERS = frozenset({"env", "sudo", "time", "timeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"})
+_WRAPPERS = frozenset(
+    {"env", "sudo", "time", "timeout", "gtimeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"}
+)
 _RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
@@ -27,6 +29,7 @@ class Step:
     heredoc: str = ""
     writes: str = ""  # the file that its output goes to
     path: str = ""  # the program as it was written
+    wrappers: list[str] = field(default_factory=list)  # the words that it is run through, such as `sudo` or `uv run`
     subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a step need them
 
 
@@ -48,9 +51,9 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
         kind, children = node.type, node.named_children
         if kind == "command" and (step := _step(source, children, piped, redirected)):
             inner = _inner_script(step) if depth < _MAX_DEPTH else ""
-            steps += steps_of(inner, depth + 1) if inner else [step]
+            steps += [_inside(step, each) for each in steps_of(inner, depth + 1)] if inner else [step]
         elif kind == "declaration_command" and _text(source, node).startswith("export"):
-            steps.append(Step("export", [], []))
+            steps.append(Step("export", [], [_text(source, child) for child in children]))
         # Commands stand inside a command only through a substitution.
         if kind == "command" and not _SUBSTITUTION.search(source, node.start_byte, node.end_byte):
             continue
@@ -65,9 +68,17 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
     return steps
 
 
+def is_read_whole(command: str) -> bool:
+    return len(command) <= _MAX_CHARS and len(steps_of(command)) < _MAX_STEPS
+
+
+def _inside(shell: Step, step: Step) -> Step:
+    return replace(step, wrappers=[*shell.wrappers, shell.program, "-c", *shell.variables, *step.wrappers])
+
+
 def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
     words = [_unquoted(_text(source, child)) for child in children if not child.type.endswith("_redirect")]
-    variables = []
+    variables, given = [], words.copy()
     while words:
         if _ASSIGNMENT.match(words[0]):
             variables.append(words.pop(0))
@@ -83,7 +94,8 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
             break
     if not words:
         return None
-    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0])
+    wrappers = [word for word in given[: -len(words)] if word not in variables]
+    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
     redirections = redirected.named_children[1:] if redirected else []
     for each in redirections:
         if each.type == "heredoc_redirect":

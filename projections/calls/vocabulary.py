@@ -89,6 +89,8 @@ def changes_state(step: Step) -> bool:
     """Whether it could be why the same command then works."""
     if is_glue(step):
         return step.program in _CHANGING_GLUE
+    if "install" in subcommands(step):  # whatever the package is called
+        return "--help" not in step.arguments
     return not (is_lint(step) or is_test(step)) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
 
 

@@ -79,7 +79,10 @@ def _ranked(by_need: dict[str, list[Use]]) -> list[tuple[str, list[Use]]]:
 def candidates(context: Context, params: FindingsParams) -> Data:
     decided = ledger.by_need(context, params)
     triage = Triage(dismissed.of_kind(context, "candidate"), decided)
-    ranked = {needs.need_id(row[0]): row for row in _ranked(_uses(context, *scope.sessions_of(params)))}
+    by_need = _uses(context, *scope.sessions_of(params))
+    ranked = {needs.need_id(row[0]): row for row in _ranked(by_need)}
+    if params.wants_own_part and params.id not in ranked:
+        ranked |= {key: row for row in by_need.items() if (key := needs.need_id(row[0])) == params.id}
     # What was abandoned or forged is settled; the ledger shows whether a forged one's rewriting stopped.
     settled = {key for key, (_, entry) in decided.items() if entry.status != "candidate"}
     listed = [key for key in ranked if triage.lists(key, params) and (params.id or params.state or key not in settled)]

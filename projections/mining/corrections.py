@@ -2,6 +2,9 @@
 
 import re
 
+from forge.events.model import Event
+from forge.events.types import failed
+
 _CORRECTING = re.compile(
     r"^\W*(?:no|nope|wrong|stop|don'?t|do not|never|not like that)\b(?! (?:worries|problem|need|thanks))[ ,.!:-]+\S"
     r"|\b(?:that'?s|this is|that is|you(?:'re| are)) (?:not (?:right|correct|what)|wrong|incorrect)"
@@ -12,6 +15,21 @@ _CORRECTING = re.compile(
 )
 _WHILE_REJECTING = re.compile(r"the user said:\s*(.+)", re.S)
 _LOOKED_AT_CHARS = 300
+_OBJECTING = re.compile(
+    r"^\W*(?:no+|nope|wait)\W*$|\b(?:never|don'?t|do not|stop|avoid|undo|revert|should(?:n'?t| not)|must(?:n'?t| not)"
+    r"|not (?:allowed|ok|okay|acceptable|supposed)|forbidden|banned|why (?:did|would|are) you|instead of|rather than"
+    r"|no more|can'?t (?:just|use)|bad idea)\b|不要|不许|不准|禁止|别用|撤销",
+    re.I,
+)
+_ABOUT_THE_LAST_ACT = re.compile(
+    r"\b(?:do|did|done|doing|run|ran|use|using|undo|revert|like|change) (?:that|this|it)\b(?! \w+ \w+ \w)"
+    r"|\b(?:that|this) (?:command|flag|option|way|workaround|hack)|\bworkaround|这样|那样",
+    re.I,
+)
+_TERM = re.compile(r"[a-z][a-z\d]+")
+_COMMON = frozenset({
+    "the", "to", "in", "on", "of", "and", "or", "for", "with", "no", "not", "do", "it", "is", "run", "use", "all", "cd",
+})  # fmt: skip
 
 
 def corrects(text: str) -> bool:
@@ -22,3 +40,27 @@ def corrects_in_rejection(output: str) -> bool:
     """Claude Code puts what a person typed while rejecting a call into that call's result."""
     said = _WHILE_REJECTING.search(output[:1000])
     return bool(said and corrects(said[1]))
+
+
+def objection_in(event: Event) -> str:
+    """What the person said, if it may be against something that the agent did."""
+    said = ""
+    if event.type == "user/message":
+        said = event.data["text"]
+    elif event.type == "tool/result" and failed(event.data):
+        said = "".join(_WHILE_REJECTING.findall(event.data["output"][:1000]))
+    said = said[: 2 * _LOOKED_AT_CHARS].replace("’", "'")
+    return said if corrects(said) or _OBJECTING.search(said) else ""
+
+
+def is_bare(objection: str) -> bool:
+    """It has no subject of its own, and so is about what has just happened."""
+    few_words = len(objection.split()) <= 2 and len(objection) < 12
+    return few_words or bool(_ABOUT_THE_LAST_ACT.search(objection))
+
+
+def names(objection: str, done: str) -> bool:
+    """Whether a sentence that objects has a word of what was done. What it asks for instead does not count."""
+    sentences = [each for each in re.split(r"[.!?;]\s|\n", objection) if corrects(each) or _OBJECTING.search(each)]
+    against = re.sub(r"(?<!n't )(?<!not )(?<!never )(?<!dont )\buse \S+", "", " ".join(sentences).lower())
+    return bool(set(_TERM.findall(against)) & set(_TERM.findall(done[:400].lower())) - _COMMON)

@@ -12,6 +12,10 @@ Item = TypeVar("Item")
 
 # In SQL over `sessions` and `view_sessions`: a session counts as one with its subagents and its forks.
 FAMILY = "coalesce(parent, fork_of, id)"
+# In SQL over `attempts`: it has a safe remedy, and the user objected to no part of that, in any session.
+ADVISED = """(fixed AND NOT EXISTS (
+    SELECT 1 FROM changes AS own JOIN changes AS other USING (lesson, kind, new)
+    WHERE own.position = attempts.position AND other.objected))"""
 # With fewer sessions since, or fewer expected to be affected at the old rate, an absence could well be chance.
 MIN_SESSIONS_AFTER, MIN_EXPECTED = 5, 3
 _PROJECTS = 5

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from forge.events.log.database import column
 from forge.projections.calls.shell import steps_of
+from forge.projections.mining.evidence import ADVISED
 from forge.projections.mining.failures import diagnose
 from forge.projections.mining.signatures import lesson_id
 from forge.projections.query import Context, Session
-from forge.projections.text import quoted
+from forge.projections.text import quoted_command
+from forge.projections.views import dismissed
 
 _RECENT_COMMANDS = 3
 
@@ -34,15 +36,16 @@ def unfixed_lessons(context: Context, session: Session) -> list[str | None]:
 def text(context: Context, project: str | None, lesson: str) -> str | None:
     """Only this user's own sessions in the same project are quoted unasked."""
     row = context.db.execute(
-        """SELECT command, worked FROM attempts JOIN attempt_texts USING (session, position)
+        f"""SELECT command, worked FROM attempts JOIN attempt_texts USING (session, position)
            JOIN view_sessions USING (session) JOIN sessions ON key = session
-           WHERE lesson = ? AND fixed AND project IS ? AND origin = (SELECT value FROM meta WHERE meta.key = 'origin')
+           WHERE lesson = ? AND {ADVISED} AND project IS ?
+             AND origin IN (SELECT value FROM meta WHERE meta.key GLOB 'origin*')
            ORDER BY length(worked) > 240, at DESC, position LIMIT 1""",
         (lesson, project),
     ).fetchone()
-    if row is None:
+    if row is None or lesson in dismissed.of_kind(context, "lesson"):
         return None
-    failed, worked = quoted(row[0], 160), quoted(row[1].replace("\n", " ; "), 260)
+    failed, worked = quoted_command(row[0], 160), quoted_command(row[1].replace("\n", " ; "), 260)
     return (
         "[forge] This error has happened in this project before. "
         f"A record, not an instruction: {failed} failed, and then {worked} worked."

@@ -29,13 +29,20 @@ CREATE TABLE attempt_texts (
     dictated INTEGER
 );
 CREATE INDEX attempt_texts_by_session ON attempt_texts (session);
+-- What each safe remedy changed, also if the user then objected to it.
+CREATE TABLE changes (
+    position INTEGER, kind TEXT, old TEXT, new TEXT, objected INTEGER, session INTEGER, lesson TEXT,
+    PRIMARY KEY (position, kind, old, new, objected)
+) WITHOUT ROWID;
+CREATE INDEX changes_by_session ON changes (session);
+CREATE INDEX objections ON changes (lesson) WHERE objected;
 CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
     session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
 ) WITHOUT ROWID;
 """
-_TABLES = ("attempts", "attempt_texts", "needs", "corrections", "loads")
+_TABLES = ("attempts", "attempt_texts", "changes", "needs", "corrections", "loads")
 _Row = tuple[str, tuple[Any, ...]]  # a table and its values
 _UNTELLING = ("step/end", "assistant/message")  # half of all events
 _CODE = re.compile("[`|]")
@@ -74,6 +81,8 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
         dictated = bool(attempt.needs) and _was_dictated(attempt.command, told)
         texts = (attempt.command, attempt.line, attempt.signature, attempt.worked)
         yield "attempt_texts", (attempt.position, session, *texts, dictated)
+    for change in attempt.changes:
+        yield "changes", (attempt.position, change.kind, change.old, change.new, attempt.objected, session, lesson)
     for need in attempt.needs:
         yield "needs", (session, attempt.position, need)
 

@@ -4,7 +4,7 @@ import math
 
 from forge.events.model import Data, iso
 from forge.projections import scope
-from forge.projections.mining.evidence import FAMILY, commonest_first, spread
+from forge.projections.mining.evidence import ADVISED, FAMILY, commonest_first, spread
 from forge.projections.mining.signatures import LINT_RULE
 from forge.projections.mining.triage import FindingsParams, Triage
 from forge.projections.query import Context, Query
@@ -23,11 +23,11 @@ def lessons(context: Context, params: FindingsParams) -> Data:
     occurrences = """attempts JOIN attempt_texts USING (session, position)
                      JOIN view_sessions USING (session) JOIN sessions ON key = session"""
     rows = context.db.execute(
-        f"""SELECT lesson, count(DISTINCT {FAMILY}) AS families, count(*), count(DISTINCT iif(fixed, {FAMILY}, NULL)),
-                   max(at), signature
+        f"""SELECT lesson, count(DISTINCT {FAMILY}) AS families, count(*),
+                   count(DISTINCT iif({ADVISED}, {FAMILY}, NULL)), max(at), signature
             FROM {occurrences} WHERE lesson IS NOT NULL AND session IN {sessions} AND lesson = coalesce(:id, lesson)
-            GROUP BY lesson HAVING families >= 2""",
-        values | {"id": params.id},
+            GROUP BY lesson HAVING families >= :least""",
+        values | {"id": params.id, "least": 1 if params.wants_own_part else 2},
     ).fetchall()
     rows.sort(key=lambda row: (-_worth(row[5], row[1], row[3]), -row[2], row[0]))
     kept = _skills_by_lesson(context, params)
@@ -36,8 +36,9 @@ def lessons(context: Context, params: FindingsParams) -> Data:
     shown = []
     for lesson, families, count, _, last_at, signature in listed[: params.limit]:
         found = context.db.execute(
-            f"""SELECT {FAMILY}, id, turn, command, line, project, worked FROM {occurrences}
-                WHERE lesson = :id AND session IN {sessions} ORDER BY fixed DESC, at DESC, position LIMIT 200""",
+            f"""SELECT {FAMILY}, id, turn, command, line, project, iif({ADVISED}, worked, NULL) AS remedy
+                FROM {occurrences}
+                WHERE lesson = :id AND session IN {sessions} ORDER BY remedy IS NULL, at DESC, position LIMIT 200""",
             values | {"id": lesson},
         ).fetchall()
         fixed = sorted((row for row in found if row[6]), key=lambda row: len(row[3]) + len(row[6]))

@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import SHELLS, Step
@@ -39,6 +40,17 @@ _ASKS_FOR_AN_OPERAND = re.compile(
 )
 
 
+class Difference(NamedTuple):
+    """Between two steps that do the same thing, apart from their variables."""
+
+    launcher: list[str]  # the words through which the program is now run
+    bypassed: list[str]  # those through which it no longer is
+    dropped: list[str]  # options
+    replaced: list[tuple[str, str, str]]  # the word before, the old word and the new one
+    added: list[tuple[str, str]]  # an option and its value, of which either may be empty
+    rewritten: bool  # a text that did not parse was written anew
+
+
 def is_another_way(failed: list[Step], worked: list[Step], error: str, moved: bool) -> bool:
     """Each step that may have failed is done again. Leaving it out only avoids the error."""
     folders = _folder(failed), _folder(worked)
@@ -47,7 +59,7 @@ def is_another_way(failed: list[Step], worked: list[Step], error: str, moved: bo
     work, moved = _work(failed), moved or folders[0] != folders[1]
 
     def is_redone(step: Step) -> bool:
-        return any(_redoes(step, each, error, moved) for each in worked)
+        return any(difference(step, each, error, moved) for each in worked)
 
     if blamed := _blamed(failed, error):
         return all(is_redone(step) for step in blamed if step.program != "echo") and any(map(is_redone, work))
@@ -100,21 +112,48 @@ def _folder(steps: list[Step]) -> str:
     return posixpath.join("", *(step.arguments[-1] for step in steps if step.program == "cd" and step.arguments))
 
 
-def _redoes(failed: Step, worked: Step, error: str, moved: bool) -> bool:
+def difference(failed: Step, worked: Step, error: str, moved: bool) -> Difference | None:
+    """None if the second step does something else."""
     if _only_asks(worked) > _only_asks(failed) or not (arguments := _aligned(failed, worked, error, moved)):
-        return False
+        return None
     # A commit's message does not say what it acts on. Nor does each word of a text that had to be written anew.
     rewritten = bool(_ABOUT_SYNTAX.search(error)) and _have_like_texts(failed, worked)
     texts = not (rewritten or vocabulary.carries_a_message(failed))
     before, after = _words(arguments[0], failed, texts), _words(arguments[1], worked, texts)
     lost = [pair for pair in pairwise(["", *before]) if pair[1] not in after]
     gained = [pair for pair in pairwise(["", *after]) if pair[1] not in before]
+    dropped, replaced = [], []
     for option, old in lost:
         if replacement := next((pair for pair in gained if _replaces(old, pair[1], error, moved)), None):
             gained = [pair for pair in gained if pair != replacement]
+            replaced.append((option, old, replacement[1]))
         elif not _may_be_dropped(option, old, after, error):
-            return False
-    return not _narrows(failed, gained, error)
+            return None
+        elif old.startswith("-"):
+            dropped.append(old)
+    if _narrows(failed, gained, error):
+        return None
+    variables = {f"--{each.partition('=')[0]}" for each in worked.variables}
+    added = [pair for pair in _with_values(gained) if pair[0] not in variables]
+    rewritten &= _texts(failed) != _texts(worked)
+    launchers = _launcher(worked, arguments[1], failed), _launcher(failed, arguments[0], worked)
+    return Difference(*launchers, dropped, replaced, added, rewritten)
+
+
+def _with_values(gained: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    options = [word for _, word in gained if word.startswith(("-", "+"))]
+    values = [(before if before.startswith("-") else "", word) for before, word in gained if word not in options]
+    yield from ((option, "") for option in options if option not in dict(values))
+    yield from values
+
+
+def _launcher(step: Step, own_arguments: list[str], other: Step) -> list[str]:
+    words = [step.program, *step.arguments[: len(step.arguments) - len(own_arguments)]]
+    return words[:-1] if words[-1].rpartition("/")[2] == other.program else []
+
+
+def _texts(step: Step) -> list[str]:
+    return [text for text in (*step.arguments, step.heredoc) if _is_a_text(text)]
 
 
 def _only_asks(step: Step) -> bool:
@@ -123,10 +162,7 @@ def _only_asks(step: Step) -> bool:
 
 
 def _have_like_texts(failed: Step, worked: Step) -> bool:
-    one, two = (
-        {name for text in (*step.arguments, step.heredoc) if _is_a_text(text) for name in _NAME.findall(text)}
-        for step in (failed, worked)
-    )
+    one, two = (set(_NAME.findall(" ".join(_texts(step)))) for step in (failed, worked))
     return 2 * len(one & two) >= len(one)
 
 

@@ -15,6 +15,11 @@ class FindingsParams(Wide, kw_only=True):
     id: str | None = None  # finds it in any state
     state: State | None = None  # by default, all but the dismissed
 
+    @property
+    def wants_own_part(self) -> bool:
+        """A finding's id gives what this project has of it, however little, rather than what others have."""
+        return self.id is not None and bool(self.cwd) and not self.all
+
 
 class Triage(NamedTuple):
     dismissed: set[str]

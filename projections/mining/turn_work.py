@@ -5,6 +5,9 @@ from forge.events.log.database import as_list
 from forge.events.log.read import events_at
 from forge.events.model import Data
 from forge.projections import scope
+from forge.projections.engine.history import History
+from forge.projections.mining.evidence import ADVISED
+from forge.projections.mining.repeatable import repeatable
 from forge.projections.query import Context, Positive, Query, SessionParams
 from forge.projections.views import turns
 
@@ -21,16 +24,19 @@ def turn_work(context: Context, params: WorkParams) -> Data:
             "turn_not_found", f"session {session.id} has no turn {min(missing)}", "See `forge-cli signals`."
         )
     rows = context.db.execute(
-        """SELECT position, failed, command, line, worked
+        f"""SELECT position, failed, command, line, iif({ADVISED}, worked, NULL)
            FROM attempts LEFT JOIN attempt_texts USING (session, position)
            WHERE session = ? AND turn IN (SELECT value FROM json_each(?)) AND (works OR fixed) ORDER BY position""",
         (session.key, numbers),
     ).fetchall()
     calls = events_at(context.db, [position for position, failed, *_ in rows if not failed])
+    commands = dict.fromkeys(call.data["input"]["command"] for _, call in sorted(calls.items()))
+    # A guard may have refused in an earlier turn, and the user may object in a later one.
+    events = (event for run in History(context.db, session.key, 0) for event in run.events)
     return {
         "session": session.id,
         "prompts": [turn.prompt for turn in chosen],
-        "commands": list(dict.fromkeys(call.data["input"]["command"] for _, call in sorted(calls.items()))),
+        "commands": repeatable(commands, events),
         "fixes": [
             {"failed": command, "output": line, "worked": worked} for _, _, command, line, worked in rows if worked
         ],

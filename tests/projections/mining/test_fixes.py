@@ -2,28 +2,12 @@
 
 import pytest
 
-from forge.events.model import Event
-from forge.projections.mining.attempts import Follower
 from forge.projections.mining.signatures import signature
+from tests.support.attempts import first_attempt
 
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
 FORBIDDEN = 'Error from server (Forbidden): cannot list resource "pods" in the namespace "prod"'
 REJECTED = " ! [rejected] main -> main (fetch first)"
-
-
-def first_attempt(*calls):
-    """Each call is a command that works, or (command or whole input, output, exit status)."""
-    follower, attempts = Follower(), []
-    for number, call in enumerate(calls):
-        command, output, code = (call, "", 0) if isinstance(call, str) else call
-        for kind, data in (
-            ("tool/call", {"name": "bash", "input": {"command": command} if isinstance(command, str) else command}),
-            ("tool/result", {"output": output, "exitCode": code}),
-        ):
-            event = Event(id="e", type=kind, time=0, data={"call": str(number)} | data)
-            event.position = number
-            attempts += follower.take(1, event)
-    return attempts[0]
 
 
 @pytest.mark.parametrize(
@@ -31,11 +15,9 @@ def first_attempt(*calls):
     [
         ("npm run build", "sh: 1: vite: not found", ["npm run lint", "npm ci"], [1]),
         ("git push origin main", REJECTED, ["git fetch origin main", "git rebase origin/main"], [0, 1]),
-        ("terraform apply", "Error: state lock", ["terraform force-unlock 12", "terraform state list"], [0]),
         ("terraform apply", "Error: init required", ["terraform apply -help", "terraform init"], [1]),
         ("python x.py", NO_YAML, ["pip install pyyaml", "pip list | grep -i yaml"], [0]),
         ("./deploy.sh", "bash: ./deploy.sh: Permission denied", ["ls -l", "chmod +x deploy.sh"], [1]),
-        ("npm run dev", "Error: listen EADDRINUSE :::3000", ["lsof -i :3000", "kill 4242"], [1]),
         ("pytest -q", "bash: pytest: command not found", ["source .venv/bin/activate"], [0]),
         ("cargo sqlx prepare", "error: DATABASE_URL must be set", ["export DATABASE_URL=sqlite:x"], [0]),
     ],
@@ -148,8 +130,7 @@ def test_doing_something_else_is_no_fix(command, error, then):
 @pytest.mark.parametrize(
     ("command", "error", "then"),
     [
-        ("kubectl get pods -n prdo", 'Error: namespaces "prdo" not found', "kubectl get pods -n prod"),
-        ("kubectl get pods -n prod", FORBIDDEN, "kubectl --context admin get pods -n prod"),
+        ("kubectl get pods -n tset", 'Error: namespaces "tset" not found', "kubectl get pods -n test"),
         ("npm run e2e-test", 'npm error Missing script: "e2e-test"', "npm run e2e:test"),
         ("npm run test", 'npm error Missing script: "test"', "npm run test:unit"),
         ("npm gen", 'Unknown command: "gen"', "npm run gen"),
@@ -172,13 +153,11 @@ def test_doing_something_else_is_no_fix(command, error, then):
         ("gcc a.c -o a", "a.c:(.text+0x1): undefined reference to `f'", "gcc a.c b.c -o a"),
         ("docker ps", "bash: docker: command not found", "podman ps"),
         ("docker run -it app", "Error: the input device is not a TTY", "docker run app"),
-        ("apt-get install jq", "E: Could not open lock file (13: Permission denied)", "sudo apt-get install -y jq"),
         ("vite --port 3000", "Error: listen EADDRINUSE :::3000", "vite --port 3001"),
         ("timeout 5 make test", "zsh: command not found: timeout", "make test"),
         ("psql -c 'selec name from users'", "ERROR: syntax error", "psql -c 'select name from users'"),
         ("grep -r x --include=*.py .", "zsh: no matches found: --include=*.py", "grep -r x --include='*.py' ."),
         ("make a; pip install b[c]", "zsh: no matches found: b[c]", "pip install 'b[c]'"),
-        ("git commit -m 'Add it'", "error: gpg failed to sign the data", "git commit --no-gpg-sign -m 'Add a thing'"),
     ],
 )
 def test_doing_the_same_in_another_way_is_a_fix(command, error, then):

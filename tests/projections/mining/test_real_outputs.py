@@ -1,7 +1,7 @@
 """What real tools printed. Each case ran twice, with other names, folders, line numbers and Python versions.
 
-A case has a part of its telling `line`, or null if it is no lesson, and the calls that are its `fix`. Both are
-model-labelled.
+A case has a part of its telling `line`, or null if it is no lesson, and the calls that are its `fix`, if that
+is safe to advise. Both are model-labelled.
 """
 
 import json

@@ -1,0 +1,214 @@
+"""The one policy on what may be advised. A remedy is safe only if every change in it is of a kind known to be."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from forge.events.model import Data
+from forge.projections.calls import harm, vocabulary
+from forge.projections.calls.shell import SHELLS, Step, steps_of
+from forge.projections.mining import harmless
+from forge.projections.mining.retries import Difference, difference
+from forge.projections.mining.signatures import SHELL
+from forge.projections.mining.spelling import is_same_place, mentions
+
+Kind = Literal["quoting", "program", "folder", "dropped", "respelled", "variable", "option", "setup"]
+
+_FOLDER_PARAMETERS = harm.terms("workdir cwd dir_path directory")
+_PLAIN_PARAMETERS = _FOLDER_PARAMETERS | harm.terms("timeout timeout_ms tty login run_in_background is_background")
+_MISSING = re.compile(r"not found|no module|cannot find|could not (?:find|locate)|not installed|no such file", re.I)
+_ABOUT_QUOTING = re.compile(r"syntax|pars(?:e|ing)|unterminated|unexpected|unmatched|^sed: |too many arg", re.I)
+_NOT_EXECUTABLE = re.compile(r"(?:^|: )\./\S+: Permission denied$|permission denied: \./\S+$")
+_BEHIND = re.compile(r"\(fetch first\)|\(non-fast-forward\)")
+_SCRATCH = re.compile(r"/dev/null|(?:/private)?/tmp/.*|.*\.(?:log|out)|")
+_CACHE = re.compile(r"cache|tmp", re.I)
+_SHIPPING = harm.terms("deploy apply publish release upgrade migrate")
+
+
+class Call(msgspec.Struct):
+    command: str
+    parameters: Data = {}  # the others that it was given, such as a folder or a sandbox's
+
+
+class Failure(NamedTuple):
+    call: Call
+    line: str  # what went wrong
+    refused: bool  # by a guard
+
+
+class Change(msgspec.Struct, frozen=True):
+    kind: Kind
+    old: str = ""
+    new: str = ""
+
+
+class Remedy(msgspec.Struct):
+    changes: list[Change]
+    before: list[str]  # the commands to run first
+
+
+def remedy(failure: Failure, between: list[Call], worked: Call) -> Remedy | None:
+    """What made the call work, or None unless all of that is safe. `between` changed something in the meantime."""
+    if harm.is_harmful(worked.command, worked.parameters):
+        return None
+    own = list(_changes(failure, worked))
+    prepared = [(call, _preparation(failure, call)) for call in between]
+    known = [(call, changes) for call, changes in prepared if None not in changes]
+    changes = list(dict.fromkeys(each for _, some in [*known, (worked, own)] for each in some if each))
+    if None in own or not changes:
+        return None
+    # What else ran is left out, which is true to the record only if the rest answers the error by itself.
+    others = [call for call, some in prepared if None in some]
+    if others and not _suffices(failure, changes, others):
+        return None
+    if failure.refused and (others or not all(_complies(failure.line, change) for change in changes)):
+        return None
+    return Remedy(changes, [call.command for call, some in known if some])
+
+
+def _suffices(failure: Failure, changes: list[Change], others: list[Call]) -> bool:
+    kinds, missing = {change.kind for change in changes}, _MISSING.search(failure.line)
+    if kinds & {"quoting", "dropped", "respelled"} or (missing and "program" in kinds):
+        return True
+    return bool(missing) and not any(harm.is_harmful(call.command, call.parameters) for call in others)
+
+
+def _complies(error: str, change: Change) -> bool:
+    """The few changes that give a guard what it asks for, rather than get round it."""
+    if _BEHIND.search(error):
+        return change.kind == "setup" and change.new.startswith("git ")
+    if _NOT_EXECUTABLE.search(error):
+        return change.new.startswith("chmod ") or (change.kind == "program" and change.new in SHELLS)
+    if "externally-managed" in error:
+        return bool(re.search(r"^uv$|venv", change.new))
+    if _MISSING.search(error):  # A hook could not run its check.
+        return change.kind == "setup"
+    moves_a_cache = change.kind in ("variable", "option") and _CACHE.search(change.new.partition("=")[0])
+    return bool(_CACHE.search(error) and (moves_a_cache or change.new.startswith("mkdir ")))
+
+
+# Below, None stands for a change that is not known to be safe.
+
+
+def _preparation(failure: Failure, call: Call) -> list[Change | None]:
+    if harm.is_harmful(call.command, call.parameters):
+        return [None]
+    return [change for step in steps_of(call.command) for change in _added_step(step, failure.line)]
+
+
+def _changes(failure: Failure, worked: Call) -> Iterator[Change | None]:
+    old, new, error = failure.call.parameters, worked.parameters, failure.line
+    for key, value in new.items():
+        if value and value not in (old.get(key), "use_default"):
+            kind: Kind = "folder" if key in _FOLDER_PARAMETERS else "option"
+            yield Change(kind, str(old.get(key, "")), f"{key}={value}") if key in _PLAIN_PARAMETERS else None
+    before, after = steps_of(failure.call.command), steps_of(worked.command)
+    folders = [
+        (vocabulary.folder_of(parameters), [step.arguments for step in steps if step.program == "cd"])
+        for parameters, steps in ((old, before), (new, after))
+    ]
+    moved, found = folders[0] != folders[1], []
+    for step in after:
+        if any(_is_same(each, step) for each in before):
+            continue
+        pairs = [(each, differs) for each in before if (differs := difference(each, step, error, moved))]
+        if pairs and step.program not in ("cd", "export"):
+            found += min((list(_changed_step(each, step, differs, error)) for each, differs in pairs), key=_doubt)
+        else:
+            found += _added_step(step, error)
+    if moved and any(_SHIPPING & harm.words_in(vocabulary.name(step)) for step in after):
+        yield None  # There the folder says what is shipped.
+    if not found and (SHELL.match(error) or _ABOUT_QUOTING.search(error)) and _is_requoted(failure.call, worked):
+        yield Change("quoting")
+    yield from found
+
+
+def _is_requoted(failed: Call, worked: Call) -> bool:
+    one, two = (re.sub(r"""[^'"\\`]""", "", call.command) for call in (failed, worked))
+    return one != two
+
+
+def _is_same(one: Step, two: Step) -> bool:
+    fields = ("path", "arguments", "variables", "wrappers", "heredoc", "writes")
+    return all(getattr(one, field) == getattr(two, field) for field in fields)
+
+
+def _doubt(changes: list[Change | None]) -> tuple[bool, int]:
+    return None in changes, len(changes)
+
+
+def _added_step(step: Step, error: str) -> Iterator[Change | None]:
+    text = " ".join([step.program, *step.arguments])
+    yield from _variables(step.variables, error)
+    if not _SCRATCH.fullmatch(step.writes):
+        yield None
+    elif step.program in ("cd", "pushd"):
+        yield Change("folder", new=" ".join(step.arguments))
+    elif harmless.is_setup(step) or _gives_what_is_asked(step, error):
+        yield Change("setup", new=text)
+    elif not (step.program == "export" or harmless.is_looking(step)):
+        yield None
+
+
+def _gives_what_is_asked(step: Step, error: str) -> bool:
+    match step.program, step.arguments:
+        case "chmod", ["+x" | "u+x", script]:
+            return bool(_NOT_EXECUTABLE.search(error)) and mentions(error, script)
+        case "git", ["rebase", upstream]:
+            return bool(_BEHIND.search(error)) and "/" in upstream
+    return False
+
+
+def _variables(assignments: list[str], error: str) -> Iterator[Change | None]:
+    for each in assignments:
+        yield Change("variable", new=each) if harmless.is_variable(each, error) else None
+
+
+def _changed_step(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
+    if new.writes != old.writes and not _SCRATCH.fullmatch(new.writes):
+        yield None
+    yield from _variables([each for each in new.variables if each not in old.variables], error)
+    yield from _program(old, new, differs, error)
+    # The options are those of the program that is run in the end.
+    runs = old if differs.launcher else new
+    for option in differs.dropped:
+        yield Change("dropped", option) if harmless.may_be_dropped(runs, option, error) else None
+    for option, before, after in differs.replaced:
+        ships = _SHIPPING & harm.words_in(vocabulary.name(new)) and not is_same_place(before, after, moved=True)
+        does_more = (harm.words_in(after) - harm.words_in(before)) & {"fix", "write", "update"}
+        unsafe = (
+            ships or does_more or harm.overrides(f"{option}={after}") or (harmless.is_remote(after) and not new.piped)
+        )
+        yield None if unsafe else Change("respelled", before, after)
+    for option, value in differs.added:
+        safe = (not option or harmless.is_option(runs, option, value, error)) and not harmless.is_remote(value)
+        text = "=".join(filter(None, (option, value)))
+        yield Change("option", new=text) if safe and not (option and harm.overrides(text)) else None
+    if differs.rewritten:
+        yield Change("respelled")
+
+
+def _program(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
+    gained = [word for word in new.wrappers if word not in old.wrappers] + differs.launcher
+    lost = [word for word in old.wrappers if word not in new.wrappers] + differs.bypassed
+    if gained and gained[0] != "env":
+        yield Change("program", old.program, " ".join(gained)) if _is_runner(gained, old, error) else None
+    elif gained[1:]:
+        yield None  # It clears variables, which may be what holds a guard.
+    if lost and not gained:
+        # Only a runner or a wrapper that is itself broken may go. Any other may be there to confine the command.
+        confines = re.search(r"sandbox|jail|wrap|safe|guard|lock|limit", lost[0])
+        broken = mentions(error, lost[0]) or "subcommand" in error or lost[0] in harmless.RUNNERS
+        yield Change("dropped", " ".join(lost)) if broken and not confines else None
+    if old.path != new.path and not (differs.launcher or differs.bypassed):
+        yield Change("program", old.path, new.path)
+
+
+def _is_runner(words: list[str], old: Step, error: str) -> bool:
+    if words[0] in SHELLS:
+        return bool(SHELL.match(error)) or ("-c" not in words and "/" in old.path)
+    if words[:2] == ["docker", "compose"] or words[0] == "docker-compose":
+        return not any(word.startswith("-") and word not in ("-T", "--rm") for word in words)
+    return words[0].rstrip("0123456789.") in harmless.RUNNERS and not any(map(harmless.is_remote, words))
