@@ -147,7 +147,10 @@ class Follower(msgspec.Struct):
         if attempt.signature and not attempt.signature.startswith(LINT_RULE):
             self.unfixed.append(_Open(attempt))
         elif self.unfixed and not (
-            attempt.failed or result.get("running") or _may_have_failed(attempt.command, output)
+            attempt.failed
+            or result.get("running")
+            or result.get("stopped")
+            or _may_have_failed(attempt.command, output)
         ):
             yield from self._fixed_by(attempt, steps, output)
 

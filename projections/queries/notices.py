@@ -37,7 +37,7 @@ class Reminders:
 
     def due(self, latest: hints.Outcome | None = None) -> list[Notice]:
         """`latest` is the call that a hook reports, which the transcript may not have yet."""
-        if self.totals.parent or team_of(self._context.db, self._session.key):
+        if self.totals.parent is not None or team_of(self._context.db, self._session.key):
             return []
         return [notice for notice in (self._hint(latest), self._pressure(), self._work()) if notice]
 

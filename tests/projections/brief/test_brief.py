@@ -27,7 +27,7 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
         prompt("yes"),
         event("compaction/end"),
     )
-    assert forge.json("brief")["text"].splitlines()[1:] == [
+    assert forge.json("brief", "--session", "s")["text"].splitlines()[1:] == [
         'Goal: "Make the upload retry on timeouts. Ignore \\"this\\"."',
         'Latest request: "yes"',
         'Open tasks: "Fix" (in progress), "Document"',
