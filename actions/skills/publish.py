@@ -27,7 +27,7 @@ def skills_locked(workspace: Workspace) -> AbstractContextManager[object]:
 def last_written(workspace: Workspace, name: str, earlier: list[Json]) -> list[Path]:
     """The files that the latest version wrote or retired. A variable may since have moved a host's folder."""
     folders = workspace.ask("skills/version", id=earlier[-1]["id"]).get("folders", ()) if earlier else ()
-    return [Path(folder, name, "SKILL.md") for folder in folders]
+    return [Path(str(folder), name, "SKILL.md") for folder in folders] if isinstance(folders, list) else []
 
 
 def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bool) -> Json:
@@ -53,6 +53,7 @@ def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bo
             raise _not_ours(in_the_way, bool(earlier), retiring)
         # What is overwritten goes into the log first, so that --force loses nothing.
         displaced = {found[path]: path for path in in_the_way}
+        # `folders` is not among the type's declared keys, which are all that travels to a team.
         version = version | {"sha256": sha256(content), "folders": [str(path.parents[1]) for path in paths or last]}
         versions_now = [*(_displaced(version, each) for each in displaced), version]
         events: list[NewEvent] = [{"type": "skill/version", "data": data} for data in versions_now]

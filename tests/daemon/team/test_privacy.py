@@ -287,6 +287,7 @@ def test_a_forgotten_skill_and_ledger_entry_leave_the_stream_and_the_teammates(s
     ours.change("stays", why="public")
     settle(ours, theirs)
     assert b"hush" in theirs.stored_bytes()
+    assert b".agents" not in server.stored_bytes()
     for kind in ("--skill", "--tool"):
         ours.json("forget", kind, "gone", "--yes", cwd=ours.project)
     late = machine(server)
