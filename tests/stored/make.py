@@ -63,12 +63,17 @@ def decide(forge):
     forge.json("consult", "send", "Why?", env={"FORGE_CONSULT_COMMAND": "/bin/cat"})
 
 
-def answers(forge):
+def fill(forge):
+    record(forge)
+    decide(forge)
+
+
+def answers(forge, folder):
     """What users were told, as (method, parameters, answer). Later versions may add to an answer."""
     asked = [(name, {"all": True}) for name in ("sessions", "skills", "tools", "lessons", "candidates")]
     asked += [(name, {"session": session}) for name in ("signals", "marks", "tasks") for session in forge.sessions()]
     asked += [("extract", {"session": "original", "start": 1, "end": 2}), ("search", {"query": "上传", "all": True})]
-    asked += [("plan/show", {}), ("workflow/run", {"cwd": str(forge.home)}), ("consult/calls", {"all": True})]
+    asked += [("plan/show", {}), ("workflow/run", {"cwd": str(folder)}), ("consult/calls", {"all": True})]
     found = [(method, params, forge.call(method, **params)) for method, params in asked]
     for _, _, answer in found:
         answer.pop("receipts", None)  # They are kept beside the log, so that no copy of it grants anything.
@@ -79,10 +84,10 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         forge = Forge(Path(home))
         try:
-            record(forge)
-            decide(forge)
+            fill(forge)
+            expected = {"events": forge.events(), "answers": answers(forge, forge.home)}
             files = {
-                "answers.json": json.dumps({"events": forge.events(), "answers": answers(forge)}).encode(),
+                "answers.json": json.dumps(expected).encode(),
                 "export.jsonl": forge.run("export").stdout.encode(),
                 "forge.db": Path(forge.json("backup", forge.home / "copy.db")["path"]).read_bytes(),
             }
