@@ -96,10 +96,13 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
         return None
     wrappers = [word for word in given[: -len(words)] if word not in variables]
     step = Step(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
-    redirections = redirected.named_children[1:] if redirected else []
+    redirections = [child for child in children if child.type == "herestring_redirect"]
+    redirections += redirected.named_children[1:] if redirected else []
     for each in redirections:
         if each.type == "heredoc_redirect":
             redirections += each.named_children
+        elif each.type == "herestring_redirect" and each.named_children:
+            step.heredoc = _unquoted(_text(source, each.named_children[-1]))
         elif each.type == "heredoc_body":
             step.heredoc = _text(source, each)
         elif each.type == "file_redirect" and _TO_FILE.match(source, each.start_byte):

@@ -26,7 +26,7 @@ _HOW = terms("""
 _TARGETS = terms("""
     namespace context cluster profile account region zone host hostname server url uri endpoint registry index repo
     repository remote branch env environment stage target database db user username role as project subscription
-    tenant global system all token password key secret credentials proxy kubeconfig git exec""")
+    tenant global system all token password key secret credentials proxy kubeconfig git exec data""")
 # Leaving one of these out makes a command do more.
 _RESTRAINING = CHECKS | _TARGETS | terms("dry plan preview noop simulate interactive only limit exclude clobber safe")
 _COMPILER = r"-(?:[lLIDOfm]\S*|std|pthread|c|g|shared|static|x)"
@@ -66,7 +66,9 @@ _HOST = re.compile(r"(?!127\.0\.0\.1)[\w-]+(?:\.[\w-]+){2,}(?::\d+)?")
 _NEEDS_ANOTHER_PROGRAM = re.compile(r"not found|no such|not installed|(?:not|unable to) (?:find|locate)|version", re.I)
 _REMOTE = re.compile(r"://(?!/|(?:\S*@)?(?:localhost|127\.0\.0\.1)\b)|^git[@+]|\$\(|`")
 _INSTALLERS = RUNNERS | terms("pip gem brew apt apt-get dnf apk deno mix swift pod flutter dart playwright helm mvn")
-_INSTALLING = terms("install i ci add sync restore download fetch get tidy vendor venv use rebuild dependency deps")
+_INSTALLING = terms(
+    "install i ci add sync restore download fetch get tidy vendor venv use rebuild dependency deps deps.get"
+)
 _BUILDERS = _INSTALLERS | terms("make just task turbo nx gradle gradlew mvnw bazel prisma buf sqlc docker podman")
 _BUILDING = re.compile(r"(?:build|compile|generate|codegen|gen|configure|assemble|deps|proto)(?:[:_-]\w+)?")
 _SETUP = re.compile(
@@ -118,8 +120,8 @@ def is_variable(assignment: str, error: str) -> bool:
         return True
     if name == "PATH":  # It can put any program in the place of a check.
         return bool(_NEEDS_ANOTHER_PROGRAM.search(error))
-    words -= {"all"}
-    says_how = bool(words & _HOW or _WAY_VARIABLE.fullmatch(name) or re.fullmatch(r"PYTHON(?:UTF8|UNBUFFERED)", name))
+    words -= {"all", "git"} if name in ("GIT_EDITOR", "GIT_PAGER") else {"all"}
+    says_how = bool(words & _HOW or _WAY_VARIABLE.fullmatch(name) or name in ("PYTHONUTF8", "PYTHONUNBUFFERED"))
     return (says_how and not words & _TARGETS) or (name.endswith("_ENV") and value in ("test", "development"))
 
 

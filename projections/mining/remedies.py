@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -19,6 +20,10 @@ Kind = Literal["quoting", "program", "folder", "dropped", "respelled", "variable
 _FOLDER_PARAMETERS = harm.terms("workdir cwd dir_path directory")
 _PLAIN_PARAMETERS = _FOLDER_PARAMETERS | harm.terms("timeout timeout_ms tty login run_in_background is_background")
 _MISSING = re.compile(r"not found|no module|cannot find|could not (?:find|locate)|not installed|no such file", re.I)
+_WRONG_PROGRAM = re.compile(
+    rf"{_MISSING.pattern}|version|unsupported|unknown|unrecogni|invalid|illegal|import|syntax|managed|too old", re.I
+)
+_LAUNCHING = harm.terms("run exec x dlx tool shell develop with")
 _ABOUT_QUOTING = re.compile(r"syntax|pars(?:e|ing)|unterminated|unexpected|unmatched|^sed: |too many arg", re.I)
 _NOT_EXECUTABLE = re.compile(r"(?:^|: )\./\S+: Permission denied$|permission denied: \./\S+$")
 _BEHIND = re.compile(r"\(fetch first\)|\(non-fast-forward\)")
@@ -167,8 +172,8 @@ def _variables(assignments: list[str], error: str) -> Iterator[Change | None]:
 
 
 def _changed_step(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
-    if new.writes != old.writes and not _SCRATCH.fullmatch(new.writes):
-        yield None
+    if new.piped > old.piped or (new.writes != old.writes and not _SCRATCH.fullmatch(new.writes)):
+        yield None  # It is fed answers, or overwrites a file.
     yield from _variables([each for each in new.variables if each not in old.variables], error)
     yield from _program(old, new, differs, error)
     # The options are those of the program that is run in the end.
@@ -191,7 +196,7 @@ def _changed_step(old: Step, new: Step, differs: Difference, error: str) -> Iter
 
 
 def _program(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
-    gained = [word for word in new.wrappers if word not in old.wrappers] + differs.launcher
+    gained = (new.wrappers if set(new.wrappers) - set(old.wrappers) else []) + differs.launcher
     lost = [word for word in old.wrappers if word not in new.wrappers] + differs.bypassed
     if gained and gained[0] != "env":
         yield Change("program", old.program, " ".join(gained)) if _is_runner(gained, old, error) else None
@@ -203,7 +208,9 @@ def _program(old: Step, new: Step, differs: Difference, error: str) -> Iterator[
         broken = mentions(error, lost[0]) or "subcommand" in error or lost[0] in harmless.RUNNERS
         yield Change("dropped", " ".join(lost)) if broken and not confines else None
     if old.path != new.path and not (differs.launcher or differs.bypassed):
-        yield Change("program", old.path, new.path)
+        # By its full path, a program escapes an alias or a wrapper, which may be a guard that forge does not know.
+        escapes = old.program == new.program and new.path.startswith("/") and not _WRONG_PROGRAM.search(error)
+        yield None if escapes else Change("program", old.path, new.path)
 
 
 def _is_runner(words: list[str], old: Step, error: str) -> bool:
@@ -211,4 +218,9 @@ def _is_runner(words: list[str], old: Step, error: str) -> bool:
         return bool(SHELL.match(error)) or ("-c" not in words and "/" in old.path)
     if words[:2] == ["docker", "compose"] or words[0] == "docker-compose":
         return not any(word.startswith("-") and word not in ("-T", "--rm") for word in words)
-    return words[0].rstrip("0123456789.") in harmless.RUNNERS and not any(map(harmless.is_remote, words))
+    if words[0] == "command":
+        return bool(_WRONG_PROGRAM.search(error))
+    # A runner may be given options and versions, but no further program to put in between.
+    others = [word for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
+    names = {word.partition("@")[0].rstrip("0123456789.") for word in others if not word[:1].isdigit()}
+    return names <= harmless.RUNNERS | _LAUNCHING and not any(map(harmless.is_remote, words))

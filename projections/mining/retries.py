@@ -198,7 +198,11 @@ def _launched(program: str, step: Step) -> list[str] | None:
 
 def _stands_in(failed: Step, worked: Step, error: str) -> bool:
     one, two = (step.program.rstrip("0123456789.") for step in (failed, worked))
-    if two in (one, f"{one}w") or any({one, two} <= each for each in _STAND_INS) or corrects(one, two, error):
+    if (
+        two in (one, f"{one}w", f"g{one}")
+        or any({one, two} <= each for each in _STAND_INS)
+        or corrects(one, two, error)
+    ):
         return True
     if vocabulary.INTERPRETERS.match(one) and vocabulary.INTERPRETERS.match(two):
         return True
