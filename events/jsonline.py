@@ -1,9 +1,14 @@
 """JSON Lines as real programs write them."""
 
 import codecs
+import json
 import re
+from contextlib import suppress
 
 _ESCAPES = re.compile(rb"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
+_PADDING = " \t\r\n\0\ufeff"  # A crash can leave zeros.
+_NEXT_RECORD = re.compile(f"[{_PADDING}]*(?={{)")
+_FIRST_KEY = re.compile(r'{"[^"]+":')
 MAX_VALUES = 2_000_000
 # Each comma or opening bracket outside a string announces a value.
 _TOO_MANY_VALUES = re.compile(rb'(?:(?:[^",\[{]++|"(?:[^"\\]++|\\.)*+")*+[,\[{]){%d}+' % MAX_VALUES)
@@ -17,6 +22,26 @@ def has_too_many_values(line: bytes) -> bool:
 def mend(line: bytes) -> bytes:
     """Drop a BOM, and turn lone surrogate escapes (from text cut inside an emoji) into U+FFFD."""
     return _ESCAPES.sub(lambda found: rb"\ufffd" if found[1] else found[0], line.removeprefix(codecs.BOM_UTF8))
+
+
+def unglued(line: bytes) -> list[bytes]:
+    """The records of a line that lacks the newlines between them. One that was cut short stays as it is."""
+    text, decode = line.decode(errors="replace"), json.JSONDecoder().raw_decode
+    found, start = [], 0
+    with suppress(ValueError, RecursionError):
+        while opening := _NEXT_RECORD.match(text, start):
+            start = opening.end()
+            end = decode(text, start)[1]
+            found.append(text[start:end])
+            start = end
+    if rest := text[start:].strip(_PADDING):
+        # A writer that died in a record is followed by one that starts a record with the same key.
+        cut = rest.rfind(key[0]) if (key := _FIRST_KEY.match(rest)) else 0
+        with suppress(ValueError, RecursionError):
+            if cut > 0 and rest[cut - 1] != "[" and decode(rest, cut)[1] == len(rest):
+                found, rest = [*found, rest[:cut]], rest[cut:]
+        found.append(rest)
+    return [record.encode() for record in found]
 
 
 class LineSplitter:

@@ -22,6 +22,11 @@ ERASED = "event/forgotten"
 # Ids with this prefix describe a session; they are not activity that a fork could copy.
 ABOUT_SESSION = "session:"
 TITLE = "session:title:"
+# With its start time, the id that announces a file. One reading may take in several, in any order.
+FILE_START = "session:file:"
+# With a time, the part for records that a host wrote into another session's file. They go where that time falls.
+STRAY = "~"
+REWIND = "turn/rewound"
 # The session that holds what users and agents decided to keep. It outlives the sessions that the decisions are about.
 DECISIONS = "forge:decisions"
 # With a remote, the project of what a teammate sent. No folder has such a name, so it is none of the local projects.
@@ -35,6 +40,7 @@ class Event(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     data: Data
     supersedes: str | None = None
     position: int = 0  # filled in when a session's history is read; never stored
+    rewound: bool = False  # likewise: a later rewind has undone it
 
 
 class Reading(msgspec.Struct, frozen=True):

@@ -25,6 +25,7 @@ class Index(Generic[State, Row]):
     derive: Callable[[int, State, list[Placed]], Iterable[Row]]
     store: Callable[[sqlite3.Connection, list[Row]], None]
     clear: Callable[[sqlite3.Connection, int], None]
+    with_rewound: bool = False  # whether it also gets the events that a rewind has undone
 
 
 def insert_many(db: sqlite3.Connection, into: str, rows: Sequence[tuple[Any, ...]]) -> None:

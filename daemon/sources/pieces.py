@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 import msgspec
 
 from forge.events import zstd
-from forge.events.jsonline import LineSplitter, mend
+from forge.events.jsonline import LineSplitter, has_too_many_values, mend, unglued
 
 MAX_LINE_BYTES = 256 * 1024 * 1024
 PIECE_BYTES = 1024 * 1024
@@ -72,7 +72,8 @@ def _is_whole(line: bytes) -> bool:
     try:
         return line.rstrip().endswith(b"}") and bool(msgspec.json.decode(mend(line), type=msgspec.Raw))
     except (ValueError, msgspec.DecodeError, RecursionError):
-        return False
+        records = [] if has_too_many_values(line) else unglued(line)
+        return len(records) > 1 and all(map(_is_whole, records))
 
 
 def _frames(file: BinaryIO, offset: int) -> Iterator[Piece]:

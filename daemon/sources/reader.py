@@ -9,12 +9,12 @@ from typing import Any, BinaryIO
 import msgspec
 
 from forge.config.settings import Settings
-from forge.daemon.sources import pieces
+from forge.daemon.sources import pieces, side_files
 from forge.daemon.sources.discovery import gemini_folder
 from forge.events import door
 from forge.events.hosts import TRANSLATORS
 from forge.events.hosts.base import Place, Translator
-from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend
+from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend, unglued
 from forge.events.log.cursors import Cursor, Trouble, stamp_of
 from forge.events.model import Batch, Stretch
 from forge.events.scrub.secrets import redact
@@ -61,6 +61,7 @@ def read(task: Task) -> Iterator[Chunk]:
             if chunk:
                 yield chunk
             _translate(translator, piece.lines, cursor)
+            side_files.load(translator.side_files())
             batches = translator.take()
             for batch in batches:
                 door.prepare(batch, task.settings.max_text_chars)
@@ -98,22 +99,27 @@ def _translate(translator: Translator[Any], lines: list[bytes | str], cursor: Cu
         if has_too_many_values(line):
             _note_bad(trouble, number, f"the line has more than {MAX_VALUES:,} values")
             continue
-        try:
-            try:
-                translator.feed(line)
-            except (msgspec.DecodeError, UnicodeError):
-                if mended := mend(line.decode(errors="replace").encode()).strip():
-                    translator.feed(mended)
-        except (msgspec.DecodeError, RecursionError) as error:
-            _note_bad(trouble, number, str(error))
-        except Exception as error:  # A field held something that its host has not been seen to write.
-            _note_bad(trouble, number, f"unexpected content ({type(error).__name__})")
+        if fault := _feed(translator, line):
+            records = unglued(mend(line)) if isinstance(fault, msgspec.DecodeError | UnicodeError) else None
+            for each in [fault] if records is None else [_feed(translator, record) for record in records]:
+                if isinstance(each, msgspec.DecodeError | RecursionError):
+                    _note_bad(trouble, number, str(each))
+                elif each:  # A field held something that its host has not been seen to write.
+                    _note_bad(trouble, number, f"unexpected content ({type(each).__name__})")
     cursor.lines += len(lines)
     for kind, count in translator.unknown.items():
         name = safe_name(kind)[:80]
         name = name if name in trouble.unknown or len(trouble.unknown) < _UNKNOWN_KINDS else "(others)"
         trouble.unknown[name] = trouble.unknown.get(name, 0) + count
     translator.unknown.clear()
+
+
+def _feed(translator: Translator[Any], record: bytes) -> Exception | None:
+    try:
+        translator.feed(record)
+    except Exception as error:
+        return error
+    return None
 
 
 def _note_bad(trouble: Trouble, number: int, reason: str) -> None:

@@ -1,13 +1,28 @@
 """What the translators share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from forge.events.model import ABOUT_SESSION, TITLE, Batch, Count, Data, Event, Name, Reading, Stretch, digest, within
+from forge.events.model import (
+    ABOUT_SESSION,
+    REWIND,
+    TITLE,
+    Batch,
+    Count,
+    Data,
+    Event,
+    Name,
+    Reading,
+    Stretch,
+    digest,
+    within,
+)
+from forge.events.recent import remember
 from forge.events.types import validate
 
 Tokens = Count | None
@@ -22,12 +37,36 @@ class Place(NamedTuple):
     pauses: tuple[Stretch, ...] = ()
 
 
+class SideFile(NamedTuple):
+    """A file that the host keeps beside a transcript. The reader loads it, if it is really in that folder."""
+
+    folder: PurePath  # comes from the transcript's own path, never from what a record says
+    name: str
+    use: Callable[[str], None]
+
+
+class Spent(msgspec.Struct, rename="camel", omit_defaults=True):
+    """The data of a `step/end`."""
+
+    input_tokens: int
+    output_tokens: int
+    model: str | None = None
+    cache_read_tokens: Tokens = None
+    cache_write_tokens: Tokens = None
+    cache_write_1h_tokens: Tokens = None
+    context_tokens: Tokens = None
+    shares: "list[Spent] | None" = None
+
+
 class State(msgspec.Struct, omit_defaults=True):
     """All that a translator remembers between lines. It is saved with the cursor, so it must stay small."""
 
     session: str = ""
     reading: Reading = Reading()
     time: int = 0
+    folder: str = ""
+    titles: dict[str, int] = {}  # how often each title was given, by its digest
+    last_titles: dict[str, str] = {}  # the digest of the latest one from each giver
 
 
 StateT = TypeVar("StateT", bound=State)
@@ -45,6 +84,7 @@ class Translator(ABC, Generic[StateT]):
         self.unknown: dict[str, int] = {}
         self._batches: dict[str, Batch] = {}
         self._events: list[Event] = []
+        self._side_files: list[SideFile] = []
         if self.state.session:
             self.write_to(self.state.session, self.state.reading)
 
@@ -71,6 +111,11 @@ class Translator(ABC, Generic[StateT]):
         """Events are blanked by their time, so such a record's text must not wait in `state` for a later one."""
         return within(self.state.time, self.place.pauses)
 
+    def side_files(self) -> list[SideFile]:
+        """The files that complete the events which `take` will give."""
+        wanted, self._side_files = self._side_files, []
+        return wanted
+
     def take(self) -> list[Batch]:
         """The events since the last call."""
         batches = [batch for batch in self._batches.values() if batch.events]
@@ -82,7 +127,7 @@ class Translator(ABC, Generic[StateT]):
     def begin(self, session: str, part: str = "", rank: int = 0, **start: Any) -> None:
         reading = Reading(part, rank, self.place.attempt)
         self.write_to(session, reading)
-        self.state.session, self.state.reading = session, reading
+        self.state.session, self.state.reading, self.state.folder = session, reading, start.get("cwd") or ""
         self.describe(host=self.host, **start)
 
     def write_to(self, session: str, reading: Reading) -> None:
@@ -99,23 +144,42 @@ class Translator(ABC, Generic[StateT]):
         if known := {name: value for name, value in facts.items() if value}:
             self.emit(ABOUT_SESSION + digest(repr(known)), "session/start", known)
 
+    def enter(self, folder: str | None) -> None:
+        """Say that the session now works in another folder. It comes before the events made there."""
+        if folder and folder != self.state.folder:
+            self.state.folder = folder
+            self.describe(movedTo=folder)
+
     def entitle(self, title: str | None, by: str = "host") -> None:
-        if title:
-            self.emit(TITLE + digest(by + title), "session/title", {"title": title, "by": by})
+        """A title that is only repeated is stored once, and one that returns after another is stored again."""
+        state = self.state
+        if title and state.last_titles.get(by) != (name := digest(by + title)):
+            times = state.titles.get(name, 0)
+            self.emit(TITLE + name + (f":{times}" if times else ""), "session/title", {"title": title, "by": by})
+            state.last_titles[by] = name
+            remember(state.titles, name, times + 1)
+
+    def rewind(self, event_id: str, **start: str | int) -> None:
+        self.emit(f"{event_id}:rewound", REWIND, start)
 
     def call(self, event_id: str, call: str, name: str, arguments: Any, **more: Any) -> None:
         self.emit(event_id, "tool/call", {"call": call, "name": name, "input": tool_input(arguments), **more})
 
     def result(self, event_id: str, call: str, output: str, error: Any, exit_code: int | None, **more: Any) -> None:
-        data: Data = {"call": call, "output": output, **more}
+        data: Data = {"call": call, "output": output} | {name: value for name, value in more.items() if value}
         if error or exit_code:
             data["error"] = True
         if exit_code is not None:
             data["exitCode"] = exit_code
         self.emit(event_id, "tool/result", data)
 
-    def step(self, event_id: str, inputs: int, outputs: int, supersedes: str | None = None) -> None:
-        self.emit(event_id, "step/end", {"inputTokens": inputs, "outputTokens": outputs}, supersedes)
+    def output_is_in(self, folder: PurePath, name: str) -> None:
+        """The result that was just emitted has only a preview of its output."""
+        data = self._events[-1].data
+        self._side_files.append(SideFile(folder, name, lambda text: data.update(output=text)))
+
+    def step(self, event_id: str, spent: Spent, supersedes: str | None = None) -> None:
+        self.emit(event_id, "step/end", msgspec.to_builtins(spent), supersedes)
 
     def set_time(self, timestamp: str | None) -> None:
         """A record without a usable time takes that of the record before it."""

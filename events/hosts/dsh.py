@@ -7,18 +7,19 @@ from typing import Any
 
 import msgspec
 
-from forge.events.hosts.base import State, Tokens, Translator, todo_list, tool_input
+from forge.events.hosts.base import Spent, State, Tokens, Translator, todo_list, tool_input
 from forge.events.model import Count, Data, Millis, digest
 from forge.events.recent import remember
 
 NEWEST_FORMAT = 4
 _EXIT_CODE = re.compile(r"\[exit code: (-?\d{1,10})\]\s*$")
+_JOB_EXIT = re.compile(r"exit code: (-?\d{1,10})\b")
+_TIMED_OUT = re.compile(r"^\[timed out after \d+ ?ms\]$", re.M)
 _BOOKKEEPING = frozenset({
     "approval/policy", "assistant/attempt", "assistant/chunk", "compaction/prune", "developer/message",
-    "goal/change", "job/registered", "job/settled", "permission/preset", "reasoning-chunks", "sandbox/mode",
+    "goal/change", "permission/preset", "reasoning-chunks", "sandbox/mode",
     "session-log-deepseek/delivery-accepted", "session/end-seed", "step/end", "step/start", "subagent/catalog",
     "system/message", "text-chunks", "tool-call-chunks", "tool/code-dispatch-start", "tool/ptc-dispatch-start",
-    "working-directory/change",
 })  # fmt: skip
 
 
@@ -32,6 +33,7 @@ class Block(msgspec.Struct, rename="camel"):
 class Source(msgspec.Struct, rename="camel"):
     kind: str = "user"
     call_id: str | None = None
+    model: str | None = None
 
 
 class Message(msgspec.Struct, rename="camel"):
@@ -78,6 +80,11 @@ class Body(Message):
     context_window: Tokens = None
     title: str | None = None
     label: str | None = None
+    cwd: str | None = None
+    job_id: str | int = ""
+    tool_call: Source | None = None
+    status: Any = None
+    detail: Any = None
 
 
 class Record(msgspec.Struct, rename="camel"):
@@ -101,6 +108,7 @@ class DshState(State):
     anchor: str = ""
     since_anchor: int = 0
     scripts: dict[str, bool] = {}  # running `run_code` calls: whether each has made an inner call
+    jobs: dict[str, tuple[str, bool]] = {}  # not settled: the call of each, and whether that has returned
 
 
 _RECORD = msgspec.json.Decoder(Record)
@@ -177,7 +185,8 @@ class Dsh(Translator[DshState]):
         if text := "\n".join(_texts(message.content)):
             self.emit(self._next_id(message), "assistant/message", {"text": text})
         inputs = (usage.input_tokens or 0) + (usage.cache_read_tokens or 0) + (usage.cache_write_tokens or 0)
-        self.step(self._next_id(message), inputs, usage.output_tokens or 0)
+        cache = usage.cache_read_tokens, usage.cache_write_tokens
+        self.step(self._next_id(message), Spent(inputs, usage.output_tokens or 0, message.source.model, *cache))
 
     def _call(self, body: Body) -> None:
         if body.name == "run_code":
@@ -213,7 +222,28 @@ class Dsh(Translator[DshState]):
     def _outcome(self, call: str, content: list[Block] | str | None, error: bool | None) -> None:
         output = "\n".join(_texts(content))
         exited = _EXIT_CODE.search(output[-60:])
-        self.result(self._next_id(), call, output, error, int(exited[1]) if exited else None)
+        jobs = {job: (call, True) for job, (started_by, _) in self.state.jobs.items() if started_by == call}
+        self.state.jobs |= jobs
+        code, stopped = int(exited[1]) if exited else None, "timeout" if _TIMED_OUT.search(output[-200:]) else None
+        self.result(self._next_id(), call, output, error, code, running=bool(jobs) and not exited, stopped=stopped)
+
+    def _job_started(self, body: Body) -> None:
+        if body.tool_call and body.tool_call.call_id:
+            remember(self.state.jobs, str(body.job_id), (body.tool_call.call_id, False))
+
+    def _job_settled(self, body: Body) -> None:
+        call, in_background = self.state.jobs.pop(str(body.job_id), ("", False))
+        if in_background:
+            detail = str(body.detail or "")
+            exited = _JOB_EXIT.match(detail)
+            self.result(
+                f"{self.state.anchor}:{call}:exit",
+                call,
+                detail,
+                body.status == "failed",
+                int(exited[1]) if exited else None,
+                stopped="interrupted" if body.status == "killed" else None,
+            )
 
     def _add(self, kind: str, **data: Any) -> None:
         self.emit(self._next_id(), kind, {name: value for name, value in data.items() if value is not None})
@@ -238,6 +268,9 @@ _HANDLERS: dict[str, Callable[[Dsh, Body], None]] = {
     "tool/result": Dsh._result,
     "tool/code-dispatch": Dsh._inner_call,
     "tool/ptc-dispatch": Dsh._inner_call,
+    "working-directory/change": lambda dsh, body: dsh.enter(body.cwd),
+    "job/registered": Dsh._job_started,
+    "job/settled": Dsh._job_settled,
     "turn/start": lambda dsh, body: dsh._add("turn/start", number=body.turn),
     "turn/end": lambda dsh, body: dsh._add("turn/end", reason=_reason(body.reason)),
     "todo/write": lambda dsh, body: dsh._add("todo/write", **todo_list(body.todos, "content")),

@@ -9,7 +9,7 @@ from forge.events.log.blocks import pack
 from forge.events.log.database import as_list
 from forge.events.log.read import head
 from forge.events.log.streams import create_session, stream_for
-from forge.events.model import ERASED, TOMBSTONE, Batch, Event, digest
+from forge.events.model import ERASED, REWIND, TOMBSTONE, Batch, Event, digest
 from forge.events.projects import normalise_remote
 
 
@@ -49,7 +49,7 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
     for offset, run in runs:
         first, position = position + 1, position + len(run)
         seq = first if batch.seq is None else batch.seq + offset
-        corrects = any(event.supersedes for event in run)
+        corrects = any(event.supersedes or event.type == REWIND for event in run)
         row = (position, first, stream, batch.origin or origin, seq, run[-1].time, corrects, packed or pack(run))
         db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         listed = as_list([event.id for event in run])

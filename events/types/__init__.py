@@ -4,8 +4,10 @@ from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 
 import msgspec
 
-from forge.events.model import ERASED, TOMBSTONE, Count, Data, ExitCode, Millis, Name
+from forge.events.model import ERASED, REWIND, TOMBSTONE, Count, Data, ExitCode, Millis, Name
 from forge.events.types import consult, findings, plans, team, workflows
+
+Stopped = Literal["denied", "interrupted", "timeout"]
 
 
 class Empty(TypedDict):
@@ -18,6 +20,8 @@ class SessionStart(TypedDict, total=False):
     parent: Name | None
     forkOf: Name | None
     copy: bool
+    movedTo: str
+    subagent: bool  # for one whose parent is not known
     remote: str | None
     project: str | None
     tools: list[str] | None
@@ -37,6 +41,14 @@ class TurnEnd(TypedDict, total=False):
     reason: str | None
 
 
+class Rewind(TypedDict, total=False):
+    """Undoes everything from one event up to this one. A host says which in one of these ways."""
+
+    first: str  # its id
+    prompts: Count  # it is this many prompts back, not counting those already undone
+    ordinal: Count  # it is the first prompt whose `ordinal` is at least this
+
+
 class Text(TypedDict):
     text: str
 
@@ -44,11 +56,21 @@ class Text(TypedDict):
 class UserMessage(Text, total=False):
     joins: bool
     chars: Count
+    ordinal: Count  # its place in the host's own numbering
 
 
-class StepEnd(TypedDict, total=False):
-    inputTokens: Count | None
+class Usage(TypedDict, total=False):
+    model: str | None
+    inputTokens: Count | None  # the whole input, cache reads and writes included
     outputTokens: Count | None
+    cacheReadTokens: Count | None
+    cacheWriteTokens: Count | None
+    cacheWrite1hTokens: Count | None  # those of the writes that are kept for an hour
+
+
+class StepEnd(Usage, total=False):
+    contextTokens: Count | None  # where the step made several requests, so that its input is more than its context
+    shares: list[Usage]  # where other models took part: the step's tokens, divided among them
     compaction: bool
 
 
@@ -66,6 +88,7 @@ class ToolResult(TypedDict, total=False):
     exitCode: ExitCode | None
     turnId: str
     running: bool  # a later result will say how it ended
+    stopped: Stopped  # why it did not run to its end
 
 
 class Script(TypedDict):
@@ -165,6 +188,7 @@ KNOWN: dict[str, Any] = OWN_TYPES | {
     "session/title": SessionTitle,
     "turn/start": TurnStart,
     "turn/end": TurnEnd,
+    REWIND: Rewind,
     "user/message": UserMessage,
     "assistant/message": Text,
     "context/message": Text,

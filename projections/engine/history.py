@@ -2,6 +2,7 @@
 
 import heapq
 import sqlite3
+from bisect import bisect
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,8 +11,8 @@ from forge.events.log.blocks import unpack
 from forge.events.log.database import column, scalar
 from forge.events.log.read import block
 from forge.events.log.streams import current_readings
-from forge.events.model import ABOUT_SESSION, Event
-from forge.projections.engine import forks
+from forge.events.model import ABOUT_SESSION, FILE_START, REWIND, STRAY, Event
+from forge.projections.engine import forks, rewinds
 from forge.projections.engine.corrections import Corrections
 
 TEAM_START = f"{ABOUT_SESSION}team"
@@ -28,11 +29,11 @@ class _Block(NamedTuple):
     stream: int
     time: int
     corrects: bool
-    sent: bool
+    part: str | None  # None for events that were sent
 
 
 def latest_events(db: sqlite3.Connection, session: int, count: int) -> list[Event]:
-    """The last events, copies included and corrections not applied, at a bounded cost."""
+    """The last events that stand, copies included. The cost is bounded unless a rewind is among them."""
     sent = column(db, "SELECT key FROM streams WHERE session = ? AND part IS NULL", session)
     sql = "SELECT last, body FROM blocks WHERE stream = ? ORDER BY last DESC"
 
@@ -45,7 +46,10 @@ def latest_events(db: sqlite3.Connection, session: int, count: int) -> list[Even
         found.append(unpack(body))
         if (left := left - len(found[-1])) <= 0:
             break
-    return [event for events in reversed(found) for event in events][-count:]
+    latest = [event for events in reversed(found) for event in events][-count:]
+    if any(event.type == REWIND for event in latest):
+        return list(deque((event for run in History(db, session) for event in run.events if not event.rewound), count))
+    return latest
 
 
 class History:
@@ -61,14 +65,35 @@ class History:
 
     def __iter__(self) -> Iterator[Run]:
         in_order, waiting = self._ordered()
-        corrections = Corrections()
         if not self._after and (team := self._team()):
             # The project comes from the stream that brought the session, whatever its events say or leave out.
             yield Run([Event(TEAM_START, "session/start", 0, {"team": team})])
-        for each in sorted([*in_order, *(each for _, each in waiting)]):
-            if each.corrects:
-                corrections.note(self._events(each))
-        for run in self._runs(in_order, waiting):
+        blocks = sorted([*in_order, *(each for _, each in waiting)])
+        if not in_order and all(event.id.startswith(ABOUT_SESSION) for each in blocks for event in self._events(each)):
+            return  # Another session's file gave this one a title, and nothing else is known of it.
+        revisions = [
+            event
+            for each in blocks
+            if each.corrects
+            for event in self._events(each)
+            if event.supersedes or event.type == REWIND
+        ]
+        undone: set[int] = set()
+        if any(event.type == REWIND for event in revisions):
+            undone = rewinds.undone(
+                event for run in self._corrected(in_order, waiting, revisions) for event in run.events
+            )
+        for run in self._corrected(in_order, waiting, revisions):
+            for event in run.events if undone else ():
+                event.rewound = event.position in undone
+            yield run
+
+    def _corrected(
+        self, in_order: list[_Block], waiting: list[tuple[int, _Block]], revisions: list[Event]
+    ) -> Iterator[Run]:
+        corrections = Corrections()
+        corrections.note(revisions)
+        for run in self._runs(in_order, deque(waiting)):
             if events := corrections.apply(run.events):
                 yield Run(events, run.copied)
 
@@ -82,14 +107,14 @@ class History:
             event.position = position
         return events
 
-    def _ordered(self) -> tuple[list[_Block], deque[tuple[int, _Block]]]:
-        """The blocks in order; and those sent before the newest reading began, each with the time it follows.
+    def _ordered(self) -> tuple[list[_Block], list[tuple[int, _Block]]]:
+        """The blocks in order; and strays and those sent before the newest reading, each with the time it follows.
 
         A new reading is logged after the marks and decisions that were made during the old one. They go back to
         where the transcript stood when they arrived.
         """
         rows = self._db.execute(
-            """SELECT last, first, stream, time, corrects, part IS NULL FROM streams
+            """SELECT last, first, stream, time, corrects, part FROM streams
                JOIN blocks ON stream = streams.key WHERE session = ? AND last > ? ORDER BY last""",
             (self._session, self._after),
         )
@@ -98,17 +123,28 @@ class History:
         starts = {each.stream: each.first for each in reversed(blocks) if each.stream in place}
         began = 0 if self._after else max(starts.values(), default=0)
         in_order: list[_Block] = []
-        waiting: deque[tuple[int, _Block]] = deque()
+        waiting: list[tuple[int, _Block]] = []
+        strays: list[tuple[int, _Block]] = []
         read_until = None
         for each in blocks:
-            if not each.sent:
-                read_until = each.time
-            if each.sent and each.last < began:
+            if each.part is None and each.last < began:
                 waiting.append((each.time if read_until is None else read_until, each))
-            elif each.sent or each.stream in place:
+            elif each.part is None:
                 in_order.append(each)
-        in_order.sort(key=lambda each: place.get(each.stream, len(place) - 1))
-        return in_order, waiting
+            elif each.part.startswith(STRAY) and each.part[1:].isdecimal():
+                strays += [(int(each.part[1:]), each)] if each.stream in place else []
+            else:
+                read_until = each.time
+                in_order += [each] if each.stream in place else []
+        files = self._file_starts()
+        self.unsettled = bool(strays) or len(files) > 1
+        in_order.sort(key=lambda each: (place.get(each.stream, len(place) - 1), bisect(files[1:], each.time)))
+        return in_order, sorted(waiting + strays) if strays else waiting
+
+    def _file_starts(self) -> list[int]:
+        sql = f"""SELECT CAST(substr(id, {len(FILE_START) + 1}) AS INTEGER) FROM streams CROSS JOIN ids ON stream = key
+                  WHERE session = ? AND current AND id GLOB '{FILE_START}*' ORDER BY 1"""
+        return column(self._db, sql, self._session)
 
     def _runs(self, in_order: list[_Block], waiting: deque[tuple[int, _Block]]) -> Iterator[Run]:
         for each in in_order:
@@ -124,6 +160,6 @@ class History:
                 yield Run(events[:later] + self._events(waiting.popleft()[1]))
                 events = events[later:]
             yield Run(events)
-        self.unsettled = bool(waiting)
+        self.unsettled |= bool(waiting)
         for _, each in waiting:
             yield Run(self._events(each))

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from forge.events.log.append import Stored
-from forge.events.log.database import column, get_meta, set_meta
+from forge.events.log.database import column, get_meta, scalar, set_meta
 from forge.events.log.streams import current_readings
-from forge.events.model import DECISIONS, Event
+from forge.events.model import DECISIONS, FILE_START, REWIND, STRAY, Event
 from forge.projections.engine import folder, forks, tables
 from forge.projections.engine.corrections import Corrections
 from forge.projections.engine.folder import Checkpoint, Folder, load_checkpoint
@@ -96,6 +96,8 @@ class Projector:
             return False
 
         events = [event for stored in added for event in stored.events]
+        if any(event.type == REWIND for event in events) or (read and self._is_out_of_order(added, events)):
+            return False
         corrections = Corrections()
         corrections.note(events)
         events = corrections.apply(events)
@@ -107,6 +109,12 @@ class Projector:
         folding.fold(events)
         folding.save()
         return True
+
+    def _is_out_of_order(self, added: list[Stored], events: list[Event]) -> bool:
+        """Whether the events come from a further file of the session, whose place depends on its time."""
+        files = sum(event.id.startswith(FILE_START) for event in events)
+        sql = f"SELECT 1 FROM streams WHERE session = ? AND part GLOB '{STRAY}*'"
+        return files > added[0].created or bool(scalar(self._db, sql, added[0].session))
 
 
 def _revises_latest_step(checkpoint: Checkpoint, original: str, correction: Event) -> bool:

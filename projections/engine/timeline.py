@@ -2,7 +2,7 @@
 
 import msgspec
 
-from forge.events.model import ERASED, TOMBSTONE, Data, Event
+from forge.events.model import ERASED, REWIND, TOMBSTONE, Data, Event
 from forge.events.recent import remember
 from forge.events.types import OWN_TYPES
 from forge.projections.view import Placed
@@ -13,7 +13,7 @@ class Timeline(msgspec.Struct, array_like=True):
     held_open: bool = False  # a `turn/start` opened the turn, and it has not ended
     only_prompted: bool = False  # a prompt opened the turn, and nothing has happened since
     openings: dict[str, int] = {}
-    calls: dict[str, int] = {}  # calls without a result yet
+    calls: dict[str, int] = {}  # calls that have not ended
     step: tuple[str, int, Data] | None = None  # the latest one's id, turn and usage
 
     def place(self, events: list[Event]) -> list[Placed]:
@@ -25,7 +25,8 @@ class Timeline(msgspec.Struct, array_like=True):
                 turn = self.openings.get(data.get("turnId", ""), self.turn)
                 remember(calls, data["call"], turn, most=128)
             elif kind == "tool/result":
-                turn = calls.pop(data["call"], 0) or self.openings.get(data.get("turnId", ""), self.turn)
+                started = calls.get(data["call"]) if data.get("running") else calls.pop(data["call"], 0)
+                turn = started or self.openings.get(data.get("turnId", ""), self.turn)
             elif kind == "user/message":
                 if not (self.turn and (self.held_open or data.get("joins"))):
                     self._open(event)
@@ -34,7 +35,8 @@ class Timeline(msgspec.Struct, array_like=True):
                 continue
             elif kind in (ERASED, TOMBSTONE):
                 continue
-            elif kind in OWN_TYPES:
+            elif kind in OWN_TYPES or kind == REWIND:
+                self.held_open &= kind != REWIND
                 placed.append((0, event))
                 continue
             else:

@@ -19,9 +19,10 @@ def signals(context: Context, params: SignalsParams) -> Data:
     clause = "AND turn <= ? ORDER BY turn DESC LIMIT ?"
     newest = context.rows(turns.VIEW, session, clause, params.until or totals.turns, params.limit)
     with_errors = f"SELECT count(*) FROM {turns.VIEW.table} WHERE session = ? AND errors"
+    judge = Judge(context, session)
     return {
         "session": session.id,
-        "turns": list(map(Judge(context, session).shown, newest)),
+        "turns": [judge.shown(turn) | {"rewound": turn.rewound} for turn in newest],
         "stats": {
             "totalTurns": totals.turns,
             "totalTokens": totals.input_tokens + totals.output_tokens,

@@ -43,4 +43,4 @@ def clear(db: sqlite3.Connection, session: int) -> None:
     db.execute("UPDATE documents SET turn = NULL WHERE session = ?", (session,))
 
 
-INDEX = Index("search", _SCHEMA, NoState, derive, store, clear)
+INDEX = Index("search", _SCHEMA, NoState, derive, store, clear, with_rewound=True)

@@ -12,7 +12,7 @@ from forge.projections.query import Context, Positive, Query, Session, SessionPa
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
 
-_TITLE_RANKS = {"prompt": 1, "summary": 2, "host": 3, "user": 4}
+_TITLE_RANKS = {"rewound prompt": 1, "prompt": 2, "summary": 3, "host": 4, "user": 5}
 _LATEST_WINS = {"host": "host", "forkOf": "fork_of", "contextWindow": "context_window"}
 
 
@@ -23,7 +23,7 @@ class SessionRow(msgspec.Struct):
     title_rank: int = 0
     cwd: str | None = None
     project: str | None = None
-    parent: str | None = None
+    parent: str | None = None  # empty for a subagent that names none
     fork_of: str | None = None
     context_window: int | None = None
     turns: int = 0
@@ -48,8 +48,8 @@ def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
             _count(row, data, 1)
         elif kind == "tool/call":
             row.tool_calls += 1
-        elif kind == "user/message" and not row.title_rank:
-            _entitle(row, data["text"], "prompt")
+        elif kind == "user/message" and row.title_rank < _TITLE_RANKS["prompt"]:
+            _entitle(row, data["text"], "rewound prompt" if event.rewound else "prompt")
         elif kind == "session/title":
             _entitle(row, data["title"], data.get("by", "host"))
         elif kind == "session/start" and event.id == TEAM_START and not row.project:
@@ -82,7 +82,8 @@ def _describe(row: SessionRow, start: Data) -> None:
     if start.get("cwd") and not row.cwd:
         row.cwd, row.project = start["cwd"], start.get("project")
     # Where there are several, the query picks the true one; the row must only not depend on the order of reading.
-    row.parent = min(filter(None, (row.parent, start.get("parent"))), default=None)
+    unnamed = "" if start.get("subagent") else row.parent
+    row.parent = min(filter(None, (row.parent, start.get("parent"))), default=unnamed)
 
 
 def totals(context: Context, session: Session) -> SessionRow:
@@ -118,7 +119,7 @@ def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
         "title": row.title,
         "cwd": row.cwd,
         "project": row.project,
-        "parent": owner or row.parent,
+        "parent": owner or row.parent or None,
         "forkOf": None if row.parent else row.fork_of,
         "turns": row.turns,
         "toolCalls": row.tool_calls,

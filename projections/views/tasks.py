@@ -27,6 +27,8 @@ _TODOS = msgspec.msgpack.Decoder(list[Todo])
 
 def fold(state: State, rows: Rows[Snapshot], events: list[Placed]) -> None:
     for turn, event in events:
+        if event.rewound:
+            continue
         if event.type == "todo/write":
             todos = [Todo(todo["content"], todo["status"]) for todo in event.data["todos"]]
         elif event.type == "todo/update":

@@ -24,6 +24,7 @@ class Turn(msgspec.Struct):
     output_tokens: int = 0
     last_output_tokens: int = 0
     host_number: int | None = None  # DSH's own, which goes on counting in a fork
+    rewound: bool = False
 
 
 class State(msgspec.Struct):
@@ -39,7 +40,7 @@ def fold(state: State, rows: Rows[Turn], events: list[Placed]) -> None:
             if (before := rows.get(state.latest)) and before.end_at is None:
                 before.end_at = before.last_at
             state.latest = number
-            row = rows.add(Turn(number, event.id, event.time, event.time))
+            row = rows.add(Turn(number, event.id, event.time, event.time, rewound=event.rewound))
         elif row is None or row.turn != number:
             row = rows[number]
         kind, data = event.type, event.data
@@ -78,7 +79,7 @@ def restep(rows: Rows[Turn], turn: int, _: Data, new: Data) -> None:
 def _use(row: Turn, usage: Data) -> None:
     outputs = usage.get("outputTokens") or 0
     row.output_tokens += outputs - row.last_output_tokens
-    row.context_tokens, row.last_output_tokens = usage.get("inputTokens") or 0, outputs
+    row.context_tokens, row.last_output_tokens = usage.get("contextTokens") or usage.get("inputTokens") or 0, outputs
 
 
 VIEW = View("turns", Turn, State, fold, restep)

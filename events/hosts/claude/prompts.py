@@ -5,8 +5,11 @@ from enum import Enum, auto
 
 from forge.events.hosts.claude.records import Block
 
-_WRAPPER = re.compile(r"\s*<(ide_opened_file|ide_selection|ide_diagnostics|system-reminder)>.*?</\1>\s*", re.S)
-_INJECTED = ("<task-notification", "<bash-stdout", "<bash-stderr", "<persisted-output", "<system-reminder")
+_WRAPPER = re.compile(
+    r"\s*<(ide_opened_file|ide_selection|ide_diagnostics|system-reminder|system[_-]instruction)>.*?</\1>\s*", re.S
+)
+_INJECTED = ("<task-notification", "<bash-stdout", "<bash-stderr", "<persisted-output", "<system-reminder", "<tick>")
+_FROM_AGENT = re.compile(r"\s*(?:Another Claude session .{0,60}\s+)?<(?:teammate|cross-session|agent)-message[ >]")
 _BUILT_IN = frozenset({"/clear", "/compact", "/config", "/context", "/cost", "/exit", "/help", "/model", "/resume"})
 
 
@@ -16,6 +19,7 @@ class Kind(Enum):
     LOCAL_OUTPUT = auto()
     INTERRUPT = auto()
     INJECTED = auto()
+    FROM_AGENT = auto()
 
 
 def classify(content: str | list[Block]) -> tuple[Kind, str]:
@@ -31,11 +35,13 @@ def classify(content: str | list[Block]) -> tuple[Kind, str]:
         return Kind.INTERRUPT, text
     if opening.startswith(_INJECTED):
         return Kind.INJECTED, text
+    if _FROM_AGENT.match(text):
+        return Kind.FROM_AGENT, text
     if opening.startswith("<bash-input>"):
-        return Kind.TYPED, "!" + _inside("bash-input", text)
+        return Kind.TYPED, "!" + inside("bash-input", text)
     if opening.startswith(("<command-name", "<command-message")):
-        name = "/" + (_inside("command-name", text) or _inside("command-message", text)).lstrip("/")
-        typed = f"{name} {_inside('command-args', text)}".rstrip()
+        name = "/" + (inside("command-name", text) or inside("command-message", text)).lstrip("/")
+        typed = f"{name} {inside('command-args', text)}".rstrip()
         if name in _BUILT_IN:
             return Kind.LOCAL_OUTPUT, typed
         return Kind.TYPED if opening.startswith("<command-message") else Kind.COMMAND, typed
@@ -49,5 +55,5 @@ def _unwrapped(text: str) -> str:
     return text[start:]
 
 
-def _inside(tag: str, text: str) -> str:
+def inside(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

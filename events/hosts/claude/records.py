@@ -4,15 +4,20 @@ from typing import Any
 
 import msgspec
 
-from forge.events.hosts.base import Tokens
+from forge.events.hosts.base import Spent, Tokens
 
-TRANSLATED = frozenset({"user", "assistant", "system", "attachment", "progress", "ai-title", "custom-title", "summary"})
+TRANSLATED = frozenset({
+    "user", "assistant", "system", "attachment", "progress", "ai-title", "custom-title", "summary", "queue-operation",
+    "relocated",
+})  # fmt: skip
 BOOKKEEPING = frozenset({
     "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob", "api-request-route",
-    "api-request-shape", "atis-latch", "bridge-session", "call-started", "cost-state", "file-history-delta",
-    "file-history-snapshot", "last-prompt", "mode", "permission-mode", "pr-link", "queue-operation", "tag",
-    "tools-used", "worktree-state",
+    "api-request-shape", "atis-latch", "attribution-snapshot", "bridge-session", "call-started", "content-replacement",
+    "cost-state", "file-history-delta", "file-history-snapshot", "fork-context-ref", "frame-link", "last-prompt",
+    "marble-origami-commit", "marble-origami-snapshot", "mode", "permission-mode", "pr-link",
+    "speculation-accept", "tag", "task-summary", "tools-used", "worktree-state",
 })  # fmt: skip
+_OWN_REQUESTS = ("message", "fallback_message")
 
 
 class Block(msgspec.Struct, gc=False):
@@ -25,6 +30,14 @@ class Block(msgspec.Struct, gc=False):
     tool_name: str = ""
     content: "str | list[Block] | Block | None" = None
     is_error: bool | None = None
+    # in the results of the tools that run on the server
+    url: str | None = None
+    stdout: str | None = None
+    error_code: str | None = None
+
+
+class CacheWrites(msgspec.Struct, gc=False):
+    ephemeral_1h_input_tokens: Tokens = None
 
 
 class Usage(msgspec.Struct, gc=False):
@@ -32,6 +45,10 @@ class Usage(msgspec.Struct, gc=False):
     cache_creation_input_tokens: Tokens = None
     cache_read_input_tokens: Tokens = None
     output_tokens: Tokens = None
+    cache_creation: CacheWrites | None = None
+    iterations: "list[Usage] | None" = None  # the requests of a response that took several
+    type: str = "message"
+    model: str | None = None
 
 
 class Message(msgspec.Struct, gc=False):
@@ -67,11 +84,13 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     type: str
     subtype: str | None = None
     uuid: str = ""
+    parent_uuid: str | None = ""  # None at the start of a conversation
     timestamp: str | None = None
     session_id: str | None = None
     request_session_id: str | None = None
     session_kind: str | None = None
     cwd: str | None = None
+    relocated_cwd: str | None = None
     agent_id: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
@@ -87,6 +106,11 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     ai_title: str | None = None
     custom_title: str | None = None
     summary: str | None = None
+    leaf_uuid: str | None = None
+    tool_denial_kind: str | None = None
+    operation: str | None = None
+    content: msgspec.Raw = msgspec.Raw()
+    reason: Any = None
 
 
 class _Kind(msgspec.Struct):
@@ -111,4 +135,31 @@ def output_text(content: str | list[Block] | Block | None) -> str:
     if isinstance(content, str) or content is None:
         return content or ""
     blocks = content if isinstance(content, list) else [content]
-    return "\n".join(block.text if block.type == "text" else block.tool_name or f"[{block.type}]" for block in blocks)
+    return "\n".join(
+        block.text
+        if block.text or block.type == "text"
+        else block.tool_name or block.url or block.stdout or block.error_code or f"[{block.type}]"
+        for block in blocks
+    )
+
+
+def spent(usage: Usage, model: str | None) -> Spent:
+    """A response's usage sums its own model's requests, and leaves out others, such as the advisor's."""
+    reads, writes = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    hour = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else None
+    inputs = (usage.input_tokens or 0) + (reads or 0) + (writes or 0)
+    own = Spent(inputs, usage.output_tokens or 0, usage.model or model, reads, writes, hour or None)
+    if len(requests := usage.iterations or []) < 2:
+        return own
+    shares = [own, *(spent(each, model) for each in requests if each.type not in _OWN_REQUESTS)]
+    last = next((each for each in reversed(requests) if each.type in _OWN_REQUESTS), None)
+    return Spent(
+        sum(share.input_tokens for share in shares),
+        sum(share.output_tokens for share in shares),
+        model,
+        sum(share.cache_read_tokens or 0 for share in shares),
+        sum(share.cache_write_tokens or 0 for share in shares),
+        sum(share.cache_write_1h_tokens or 0 for share in shares) or None,
+        spent(last, model).input_tokens if last else inputs,
+        shares if len(shares) > 1 else None,
+    )

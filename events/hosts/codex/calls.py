@@ -2,21 +2,31 @@
 
 from typing import Any
 
-from forge.events.hosts.base import Translator, todo_list
+from forge.events.hosts.base import Translator, todo_list, tool_input
 from forge.events.hosts.codex import tool_text
 from forge.events.hosts.codex.records import Item, Payload, joined
 from forge.events.hosts.codex.state import CodexState
 from forge.events.model import Data, digest
 from forge.events.recent import remember
 
-ITEMS = frozenset(
-    {"CommandExecution", "FileChange", "McpToolCall", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"}
-)
+_IMAGES = ("ImageGeneration", "image_generation_end", "image_generation_call")
+ENDS = ("exec_command_end", "patch_apply_end", "mcp_tool_call_end", *_IMAGES[1:])
+_ITEMS = frozenset({"CommandExecution", "FileChange", "McpToolCall", "Extension", *_IMAGES, *ENDS})
+# Called directly, these have records of their own. Inside a script, the item is the only one.
+_INNER_ITEMS = {"WebSearch": "web_search", "ImageView": "view_image", "DynamicToolCall": "dynamic_tool"}
+
+
+def is_call(item: Item) -> bool:
+    return item.type in _ITEMS or (item.type in _INNER_ITEMS and (item.id or "").startswith("exec-"))
 
 
 def start(out: Translator[CodexState], payload: Payload) -> None:
     state, name = out.state, payload.name or payload.type.removesuffix("_call")
-    call = payload.call_id or payload.id or f"{state.task}:{digest(repr(payload))}"
+    if (server := payload.namespace or "").startswith("mcp__") and not name.startswith("mcp__"):
+        name = server + ("" if server.endswith("_") or name.startswith("_") else "__") + name
+    if not (call := payload.call_id or payload.id):
+        state.unnamed += 1
+        call = f"{state.task or state.session}:{state.unnamed}:{digest(repr(payload.action))}"
     # Behind some gateways a call's id is unique only in its response.
     remember(state.keys, call, f"{call}:{digest(f'{state.task}{payload.arguments or payload.input}')}", most=32)
     if name == "exec" and payload.input is not None:
@@ -59,7 +69,7 @@ def finish(out: Translator[CodexState], payload: Payload) -> None:
             unrecorded = outcome.output.startswith("Script completed") and not inner_calls
         if unrecorded:
             out.call(state.key(call), call, "exec" if inner_calls else tool, {})
-            out.result(f"{state.key(call)}:result", call, outcome.output, outcome.failed, None)
+            out.result(f"{state.key(call)}:result", call, outcome.output, outcome.failed, None, stopped=outcome.stopped)
         return
 
     failed, exit_code = state.calls.pop(call, (False, None))
@@ -70,8 +80,8 @@ def finish(out: Translator[CodexState], payload: Payload) -> None:
         out.result(f"{state.key(call)}:result", call, "", False, None, polls=polled)
         out.result(f"{polled_key}:exit", polled, outcome.output, False, exit_code)
         return
-    running = {"running": True} if outcome.process else {}
-    out.result(f"{state.key(call)}:result", call, outcome.output, failed or outcome.failed, exit_code, **running)
+    how = {"running": bool(outcome.process), "stopped": outcome.stopped}
+    out.result(f"{state.key(call)}:result", call, outcome.output, failed or outcome.failed, exit_code, **how)
     if outcome.process and outcome.process not in state.processes:
         remember(state.processes, outcome.process, (call, state.key(call)))
 
@@ -90,7 +100,8 @@ def complete(out: Translator[CodexState], item: Item, task: str | None) -> None:
         out.result(f"{key}:exit", call, output, failed, item.exit_code, **late)
     else:
         out.call(state.key(call), call, name, arguments, **late)
-        out.result(f"{state.key(call)}:result", call, output, failed, item.exit_code, **late)
+        stopped = "denied" if item.status == "declined" else None
+        out.result(f"{state.key(call)}:result", call, output, failed, item.exit_code, stopped=stopped, **late)
         for script, (tool, inner_calls, inner_failed) in state.scripts.items():
             threw = failed and name == "apply_patch"
             state.scripts[script] = (tool, inner_calls + 1, inner_failed or threw)
@@ -104,6 +115,13 @@ def _described(item: Item) -> tuple[str, Data, str, bool]:
     if item.type in ("FileChange", "patch_apply_end"):
         paths = list(item.changes or ())
         return "apply_patch", {"path": paths[0], "paths": paths} if paths else {}, printed, failed
+    if item.type not in ("McpToolCall", "mcp_tool_call_end"):
+        # `result` may be an image's bytes.
+        given = {"prompt": item.revised_prompt or item.extension_prompt, "query": item.query, "path": item.path}
+        name = item.kind or item.tool or _INNER_ITEMS.get(item.type, "image_generation")
+        arguments = tool_input(item.arguments) | {key: value for key, value in given.items() if value}
+        output = item.failure or item.saved_path or item.extension_path or ""
+        return str(name), arguments, str(output), failed or bool(item.failure)
     called = item.invocation or {"server": item.server, "tool": item.tool, "arguments": item.arguments}
     output, flagged = _mcp_result(item.result, item.error)
     return (

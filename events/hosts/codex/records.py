@@ -10,13 +10,14 @@ from forge.events.model import Count, Data, ExitCode
 # Records that repeat others or say nothing about the work.
 BOOKKEEPING = frozenset({
     "additional_tools", "agent_reasoning", "agent_reasoning_raw_content", "collab_agent_interaction_end",
-    "collab_agent_spawn_end", "collab_close_end", "collab_waiting_end", "compaction", "configuration_update",
-    "context_compacted",
-    "entered_review_mode", "error", "exited_review_mode", "ghost_snapshot", "inter_agent_communication_metadata",
-    "reasoning", "sub_agent_activity", "thread_rolled_back", "thread_settings_applied", "view_image_tool_call",
-    "web_search_end", "world_state",
-    "AgentMessage", "CollabAgentToolCall", "ContextCompaction", "HookPrompt", "Plan", "Reasoning",
-    "SubAgentActivity", "WebSearch", "ImageView",
+    "collab_agent_spawn_end", "collab_close_end", "collab_resume_end", "collab_waiting_end", "compaction",
+    "compaction_summary", "configuration_update", "context_compacted", "context_compaction",
+    "dynamic_tool_call_request", "dynamic_tool_call_response", "error", "ghost_snapshot", "guardian_assessment",
+    "inter_agent_communication", "inter_agent_communication_metadata", "realtime_item", "reasoning",
+    "retained_context", "security_risk_score", "sub_agent_activity", "undo_completed",
+    "view_image_tool_call", "web_search_end", "world_state",
+    "AgentMessage", "CollabAgentToolCall", "ContextCompaction", "DynamicToolCall", "FunctionCallOutput", "HookPrompt",
+    "ImageView", "Plan", "Reasoning", "Sleep", "SubAgentActivity", "WebSearch",
 })  # fmt: skip
 
 
@@ -28,11 +29,18 @@ class Part(msgspec.Struct, gc=False):
 class Usage(msgspec.Struct, gc=False):
     input_tokens: Tokens = None
     output_tokens: Tokens = None
+    cached_input_tokens: Tokens = None
+    cache_write_input_tokens: Tokens = None
 
 
 class TokenInfo(msgspec.Struct, gc=False):
     total_token_usage: Usage | None = None
     last_token_usage: Usage | None = None
+
+
+class Goal(msgspec.Struct, gc=False):
+    objective: str = ""
+    status: str = "active"
 
 
 class Item(msgspec.Struct, gc=False):
@@ -49,6 +57,7 @@ class Item(msgspec.Struct, gc=False):
     aggregated_output: str | None = None
     stdout: str | None = None
     stderr: str | None = None
+    cwd: str | None = None
     exit_code: ExitCode | None = None
     changes: dict[str, msgspec.Raw] | None = None
     server: str | None = None
@@ -57,6 +66,15 @@ class Item(msgspec.Struct, gc=False):
     invocation: Data | None = None
     result: Any = None
     error: Any = None
+    failure: Any = None
+    kind: Any = None
+    query: Any = None
+    path: Any = None
+    revised_prompt: Any = None
+    saved_path: Any = None
+    # An extension's item spells these two otherwise.
+    extension_prompt: Any = msgspec.field(name="revisedPrompt", default=None)
+    extension_path: Any = msgspec.field(name="savedPath", default=None)
 
 
 class Payload(Item, gc=False):
@@ -76,12 +94,18 @@ class Payload(Item, gc=False):
     model_context_window: Tokens = None
     thread_name: str | None = None
     recipient: str | None = None
+    namespace: str | None = None
+    model: str | None = None
+    num_turns: Count | None = None
+    thread_settings: Data | None = None
+    goal: Goal | None = None
+    goal_turn: str | None = msgspec.field(name="turnId", default=None)
     # session_meta
     timestamp: str | None = None
-    cwd: str | None = None
     git: Data | None = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
+    thread_source: Any = None
     history_mode: str | None = None
     history_base: Data | None = None
     subagent_history_start_ordinal: Count | None = None

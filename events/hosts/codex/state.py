@@ -7,12 +7,17 @@ class CodexState(State):
     subagent: bool = False
     own_from: int = 0  # the first ordinal after a subagent's copy of its parent's history
     window: int | None = None
+    model: str | None = None
 
     task: str | None = None  # Codex's running turn, which is forge's only if a person started it
     prompted: bool = False
     texts: int = 0  # numbers the task's messages, which have no ids
+    unnamed: int = 0  # and its calls that have none
     opening: str | None = None  # the event that opened forge's current turn
     openings: dict[str, str] = {}  # the same for recent tasks, whose commands may end late
+    review: str | None = None  # during a review, a digest of its prompt, which is written twice
+    goal: str = ""  # a digest of the objective
+    new_goal: str = ""  # its text, until work on it starts
 
     has_usage_records: bool = False
     total: tuple[int, int] | None = None

@@ -17,6 +17,10 @@ _FAILURE = re.compile(
     r"Script failed|aborted\b|\w+ (?:verification )?failed\b|failed to parse function arguments|unsupported call"
     r"|execution error|unable to |(?:exec command|patch) rejected"
 )
+_STOPPED = re.compile(
+    r"(?P<denied>(?:exec command|patch) rejected|.{0,300}Rejected\(.{0,3}rejected by user)|(?P<interrupted>aborted\b)"
+    r"|(?P<timeout>command timed out after \d+ )"
+)
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
 _PRINTED_RESULT = re.compile(r'^\{\s*"chunk_id":[^{}]{0,300}?"output":\s*("(?:[^"\\\n]|\\.)*+")\s*\}$', re.M)
 _TOOL = re.compile(r"\btools\.(\w+)\(")
@@ -29,6 +33,11 @@ class Outcome(NamedTuple):
     failed: bool = False
     exit_code: int | None = None
     process: str | None = None  # set while the command is still running
+
+    @property
+    def stopped(self) -> str | None:
+        why = _STOPPED.match(self.output) if self.failed or self.exit_code else None
+        return why.lastgroup if why else None
 
 
 class _ShellJson(msgspec.Struct):

@@ -1,19 +1,24 @@
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import PurePath
+from urllib.parse import unquote
 
 import msgspec
 
-from forge.events.hosts.base import Translator
-from forge.events.hosts.codex import calls, records
+from forge.events.hosts.base import SideFile, Spent, Translator
+from forge.events.hosts.codex import calls, prompts, records
 from forge.events.hosts.codex.records import Payload, Record, joined
 from forge.events.hosts.codex.state import CodexState
 from forge.events.model import Data, digest
 from forge.events.recent import remember
 
+_BY_CODEX = {"subagent", "internal"}  # the sources of threads that no person started
+
 
 class Codex(Translator[CodexState]):
     host = "codex"
     state_type = CodexState
+    _ordinal: int | None = None  # of the line that is being read
 
     @staticmethod
     def recognises(record: Data) -> bool:
@@ -22,6 +27,22 @@ class Codex(Translator[CodexState]):
     @staticmethod
     def is_transcript(path: PurePath) -> bool:
         return path.name.startswith("rollout-")
+
+    def side_files(self) -> list[SideFile]:
+        folders = (folder for folder in self.place.path.parents if folder.name in ("sessions", "archived_sessions"))
+        sessions = next(folders, None) if self.state.session else None
+        return [SideFile(sessions.parent, "session_index.jsonl", self._take_name)] if sessions else []
+
+    def _take_name(self, index: str) -> None:
+        """Each naming of a thread appends a line to the index."""
+        end = len(index)
+        while (found := index.rfind(self.state.session, 0, end)) >= 0:
+            end, stop = index.rfind("\n", 0, found) + 1, index.find("\n", found)
+            with suppress(msgspec.DecodeError):
+                entry = msgspec.json.decode(index[end : stop if stop >= 0 else None], type=Payload)
+                if entry.id == self.state.session:
+                    self.entitle(entry.thread_name, "user")
+                    return
 
     def feed(self, line: bytes) -> None:
         try:
@@ -43,6 +64,11 @@ class Codex(Translator[CodexState]):
             self._begin(payload if kind == "session_meta" else Payload())
         copied = record.ordinal is not None and record.ordinal < self.state.own_from
         if not copied and not (record.metadata and record.metadata.compaction_output):
+            self._ordinal = record.ordinal
+            folder = str((payload.item or payload).cwd or (payload.thread_settings or {}).get("cwd") or "")
+            self.enter(unquote(folder.removeprefix("file://")) if folder.startswith("file://") else folder)
+            if handle is calls.start or payload.role == "assistant":
+                self._start_goal()
             handle(self, payload)
 
     def _begin(self, meta: Payload) -> None:
@@ -56,7 +82,8 @@ class Codex(Translator[CodexState]):
         state.own_from = meta.subagent_history_start_ordinal or 0
         state.inherits_total = bool(meta.history_base)
         # Reverting a turn continues the thread in a further file.
-        continued = meta.history_base and not meta.forked_from_id
+        continued = meta.history_base and (not meta.forked_from_id or f"{session}_" in self.place.path.name)
+        by_codex = meta.thread_source == "subagent" or (isinstance(meta.source, dict) and _BY_CODEX & set(meta.source))
         self.begin(
             session,
             part=f"{state.time:015}" if continued else "",
@@ -64,15 +91,19 @@ class Codex(Translator[CodexState]):
             remote=str((meta.git or {}).get("repository_url") or ""),
             parent=parent and str(parent),
             forkOf=meta.forked_from_id or (parent and str(parent)),
+            subagent=bool(by_codex) and not parent,
         )
+        if continued and meta.history_base and "end_ordinal_exclusive" in meta.history_base:
+            self.rewind(f"{session}:{state.time}", ordinal=meta.history_base["end_ordinal_exclusive"])
 
     def _start_task(self, payload: Payload) -> None:
         state = self.state
         task = payload.turn_id or (f"{state.session}:{state.time}" if payload.type else None)
         if task and task != state.task:
-            state.task, state.prompted, state.texts = task, False, 0
+            state.task, state.prompted, state.texts, state.unnamed = task, False, 0, 0
             if state.opening:
                 remember(state.openings, task, state.opening, most=16)
+        state.model = payload.model or state.model
         if payload.model_context_window and payload.model_context_window != state.window:
             state.window = payload.model_context_window
             self.describe(contextWindow=state.window)
@@ -80,22 +111,55 @@ class Codex(Translator[CodexState]):
     def _end_task(self, payload: Payload) -> None:
         reason = payload.reason or ("error" if payload.error else "completed")
         self.emit(f"{payload.turn_id or self.state.task or self.state.time}:end", "turn/end", {"reason": reason})
-        self.state.task, self.state.prompted = None, False
+        self.state.task, self.state.prompted, self.state.review = None, False, None
 
     def _text_id(self, text: str) -> str:
         """Equal in a child's replay of the task, whose timestamps may be new."""
         self.state.texts += 1
         return f"{self.state.task or self.state.session}:{self.state.texts}:{digest(text[:200])}"
 
-    def _prompt(self, text: str) -> None:
-        state, event_id = self.state, self._text_id(text)
+    def _typed(self, message: str) -> None:
+        state, event_id = self.state, self._text_id(message)
+        if state.review != digest(message):
+            state.review = None if state.review is None else digest(message)
+            state.new_goal = "" if state.new_goal in message else state.new_goal
+            self._prompt(event_id, prompts.request(message))
+
+    def _prompt(self, event_id: str, text: str) -> None:
+        state = self.state
+        data: Data = {"text": text} if self._ordinal is None else {"text": text, "ordinal": self._ordinal}
         if state.prompted and state.task:
-            self.emit(event_id, "user/message", {"text": text, "joins": True})
+            self.emit(event_id, "user/message", data | {"joins": True})
             return
         state.prompted, state.opening = True, event_id
         if state.task:
             remember(state.openings, state.task, event_id, most=16)
-        self.emit(event_id, "user/message", {"text": text})
+        self.emit(event_id, "user/message", data)
+
+    def _goal_updated(self, payload: Payload) -> None:
+        """`/goal` writes no message. A goal that is set as part of a turn comes from the model."""
+        if payload.goal and payload.goal.status == "active":
+            self._note_goal(payload.goal.objective.strip(), by_person=not (payload.goal_turn and self.state.prompted))
+        elif payload.goal and payload.goal.status == "complete":
+            self.state.goal = self.state.new_goal = ""
+
+    def _note_goal(self, objective: str, by_person: bool) -> None:
+        if digest(objective) != self.state.goal:
+            self.state.goal = digest(objective)
+            self.state.new_goal = objective if by_person and not self.is_paused else ""
+
+    def _start_goal(self) -> None:
+        state = self.state
+        if objective := state.new_goal:
+            state.new_goal = ""
+            self._prompt(f"{state.task or state.time}:goal:{state.goal}", objective)
+
+    def _review(self, item: records.Item) -> None:
+        self.state.review = "" if item.type.lower().startswith("entered") else None
+
+    def _rolled_back(self, payload: Payload) -> None:
+        state = self.state
+        self.rewind(f"{state.opening}:{state.time}", prompts=payload.num_turns or 0)
 
     def _message(self, payload: Payload) -> None:
         text = joined(payload.content)
@@ -104,6 +168,9 @@ class Codex(Translator[CodexState]):
             self.emit(self._text_id(text), "assistant/message", {"text": text})
         elif payload.role == "user" and text.startswith("<skill>"):
             self.emit(self._text_id(text), "context/message", {"text": text})
+        elif payload.role in ("user", "developer") and (objective := prompts.objective(text)):
+            self._note_goal(objective, by_person=not self.state.prompted)
+            self._start_goal()
 
     def _agent_message(self, payload: Payload) -> None:
         """Mail between agents. The event of the same name, which has no recipient, repeats a reply."""
@@ -111,21 +178,23 @@ class Codex(Translator[CodexState]):
             return
         text = joined(payload.content)
         if self.state.subagent and not self.state.prompted:
-            self._prompt(text)
+            self._prompt(self._text_id(text), text)
         else:
             self.emit(self._text_id(text), "context/message", {"text": text})
 
     def _item(self, payload: Payload) -> None:
         item = payload.item or payload
         if item.type == "UserMessage":
-            self._prompt(joined(item.content))
-        elif item.type in calls.ITEMS:
+            self._typed(joined(item.content))
+        elif item.type in ("EnteredReviewMode", "ExitedReviewMode"):
+            self._review(item)
+        elif calls.is_call(item):
             calls.complete(self, item, payload.turn_id)
         elif item.type not in records.BOOKKEEPING:
             self.count_unknown(item.type)
 
     def _usage_record(self, payload: Payload) -> None:
-        self.state.has_usage_records = True
+        self.state.has_usage_records, self.state.model = True, payload.model or self.state.model
         self._step(payload.response_id or f"{self.state.task}:{self.state.time}", payload.usage or records.Usage())
 
     def _token_count(self, payload: Payload) -> None:
@@ -141,7 +210,8 @@ class Codex(Translator[CodexState]):
 
     def _step(self, step: str, usage: records.Usage) -> None:
         self.state.last_step = step
-        self.step(step, usage.input_tokens or 0, usage.output_tokens or 0)
+        cache = usage.cached_input_tokens, usage.cache_write_input_tokens
+        self.step(step, Spent(usage.input_tokens or 0, usage.output_tokens or 0, self.state.model, *cache))
 
     def _compacted(self, payload: Payload) -> None:
         state, summary = self.state, payload.message or ""
@@ -154,9 +224,12 @@ class Codex(Translator[CodexState]):
 
 
 _HANDLERS: dict[str, Callable[[Codex, Payload], None]] = {
-    "session_meta": lambda codex, payload: None,
+    **dict.fromkeys(("session_meta", "thread_settings_applied"), lambda codex, payload: None),
     "thread_name_updated": lambda codex, payload: codex.entitle(payload.thread_name),
-    "user_message": lambda codex, payload: codex._prompt(payload.message or ""),
+    "user_message": lambda codex, payload: codex._typed(payload.message or ""),
+    "thread_goal_updated": Codex._goal_updated,
+    "thread_rolled_back": Codex._rolled_back,
+    **dict.fromkeys(("entered_review_mode", "exited_review_mode"), Codex._review),
     "message": Codex._message,
     "agent_message": Codex._agent_message,
     "token_usage_record": Codex._usage_record,
@@ -164,7 +237,7 @@ _HANDLERS: dict[str, Callable[[Codex, Payload], None]] = {
     "compacted": Codex._compacted,
     **dict.fromkeys(("task_started", "turn_started", "turn_context"), Codex._start_task),
     **dict.fromkeys(("task_complete", "turn_complete", "turn_aborted"), Codex._end_task),
-    **dict.fromkeys(("item_completed", "exec_command_end", "patch_apply_end", "mcp_tool_call_end"), Codex._item),
+    **dict.fromkeys(("item_completed", *calls.ENDS), Codex._item),
     **dict.fromkeys(
         ("function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call"), calls.start
     ),

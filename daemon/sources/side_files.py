@@ -1,0 +1,33 @@
+"""Loads the files that a translator names: outputs too large for a transcript, and lists of titles."""
+
+import os
+from contextlib import suppress
+from functools import lru_cache
+from stat import S_ISREG
+
+from forge.events.hosts.base import SideFile
+from forge.events.log.cursors import Stamp, stamp_of
+
+# Of a larger file, this much is read from each end. The door then cuts the text to the size limit, after redacting.
+_END_BYTES = 2 * 1024 * 1024
+
+
+def load(wanted: list[SideFile]) -> None:
+    """A file that is missing or empty, or that a link puts somewhere else, leaves the events as they are."""
+    for folder, name, use in wanted:
+        with suppress(OSError, ValueError):
+            path = os.path.join(os.path.realpath(folder.parent), folder.name, name)
+            inside = os.path.basename(name) == name and os.path.realpath(path) == path
+            if inside and S_ISREG((stat := os.stat(path)).st_mode) and stat.st_size:
+                use(_text(path, stamp_of(stat)))
+
+
+@lru_cache(maxsize=1)  # Every transcript of a host asks for the same list of titles.
+def _text(path: str, stamp: Stamp) -> str:
+    with open(path, "rb") as file:
+        if stamp[0] <= 2 * _END_BYTES:
+            content = file.read(2 * _END_BYTES)
+        else:
+            left_out = f"\n[{stamp[0] - 2 * _END_BYTES:,} bytes left out]\n".encode()
+            content = file.read(_END_BYTES) + left_out + os.pread(file.fileno(), _END_BYTES, stamp[0] - _END_BYTES)
+    return content.decode("utf-8-sig", errors="replace")
