@@ -8,7 +8,10 @@ from forge.events.hosts.claude.records import Block
 _WRAPPER = re.compile(
     r"\s*<(ide_opened_file|ide_selection|ide_diagnostics|system-reminder|system[_-]instruction)>.*?</\1>\s*", re.S
 )
-_INJECTED = ("<task-notification", "<bash-stdout", "<bash-stderr", "<persisted-output", "<system-reminder", "<tick>")
+_INJECTED = (
+    "<task-notification", "<agent-notification", "<bash-notification", "<bash-stdout", "<bash-stderr",
+    "<persisted-output", "<system-reminder", "<tick>",
+)  # fmt: skip
 _FROM_AGENT = re.compile(r"\s*(?:Another Claude session .{0,60}\s+)?<(?:teammate|cross-session|agent)-message[ >]")
 _BUILT_IN = frozenset({"/clear", "/compact", "/config", "/context", "/cost", "/exit", "/help", "/model", "/resume"})
 
@@ -27,7 +30,8 @@ def classify(content: str | list[Block]) -> tuple[Kind, str]:
     texts = [content] if isinstance(content, str) else [block.text for block in content if block.type == "text"]
     text = "\n".join(filter(None, map(_unwrapped, texts)))
     opening = text[:40].lstrip()
-    if texts and not text:
+    # An app that drives Claude Code adds instructions to what a person sends, which may be only an attachment.
+    if texts and not text and not texts[0].lstrip().startswith("<system_instruction>"):
         return Kind.INJECTED, "\n".join(texts)
     if opening.startswith("<local-command-"):
         return Kind.LOCAL_OUTPUT, text

@@ -25,9 +25,9 @@ class Queue(msgspec.Struct, omit_defaults=True):
                 self.given = [*self.given[-_MOST:], (time, left)]
 
     def recorded(self, text: str) -> None:
-        """Several entries may be recorded as one message."""
+        """Several entries may be recorded as one message, and one that was taken back may have been added to."""
         lines = f"\n{text.strip()}\n"
-        self.given = [(time, each) for time, each in self.given if f"\n{each}\n" not in lines]
+        self.given = [(time, each) for time, each in self.given if f"\n{each}" not in lines]
         self.waiting = [each for each in self.waiting if not each or f"\n{each}\n" not in lines]
 
     def answered(self, time: int) -> list[tuple[int, str]]:

@@ -19,6 +19,7 @@ _SAID = re.compile(
     r"\s*(?:\n\nNote: The user's next message|<system-reminder>|\Z)",
     re.S,
 )
+_CANNED = "The user wants to clarify these questions."  # a menu choice, in the place of typed text
 _BACKGROUND = re.compile(r"Command (?:running in|was|did not complete|exceeded) .{0,120}?background.{0,30}?ID: (\w+)")
 _SAVED = re.compile(
     r"(?:Exit code \d+\s+)?(?:<persisted-output>\s*Output too large.{0,40}? saved to: "
@@ -51,6 +52,8 @@ def outcome(output: str, is_error: bool | None) -> Outcome:
         return Outcome(output, task=background and background[1], saved_as=saved and saved[1])
     exited, why = _EXIT_CODE.match(output), _STOPPED.match(output[:1000])
     if why and why["denied"] and not exited and (said := _SAID.search(output)):
+        if said[1].startswith(_CANNED):
+            return Outcome(output, None, "denied")
         return Outcome(output[: said.start(1)].rstrip(), None, "denied", said[1])
     stopped = why.lastgroup if why and not (exited and why["denied"]) else None
     return Outcome(output, int(exited[1]) if exited else None, stopped, saved_as=saved and saved[1])
