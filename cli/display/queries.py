@@ -51,6 +51,8 @@ def _turns(turns: list[Json]) -> None:
 
 
 def _about(turn: Json) -> str:
+    if turn.get("rewound"):
+        return f"(rewound) {turn['prompt']}"
     return f"({', '.join(turn['reasons'])}) {turn['prompt']}" if turn["candidate"] else str(turn["prompt"])
 
 

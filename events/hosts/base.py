@@ -53,7 +53,7 @@ class Spent(msgspec.Struct, rename="camel", omit_defaults=True):
     model: str | None = None
     cache_read_tokens: Tokens = None
     cache_write_tokens: Tokens = None
-    cache_write_1h_tokens: Tokens = None
+    cache_write_1h_tokens: Tokens = msgspec.field(name="cacheWrite1hTokens", default=None)
     context_tokens: Tokens = None
     shares: "list[Spent] | None" = None
 

@@ -1,3 +1,5 @@
+import json
+
 from tests.support.transcripts import Claude
 
 
@@ -99,3 +101,80 @@ def test_a_call_id_that_a_gateway_uses_again_is_a_new_call(forge):
         log.user([{"type": "tool_result", "tool_use_id": "call_0", "is_error": True}])
     read(forge, log)
     assert forge.turns("s", "toolCalls", "errors") == [(3, 3)]
+
+
+def data_of(forge, kind):
+    return [event["data"] for event in forge.events(session="s") if event["type"] == kind]
+
+
+def test_words_typed_in_a_rejection_or_left_only_in_the_queue_are_the_persons_once(forge):
+    rejected = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:"
+    log = Claude("s").user("go").tool(output=f"{rejected}\nuse pnpm", error=True).tool(output=f"{rejected}\nquoted")
+    for text, leaves in (("only queued", "remove"), ("attached", "remove"), ("taken back", "popAll")):
+        log.add("queue-operation", operation="enqueue", content=text).add("queue-operation", operation=leaves)
+        if text == "attached":
+            log.add("attachment", attachment={"type": "queued_command", "prompt": text})
+        read(forge, log)
+        read(forge, log.reply("ok"))
+    assert [said["text"] for said in data_of(forge, "user/message")] == ["go", "use pnpm", "only queued", "attached"]
+    assert [result.get("stopped") for result in data_of(forge, "tool/result")] == ["denied", None]
+    assert [hit["kind"] for hit in forge.call("search", query="pnpm", all=True)["hits"]] == ["prompt"]
+    assert len(forge.turns("s")) == 1
+
+
+def test_a_background_command_ends_in_the_turn_that_started_it(forge):
+    log = Claude("s").user("go")
+    for task in ("b1", "b2"):
+        log.tool(command="make", output=f"Command running in background with ID: {task}. Output is being written")
+    summary = '<summary>Background command "make" failed with exit code 2</summary>'
+    log.user("next").user(f"<task-notification><task-id>b1</task-id><status>failed</status>{summary}")
+    read(forge, log.tool("TaskStop", output='{"message":"Successfully stopped task: b2 (make)"}'))
+    results = [
+        (each.get("running"), each.get("exitCode"), each.get("stopped")) for each in data_of(forge, "tool/result")
+    ]
+    assert results == [(True, None, None)] * 2 + [(None, 2, None), (None, None, None), (None, None, "interrupted")]
+    assert forge.turns("s", "errors") == [(1,), (0,)]
+
+
+def test_a_step_keeps_its_model_and_its_cache_use(forge):
+    usage = {"input_tokens": 1, "cache_read_input_tokens": 20, "cache_creation_input_tokens": 300, "output_tokens": 4}
+    usage["cache_creation"] = {"ephemeral_5m_input_tokens": 100, "ephemeral_1h_input_tokens": 200}
+    read(forge, Claude("s").user("go").add("assistant", message={"id": "m", "model": "opus", "usage": usage}))
+    cache = {"cacheReadTokens": 20, "cacheWriteTokens": 300, "cacheWrite1hTokens": 200}
+    assert data_of(forge, "step/end") == [{"inputTokens": 321, "outputTokens": 4, "model": "opus"} | cache]
+
+
+def test_a_saved_output_is_read_only_from_the_sessions_own_folder(forge):
+    folder = ".claude/projects/-work-app/s/tool-results"
+    forge.write(f"{folder}/big.txt", b"first\n" + b"filler line\n" * 500_000 + b"last")
+    forge.write("other/tool-results/theirs.txt", b"private")
+    theirs = forge.home / "other/tool-results/theirs.txt"
+    (forge.home / folder / "link.txt").symlink_to(theirs)
+    log = Claude("s").user("go")
+    for path in (f"/old/home/{folder}/big.txt", theirs, forge.home / folder / "link.txt"):
+        log.tool(output=f"<persisted-output>\nOutput too large (6MB). Full output saved to: {path}\n\nPreview")
+    read(forge, log)
+    whole, *previews = [result["output"] for result in data_of(forge, "tool/result")]
+    assert whole.startswith("first") and whole.endswith("last") and len(whole) < 101_000
+    assert [preview[-7:] for preview in previews] == ["Preview"] * 2
+
+
+def test_what_is_filed_under_another_session_goes_to_its_own_at_its_time(forge):
+    resumed = Claude("s").turn("one").turn("two").turn("three")
+    left = Claude("left").turn("other")
+    left.records += resumed.records[4:8]
+    del resumed.records[4:8]
+    left.records += [{"type": "custom-title", "customTitle": name, "sessionId": name} for name in ("s", "unknown")]
+    left.records.append({"type": "summary", "summary": "Its own", "leafUuid": left.records[3]["uuid"]})
+    read(forge, left)
+    read(forge, resumed)
+    assert forge.turns("s", "prompt") == [("one",), ("two",), ("three",)]
+    assert {name: session["title"] for name, session in forge.sessions().items()} == {"s": "s", "left": "Its own"}
+
+
+def test_a_record_is_read_after_one_that_was_cut_short_and_at_the_end_of_a_file(forge):
+    log = Claude("s").user("one").user("lost").user("two").user("three").user("four")
+    one, lost, two, three, four = (json.dumps(record).encode() for record in log.records)
+    forge.write(log.path, one + b"\n" + lost[:40] + two + b"\n" + three + b"\0\0" + four)
+    assert sum(source["badLines"] for source in forge.call("import")["sources"]) == 1
+    assert forge.turns("s", "prompt") == [("one",), ("two",), ("three",), ("four",)]

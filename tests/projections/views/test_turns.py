@@ -23,6 +23,7 @@ def test_a_turn_has_its_counts(forge):
         "outputTokens": 15,
         "estTokens": 255,
         "wasted": False,
+        "rewound": False,
         "candidate": False,
         "reasons": [],
     }
