@@ -34,7 +34,7 @@ def unglued(line: bytes) -> list[bytes]:
             end = decode(text, start)[1]
             found.append(text[start:end])
             start = end
-    if rest := text[start:].strip(_PADDING):
+    if rest := text[start:].strip(_PADDING if found else None):
         # A writer that died in a record is followed by one that starts a record with the same key.
         cut = rest.rfind(key[0]) if (key := _FIRST_KEY.match(rest)) else 0
         with suppress(ValueError, RecursionError):
