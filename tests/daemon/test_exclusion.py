@@ -8,7 +8,7 @@ from forge.actions.setup import launchers
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from tests.support.forge import event, eventually, prompt, ran
-from tests.support.transcripts import Claude, Codex
+from tests.support.transcripts import Claude, Codex, dsh_log, dsh_turn
 
 
 def git(folder, *words):
@@ -176,3 +176,37 @@ def test_a_hook_passes_its_variable_to_a_running_daemon(forge):
     line = launchers.hook_line("claude")
     subprocess.run(line, shell=True, input=json.dumps(payload).encode(), env=variables, check=True)
     eventually(lambda: forge.json("status")["excluded"] == ['/a "b\\é', "/work"])
+
+
+def test_each_hosts_change_of_folder_ends_the_recording(forge):
+    forge.configure('exclude = ["/acme"]')
+    claude = Claude("claude").turn("before")
+    claude.cwd = "/acme/app"
+    claude.turn("hush").cwd = "/work/app"
+    claude.turn("hush again").write(forge)
+    relocated = Claude("relocated").turn("before")
+    relocated.records.append({"type": "relocated", "sessionId": "relocated", "relocatedCwd": "/acme"})
+    relocated.turn("hush").write(forge)
+    Codex("codex").prompt("before").done().add("turn_context", cwd="/acme").prompt("hush").write(forge)
+    moved = [*dsh_turn(1, "before"), ("working-directory/change", {"cwd": "/acme"}), *dsh_turn(2, "hush")]
+    forge.write(".dsh/sessions/--work--/dsh/session.jsonl.zstd", dsh_log(moved, session="dsh"))
+    typed = [{"id": text, "type": "user", "content": [{"text": text}]} for text in ("before", "hush")]
+    header = {"sessionId": "gemini", "projectHash": "0", "directories": ["/work/app"]}
+    added = {"$set": {"directories": ["/work/app", "/acme"]}}
+    forge.write(".gemini/tmp/app/chats/session-1.jsonl", [header, typed[0], added, typed[1]])
+    forge.call("import")
+    for name in ("claude", "relocated", "codex", "dsh", "gemini"):
+        assert forge.turns(name, "prompt") == [("before",)]
+    assert b"hush" not in forge.stored_bytes()
+    assert b"acme" not in forge.stored_bytes()
+
+
+def test_a_session_stops_growing_when_the_folder_that_it_has_moved_to_is_listed(forge):
+    log = Claude("s").turn("before")
+    log.cwd = "/acme"
+    log.turn("not listed yet").write(forge)
+    forge.call("import")
+    forge.json("exclude", "/acme")
+    log.turn("hush").write(forge)
+    forge.call("import")
+    assert len(forge.turns("s")) == 2
