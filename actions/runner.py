@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, Literal, NamedTuple
 
+from forge.config.hosts import HOSTS
 from forge.config.paths import BY_AGENT, is_agents_shell
 
 # Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
@@ -18,7 +19,7 @@ Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", 
 _POLL_SECONDS = 0.02
 # What hosts set to name a session, its folders, or a way into it. Their settings and keys are not among these.
 _OF_A_SESSION = re.compile(
-    r"(CLAUDE|CODEX|GEMINI|DSH)_(\w+_)?"
+    rf"({'|'.join(host.variable_prefix for host in HOSTS.values())})_(\w+_)?"
     r"(SESSION|THREAD|(TURN|CALL|AGENT)_ID|MESSAGING|CHILD|PID|SSE_PORT|ENV_FILE|CWD|(PROJECT|PLANS)_DIR)(_\w+)?"
 )
 # Reads a process group's id, waits until its input ends, and then stops that group. $1 is the grace in seconds.

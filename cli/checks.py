@@ -12,6 +12,7 @@ from forge.actions.setup import plan, probes
 from forge.cli.display.layout import local_time
 from forge.cli.offline import snapshot
 from forge.config.errors import ForgeError
+from forge.config.hosts import HOSTS
 from forge.config.paths import Home, transcript_folders
 from forge.config.settings import SettingsFile
 from forge.events.client import Client
@@ -68,7 +69,7 @@ def _daemon(_: Home) -> Iterator[Data]:
     for folder, host in transcript_folders().items():
         if os.path.isdir(folder) and not os.access(folder, os.R_OK | os.X_OK):
             yield _result(host, "fail", f"cannot read {folder}", "Check its permissions.")
-        elif folder not in watched and os.path.isdir(folder):
+        elif folder not in watched and os.path.exists(folder):
             yield _result(host, "warn", f"{folder} is not watched", "Restart the daemon from this shell.")
     for source in status["sources"]:
         yield from _source(source)
@@ -121,8 +122,8 @@ def _links(host: str, last_hook: str | None) -> Iterator[Data]:
     else:
         last = local_time(last_hook) or "none yet"
         yield _result(host, "ok", f"set up, and the hook reaches the daemon; last hook: {last}")
-        if host == "codex" and (events := probes.untrusted_codex_hooks()):
-            yield _result(host, "warn", f"hooks not yet trusted: {', '.join(events)}", "Enter /hooks in Codex.")
+        if (trust := HOSTS[host].trust) and (events := probes.untrusted_hooks(host, trust)):
+            yield _result(host, "warn", f"hooks not yet trusted: {', '.join(events)}", trust.advice)
 
 
 def _folder(home: Home) -> Iterator[Data]:

@@ -6,40 +6,42 @@ Every command imports this, so it uses os.path: pathlib and platformdirs take lo
 import os
 import sys
 
-HOSTS = ("claude", "codex", "gemini", "dsh")
+from forge.config.hosts import HOSTS as HOSTS
+
 OWN_SKILL = "forge-sessions"  # the one that `setup` puts in the skill folders
-_MAC_FOLDER = "~/Library/Application Support" if sys.platform == "darwin" else None
-_DEFAULTS = {
-    "XDG_DATA_HOME": _MAC_FOLDER or "~/.local/share",
-    "XDG_CONFIG_HOME": _MAC_FOLDER or "~/.config",
-    "CLAUDE_CONFIG_DIR": "~/.claude",
-    "CODEX_HOME": "~/.codex",
-    "GEMINI_CLI_HOME": "~",
-    "DSH_HOME": "~/.dsh",
-    "DSH_AGENTS_HOME": "~/.agents",
-}
-_SESSION_VARIABLES = {
-    "claude": "CLAUDE_CODE_SESSION_ID",
-    "codex": "CODEX_THREAD_ID",
-    "gemini": "GEMINI_SESSION_ID",
-    "dsh": "DSH_SESSION_ID",
-}
 BY_AGENT = "STARTED_BY_AGENT"  # stands in for the session's variables in a program that forge starts for an agent
+_MAC_FOLDER = "~/Library/Application Support" if sys.platform == "darwin" else None
+_DATA = "${XDG_DATA_HOME:-" + (_MAC_FOLDER or "~/.local/share") + "}"
+_CONFIG = "${XDG_CONFIG_HOME:-" + (_MAC_FOLDER or "~/.config") + "}"
+_OF_HOSTS = [variable for host in HOSTS.values() for variable in host.variables]
+
+
+def _parts(path: str) -> tuple[str, str, str]:
+    """Of `${NAME:-DEFAULT}REST`."""
+    inside, _, rest = path[2:].rpartition("}")
+    name, _, default = inside.partition(":-")
+    return name, default, rest
+
+
 # The variables that move the folders below. Programs that a host starts with a scrubbed environment need them.
-FOLDER_VARIABLES = ("HOME", "FORGE_HOME", *_DEFAULTS)
+FOLDER_VARIABLES = ("HOME", "FORGE_HOME", *(_parts(each)[0] for each in (_DATA, _CONFIG, *_OF_HOSTS)))
 
 
-def _folder(variable: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or _DEFAULTS[variable]))
+def expanded(path: str) -> str:
+    """A path as the hosts' facts write it."""
+    if path.startswith("${"):
+        name, default, rest = _parts(path)
+        path = (os.environ.get(name) or expanded(default)) + rest
+    return os.path.abspath(os.path.expanduser(path))
 
 
 def moved_folders() -> dict[str, str]:
     """The folder variables that make a difference, so that shells which mean the same folders give the same."""
-    moved = {name: _folder(name) for name in FOLDER_VARIABLES if os.environ.get(name)}
-    for name, default in _DEFAULTS.items():
-        overridden = name.startswith("XDG_") and "FORGE_HOME" in moved
-        if overridden or os.path.realpath(_folder(name)) == os.path.realpath(os.path.expanduser(default)):
-            moved.pop(name, None)
+    moved = {name: expanded(value) for name in ("HOME", "FORGE_HOME") if (value := os.environ.get(name))}
+    for variable in _OF_HOSTS if "FORGE_HOME" in moved else (_DATA, _CONFIG, *_OF_HOSTS):
+        name, default, _ = _parts(variable)
+        if os.path.realpath(expanded(variable)) != os.path.realpath(expanded(default)):
+            moved[name] = expanded(variable)
     return moved
 
 
@@ -52,8 +54,8 @@ class Home:
         if chosen:
             self.root = settings_folder = os.path.abspath(os.path.expanduser(chosen))
         else:
-            self.root = os.path.join(_folder("XDG_DATA_HOME"), "forge")
-            settings_folder = os.path.join(_folder("XDG_CONFIG_HOME"), "forge")
+            self.root = os.path.join(expanded(_DATA), "forge")
+            settings_folder = os.path.join(expanded(_CONFIG), "forge")
         self.settings = os.path.join(settings_folder, "config.toml")
         self.database = os.path.join(self.root, "forge.db")
         self.index = os.path.join(self.root, "index.db")
@@ -72,45 +74,24 @@ class Home:
             os.chmod(self.root, 0o700)
 
 
-def host_folders() -> dict[str, str]:
-    return {
-        "claude": _folder("CLAUDE_CONFIG_DIR"),
-        "codex": _folder("CODEX_HOME"),
-        "gemini": os.path.join(_folder("GEMINI_CLI_HOME"), ".gemini"),
-        "dsh": _folder("DSH_HOME"),
-    }
-
-
 def skill_folders() -> dict[str, str]:
-    """Where each host looks for the user's own skills. Claude Code alone does not read `.agents`."""
-    return {
-        "claude": os.path.join(host_folders()["claude"], "skills"),
-        "codex": os.path.expanduser("~/.agents/skills"),
-        "gemini": os.path.join(_folder("GEMINI_CLI_HOME"), ".agents", "skills"),
-        "dsh": os.path.join(_folder("DSH_AGENTS_HOME"), "skills"),
-    }
+    """Where each host looks for the user's own skills."""
+    return {name: expanded(host.skills) for name, host in HOSTS.items()}
 
 
 def transcript_folders() -> dict[str, str]:
-    """Each folder that a host writes transcripts to, with that host's name."""
-    inside = {
-        "claude": ["projects"],
-        "codex": ["sessions", "archived_sessions"],
-        "gemini": ["tmp"],
-        "dsh": ["sessions"],
-    }
-    usual = {os.path.join(folder, name): host for host, folder in host_folders().items() for name in inside[host]}
-    # Gemini CLI's macOS sandbox may not write to its usual folder.
-    return usual | {os.path.join(_folder("GEMINI_CLI_HOME"), ".cache", ".gemini", "tmp"): "gemini"}
+    """Each folder or database that a host writes transcripts to, with that host's name."""
+    return {expanded(path): name for name, host in HOSTS.items() for path in host.transcripts}
 
 
 def host_sessions(host: str | None = None) -> list[str]:
     """The sessions that the environment names, for one host or any. An agent that another started inherits its id."""
-    found = (os.environ.get(variable) for owner, variable in _SESSION_VARIABLES.items() if host in (None, owner))
-    return list(dict.fromkeys(filter(None, found)))
+    variables = (each.session_variable for name, each in HOSTS.items() if host in (None, name))
+    return list(dict.fromkeys(filter(None, map(os.environ.get, filter(None, variables)))))
 
 
 def is_agents_shell() -> bool:
-    # An older Claude Code names no session. Its editor extensions set CLAUDECODE in people's own terminals too.
-    older_claude = os.environ.get("CLAUDECODE") and not os.isatty(0)
-    return bool(older_claude or host_sessions()) or any(map(os.environ.get, ("GEMINI_CLI", "DSH_SHELL", BY_AGENT)))
+    marks = [BY_AGENT]
+    for host in HOSTS.values():
+        marks += host.shell_variables + (() if os.isatty(0) else host.terminal_variables)
+    return bool(host_sessions()) or any(map(os.environ.get, marks))

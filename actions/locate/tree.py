@@ -8,11 +8,13 @@ from fnmatch import fnmatchcase
 
 from forge.actions.runner import Bounds, absolute_path, run
 from forge.config.errors import ForgeError
+from forge.config.hosts import HOSTS
 from forge.projections.locate.paths import checkout_of
 
 _ENV_FILES = (".env*", "*.env", "*.env.*")
 _SKIPPED = """.git .hg .svn .jj node_modules __pycache__ .venv .tox .nox .cache .mypy_cache .ruff_cache
-    .pytest_cache .next .ssh .aws .gnupg .netrc .npmrc .pypirc **/.claude/worktrees"""
+    .pytest_cache .next .ssh .aws .gnupg .netrc .npmrc .pypirc"""
+_WORKTREES = [f"**/{host.worktrees}" for host in HOSTS.values() if host.worktrees]
 _MOST_FILE_BYTES = 4 * 1024 * 1024
 _MOST_OUTPUT_BYTES = 256 * 1024 * 1024
 _INSTALLERS = {
@@ -34,7 +36,7 @@ class Tree:
         # A user's own configuration could follow links, or switch .gitignore off.
         self._command = ["rg", "--no-config", "--no-messages", "--hidden", "--null"]
         self._command += [f"--iglob=!{pattern}" for pattern in _ENV_FILES]
-        self._command += [f"--glob=!{pattern}" for pattern in _SKIPPED.split()]
+        self._command += [f"--glob=!{pattern}" for pattern in (*_SKIPPED.split(), *_WORKTREES)]
         # Inside a repository, this option would also apply the .gitignore files above it.
         self._command += [] if checkout_of(folder) else ["--no-require-git"]
 

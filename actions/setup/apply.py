@@ -12,21 +12,17 @@ from forge.actions.files import file_errors, read_if_there, remove_if_empty, rep
 from forge.actions.setup import plan, service
 from forge.actions.setup.plan import Change, Link
 from forge.config.errors import ForgeError
-from forge.config.paths import HOSTS, Home, host_folders, moved_folders, skill_folders
+from forge.config.hosts import HOSTS, titles
+from forge.config.paths import Home, expanded, moved_folders, skill_folders
 from forge.events.client.shapes import Json
 from forge.events.client.sync import running, stop
-
-_NEXT_STEPS = {
-    "codex": "Codex runs only hooks that you trust: start it, enter /hooks, and trust the ones that name forge.",
-    "gemini": "Gemini CLI loads hooks and MCP servers only in folders that you have told it to trust.",
-}
 
 
 def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> Json:
     chosen = list(dict.fromkeys(named)) or (list(HOSTS) if remove else hosts.installed())
     if not chosen and not with_service:
         next_action = f"Name the ones to prepare for: {', '.join(HOSTS)}."
-        raise ForgeError("no_hosts", "found none of Claude Code, Codex, Gemini CLI and DSH", next_action)
+        raise ForgeError("no_hosts", f"found none of {titles('and')}", next_action)
     links = [link for host in chosen for link in plan.host_links(host)]
     staying = [host for host in HOSTS if remove and host not in chosen and _may_be_linked(host)]
     # A skill stays while a host that reads the same folder is still set up.
@@ -49,8 +45,10 @@ def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> 
             failures.append(error)
             continue
         done = done | {path: _shown(change, backups.get(path)) for path, change in changes.items() if path not in done}
-        if changes and not remove:
-            notes.append(_start_service() if host == "service" and not dry_run else _NEXT_STEPS.get(host))
+        if changes and not remove and host != "service":
+            notes.append(HOSTS[host].after_setup)
+        elif changes and not remove and not dry_run:
+            notes.append(_start_service())
 
     if remove and not dry_run:
         notes.append(_stop_recording(staying + ["the service"] * (bool(named) and service.unit()[0].exists())))
@@ -135,7 +133,8 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
 
 def _remove_empty_folders(file: Path) -> None:
     """An empty folder would make its host count as installed. One that a variable names may have to exist."""
-    tops = [*map(Path, host_folders().values()), *(Path(folder).parent for folder in skill_folders().values())]
+    tops = [Path(expanded(host.folder)) for host in HOSTS.values()]
+    tops += [Path(folder).parent for folder in skill_folders().values()]
     for folder in file.parents:
         if any(map(folder.is_relative_to, tops)) and str(folder) not in moved_folders().values():
             remove_if_empty(folder)

@@ -10,21 +10,16 @@ import yaml
 
 from forge.actions.setup import launchers, toml_tables
 from forge.actions.setup.jsonc import Document
-from forge.config.paths import FOLDER_VARIABLES, moved_folders
+from forge.config.hosts.facts import Hooks, Server
+from forge.config.paths import FOLDER_VARIABLES
 
-# None runs before a tool call, so none can block one. Gemini's timeout is in milliseconds.
-HOOK_EVENTS = {
-    "claude": (("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop"), 5),
-    "codex": (("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop"), 5),
-    "gemini": (("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent"), 5000),
-}
 _BEGIN, _END = "# forge: begin (written by `forge-cli setup`)", "# forge: end"
 
 
-def hooks(host: str, text: str, wanted: bool) -> str:
-    """A hook of ours is changed where it stands and a new one goes last, since Codex trusts hooks by their place."""
-    document, (events, timeout) = Document(text), HOOK_EVENTS[host]
-    ours = {"type": "command", "command": launchers.hook_line(host), "timeout": timeout}
+def hooks(host: str, edit: Hooks, text: str, wanted: bool) -> str:
+    """A hook of ours is changed where it stands and a new one goes last, as a host may trust hooks by their place."""
+    document, events = Document(text), edit.events
+    ours = {"type": "command", "command": launchers.hook_line(host), "timeout": edit.timeout}
     listed = [event for event, groups in document.get(("hooks",), dict).items() if isinstance(groups, list)]
     for event in dict.fromkeys([*events, *listed] if wanted else listed):
         groups = document.get(("hooks", event), list)
@@ -50,58 +45,53 @@ def hooks_of(group: Any) -> list[Any]:
     return found if isinstance(found, list) else []
 
 
-def json_server(text: str, wanted: bool) -> str:
+def json_server(edit: Server, text: str, wanted: bool) -> str:
     document = Document(text)
-    present = document.get(("mcpServers",), dict).get("forge")
-    if (server := _server(present, wanted)) == present:
+    present = document.get((edit.key,), dict).get("forge")
+    if (server := _server(edit, present, wanted)) == present:
         return text
     if server:
-        document.set(("mcpServers", "forge"), server)
+        document.set((edit.key, "forge"), server)
     else:
-        document.delete(("mcpServers", "forge"))
+        document.delete((edit.key, "forge"))
     return document.text
 
 
-def toml_server(text: str, wanted: bool) -> str:
-    servers = tomllib.loads(text).get("mcp_servers", {})
+def toml_server(edit: Server, text: str, wanted: bool) -> str:
+    servers = tomllib.loads(text).get(edit.key, {})
     if not isinstance(servers, dict):
-        raise ValueError("`mcp_servers` is not a table")
+        raise ValueError(f"`{edit.key}` is not a table")
     present = servers.get("forge")
-    if (server := _server(present, wanted)) == present:
+    if (server := _server(edit, present, wanted)) == present:
         return text
-    return toml_tables.put(text, "mcp_servers", "forge", server)
+    return toml_tables.put(text, edit.key, "forge", server)
 
 
-def _server(present: Any, wanted: bool) -> Any:
+def _server(edit: Server, present: Any, wanted: bool) -> Any:
     """What the entry named forge should be. Options that the user added to ours stay."""
-    args = present.get("args") if isinstance(present, Mapping) else None
-    if present is not None and not (isinstance(args, list) and "forge.cli" in args):
+    values = present.values() if isinstance(present, Mapping) else ()
+    if present is not None and not any(isinstance(words, list) and "forge.cli" in words for words in values):
         if wanted:
             raise ValueError("another MCP server is already named forge")
         return present
     if not wanted:
         return None
-    present = present or {}
-    if not isinstance(variables := present.get("env") or {}, Mapping):
-        raise ValueError("the `env` of the server named forge holds an unexpected kind of value")
-    theirs = {name: value for name, value in variables.items() if name not in FOLDER_VARIABLES}
-    return {**present, **launchers.mcp_server(), "env": theirs | moved_folders()}
+    present, ours = present or {}, launchers.filled(edit.entry)
+    for key in (key for key, value in edit.entry.items() if value == "<variables>"):
+        if not isinstance(variables := present.get(key) or {}, Mapping):
+            raise ValueError(f"the `{key}` of the server named forge holds an unexpected kind of value")
+        ours[key] = {name: value for name, value in variables.items() if name not in FOLDER_VARIABLES} | ours[key]
+    return {**present, **ours}
 
 
-def dsh_rows(text: str, wanted: bool) -> str:
+def rows(item: dict[str, Any], text: str, wanted: bool) -> str:
     """Our rows stand between two comments, so the rest of the YAML, with its tags, is never rewritten."""
     _rows_of(text)
     block = re.search(rf"^{re.escape(_BEGIN)}\r?\n.*?^{_END}\r?\n", text, re.M | re.S)
     rest = text[: block.start()] + text[block.end() :] if block else text
     if not wanted:
         return rest
-    plugin = {"id": "forge", "name": str(launchers.INSTALLED / "dsh-plugin.mjs")}
-    server = {"serverName": "forge", "transport": "stdio", **launchers.mcp_server()}
-    rows = [
-        plugin | {"config": {"hook": launchers.hook_words("dsh")}},
-        {"id": "forge-mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": server},
-    ]
-    line, others = json.dumps({"insert": rows}, ensure_ascii=False), _rows_of(rest)
+    line, others = json.dumps(item, ensure_ascii=False), _rows_of(rest)
     if block and line in block[0]:
         return text
     newline = "\r\n" if "\r\n" in text else "\n"

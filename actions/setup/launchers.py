@@ -1,14 +1,19 @@
 """The commands that hosts are given. They name this Python by its path, since a host's PATH may lack it."""
 
+import json
+import re
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 from forge.config import install
-from forge.config.paths import HOSTS, Home, moved_folders
+from forge.config.hosts import HOSTS
+from forge.config.paths import Home, moved_folders
 
 INSTALLED = Path(install.__file__).parent
 CLI = [sys.executable, "-P", "-m", "forge.cli"]
+HOOK_SCRIPT = "/forge/config/install/hook.py"
 
 
 def hook_words(host: str) -> list[str]:
@@ -33,9 +38,27 @@ def is_our_hook(hook: object) -> bool:
             | [_, "-I", "-S", script, host, _]
             | [_, "-I", "-S", script, host, _, "chosen"]
         ):
-            return script.endswith("/forge/config/install/hook.py") and host in HOSTS
+            return script.endswith(HOOK_SCRIPT) and host in HOSTS
     return False
 
 
-def mcp_server() -> dict[str, object]:
-    return {"command": CLI[0], "args": [*CLI[1:], "mcp"], "env": moved_folders()}
+def filled_text(text: str, host: str) -> str:
+    """JSON or JavaScript, with the placeholders that `config/hosts/facts.py` lists replaced."""
+    values: dict[str, Any] = {
+        "hook_line": hook_line(host),
+        "hook_words": hook_words(host),
+        "installed": str(INSTALLED),
+        "program": CLI[0],
+        "arguments": [*CLI[1:], "mcp"],
+        "command": [*CLI, "mcp"],
+        "variables": moved_folders(),
+    }
+
+    def written(found: re.Match[str]) -> str:
+        return json.dumps(values[found[1]] + found[2] if found[2] else values[found[1]], ensure_ascii=False)
+
+    return re.sub(rf'"<({"|".join(values)})>([^"]*)"', written, text)
+
+
+def filled(template: dict[str, object], host: str = "") -> dict[str, Any]:
+    return dict(json.loads(filled_text(json.dumps(template), host)))

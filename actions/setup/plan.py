@@ -1,8 +1,10 @@
 """Which files `setup` changes, and to what. Nothing is written here."""
 
+import json
 import os
 from collections.abc import Callable
 from functools import partial
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +13,9 @@ from tomlkit.exceptions import TOMLKitError
 from forge.actions.files import read_if_there
 from forge.actions.setup import edits, launchers, service
 from forge.config.errors import ForgeError
-from forge.config.paths import OWN_SKILL, host_folders, skill_folders
+from forge.config.hosts import HOSTS
+from forge.config.hosts.facts import Edit, Hooks, OwnFile, Rows, Server
+from forge.config.paths import OWN_SKILL, expanded
 
 _BOM = "\ufeff"
 
@@ -32,25 +36,29 @@ class Change(NamedTuple):
 
 
 def host_links(host: str) -> list[Link]:
-    folder, hooks = Path(host_folders()[host]), partial(edits.hooks, host)
-    # Without CLAUDE_CONFIG_DIR, this file is beside the folder rather than in it.
-    claude_state = (folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()) / ".claude.json"
-    settings: dict[str, list[tuple[str, Path, Callable[[str, bool], str]]]] = {
-        "claude": [("hooks", folder / "settings.json", hooks), ("MCP server", claude_state, edits.json_server)],
-        "codex": [("hooks", folder / "hooks.json", hooks), ("MCP server", folder / "config.toml", edits.toml_server)],
-        "gemini": [
-            ("hooks", folder / "settings.json", hooks),
-            ("MCP server", folder / "settings.json", edits.json_server),
-        ],
-        "dsh": [("plugin and MCP server", folder / "cordis.patch.yml", edits.dsh_rows)],
-    }
-    skill: Callable[[str, bool], str] = partial(
-        edits.whole_file, (launchers.INSTALLED / "SKILL.md").read_text(encoding="utf-8"), "skill_commit"
-    )
-    return [
-        Link(host, *each)
-        for each in (*settings[host], ("skill", Path(skill_folders()[host], OWN_SKILL, "SKILL.md"), skill))
-    ]
+    skill = partial(edits.whole_file, (launchers.INSTALLED / "SKILL.md").read_text(encoding="utf-8"), "skill_commit")
+    links = [Link(host, edit.part, path_of(edit), _editor(host, edit)) for edit in HOSTS[host].setup]
+    return [*links, Link(host, "skill", Path(expanded(HOSTS[host].skills), OWN_SKILL, "SKILL.md"), skill)]
+
+
+def path_of(edit: Edit) -> Path:
+    paths = [Path(expanded(path)) for path in edit.paths]
+    return next(filter(os.path.exists, paths), paths[0])
+
+
+def _editor(host: str, edit: Edit) -> Callable[[str, bool], str]:
+    match edit:
+        case Hooks():
+            return partial(edits.hooks, host, edit)
+        case Server():
+            return partial(edits.toml_server if edit.paths[0].endswith(".toml") else edits.json_server, edit)
+        case Rows():
+            return partial(edits.rows, launchers.filled(edit.item, host))
+        case OwnFile(content=str(name)):
+            content = resources.files(f"forge.events.hosts.{host}").joinpath(name).read_text(encoding="utf-8")
+        case OwnFile():
+            content = json.dumps(edit.content, indent=2) + "\n"
+    return partial(edits.whole_file, launchers.filled_text(content, host), launchers.HOOK_SCRIPT)
 
 
 def service_link() -> Link:

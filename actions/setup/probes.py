@@ -2,34 +2,19 @@
 
 import json
 import tomllib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import anyio
 
+from forge.actions.files import read_if_there
 from forge.actions.runner import Bounds, run
 from forge.actions.setup import edits, launchers, plan
 from forge.actions.setup.jsonc import Document
-from forge.config.paths import host_folders
+from forge.config.hosts import HOSTS
+from forge.config.hosts.facts import LISTS_FORGE, OMITS_FORGE, PLAIN_SERVER, Hooks, Switch, Trust
+from forge.config.paths import expanded
 from forge.events.hosts.hook_payloads import PROBE
-
-# For each host, its settings file, and the keys there with the values that switch a link off.
-_SWITCHES: dict[str, tuple[str, dict[str, Callable[[Any], bool]]]] = {
-    "claude": ("settings.json", {"disableAllHooks": lambda value: value is True}),
-    "codex": (
-        "config.toml",
-        dict.fromkeys(("mcp_servers.forge.enabled", "features.hooks"), lambda value: value is False),
-    ),
-    "gemini": (
-        "settings.json",
-        {
-            "hooksConfig.enabled": lambda value: value is False,
-            "mcp.excluded": lambda names: isinstance(names, list) and "forge" in names,
-            "mcp.allowed": lambda names: isinstance(names, list) and bool(names) and "forge" not in names,
-        },
-    ),
-}
 
 
 def stale_parts(host: str) -> list[str]:
@@ -39,23 +24,22 @@ def stale_parts(host: str) -> list[str]:
 
 def switched_off(host: str) -> list[str]:
     """The user's settings that stop the host from using links that are in place."""
-    if host not in _SWITCHES:
-        return []
-    name, switches = _SWITCHES[host]
-    path = Path(host_folders()[host], name)
-    settings = _settings(path)
-    return [f"`{key}` in {path}" for key, is_off in switches.items() if is_off(_at(settings, key))]
+    return [f"`{switch.key}` in {expanded(switch.path)}" for switch in HOSTS[host].switches if _is_off(switch)]
 
 
-def _settings(path: Path) -> Any:
-    text = path.read_text(encoding="utf-8-sig")
-    return tomllib.loads(text) if path.suffix == ".toml" else Document(text).value()
+def _is_off(switch: Switch) -> bool:
+    value = _setting(Path(expanded(switch.path)), switch.key)
+    if isinstance(value, list) and value:
+        return switch.off == (LISTS_FORGE if "forge" in value else OMITS_FORGE)
+    return value is switch.off
 
 
-def _at(settings: Any, dotted_key: str) -> Any:
+def _setting(path: Path, dotted_key: str) -> Any:
+    text = (read_if_there(path) or b"").decode("utf-8-sig")
+    value: Any = tomllib.loads(text) if path.suffix == ".toml" else Document(text).value()
     for key in dotted_key.split("."):
-        settings = settings.get(key) if isinstance(settings, dict) else None
-    return settings
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def hook_problem(host: str) -> str | None:
@@ -64,19 +48,18 @@ def hook_problem(host: str) -> str | None:
     return None if PROBE in output else f"the hook did not reach the daemon {output.strip()[:200]}".rstrip()
 
 
-def untrusted_codex_hooks() -> list[str]:
-    """The events whose hook has no record of trust. Only Codex can tell whether a record is still current."""
-    folder = Path(host_folders()["codex"])
-    state = _at(_settings(folder / "config.toml"), "hooks.state")
+def untrusted_hooks(host: str, trust: Trust) -> list[str]:
+    """The events whose hook has no record of trust. Only the host can tell whether a record is still current."""
+    state = _setting(Path(expanded(trust.path)), trust.key)
     trusted = {key.replace("_", "").lower() for key in state} if isinstance(state, dict) else set()
-    hooks = _settings(folder / "hooks.json")["hooks"]
+    file = next(plan.path_of(edit) for edit in HOSTS[host].setup if isinstance(edit, Hooks))
     return [
         event
-        for event, groups in hooks.items()
+        for event, groups in _setting(file, "hooks").items()
         if isinstance(groups, list)
         for place, group in enumerate(groups)
         if any(map(launchers.is_our_hook, edits.hooks_of(group)))
-        and not any(f"hooks.json:{event.lower()}:{place}:" in key for key in trusted)
+        and not any(f"{file.name}:{event.lower()}:{place}:" in key for key in trusted)
     ]
 
 
@@ -87,7 +70,7 @@ def mcp_tools() -> list[str]:
 
     async def ask() -> list[str]:
         with anyio.fail_after(30):
-            server = StdioServerParameters.model_validate(launchers.mcp_server())
+            server = StdioServerParameters.model_validate(launchers.filled(PLAIN_SERVER))
             async with stdio_client(server) as streams, ClientSession(*streams) as session:
                 await session.initialize()
                 return [tool.name for tool in (await session.list_tools()).tools]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from forge.actions import hosts
 from forge.actions.files import file_errors, read_if_there, remove_if_empty
+from forge.config.hosts import HOSTS
 from forge.config.paths import skill_folders
 from forge.events.projects import git_folder
 
-_IN_A_CHECKOUT = (".agents/skills", ".claude/skills")
+_IN_A_CHECKOUT = sorted({host.project_skills for host in HOSTS.values()})
 
 
 def sha256(content: bytes) -> str:

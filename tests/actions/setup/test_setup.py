@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import tomllib
+from functools import partial
 
 import pytest
 import skills_ref
@@ -12,6 +13,17 @@ import yaml
 
 from forge.actions.setup import apply, edits, launchers, plan, service
 from forge.actions.setup.jsonc import Document
+from forge.config.hosts import HOSTS
+from forge.config.hosts.facts import PLAIN_SERVER, Host, OwnFile, Server
+
+edit_hooks = partial(edits.hooks, "claude", HOSTS["claude"].setup[0])
+edit_json = partial(edits.json_server, HOSTS["claude"].setup[1])
+edit_toml = partial(edits.toml_server, HOSTS["codex"].setup[1])
+
+
+def edit_rows(text, wanted):
+    return plan.host_links("dsh")[0].edit(text, wanted)
+
 
 THEIRS = {
     ".claude/settings.json": b'{\n    "model": "\xe6\x85\xa2",\n'
@@ -120,9 +132,9 @@ def test_remove_clears_every_file_that_it_can_and_names_the_one_that_it_cannot(f
 def test_a_hook_that_only_resembles_ours_is_left_alone(command):
     theirs = {"type": "command", "command": command.format(ours=launchers.hook_line("claude"))}
     text = json.dumps({"hooks": {"Stop": [{"hooks": [theirs]}]}})
-    edited = edits.hooks("claude", text, True)
+    edited = edit_hooks(text, True)
     assert json.loads(edited)["hooks"]["Stop"][0] == {"hooks": [theirs]}
-    assert edits.hooks("claude", edited, False) == text
+    assert edit_hooks(edited, False) == text
 
 
 def test_a_file_has_one_backup_at_most_and_none_once_it_is_as_it_was(forge, theirs):
@@ -176,11 +188,11 @@ def test_a_hook_whose_forge_is_gone_blocks_nothing():
 
 @pytest.mark.parametrize("text", ["", "# only a comment", "[]", '[{"id": "a"}]\n', "---\n  - id: a\r\n", "- a"])
 def test_dsh_rows_join_a_list_in_any_style(text):
-    edited = edits.dsh_rows(text, True)
+    edited = edit_rows(text, True)
     ours, *others = yaml.safe_load(edited)
     assert ([row["id"] for row in ours["insert"]], others) == (["forge", "forge-mcp"], yaml.safe_load(text) or [])
-    assert edits.dsh_rows(edited, True) == edited
-    assert yaml.safe_load(edits.dsh_rows(edited, False)) == yaml.safe_load(text)
+    assert edit_rows(edited, True) == edited
+    assert yaml.safe_load(edit_rows(edited, False)) == yaml.safe_load(text)
 
 
 @pytest.mark.parametrize(
@@ -197,16 +209,16 @@ def test_dsh_rows_join_a_list_in_any_style(text):
     ],
 )
 def test_codexs_server_joins_toml_in_any_style(text):
-    edited = edits.toml_server(text, True)
+    edited = edit_toml(text, True)
     parsed, before = tomllib.loads(edited), tomllib.loads(text)
-    assert parsed["mcp_servers"].pop("forge") == launchers.mcp_server()
+    assert parsed["mcp_servers"].pop("forge") == launchers.filled(PLAIN_SERVER)
     assert parsed == {"mcp_servers": {}} | before
-    assert edits.toml_server(edited, True) == edited
+    assert edit_toml(edited, True) == edited
     if "mcp_servers = {" in text:
-        assert tomllib.loads(edits.toml_server(edited, False)) == before
+        assert tomllib.loads(edit_toml(edited, False)) == before
     else:
         assert edited.startswith(text)
-        assert edits.toml_server(edited, False) == text
+        assert edit_toml(edited, False) == text
 
 
 def test_what_was_written_around_codexs_server_outlives_an_update_and_a_removal(forge):
@@ -232,7 +244,7 @@ def test_codexs_server_comes_out_of_any_order_of_tables_without_a_trace():
         without = "\n".join(parts).replace("\n", newline)
         parts.insert(chance.randint(1, len(parts)), ours)
         text = "\n".join(parts).replace("\n", newline)
-        assert edits.toml_server(text, False) == edits.toml_server(edits.toml_server(text, True), False) == without
+        assert edit_toml(text, False) == edit_toml(edit_toml(text, True), False) == without
 
 
 @pytest.mark.parametrize(
@@ -244,9 +256,9 @@ def test_codexs_server_comes_out_of_any_order_of_tables_without_a_trace():
     ],
 )
 def test_codexs_server_is_found_however_it_was_rewritten(text):
-    updated = tomllib.loads(edits.toml_server(text, True))
-    assert updated == {"model": "a", "mcp_servers": {"forge": launchers.mcp_server()}}
-    assert {"mcp_servers": {}} | tomllib.loads(edits.toml_server(text, False)) == {"model": "a", "mcp_servers": {}}
+    updated = tomllib.loads(edit_toml(text, True))
+    assert updated == {"model": "a", "mcp_servers": {"forge": launchers.filled(PLAIN_SERVER)}}
+    assert {"mcp_servers": {}} | tomllib.loads(edit_toml(text, False)) == {"model": "a", "mcp_servers": {}}
 
 
 def test_json_edits_keep_every_comment_and_give_the_right_value():
@@ -273,9 +285,9 @@ def test_json_edits_keep_every_comment_and_give_the_right_value():
 
 def test_a_number_with_a_signed_exponent_is_json_too():
     text = '{"a":1e+21,"e+":[1E+5]}'
-    edited = edits.json_server(text, True)
-    assert json.loads(edited) == json.loads(text) | {"mcpServers": {"forge": launchers.mcp_server()}}
-    assert edits.json_server(edited, False) == text
+    edited = edit_json(text, True)
+    assert json.loads(edited) == json.loads(text) | {"mcpServers": {"forge": launchers.filled(PLAIN_SERVER)}}
+    assert edit_json(edited, False) == text
 
 
 def test_the_service_is_a_user_unit_that_runs_the_daemon(forge):
@@ -346,3 +358,29 @@ def test_a_file_that_its_host_rewrites_meanwhile_is_not_overwritten(forge, their
     assert "meanwhile" in apply.setup(["claude"], with_service=False, dry_run=False, remove=False)["error"]["message"]
     assert files(forge) == THEIRS | {".claude.json": b'{"numStartups":4}'}
     assert not list(forge.home.rglob("*forge-backup*"))
+
+
+def test_a_host_is_set_up_from_its_facts_alone(tmp_path, monkeypatch):
+    home = "${OTHER_HOME:-${XDG_CONFIG_HOME:-~/.config}/other}"
+    entry = {"type": "local", "command": "<command>", "environment": "<variables>"}
+
+    class Other(Host):
+        folder, skills = home, f"{home}/skills"
+        setup = (
+            Server((f"{home}/other.json", f"{home}/other.jsonc"), "mcp", entry),
+            OwnFile("hooks", f"{home}/hooks/forge.json", {"hooks": {"stop": [{"bash": "<hook_line>"}]}}),
+        )
+
+    monkeypatch.setitem(HOSTS, "other", Other())
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / 'a "b"'))
+    settings = tmp_path / 'a "b"/other/other.jsonc'
+    settings.parent.mkdir(parents=True)
+    settings.write_text(theirs := '{\n  // mine\n  "model": "x"\n}\n')
+    apply.setup(["other"], with_service=False, dry_run=False, remove=False)
+    server = Document(settings.read_text()).value()["mcp"]["forge"]
+    assert server["command"] == [*launchers.CLI, "mcp"] and "FORGE_HOME" in server["environment"]
+    hooks = json.loads((settings.parent / "hooks/forge.json").read_text())
+    assert hooks == {"hooks": {"stop": [{"bash": launchers.hook_line("other")}]}}
+    assert plan.is_linked("other") and not plan.changes(plan.host_links("other"), wanted=True)
+    apply.setup(["other"], with_service=False, dry_run=False, remove=True)
+    assert list(settings.parent.iterdir()) == [settings] and settings.read_text() == theirs
