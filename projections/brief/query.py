@@ -70,7 +70,8 @@ def _requests(context: Context, session: Session) -> list[turns.Turn]:
     """The first that says something, and the last. That may be a bare "yes", so the last fuller one goes with it."""
 
     def end(order: str, least_bytes: int) -> list[turns.Turn]:
-        clause = f"AND context_chars AND max(context_chars, length(CAST(prompt AS BLOB))) >= ? ORDER BY turn {order}"
+        telling = "context_chars AND max(context_chars, length(CAST(prompt AS BLOB))) >= ?"
+        clause = f"AND NOT rewound AND {telling} ORDER BY turn {order}"
         return context.rows(turns.VIEW, session, f"{clause} LIMIT 1", least_bytes)
 
     first = end("ASC", _TELLING_PROMPT_BYTES) or end("ASC", 0)

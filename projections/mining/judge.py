@@ -18,19 +18,20 @@ class Judge:
 
     def reasons(self, turn: Turn) -> list[str]:
         """Why a turn is a candidate; empty if it is not one."""
-        return [] if turn.opening in self._distilled else self._reasons.get(turn.turn, [])
+        return [] if turn.rewound or turn.opening in self._distilled else self._reasons.get(turn.turn, [])
 
     @cached_property
     def every_turn(self) -> list[Turn]:
         return self._context.rows(turns.VIEW, self._session, "ORDER BY turn")
 
     def eligible(self) -> list[Turn]:
-        """The turns that may fill a mark, best first: not distilled, and past one of the thresholds."""
+        """The turns that may fill a mark, best first: not rewound or distilled, and past one of the thresholds."""
         settings = self._context.settings
         found = [
             turn
             for turn in self.every_turn
-            if turn.opening not in self._distilled
+            if not turn.rewound
+            and turn.opening not in self._distilled
             and (
                 turn.tool_calls >= settings.candidate_tool_calls
                 or turn.errors >= settings.candidate_errors

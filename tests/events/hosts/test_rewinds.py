@@ -35,6 +35,7 @@ def test_a_rewound_turn_stays_in_the_history_and_leaves_the_todos_the_brief_and_
             (False, False),
         ]
         assert [todo["content"] for todo in forge.call("tasks", session="s")["todos"]] == ["Add the index"]
+        assert "legacy_orders" not in json.dumps(forge.call("brief", session="s"))
         assert forge.call("search", query="legacy_orders", all=True)["hits"]
 
 
