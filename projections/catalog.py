@@ -12,6 +12,7 @@ from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.model import Data
+from forge.events.scrub import RULES_VERSION
 from forge.projections import views
 from forge.projections.brief import query as brief
 from forge.projections.engine import indexer
@@ -56,7 +57,7 @@ def fingerprint() -> str:
     """A digest of all code that may fold or index, so that what it made is rebuilt when it changes."""
     here = Path(__file__).parent
     sources = sorted([*here.rglob("*.py"), *here.parent.glob("events/types/*.py"), here.parent / "events/model.py"])
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    return hashlib.sha256(b"".join([RULES_VERSION.encode(), *(source.read_bytes() for source in sources)])).hexdigest()
 
 
 def answer(db: sqlite3.Connection, settings: SettingsFile, query: Query[Any], params: Caller) -> Data:

@@ -17,6 +17,7 @@ from forge.daemon.store import home_projects
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.indexing import Indexing
 from forge.daemon.store.recorder import Recorder, now
+from forge.daemon.store.redacting import redact_stored
 from forge.daemon.store.writer import Writer
 from forge.events.log import carried, erase
 from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
@@ -51,6 +52,7 @@ class Store:
         writing = Connection(partial(open_for_writing, home.database))
         await writing
         try:
+            await writing.run(partial(redact_stored, home))
             return cls(home, settings, writing, await writing.run(partial(_install, home, settings)))
         except BaseException:
             await writing.close()

@@ -11,10 +11,12 @@ _VERSION = r"\d{1,3}(?:\.\d{1,4}){0,2}"
 _FORMS = (
     rf"(?i:{_VENDOR}(?:your|example|insert|replace)[-_ ]?{_WORDS}(?:api)?{_NOUN}(?:[-_ ]?here)?)",
     rf"(?i:{_WORDS}{_NOUN}[-_ ](?:goes[-_ ])?here)",
-    rf"{_VENDOR}(?:\.\.\.|…|[xX]{{4}}[xX-]*|\*{{3,}})",
+    rf"{_VENDOR}(?:\.\.\.|…|[xX]{{3}}[xX-]*|\*{{3,}})",
+    rf"(?i:{_VENDOR}(?:test|fake|dummy|mock|sample|invalid)[-_](?:api[-_]?)?(?:key|token))",
+    r"(?:[\w-]{1,14}[-_])?[A-Za-z0-9]{0,6}(?:\.\.\.|…)",
     r"password|PASSWORD|pass",
     r"[Rr]equired|[Oo]ptional|needed|missing|unset",
-    r"(?i:(?:(?:access|api|auth|bearer)[-_])?token|api[-_]key)|REDACTED|placeholder|A[KS]IA[A-Z0-9]{9}EXAMPLE",
+    r"(?i:(?:(?:access|api|auth|bearer)[-_])?token|api[-_]key)|REDACTED|placeholder|dummy|A[KS]IA[A-Z0-9]{9}EXAMPLE",
     r"authentication|authorization",  # as in "Authorization: Basic authentication"
     # Code: where a value comes from, its type, a form's message, or the version of a package named like a secret.
     r"(?:(?:process|import\.meta)\.env|settings|secrets)\.[A-Z][A-Z_]*!?",

@@ -1,11 +1,10 @@
 """Applies the door's rules to every string in some events."""
 
-from bisect import bisect_right
-from itertools import accumulate
 from typing import Any
 
 from forge.events.model import Event, digest
-from forge.events.scrub.secrets import REDACTED, is_secret_label, redact, redact_labelled, suspect_spans
+from forge.events.scrub.labels import Label, label_of
+from forge.events.scrub.secrets import REDACTED, is_secret_label, redact, redact_labelled, suspects
 
 MAX_DEPTH = 64
 _MARGIN = 8192
@@ -15,20 +14,23 @@ _MEDIA_KEYS = ("data", "source", "image_url")
 
 
 def scrub_events(events: list[Event], max_chars: int) -> None:
-    """Redact and cut the events' data in place."""
-    prompts = [(event.data, len(event.data["text"])) for event in events if event.type == "user/message"]
-    names = [name for event in events for name in (event.id, event.type)]
-    scrub([event.data for event in events], max_chars)
-    for data, typed in prompts:
-        if len(data["text"]) != typed:
-            data.setdefault("chars", typed)
-    together = " ".join(names)
-    if not together.isprintable() or any(suspect_spans(together.encode())):
+    """Redact and cut the events' data and names in place."""
+    scrub_data(events, max_chars)
+    together = " ".join([name for event in events for name in (event.id, event.type)])
+    if not together.isprintable() or list(suspects([together])):
         for event in events:
             event.id, event.type = safe_name(event.id), safe_name(event.type)
     for event in events:
         if event.supersedes:
             event.supersedes = safe_name(event.supersedes)
+
+
+def scrub_data(events: list[Event], max_chars: int) -> None:
+    prompts = [(event.data, len(event.data["text"])) for event in events if event.type == "user/message"]
+    scrub([event.data for event in events], max_chars)
+    for data, typed in prompts:
+        if len(data["text"]) != typed:
+            data.setdefault("chars", typed)
 
 
 def safe_name(name: str) -> str:
@@ -37,7 +39,7 @@ def safe_name(name: str) -> str:
 
 
 def _is_suspect(name: str) -> bool:
-    return any(suspect_spans(name.encode())) and redact(name) != name
+    return redact(name) != name
 
 
 def scrub(root: Any, max_chars: int) -> None:
@@ -45,7 +47,7 @@ def scrub(root: Any, max_chars: int) -> None:
     found = _Strings(max_chars)
     found.collect(root, 0)
     texts = found.texts + list(found.keys)
-    for index in sorted(_suspects(texts)):
+    for index in suspects(texts):
         text = texts[index]
         if index < len(found.places):
             owner, key = found.places[index]
@@ -62,16 +64,6 @@ def _ends_of(text: str, max_chars: int) -> str:
     head = redact(text[: half + _MARGIN])[: -_MARGIN if len(text) > half + _MARGIN else half][:half]
     tail = redact(text[-half - _MARGIN :])[_MARGIN if len(text) > half + _MARGIN else 0 :][-half:]
     return f"{head}\n[… {len(text) - len(head) - len(tail)} characters cut …]\n{tail}"
-
-
-def _suspects(texts: list[str]) -> set[int]:
-    """One scan of all the texts together costs far less than a scan of each."""
-    encoded = list(map(str.encode, texts))
-    spans = list(suspect_spans(b"\0".join(encoded)))
-    if not spans:
-        return set()
-    ends = list(accumulate(len(text) + 1 for text in encoded))
-    return {i for start, end in spans for i in range(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)}
 
 
 class _Strings:
@@ -109,7 +101,7 @@ class _Strings:
                 else:
                     owner[key] = f"[nested deeper than {MAX_DEPTH} levels: cut]"
             elif kind is int:
-                if is_object and "pass" in key and is_secret_label(key):
+                if is_object and value > 999 and is_secret_label(key) and label_of(key[-80:]) == Label.PASSWORD:
                     owner[key] = REDACTED
                 elif not -(2**63) <= value < 2**63:
                     owner[key] = str(value)
@@ -120,4 +112,8 @@ def _label_beside(owner: Any, key: Any) -> str:
     if type(owner) is dict:
         return str(owner.get("name") or owner.get("key") or "")[:80]
     before = owner[key - 1] if key else None
-    return before[:80] if type(before) is str and before.startswith("--") else ""
+    return (
+        before[:80]
+        if type(before) is str and before.startswith("--") and "=" not in before and " " not in before
+        else ""
+    )
