@@ -40,7 +40,9 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.answer(request)
         if ":generateContent" in self.path:
             return self._send("application/json", json.dumps(next(_gemini(reply))))
-        stream = _anthropic if "/messages" in self.path else _openai if "/responses" in self.path else _gemini
+        stream = {"messages": _anthropic, "responses": _openai, "completions": _chat}.get(
+            self.path.partition("?")[0].rpartition("/")[2], _gemini
+        )
         named = ((f"event: {event['type']}\n" if "type" in event else "", json.dumps(event)) for event in stream(reply))
         return self._send("text/event-stream", "".join(f"{name}data: {data}\n\n" for name, data in named))
 
@@ -84,6 +86,17 @@ def _openai(reply):
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item | {"id": _id("item")}}
     yield {"type": "response.completed", "response": response | {"usage": usage}}
+
+
+def _chat(reply):
+    head = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+    call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
+    delta = {"role": "assistant"} | ({"tool_calls": [call]} if reply.tool else {"content": reply.text})
+    usage = {"prompt_tokens": reply.context, "completion_tokens": 20, "total_tokens": reply.context + 20}
+    yield head | {"choices": [{"index": 0, "delta": delta}]}
+    finish = "tool_calls" if reply.tool else "stop"
+    yield head | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage}
 
 
 def _gemini(reply):

@@ -1,29 +1,13 @@
 """The whole loop inside each real host. Run it with `make e2e`."""
 
-import json
-import subprocess
-
 import pytest
 
 from forge.actions.runner import without_session
-from tests.e2e.hosts import SUMMARY, Claude, Codex, Dsh, Gemini
+from tests.e2e.hosts import SUMMARY
 from tests.e2e.model import Reply
 
 GOAL = "Make the schema check pass on a fresh checkout."
 DESCRIPTION = "Use when: the schema check fails #early"
-
-
-@pytest.fixture(params=[Claude, Codex, Gemini, Dsh], ids=lambda host: host.name)
-def host(request, forge):
-    links = json.loads(subprocess.check_output(["ip", "-json", "link", "show", "up"]))
-    if [link["ifname"] for link in links if "ifname" in link] != ["lo"]:
-        pytest.exit("The hosts would reach their vendors. Run `make e2e`.", 1)
-    project = forge.home / "project"
-    subprocess.run(["git", "init", "-q", project], check=True)
-    (project / "check.sh").write_text("test -e schema.sql || { echo 'error: no schema.sql' >&2; exit 3; }")
-    host = request.param(forge, project)
-    yield host
-    host.model.shutdown()
 
 
 def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host):
@@ -91,7 +75,7 @@ def test_the_variables_that_name_a_session_are_all_known(forge, host):
     assert [name for name, value in without_session(given).items() if session in value] == []
 
 
-@pytest.mark.parametrize("host", [Claude], indirect=True, ids=["claude"])
+@pytest.mark.parametrize("host", ["claude"], indirect=True)
 def test_a_subagents_compaction_is_not_its_parents(forge, host):
     forge.json("setup", host.name)
     forge.start()
