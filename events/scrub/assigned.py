@@ -86,7 +86,7 @@ def _is_other_sense(place: Place, value: Value) -> bool:
     if joint == ":" and before.endswith(":"):
         return not place.starts_line
     if name == "PASS" and (":" in joint or (value.text.isdigit() and len(value.text) < 4)):
-        return not literals.is_generated(value.text)
+        return True
     if literals.is_unusual(value.text) and " " not in value.text:
         return False
     if name.lower() in ("pass", "pw", "pwd") and joint != "=":

@@ -25,7 +25,7 @@ _KEY_LINE = re.compile(
 )
 _ONE_LINE = re.compile(r"(?: +[A-Za-z0-9+/=]{16,}| *[A-Za-z0-9+/=]+(?= *-----)|[A-Za-z0-9+/=]{16,})++")
 # Two full lines from the middle of a key, which have no armour but the numbers of their lines.
-_NUMBERED = r"\d(?:[:\t-]|→|\\t)[A-Za-z0-9+/]{64}"
+_NUMBERED = r"\d(?:[:\t-]|→|\\t)[A-Za-z0-9+][A-Za-z0-9+/]{39}"
 _FULL_LINE = re.compile(
     r"\d[:\t →-]{1,2}((?=\S*[a-z])(?=\S*[A-Z])[A-Za-z0-9+/]{64}(?:[A-Za-z0-9+/]{6})?) *(?=[\r\n]|$)"
 )

@@ -11,13 +11,15 @@ from forge.events.scrub.reading import MARGIN, NEAR, QUOTE, Rule, Span, Value, l
 _GAP = r"""(?:[ \t"'`\\\]*]|\x1b\[[0-9;]*[mK])*"""
 _CUE = (
     # These are rare enough to be looked at wherever they stand.
-    r"(?i:pass(?:word|wd|wort|phrase|code)|secret|(?:api|access|private|account|license)[_ -]?key|pwd|psk|\bpw is "
-    r"|(?:require|store|key|db|[_-])pass\b|(?:root|bind|[_-])pw\b|[_-]token\b|oauth2-bearer|masterauth"
+    r"(?i:pass(?:word|wd|wort|phrase|code)|secret|(?:api|access|private|account|license)[_ -]?key"
+    r"|\bpw is |(?:pwd|psk)(?:\b|_)"
+    r"|(?:require|store|key|db|[_-])pass\b|(?:root|bind|[_-])pw\b|[_-]token[^\w.-]|oauth2-bearer|masterauth"
     r"|dockerconfigjson)|_(?:PASS|PW|TOKEN)_"
     # Common words must be given a value, and the commonest one that may be random.
-    r"|(?i:token|pass|pw|pswd|auth|cred(?:ential)?s?|(?:signing|encryption|master)[_-]?key)"
-    rf"""(?:[_A-Z0-9]\w*)?{_GAP}[:=>]|(?i:token)(?: is|["'\\(), |])+[\w.+/-]*\d|Token["'\\]"""
-    r"|(?:(?i:keys?|salt|pepper|jwt|sessionid|\bsig)|_PAT)(?:[_-]\w+)?"
+    r"|(?:(?i:token|pw|pswd|auth|cred(?:ential)?s?|(?:signing|encryption|master)[_-]?key)|[Pp]ass|[A-Z]PASS)"
+    rf"(?:[_0-9]\w*|Value|Str|String|Data|Prod)?{_GAP}[:=>]|PASS\d*(?:\\?[\"']| ?=)"
+    r"""|(?i:token)(?: is|["'\\(), |])+[\w.+/-]*\d|Token["'\\]"""
+    r"|(?:(?i:keys?|salt|pepper|jwt|\bsig)|sessionid|_PAT)(?:[_-]\w+)?"
     rf"{_GAP}(?:[:=,]|=>){_GAP}[A-Za-z_+/:%!@#$^&*-]*(?:\d|[a-z][A-Z][A-Z])"
 )
 _NAME = re.compile(r"(?i:(?:api|access|private|account|license) (?=key))?[\w.-]{0,80}", re.ASCII)

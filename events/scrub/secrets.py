@@ -16,7 +16,7 @@ from forge.events.scrub.reading import Rule, compiled, options, places, plain
 __all__ = ["REDACTED", "is_secret_label", "redact", "redact_labelled", "suspects"]
 
 _IMAGE = r"data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,}"
-_IMAGES = Rule(_IMAGE, lambda text: places(_IMAGE, text))
+_IMAGES = Rule(";base64,", lambda text: places(_IMAGE, text))
 _RULES = (_IMAGES, *shapes.RULES, *files.RULES, *commands.RULES, *labelled.RULES)
 _ANY_CUE = "|".join(rule.cue for rule in _RULES)
 _ROUNDS = 8

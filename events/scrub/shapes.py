@@ -38,8 +38,10 @@ _SHAPES = (
     r"b3BlbnNzaC1rZXktdjE[\w+/=]{16,}",
 )
 _TOKENS = "|".join(_SHAPES)
+# Counting to a token's full length would multiply the states of the scan that every text goes through.
+_TOKEN_STARTS = re.sub(r"\{\d+,?\}", "{3,}", _TOKENS)
 _SK = r"sk-[\w-]{20,}"
-_OTHER_LOGINS = r"://[\w-]{20,}@|@(?:tcp|unix)\(|thin:\w+/"
+_OTHER_LOGINS = r"://[\w-]+@|@(?:tcp|unix)\(|thin:\w+/"
 _URL = rf"://[^\s\0/:]*:[^\s\0]*@|{_OTHER_LOGINS}"
 _USERINFO = re.compile(r"://[^\s/:\"'?\[]*:(?!\d{1,5}[/?\"'#,)\\])([^\s/]+|[^\s@:\"']+)@(?!sha256:)|://([\w-]{20,})@")
 _DSN = re.compile(r"\w:(\S+)@(?:tcp|unix)\($")
@@ -110,4 +112,9 @@ def _bearer(text: str, at: int, is_sure: bool = False) -> Iterator[Span]:
             yield whole(text, value._replace(text=word)).span
 
 
-RULES = (Rule(_TOKENS, _tokens), Rule(_SK, _sk_keys), Rule(_URL, _addresses), Rule(_HEADER, _headers))
+RULES = (
+    Rule(_TOKEN_STARTS, _tokens),
+    Rule(r"(?:\b|_|\\[nrt]|\dm)sk-", _sk_keys),
+    Rule(_URL, _addresses),
+    Rule(_HEADER, _headers),
+)

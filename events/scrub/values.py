@@ -16,8 +16,8 @@ _MEDIA_KEYS = ("data", "source", "image_url")
 def scrub_events(events: list[Event], max_chars: int) -> None:
     """Redact and cut the events' data and names in place."""
     scrub_data(events, max_chars)
-    together = " ".join([name for event in events for name in (event.id, event.type)])
-    if not together.isprintable() or list(suspects([together])):
+    names = list({name for event in events for name in (event.id, event.type)})
+    if not "".join(names).isprintable() or any(_is_suspect(names[index]) for index in suspects(names)):
         for event in events:
             event.id, event.type = safe_name(event.id), safe_name(event.type)
     for event in events:
