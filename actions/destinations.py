@@ -1,7 +1,6 @@
 """The projects in which a draft may be kept: those that it comes from, wherever forge is run."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from forge.actions.workspace import Workspace
@@ -26,7 +25,7 @@ def is_usable(workspace: Workspace, project: str) -> bool:
 
 def workspace_in(workspace: Workspace, project: str | None) -> Workspace:
     """In its own project, a caller stays in its worktree."""
-    return replace(workspace, cwd=project) if project and project != workspace.project else workspace
+    return workspace.changed(cwd=project) if project and project != workspace.project else workspace
 
 
 def _as_known_here(workspace: Workspace, project: str) -> str:

@@ -1,10 +1,11 @@
 """Marking turns as distilled, and undoing that."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypedDict
 
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
+from forge.events.operation import Cli, Command, Group, operation
 
 
 class Turns(NamedTuple):
@@ -27,10 +28,25 @@ def look_up(workspace: Workspace, numbers: list[int], host_numbers: bool = False
     return Turns(found["session"], tuple(found["turns"]), tuple(found["names"]), tuple(found["missing"]))
 
 
-def distill(workspace: Workspace, numbers: list[int], undo: bool) -> Json:
+class Distilled(TypedDict):
+    session: str | None
+    turns: list[int]
+    wasted: bool
+
+
+@operation(
+    command=Command("distill", "mark turns as distilled, so that they are not offered again", Group.KEEPING),
+    writes=True,
+    session="needed",
+)
+def distill(
+    workspace: Workspace,
+    numbers: Annotated[list[int], Cli("their numbers", word=True)],
+    undo: Annotated[bool, Cli("offer them again")] = False,
+) -> Distilled:
     turns = look_up(workspace, numbers)
     if turns.missing:
         message = f"session {turns.session} has no turn {turns.missing[0]}"
         raise ForgeError("turn_not_found", message, "See `forge-cli signals`. Nothing was changed.")
     workspace.decide(turns.distilled(undo))
-    return {"session": turns.session, "turns": turns.numbers, "wasted": not undo}
+    return {"session": turns.session, "turns": list(turns.numbers), "wasted": not undo}

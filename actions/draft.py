@@ -1,16 +1,18 @@
 """`draft`: from a lesson, a mined candidate or some turns to something that can be kept in one step."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from forge.actions import destinations, distill, findings
 from forge.actions.skills import document, drafting
-from forge.actions.skills.commit import commit
+from forge.actions.skills.commit import Committed, commit
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
-from forge.config.errors import ForgeError
+from forge.config.errors import UsageError
 from forge.events.client.shapes import Json
-from forge.events.model import digest
+from forge.events.model import Positive, digest
+from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 
 
 class Source(NamedTuple):
@@ -25,35 +27,75 @@ class Source(NamedTuple):
         return next(iter(self.projects), None)
 
 
+class Placed(TypedDict):
+    scope: str
+    project: str | None
+    elsewhere: bool
+
+
+class Kept(Committed, Placed):
+    pass
+
+
+class Drafted(Placed):
+    name: str
+    kind: str
+    description: str
+    body: str
+    text: str
+    lesson: NotRequired[str | None]
+    toolName: NotRequired[str]
+    toolPlugin: NotRequired[str]
+
+
+@operation(
+    command=Command("draft", "draft a skill or a tool from a lesson, a candidate or some turns", Group.KEEPING),
+    tool=Tool(
+        "draft",
+        "Draft a skill or tool from a lesson's or candidate's id, or from turns; commit keeps it unedited.",
+        trim=lambda drafted: {key: value for key, value in drafted.items() if key != "text"},  # It repeats the body.
+    ),
+    writes=("keeping",),
+    session="turns",
+)
 def draft(
     workspace: Workspace,
-    found_id: str | None,
-    turns: list[int],
-    keeping: bool = False,
-    everywhere: bool = False,
-    **changes: str | None,
-) -> Json:
-    """`changes` replace fields of the draft, such as its name."""
+    found_id: Annotated[str | None, Cli("a lesson or a candidate", "ID", word=True), Mcp("id")] = None,
+    turns: Annotated[Sequence[Positive], Cli("draft from these turns instead"), Mcp()] = (),
+    keeping: Annotated[
+        bool, Cli("keep it as it is, as a skill or in the ledger", name="--commit"), Mcp("commit")
+    ] = False,
+    everywhere: Annotated[bool, Cli("cover every project", name="--all")] = False,
+    name: Annotated[str, Cli("in place of the drafted name")] = "",
+    scope: Annotated[Literal["user", "project"] | None, Cli("default: the project that it comes from")] = None,
+    tool_name: Annotated[str, Cli("in place of the drafted tool name", "T")] = "",
+    tool_plugin: Annotated[str, Cli("in place of local-tools", "P")] = "",
+) -> Drafted | Kept:
     if bool(found_id) == bool(turns):
-        raise ForgeError("invalid_params", "give either the id of a lesson or a candidate, or some turns")
-    source = prepare(workspace, found_id, turns, everywhere)
+        raise UsageError("give either an ID or some turns", "`forge-cli lessons` and `forge-cli candidates` list ids.")
+    source = prepare(workspace, found_id, list(turns), everywhere)
+    changes = {"name": name, "scope": scope, "tool_name": tool_name, "tool_plugin": tool_plugin}
     drafted = replace(source.drafted, **{field: value for field, value in changes.items() if value})
     project = (source.project or workspace.project) if drafted.scope == "project" or drafted.kind == "tool" else None
-    placed = {"scope": drafted.scope, "project": project, "elsewhere": project not in (None, workspace.project)}
+    placed: Placed = {"scope": drafted.scope, "project": project, "elsewhere": project not in (None, workspace.project)}
     if keeping:
         done = keep(workspace, source, drafted, project)
-        if not source.project and not changes.get("scope"):
+        if not source.project and not scope:
             done["warnings"].append("its project is not a folder on this machine, so it is kept for all your projects")
-        return done | placed
-    shown = {"name": drafted.name, "kind": drafted.kind, **placed, "description": drafted.description}
+        return {**done, **placed}
+    shown: Drafted = {
+        "name": drafted.name,
+        "kind": drafted.kind,
+        "scope": drafted.scope,
+        "project": project,
+        "elsewhere": placed["elsewhere"],
+        "description": drafted.description,
+        "body": drafted.body,
+        "text": drafted.body + "\n",
+    }
     if drafted.kind == "tool":
-        return shown | {
-            "toolName": drafted.tool_name,
-            "toolPlugin": drafted.tool_plugin,
-            "body": drafted.body,
-            "text": drafted.body + "\n",
-        }
-    return shown | {"lesson": drafted.lesson or None, "body": drafted.body, "text": document.render(drafted)}
+        return {**shown, "toolName": drafted.tool_name, "toolPlugin": drafted.tool_plugin}
+    return {**shown, "lesson": drafted.lesson or None, "text": document.render(drafted)}
 
 
 def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool) -> Source:
@@ -82,13 +124,13 @@ def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everyw
     return source._replace(drafted=replace(named, scope="project" if source.project else "user"))
 
 
-def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Json:
+def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Committed:
     """Commits it in that project, with the turns that it comes from."""
     examples = source.finding["examples"] if source.finding else []
-    found = [distill.look_up(replace(workspace, session=each["session"]), [each["turn"]]) for each in examples]
+    found = [distill.look_up(workspace.changed(session=each["session"]), [each["turn"]]) for each in examples]
     # In another project, the default session would be another one.
     session = workspace.session or distill.look_up(workspace, source.turns).session
-    there = replace(destinations.workspace_in(workspace, project), session=session)
+    there = destinations.workspace_in(workspace, project).changed(session=session)
     edited = replace(edited, lesson=source.drafted.lesson, need=source.drafted.need)
     return commit(there, edited, source.turns, force, [name for each in found for name in each.names])
 

@@ -3,6 +3,7 @@
 import glob
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,6 +12,7 @@ from pathlib import Path
 from forge.config.errors import ForgeError
 
 _ABANDONED_SECONDS = 600
+_MAX_CHARS = 16 * 1024 * 1024
 
 
 @contextmanager
@@ -75,3 +77,16 @@ def file_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise ForgeError("io_error", str(error), "Check the path, its permissions and the free space.") from None
+
+
+def read_text(name: str) -> str:
+    """Text that a command is given in a file, or with `-` on stdin."""
+    try:
+        with open(sys.stdin.fileno() if name == "-" else name, encoding="utf-8-sig") as file:
+            text = file.read(_MAX_CHARS + 1)
+    except (OSError, UnicodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise ForgeError("unreadable", f"cannot read {name}: {cause}", "Check the file.") from None
+    if len(text) > _MAX_CHARS:
+        raise ForgeError("request_too_large", f"{name} has more than {_MAX_CHARS:,} characters", "Shorten it.")
+    return text

@@ -1,33 +1,38 @@
 """Listing the tool ledger, and moving its entries."""
 
-from forge.actions.skills import rules
+from typing import TYPE_CHECKING, Annotated, Literal, get_args
+
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Everywhere, Mcp, operation
 
-STATUSES = ("candidate", "forged", "abandoned")
+if TYPE_CHECKING:
+    from forge.projections.views.ledger import Ledger
+
+Status = Literal["candidate", "forged", "abandoned"]
+STATUSES = get_args(Status)
 
 
+@operation(command="tools", tool="skill_tools", writes=("status", "plugin", "note"))
 def tools(
     workspace: Workspace,
-    tool: str | None = None,
-    status: str | None = None,
-    plugin: str | None = None,
-    note: str | None = None,
-) -> Json:
-    """With a tool and another field, change that entry. Otherwise list, by status if one is given."""
+    tool: Annotated[str, Cli("the entry", word=True), Mcp()],
+    status: Annotated[Status | None, Cli("list these, or with TOOL move it"), Mcp()] = None,
+    plugin: Annotated[str | None, Cli("set its plugin", "P"), Mcp()] = None,
+    note: Annotated[str | None, Cli("add a note", "N"), Mcp()] = None,
+    all: Everywhere = False,
+) -> "Ledger":
+    """Shows the entry, after changing it if any field is given."""
     if status and status not in STATUSES:
         raise ForgeError("invalid_params", f"`status` is one of {', '.join(STATUSES)}, not {status!r}")
-    change = {name: value for name, value in {"status": status, "plugin": plugin, "note": note}.items() if value}
-    if not tool:
-        if plugin or note:
-            raise ForgeError("invalid_params", "a plugin or a note needs a tool", "Name the tool.")
-        return workspace.ask("tools", status=status or None)
-    if change:
+    if change := {name: value for name, value in {"status": status, "plugin": plugin, "note": note}.items() if value}:
+        from forge.actions.skills import rules
+
         if plugin:
             rules.require_name("plugin", plugin)
         workspace.ask("tools", tool=tool)
         workspace.decide(
             [{"type": "tool-candidate/change", "data": {"project": workspace.project, "tool": tool, **change}}]
         )
-    return workspace.ask("tools", tool=tool)
+    shown: Ledger = workspace.ask("tools", tool=tool, all=all and not change)
+    return shown

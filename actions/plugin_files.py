@@ -1,6 +1,5 @@
 """Imports what the dsh-agent-skill-forge plugin kept in `.dsh/`: its ledger, and which turns it had distilled."""
 
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -46,14 +45,12 @@ def import_files(workspace: Workspace, files: list[str], strict: bool) -> Json:
         try:
             content = _read(path)
             if isinstance(content.candidates, dict):
-                project = replace(workspace, cwd=str(path.parent.parent)) if path.parent.name == ".dsh" else workspace
+                project = workspace.changed(cwd=str(path.parent.parent)) if path.parent.name == ".dsh" else workspace
                 if not workspace.settings.excludes(project.cwd):
                     totals["tools"] += workspace.decide(_ledger_events(project.project, content.candidates))
             else:
                 numbers = [each.turn for each in (*content.turns, *content.candidates) if each.wasted and each.turn]
-                turns = distill.look_up(
-                    replace(workspace, session=content.session_id or ""), numbers, host_numbers=True
-                )
+                turns = distill.look_up(workspace.changed(session=content.session_id or ""), numbers, host_numbers=True)
                 totals["distilled"] += workspace.decide([_distilled_event(name) for name in turns.names])
                 totals["warnings"] += turns.warnings()
         except ForgeError as error:

@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from forge.actions import hosts
+from forge.actions.offline import snapshot
 from forge.actions.setup import plan, probes
 from forge.cli.display.layout import local_time
-from forge.cli.offline import snapshot
 from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS
 from forge.config.paths import Home, transcript_folders
@@ -87,9 +87,7 @@ def _source(source: Data) -> Iterator[Data]:
         yield _result(host, "warn", f"unreadable lines: {source['badLines']}, as in {source['badLineExamples'][0]}")
     if source["unknownRecords"]:
         kinds = ", ".join(f"{kind} ({count})" for kind, count in source["unknownRecords"].items())
-        yield _result(
-            host, "warn", f"unknown records: {kinds}", "After upgrading forge, run `forge-cli import --again`."
-        )
+        yield _result(host, "warn", f"unknown records: {kinds}", "A newer forge reads them by itself.")
 
 
 def _hosts(_: Home) -> Iterator[Data]:

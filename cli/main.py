@@ -7,9 +7,15 @@ import json
 import os
 import sys
 
-from forge.cli.arguments import UsageError, parse
-from forge.cli.output import function_for, show
-from forge.config.errors import ForgeError
+from forge.actions.workspace import ReadingClient, Workspace, current_folder
+from forge.cli.parser import COMMANDS, Invocation, arguments_of, function_at, parameters_of, parse
+from forge.config.errors import ForgeError, UsageError
+from forge.config.paths import host_sessions
+from forge.events.client.wire import MAX_REQUEST_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def main() -> int:
@@ -45,16 +51,62 @@ def main() -> int:
 
 
 def _run(words: list[str]) -> int:
-    args = parse(words)
+    asked = parse(words)
     if os.environ.get("FORGE_EXCLUDE"):
-        from forge.cli.commands.exclusion import keep_variable
-
-        keep_variable()
-    result = function_for(args, "commands")(args)
-    if result is None:
+        function_at("forge.cli.commands.exclusion:keep_variable")()
+    if (result := perform(asked)) is None:  # It has streamed its output.
         return 0
-    show(args, result)
+    asked.show(result)
     return 0 if result.get("ok", True) else 1
+
+
+def perform(asked: Invocation) -> Any:
+    form, values = asked.form, dict(asked.values)
+    writes = form.get("writes")
+    workspace = Workspace(current_folder())
+    if not (writes is True or any(map(values.get, writes or ()))):
+        workspace.client = ReadingClient()
+    if use := form.get("session"):
+        workspace.session_is_named = "session" in values
+        strict = use in ("needed", "one") or (use == "turns" and "turns" in values)
+        workspace.session = values.pop("session") if "session" in values else _inherited_session(strict)
+    if form.get("adoptsPlans"):
+        function_at("forge.actions.plans.adoption:adopt")(workspace.cwd)
+    try:
+        result = _send(form, workspace, values) if "method" in form else _act(asked, workspace, values)
+    except UsageError as error:
+        raise error.about(asked.command) from None
+    return {"action": form["action"], **result} if COMMANDS[asked.command].get("namesAction") else result
+
+
+def _inherited_session(strict: bool) -> str | None:
+    if len(inherited := host_sessions()) > 1 and strict:
+        message = f"the environment names several sessions: {', '.join(inherited)}"
+        raise ForgeError("ambiguous_session", message, "Give --session.")
+    return inherited[0] if len(inherited) == 1 else None
+
+
+def _send(form: dict[str, Any], workspace: Workspace, values: dict[str, Any]) -> Any:
+    params = {each["field"]: values.get(each["key"]) for each in form.get("arguments", ())}
+    params |= {"session": workspace.session} if "session" in form else {}
+    return (workspace.ask if form.get("withFolder") else workspace.client.call)(form["method"], **params)
+
+
+def _act(asked: Invocation, workspace: Workspace, values: dict[str, Any]) -> Any:
+    """An action that prints as it goes has a parameter `asked`."""
+    run = function_at(asked.form["run"])
+    for argument in arguments_of([asked.form]):
+        if argument["kind"] == "stdin" and values[argument["key"]] == "-":
+            piped = sys.stdin.buffer.read(MAX_REQUEST_BYTES)
+            values[argument["key"]] = piped.decode("utf-8-sig", errors="surrogateescape")
+    values |= {"asked": asked} if "asked" in parameters_of(run) else {}
+    try:
+        return run.operations[0].perform(workspace, values)
+    except ForgeError as error:
+        if error.code != "approval_required":
+            raise
+        workspace.approved = function_at("forge.cli.commands.terminal:require_yes")(error)
+    return run.operations[0].perform(workspace, values)
 
 
 def _explain(error: ForgeError, as_json: bool) -> None:

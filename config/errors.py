@@ -16,3 +16,11 @@ class ForgeError(Exception):
     @classmethod
     def from_json(cls, error: dict[str, str]) -> ForgeError:
         return cls(error["code"], error["message"], error["nextAction"])
+
+
+class UsageError(ForgeError):
+    def __init__(self, message: str, next_action: str = "") -> None:
+        super().__init__("usage", message, next_action)
+
+    def about(self, command: str) -> UsageError:
+        return UsageError(self.message, self.next_action or f"See `forge-cli {command} --help`.")

@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from typing import Annotated
 
 import anyio
 
@@ -14,6 +15,7 @@ from forge.events.log.database import as_list, column
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings, find_session
 from forge.events.model import DECISIONS, Batch, Data, Event, Name
+from forge.events.operation import Cli
 from forge.events.protocol import AppendParams, Request
 from forge.projections import scope
 from forge.projections.query import Session, SessionParams
@@ -64,7 +66,7 @@ def _require_superseded(batch: Batch, recorder: Recorder) -> None:
 
 
 class MarkParams(SessionParams, kw_only=True):
-    trigger: Name = "manual"
+    trigger: Annotated[Name, Cli("what caused it (default: manual)", "T")] = "manual"
 
 
 def mark(params: MarkParams, recorder: Recorder) -> str:

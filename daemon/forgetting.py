@@ -3,13 +3,14 @@
 import os
 import sqlite3
 from functools import partial
+from typing import NotRequired, TypedDict
 
 from forge.config.errors import ForgeError
 from forge.daemon.store.recorder import Recorder
 from forge.daemon.store.store import Store
 from forge.events.log import erase, team
 from forge.events.log.database import as_list, column
-from forge.events.model import TEAM_PROJECT, Data, Event, Millis
+from forge.events.model import TEAM_PROJECT, Event, Millis
 from forge.events.projects import project_of, remote_of
 from forge.events.protocol import Params
 from forge.projections import scope
@@ -26,12 +27,27 @@ class ForgetParams(Params):
     yes: bool = False  # without it, the reply only says what would be forgotten
 
 
-async def forget(store: Store, params: ForgetParams) -> Data:
+class Staying(TypedDict):
+    kind: str
+    name: str
+    project: str | None
+
+
+class Forgotten(TypedDict):
+    forgotten: bool
+    sessions: list[str]
+    events: int
+    stays: list[Staying]
+    paths: NotRequired[list[str]]  # The command adds these two for a skill.
+    warnings: NotRequired[list[str]]
+
+
+async def forget(store: Store, params: ForgetParams) -> Forgotten:
     given = [each for each in (params.session, params.before, params.skill, params.tool) if each is not None]
     is_kept = params.skill is not None or params.tool is not None  # `project` then only says whose it is.
     if len(given) + (params.project is not None and not is_kept) != 1:
         raise ForgeError("invalid_params", "give exactly one of `session`, `project`, `before`, `skill` and `tool`")
-    reply = {"forgotten": params.yes, "sessions": [], "events": 0, "stays": []}
+    reply: Forgotten = {"forgotten": params.yes, "sessions": [], "events": 0, "stays": []}
     if is_kept:
         events = len(await store.read(partial(_decisions_on, params), scans=True))
         if params.yes and events:
@@ -41,7 +57,10 @@ async def forget(store: Store, params: ForgetParams) -> Data:
     keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:
         await store.forget(keys)
-    return reply | {"sessions": names, "stays": [each._asdict() for each in stays]}
+    return reply | {
+        "sessions": names,
+        "stays": [Staying(kind=each.kind, name=each.name, project=each.project) for each in stays],
+    }
 
 
 def _decisions_on(params: ForgetParams, db: sqlite3.Connection) -> list[Event]:

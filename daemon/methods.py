@@ -4,7 +4,7 @@ import os
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import anyio
 
@@ -13,20 +13,22 @@ from forge.config.version import VERSION
 from forge.daemon import appending, forgetting, subscriptions
 from forge.daemon.held import Installation
 from forge.daemon.hooks import AckParams, HookParams, Hooks
-from forge.daemon.pausing import Pausing, ResumeParams
+from forge.daemon.pausing import Pausing
 from forge.daemon.sources import discovery
-from forge.daemon.sources.tailer import Tailer
+from forge.daemon.sources.tailer import Progress, Tailer
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
-from forge.daemon.team.service import FlushParams, ShareParams, Team
+from forge.daemon.team.service import Team
 from forge.events import protocol
 from forge.events.log import cursors, read
 from forge.events.model import Data
+from forge.events.operation import Command, Group, declared_in, operation
 from forge.events.protocol import Params, Request
 from forge.projections import catalog
-from forge.projections.health import health
-from forge.projections.views.marks import MarksParams
+from forge.projections.health import Health, Source, Totals, health
+from forge.projections.queries.log_pages import Head
+from forge.projections.views.marks import Marks, MarksParams
 
 Work = Callable[[], Coroutine[Any, Any, None]]
 _PROGRESS_SECONDS = 0.1
@@ -51,6 +53,27 @@ class ImportParams(Params):
     progress: bool = False
 
 
+class Identity(TypedDict):
+    version: str
+    pid: int
+
+
+class Status(Identity, Health):
+    running: bool
+    socket: str
+    importing: Progress | None
+
+
+class Imported(Totals):
+    files: int
+    skipped: list[str]
+    sources: list[Source]
+
+
+class Rebuilt(Totals):
+    problems: list[str]
+
+
 class Methods:
     def __init__(
         self,
@@ -63,49 +86,44 @@ class Methods:
     ) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
         self._team, self._installation = team, installation
-        hooks, pausing = Hooks(store, watcher), Pausing(store, watcher)
-        self._commands: dict[str, tuple[type[Params], Callable[[Any, Peer], Awaitable[Data]]]] = {
-            "hello": (HelloParams, self._hello),
-            "status": (Params, self._status),
-            "shutdown": (Params, self._shutdown),
-            "subscribe": (subscriptions.SubscribeParams, self._subscribe),
-            "import": (ImportParams, self._import),
-            "mark": (appending.MarkParams, self._mark),
-            "hook": (HookParams, lambda params, _: hooks.answer(params)),
-            "notices/ack": (AckParams, lambda params, _: hooks.acknowledge(params)),
-            "pause": (Params, lambda *_: pausing.pause()),
-            "resume": (ResumeParams, lambda params, _: pausing.resume(params)),
-            "rebuild": (Params, self._rebuild),
-            "forget": (forgetting.ForgetParams, self._forget),
-            "team/reload": (Params, lambda *_: team.reload()),
-            "team/share": (ShareParams, lambda params, _: team.share(params)),
-            "team/unshare": (ShareParams, lambda params, _: team.unshare(params)),
-            "team/status": (Params, lambda *_: team.status()),
-            "team/flush": (FlushParams, lambda params, _: team.flush(params)),
-        }
+        self._hooks = Hooks(store, watcher)
+        parts = (self, Pausing(store, watcher), team)
+        self._owners = {each.method: part for part in parts for each in declared_in(type(part))}
 
     async def append(self, request: Request) -> Job[Data]:
         return await appending.submit(self.store, request)
 
-    async def call(self, request: Request, peer: Peer) -> Data:
+    async def call(self, request: Request, peer: Peer) -> Any:
         if query := catalog.QUERIES.get(request.method):
             params = protocol.decode_params(request, query.params)
             await self._watcher.caught_up()
             return await self.store.answer(query, params)
-        if request.method not in self._commands:
-            known = ", ".join(sorted(["append", *self._commands, *catalog.QUERIES]))
+        if request.method not in METHODS:
+            known = ", ".join(sorted(["append", *METHODS, *catalog.QUERIES]))
             raise ForgeError("unknown_method", f"unknown method {request.method[:80]!r}", f"Use one of: {known}.")
-        shape, command = self._commands[request.method]
-        return await command(protocol.decode_params(request, shape), peer)
+        method = METHODS[request.method]
+        given = {"params": protocol.decode_params(request, method.params or Params), "peer": peer}
+        taken = {name: given[name] for name in given.keys() & method.run.__annotations__}
+        return await method.run(self._owners[request.method], **taken)
 
-    async def _hello(self, params: HelloParams, _: Peer) -> Data:
+    @operation("hook", writes=True)
+    async def _hook(self, params: HookParams) -> Data:
+        return await self._hooks.answer(params)
+
+    @operation("notices/ack", writes=True)
+    async def _acknowledge(self, params: AckParams) -> Data:
+        return await self._hooks.acknowledge(params)
+
+    @operation("hello")
+    async def _hello(self, params: HelloParams) -> Identity:
         if not self._installation.is_in_place():
             return _identity() | {"version": "0"}  # older than any client, which therefore starts its own daemon
         if params.variables:
             self.store.settings.require_same_recording(params.variables)
         return _identity()
 
-    async def _status(self, *_: object) -> Data:
+    @operation("status")
+    async def _status(self) -> Status:
         self.store.settings.current()
         found = await self.store.read(partial(health, folders=self._watcher.folders))
         problems = [
@@ -117,21 +135,24 @@ class Methods:
             *await self._team.problems(),
         ]
         found["problems"] += dict.fromkeys(filter(None, problems))
-        found["importing"] = self._tailer.progress if self._tailer.progress.files else None
-        return {"running": True, **_identity(), "socket": self.store.home.socket, **found}
+        importing = self._tailer.progress if self._tailer.progress.files else None
+        return {"running": True, **_identity(), "socket": self.store.home.socket, **found, "importing": importing}
 
-    async def _shutdown(self, _: Params, peer: Peer) -> Data:
+    @operation("shutdown", writes=True)
+    async def _shutdown(self, peer: Peer) -> Identity:
         async def stop() -> None:
             self._stopping.set()
 
         peer.after_reply(stop)
         return _identity()
 
-    async def _subscribe(self, params: subscriptions.SubscribeParams, peer: Peer) -> Data:
+    @operation("subscribe")
+    async def _subscribe(self, params: subscriptions.SubscribeParams, peer: Peer) -> Head:
         peer.after_reply(partial(subscriptions.follow, self.store, params, peer.notify))
         return {"position": await self.store.read(read.head)}
 
-    async def _import(self, params: ImportParams, peer: Peer) -> Data:
+    @operation("import", writes=True)
+    async def _import(self, params: ImportParams, peer: Peer) -> Imported:
         self.store.settings.current()
         await self.store.writer.write(lambda recorder: recorder.require_recording())
         if params.paths:
@@ -153,29 +174,48 @@ class Methods:
         unforgotten, self._tailer.unforgotten = self._tailer.unforgotten, set()
         _require_forgotten(sorted(unforgotten))
         status = await self._status()
-        return {"files": len(sources), "skipped": skipped, **{key: status[key] for key in _IMPORT_TOTALS}}
+        return {"files": len(sources), "skipped": skipped, **_totals(status), "sources": status["sources"]}
 
     async def _report_progress(self, peer: Peer) -> None:
         while True:
             await anyio.sleep(_PROGRESS_SECONDS)
             await peer.notify(protocol.notification("progress", self._tailer.progress))
 
-    async def _mark(self, params: appending.MarkParams, _: Peer) -> Data:
+    @operation(
+        "mark",
+        command=Command("mark", "record a compaction, from any host's hook", Group.UPKEEP),
+        writes=True,
+        session="needed",
+    )
+    async def _mark(self, params: appending.MarkParams) -> Marks:
         await self._watcher.read_now(params.session)
         await self.store.views_ready()
         session = await self.store.writer.write(partial(appending.mark, params))
-        return await self.store.answer(
-            catalog.QUERIES["marks"], MarksParams(session=session, variables=params.variables)
-        )
+        asked = MarksParams(session=session, variables=params.variables)
+        marks: Marks = await self.store.answer(catalog.QUERIES["marks"], asked)
+        return marks
 
-    async def _rebuild(self, *_: object) -> Data:
+    @operation(
+        "rebuild",
+        command=Command("rebuild", "drop the views and derive them again from the log", Group.UPKEEP),
+        writes=True,
+    )
+    async def _rebuild(self) -> Rebuilt:
         await self.store.rebuild()
         status = await self._status()
-        return {key: status[key] for key in ("position", "sessions", "turns", "problems")}
+        return {**_totals(status), "problems": status["problems"]}
 
-    async def _forget(self, params: forgetting.ForgetParams, _: Peer) -> Data:
+    @operation("forget", writes=True)
+    async def _forget(self, params: forgetting.ForgetParams) -> forgetting.Forgotten:
         await self._watcher.read_now()
         return await forgetting.forget(self.store, params)
+
+
+METHODS = {each.method: each for each in declared_in(Methods, Pausing, Team)}
+
+
+def _totals(status: Status) -> Totals:
+    return {"position": status["position"], "sessions": status["sessions"], "turns": status["turns"]}
 
 
 def _require_whole(exports: list[str], db: Connection) -> None:
@@ -195,8 +235,5 @@ def _require_forgotten(sessions: list[str]) -> None:
         raise ForgeError("session_forgotten", message, advice)
 
 
-def _identity() -> Data:
+def _identity() -> Identity:
     return {"version": VERSION, "pid": os.getpid()}
-
-
-_IMPORT_TOTALS = ("position", "sessions", "turns", "sources")

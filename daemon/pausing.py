@@ -2,19 +2,28 @@
 
 import time
 from functools import partial
+from typing import Annotated, TypedDict
 
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import Store
 from forge.events.log import pauses
-from forge.events.model import Data, Stretch
+from forge.events.model import Stretch
+from forge.events.operation import Cli, Command, Group, operation
 from forge.events.protocol import Params
 
 _JITTER_MILLIS = 50
 
 
 class ResumeParams(Params):
-    catch_up: bool = False
+    catch_up: Annotated[bool, Cli("also read what the hosts wrote during the pause")] = False
+
+
+class Paused(TypedDict):
+    paused: bool
+
+
+_RESUME = Command("resume", "record again; what happened during the pause stays out", Group.UPKEEP)
 
 
 class Pausing:
@@ -22,12 +31,14 @@ class Pausing:
         self._writer, self._watcher = store.writer, watcher
         self._clock_at_pause = _clock_setting()
 
-    async def pause(self) -> Data:
+    @operation("pause", command=Command("pause", "stop recording until `resume`", Group.UPKEEP), writes=True)
+    async def pause(self) -> Paused:
         if await self._writer.write(lambda recorder: pauses.pause(recorder.db, now())):
             self._clock_at_pause = _clock_setting()
         return {"paused": True}
 
-    async def resume(self, params: ResumeParams) -> Data:
+    @operation("resume", command=_RESUME, writes=True)
+    async def resume(self, params: ResumeParams) -> Paused:
         widened = await self._writer.write(partial(self._end, params.catch_up))
         await self._watcher.read_now()
         if widened:

@@ -10,6 +10,7 @@ import msgspec
 Data = dict[str, Any]
 Name = Annotated[str, msgspec.Meta(min_length=1, max_length=256)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**40)]
+Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 ExitCode = Annotated[int, msgspec.Meta(ge=-(2**40), le=2**40)]
 Position = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 Millis = Annotated[int, msgspec.Meta(ge=0, lt=253_402_300_800_000)]

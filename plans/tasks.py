@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from forge.config.errors import ForgeError
 from forge.plans.markdown import Document
+
+if TYPE_CHECKING:
+    from forge.events.types.plans import PlanTask
 
 MAX_TASKS = 10_000
 # Case matters: [x] is done and [X] has failed.
@@ -123,7 +126,7 @@ def _containing(tasks: Sequence[Task], wanted: str) -> list[int]:
     return [index for index in found if wanted.lower() == tasks[index].text.lower()] or found
 
 
-def listing(tasks: Sequence[Any]) -> list[dict[str, str]]:
+def listing(tasks: Sequence[Any]) -> "list[PlanTask]":
     """Tasks of a file or of the log, as commands show them."""
     return [
         {"id": name, "text": task.text, "status": task.status, "note": task.note}

@@ -6,50 +6,35 @@ import sqlite3
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
-from forge.events.model import Data
+from forge.events.operation import Operation, declared_in
 from forge.events.scrub import RULES_VERSION
-from forge.projections import views
+from forge.projections import queries, views
 from forge.projections.brief import query as brief
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
-from forge.projections.locate import history as locate_history
-from forge.projections.locate import recent as locate_recent
+from forge.projections.locate import history, recent
 from forge.projections.mining import candidates, feedback, lessons, turn_work
-from forge.projections.queries import extract, log_pages, notices, signals, standing, trajectory, turn_names
-from forge.projections.query import Caller, Context, Query
+from forge.projections.query import Caller, Context
 from forge.projections.search import query as search
 from forge.projections.view import View
 
-_MODULES = [import_module(f"{views.__name__}.{found.name}") for found in pkgutil.iter_modules(views.__path__)]
+
+def _modules_in(package: ModuleType) -> list[ModuleType]:
+    return [import_module(f"{package.__name__}.{found.name}") for found in pkgutil.iter_modules(package.__path__)]
+
+
+_MODULES = _modules_in(views)
 
 VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
-QUERIES: dict[str, Query[Any]] = {
-    query.name: query
-    for module in (
-        *_MODULES,
-        signals,
-        standing,
-        extract,
-        trajectory,
-        turn_names,
-        log_pages,
-        notices,
-        brief,
-        search,
-        candidates,
-        lessons,
-        feedback,
-        turn_work,
-        locate_history,
-        locate_recent,
-    )
-    for query in getattr(module, "QUERIES", ())
-}
+# A module with queries that is not in `views/` or `queries/` is named here.
+_ASKED = (*_MODULES, *_modules_in(queries), brief, search, candidates, lessons, feedback, turn_work, history, recent)
+QUERIES = {query.method: query for query in declared_in(*_ASKED)}
 
 
 @cache
@@ -60,7 +45,7 @@ def fingerprint() -> str:
     return hashlib.sha256(b"".join([RULES_VERSION.encode(), *(source.read_bytes() for source in sources)])).hexdigest()
 
 
-def answer(db: sqlite3.Connection, settings: SettingsFile, query: Query[Any], params: Caller) -> Data:
+def answer(db: sqlite3.Connection, settings: SettingsFile, query: Operation, params: Caller) -> Any:
     return query.run(Context(db, settings.for_caller(params.variables)), params)
 
 

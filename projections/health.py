@@ -2,17 +2,45 @@
 
 import sqlite3
 from collections import Counter
+from typing import TypedDict
 
 from forge.events.log import cursors, pauses
 from forge.events.log.database import get_meta, scalar
 from forge.events.log.read import head
-from forge.events.model import Data, iso
+from forge.events.model import iso
 from forge.projections import scope
 
 _SHOWN = 5
 
 
-def health(db: sqlite3.Connection, folders: dict[str, str]) -> Data:
+class Source(TypedDict):
+    host: str
+    folders: list[str]
+    files: int
+    sessions: int
+    lastEventAt: str | None
+    lastHookAt: str | None
+    badLines: int
+    badLineExamples: list[str]
+    unfinishedFiles: int
+    unknownRecords: dict[str, int]
+
+
+class Totals(TypedDict):
+    position: int
+    sessions: int
+    turns: int
+
+
+class Health(Totals):
+    origin: str | None
+    paused: bool
+    unknownEventTypes: dict[str, int]
+    sources: list[Source]
+    problems: list[str]
+
+
+def health(db: sqlite3.Connection, folders: dict[str, str]) -> Health:
     recorded = cursors.recorded(db)
     hosts = dict.fromkeys([*folders.values(), *(host for _, host, _ in recorded)])
     sql = "SELECT id, view, fault FROM fold_faults JOIN sessions ON key = session LIMIT ?"
@@ -34,7 +62,7 @@ def health(db: sqlite3.Connection, folders: dict[str, str]) -> Data:
 
 def _source(
     db: sqlite3.Connection, host: str, folders: dict[str, str], files: list[tuple[str, str, cursors.Cursor]]
-) -> Data:
+) -> Source:
     unknown: Counter[str] = Counter()
     for _, _, cursor in files:
         unknown.update(cursor.trouble.unknown)

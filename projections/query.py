@@ -1,21 +1,19 @@
-"""What a query is. A module lists its own as `QUERIES`; `catalog.py` names those outside `views/`."""
+"""What queries share. A query is an `operation` that takes a `Context` and a `Caller`; `catalog.py` gathers them."""
 
 import sqlite3
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings
 from forge.events.log.database import scalar
-from forge.events.model import DECISIONS, Data
+from forge.events.model import DECISIONS
+from forge.events.model import Positive as Positive
+from forge.events.operation import Everywhere
 from forge.events.protocol import Params
 from forge.projections.engine import tables
 from forge.projections.view import Row, View
-
-Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 
 
 class Caller(Params, kw_only=True):
@@ -29,10 +27,10 @@ class SessionParams(Caller, kw_only=True):
     session: str | None = None
 
 
-class Wide(Caller, kw_only=True):
+class ProjectParams(Caller, kw_only=True):
     """A query across sessions covers the caller's project, or with `all` every one."""
 
-    all: bool = False
+    all: Everywhere = False
     with_teammates: ClassVar[bool] = False  # for what a caller asks to see, never for what forge chooses itself
 
 
@@ -54,15 +52,3 @@ class Context(NamedTuple):
 
     def decisions(self) -> Session:
         return Session(scalar(self.db, "SELECT key FROM sessions WHERE id = ?", DECISIONS) or 0, DECISIONS)
-
-
-Shape = TypeVar("Shape", bound=Caller)
-
-
-@dataclass(frozen=True)
-class Query(Generic[Shape]):
-    name: str
-    params: type[Shape]
-    run: Callable[[Context, Shape], Data]
-    scans: bool = False  # reads events rather than rows, so it should not hold up the quick ones
-    indexed: bool = False  # reads the trailing indexes, and so waits for them

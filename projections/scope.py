@@ -9,7 +9,7 @@ from forge.config.errors import ForgeError
 from forge.events.log.database import as_list, get_meta
 from forge.events.model import DECISIONS, TEAM_PROJECT, Data, unqualified
 from forge.events.projects import git_folder, project_of, remote_in
-from forge.projections.query import Session, SessionParams, Wide
+from forge.projections.query import ProjectParams, Session, SessionParams
 
 _LIVE_SECONDS = 30 * 60
 # A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
@@ -37,7 +37,7 @@ def _is_home(folder: str) -> bool:
     return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 
 
-def sessions_of(params: Wide) -> tuple[str, Data]:
+def sessions_of(params: ProjectParams) -> tuple[str, Data]:
     """SQL for the keys of the sessions that a query covers, and its parameters."""
     if params.all or not params.cwd:
         return f"(SELECT session FROM view_sessions WHERE {1 if params.with_teammates else OWN})", {}

@@ -4,19 +4,29 @@ import re
 import shlex
 import time
 from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal
 
 from forge.actions.consult import approval, history, plain, whyai
-from forge.actions.consult.expert import WHYAI, Expert, configured
+from forge.actions.consult.expert import WHYAI, Expert, configured, is_configured, is_whyai
 from forge.actions.consult.record import Request, on_record
 from forge.actions.consult.replies import UUID
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.scrub.refusal import require_no_secret
 
 _REMINDER_SECONDS = 7 * 86_400
+_tool = partial(Tool, offered=is_configured, invalid_code="INVALID_ARGS", reaches_out=True)
 
 
+@operation(
+    command=Command("consult status", "ask an outside expert's CLI a question, or list past calls", Group.HELPERS),
+    tool=_tool(
+        "consult_status", "The outside expert's login and quota, and calls without an outcome. Null means unknown."
+    ),
+)
 def status(workspace: Workspace) -> Json:
     expert = configured(workspace.settings)
     found = (
@@ -26,7 +36,22 @@ def status(workspace: Workspace) -> Json:
     return found | {"unfinished": history.calls(workspace.ask, workspace.client.home, openSince=since)}
 
 
-def partners(workspace: Workspace, query: str, kind: str | None = None, limit: int | None = None) -> Json:
+@operation(
+    command="consult partners",
+    tool=_tool(
+        "consult_partners", "Find the expert's partners by topic. The query leaves this machine.", offered=is_whyai
+    ),
+    writes=True,
+    session="one",
+)
+def partners(
+    workspace: Workspace,
+    query: Annotated[str, Cli("a query", word="rest"), Mcp()],
+    kind: Annotated[
+        str | None, Cli("only this type (T, C, P or R)", "T", "--type"), Mcp("type", shape=Literal["T", "C", "P", "R"])
+    ] = None,
+    limit: Annotated[int | None, Cli("show at most N (default: 10)"), Mcp(hint="1 to 50")] = None,
+) -> Json:
     expert = _whyai(workspace, "partners")
     _require_text("query", query, 512)
     if query.startswith("-") or "\0" in query:
@@ -40,7 +65,17 @@ def partners(workspace: Workspace, query: str, kind: str | None = None, limit: i
     return on_record(workspace, request, lambda line: whyai.partners(line, query, kind, most))
 
 
-def new(workspace: Workspace, partner_id: str, title: str | None = None, approved: str | None = None) -> Json:
+@operation(
+    command="consult new",
+    tool=_tool("consult_new", "Start a conversation with a partner.", offered=is_whyai),
+    writes=True,
+    session="one",
+)
+def new(
+    workspace: Workspace,
+    partner_id: Annotated[str, Cli("a partner's id", "ID", word=True), Mcp()],
+    title: Annotated[str | None, Cli("the conversation's title"), Mcp()] = None,
+) -> Json:
     expert = _whyai(workspace, "new")
     _require_id("partner", partner_id)
     if title is not None:
@@ -48,30 +83,43 @@ def new(workspace: Workspace, partner_id: str, title: str | None = None, approve
     data, most = whyai.conversation_data(partner_id, title), expert.settings.consult_prompt_max_bytes
     if len(data) > most:
         raise expert.error("INPUT_OVERFLOW", f"the request is over {most:,} bytes", "See `consult_prompt_max_bytes`.")
-    request = _permitted(workspace, Request(expert, "new", title or "", {"partnerId": partner_id}), approved)
+    request = _permitted(workspace, Request(expert, "new", title or "", {"partnerId": partner_id}))
     return on_record(workspace, request, lambda line: whyai.new(line, partner_id, data))
 
 
+@operation(
+    command="consult send",
+    tool=_tool(
+        "consult_send",
+        "Ask the outside expert. Only the message is sent; it leaves this machine and may be billed, so include "
+        "nothing private and do not resend unasked. The answer is unverified advice.",
+    ),
+    writes=True,
+    session="one",
+)
 def send(
     workspace: Workspace,
-    message: str,
-    conversation_id: str | None = None,
-    knowledge_base: bool = False,
-    use_memory: bool = False,
-    approved: str | None = None,
+    message: Annotated[str, Cli("the message (default: stdin)", word="rest", reads="stdin"), Mcp()],
+    conversation_id: Annotated[
+        str | None,
+        Cli("the id that `new` gave", "ID", "--conversation"),
+        Mcp(hint="From consult_new, where that is offered"),
+    ] = None,
+    knowledge_base: Annotated[bool, Cli("let whyai use its knowledge base"), Mcp()] = False,
+    use_memory: Annotated[bool, Cli("let whyai use the account's memory"), Mcp()] = False,
 ) -> Json:
     expert = configured(workspace.settings)
     _require_text("message", message, expert.settings.consult_prompt_max_bytes)
     if expert.name != WHYAI:
         if conversation_id or knowledge_base or use_memory:
             raise _invalid(f"{expert.name} takes only a message: it has no conversations, knowledge base or memory")
-        request = _permitted(workspace, Request(expert, "send", message), approved)
+        request = _permitted(workspace, Request(expert, "send", message))
         return on_record(workspace, request, lambda line: plain.send(line, message))
     if not conversation_id:
         raise _invalid("whyai needs a conversation's id; `consult new` makes one")
     _require_id("conversation", conversation_id)
     options = {"conversationId": conversation_id, "knowledgeBase": knowledge_base, "useMemory": use_memory}
-    request = _permitted(workspace, Request(expert, "send", message, options), approved)
+    request = _permitted(workspace, Request(expert, "send", message, options))
     return on_record(
         workspace, request, lambda line: whyai.send(line, message, conversation_id, knowledge_base, use_memory)
     )
@@ -84,14 +132,14 @@ def _whyai(workspace: Workspace, operation: str) -> Expert:
     return expert
 
 
-def _permitted(workspace: Workspace, request: Request, approved: str | None) -> Request:
+def _permitted(workspace: Workspace, request: Request) -> Request:
     """A yes counts only for the very program, options and text that the user was shown."""
     if not approval.is_required(workspace):
         return request
     what = "Send this to" if request.operation == "send" else "Start a conversation with"
     lines = [f"{what} {request.expert.name} ({shlex.join(request.expert.command)})? It may be billed."]
     lines += [f"{name}: {value}" for name, value in request.options.items() if value]
-    if (question := "\n".join([*lines, "", request.text]).rstrip()) != approved:
+    if (question := "\n".join([*lines, "", request.text]).rstrip()) != workspace.approved:
         raise approval.ApprovalNeeded(question)
     return replace(request, approved=True)
 

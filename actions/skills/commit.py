@@ -1,27 +1,93 @@
 """`commit`: a skill for the hosts, or a tool candidate for the ledger."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal, Required, TypedDict
 
 from forge.actions import distill, findings
+from forge.actions.files import read_text
 from forge.actions.skills import document, duplicates, mirror, rules
 from forge.actions.skills.publish import publish
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
+from forge.config.errors import UsageError
 from forge.events.client.shapes import Json
+from forge.events.model import Positive
+from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
+
+
+class Committed(TypedDict, total=False):
+    name: Required[str]
+    kind: Required[str]
+    session: Required[str | None]
+    turns: Required[list[int]]
+    warnings: Required[list[str]]
+    path: Required[str]
+    tool: str  # A tool has this, and a skill the rest.
+    paths: list[str]
+    version: int
+    mirror: str
+
+
+@operation(
+    command=Command("commit", "save a skill for your agents, or propose a tool", Group.KEEPING),
+    tool=Tool(
+        "skill_commit",
+        "Save a skill for later sessions. A workflow needs two numbered steps and a command; "
+        "kind tool proposes toolName in toolPlugin to the ledger instead.",
+    ),
+    writes=True,
+    session="turns",
+)
+def written(
+    workspace: Workspace,
+    name: Annotated[str, Cli("lower-case words joined by hyphens", word=True), Mcp(hint="lower-case-with-hyphens")],
+    description: Annotated[
+        str | None,
+        Cli("when the skill applies (default: from the file's front matter)", "D"),
+        Mcp(hint="When to use the skill", required=True, shape=str),
+    ] = None,
+    body: Annotated[str, Mcp(required=True)] = "",
+    body_file: Annotated[str | None, Cli("the Markdown body; - for stdin", "F", required=True)] = None,
+    kind: Annotated[Literal["guidance", "workflow", "tool"], Cli("default: guidance"), Mcp()] = "guidance",
+    scope: Annotated[Literal["user", "project"], Cli("default: user"), Mcp()] = "user",
+    turns: Annotated[
+        Sequence[Positive],
+        Cli("its source turns, which count as distilled"),
+        Mcp(hint="Source turns; they are not offered again"),
+    ] = (),
+    tool_name: Annotated[str, Cli("for a tool: its name", "T"), Mcp()] = "",
+    tool_plugin: Annotated[str, Cli("for a tool: the plugin to build it in", "P"), Mcp()] = "",
+    lesson: Annotated[str, Cli("the error that it should prevent, for `skills stats`", "ID"), Mcp()] = "",
+    force: Annotated[bool, Cli("overwrite a skill that was edited by hand or is not forge's")] = False,
+) -> Committed:
+    if body_file is not None:  # An edited draft is a whole SKILL.md, with its description.
+        described, body = document.parts(read_text(body_file))
+        description = (described or None) if description is None else description
+    if description is None:
+        raise UsageError("give --description, or a file with front matter")
+    draft = Draft(name, description, body, kind, scope, tool_name, tool_plugin, lesson)
+    return commit(workspace, draft, list(turns), force)
 
 
 def commit(
     workspace: Workspace, draft: Draft, turn_numbers: list[int], force: bool = False, evidence: Sequence[Json] = ()
-) -> Json:
+) -> Committed:
     """`evidence` names further source turns, in any session, which are not marked as distilled."""
     settings = workspace.settings
     rules.check(draft, settings.max_text_chars - document.FRONT_MATTER_CHARS)
     lessons = [findings.find(workspace.ask, each, ("lessons",), True)[1]["id"] for each in draft.lesson.split()]
     turns = distill.look_up(workspace, turn_numbers)
-    result: Json = {"kind": draft.kind, "session": turns.session, "turns": turns.numbers, "warnings": turns.warnings()}
+    result = Committed(
+        name=draft.name,
+        path="",
+        kind=draft.kind,
+        session=turns.session,
+        turns=[*turns.numbers],
+        warnings=turns.warnings(),
+    )
     if draft.kind == "tool":
         _propose(workspace, draft, turns, evidence)
-        return {"name": draft.name, "path": "", "tool": draft.tool_name} | result
+        return {**result, "tool": draft.tool_name}
 
     unseen = rules.unseen_tools(draft.body, workspace.ask("tools/seen")["names"])
     result["warnings"] += [f"no host was seen to have the tool {name}" for name in unseen]
@@ -40,7 +106,7 @@ def commit(
     published = publish(workspace, version, turns.distilled(), force)
     state, warning = mirror.check(settings.mirror_check_script)
     result["warnings"] += published["warnings"] + ([warning] if warning else [])
-    return published | result | {"mirror": state}
+    return {**result, **published, "warnings": result["warnings"], "mirror": state}
 
 
 def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns, evidence: Sequence[Json]) -> None:

@@ -1,19 +1,38 @@
 """A skill's earlier versions."""
 
-from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from forge.actions.skills import backups, rules
 from forge.actions.skills.copies import sha256
-from forge.actions.skills.publish import publish
+from forge.actions.skills.publish import Published, publish
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Mcp, operation
 
-Ask = Callable[..., Json]
+if TYPE_CHECKING:
+    from forge.projections.views.skills import Skill
+
+_NAME = Cli("the skill", word=True)
+Name = Annotated[str, _NAME]
+Scope = Annotated[Literal["user", "project"] | None, Cli("which one, if both scopes have the name")]
+Number = Annotated[int | None, Cli("the version (default: the latest)", name="--version")]
+Force = Annotated[bool, Cli("although the file was edited by hand")]
 
 
-def history(ask: Ask, name: str, scope: str | None) -> Json:
-    found: list[Json] = [skill for skill in ask("skills", name=name)["skills"] if scope in (None, skill["scope"])]
+class Restored(Published):
+    restored: int
+
+
+class Retired(Published):
+    retired: bool
+
+
+@operation(command="skills history")
+def history(workspace: Workspace, name: Name, scope: Scope = None) -> "Skill":
+    found: list[Skill] = [
+        skill for skill in workspace.ask("skills", name=name)["skills"] if scope in (None, skill["scope"])
+    ]
     if not found:
         raise ForgeError("skill_not_found", f"no skill is named {name!r} here", "See `forge-cli skills list`.")
     if len(found) > 1:
@@ -21,20 +40,25 @@ def history(ask: Ask, name: str, scope: str | None) -> Json:
     return found[0]
 
 
-def show(ask: Ask, name: str, scope: str | None, number: int | None) -> Json:
-    skill = history(ask, name, scope)
-    versions = skill.pop("versions")
+@operation(command="skills show")
+def show(workspace: Workspace, name: Name, scope: Scope = None, number: Number = None) -> Json:
+    skill = history(workspace, name, scope)
+    versions = skill["versions"]
     if (number or 0) > len(versions):
         message = f"{name} has {len(versions)} versions"
         raise ForgeError("skill_not_found", message, f"See `forge-cli skills history {name}`.")
-    chosen: Json = versions[(number or 0) - 1]
-    logged = ask("skills/version", id=chosen["id"])
-    return skill | chosen | {key: logged[key] for key in ("kind", "description", "content")}
+    chosen = versions[(number or 0) - 1]
+    logged = workspace.ask("skills/version", id=chosen["id"])
+    about = {key: value for key, value in skill.items() if key != "versions"}
+    return {**about, **chosen} | {key: logged[key] for key in ("kind", "description", "content")}
 
 
-def restore(workspace: Workspace, name: str, scope: str | None, number: int | None, force: bool) -> Json:
+@operation(command="skills restore", writes=True)
+def restore(
+    workspace: Workspace, name: Name, scope: Scope = None, number: Number = None, force: Force = False
+) -> Restored:
     rules.require_skill_name(name)  # The path comes from this, never from the log.
-    chosen = show(workspace.ask, name, scope, number)
+    chosen = show(workspace, name, scope, number)
     version = workspace.ask("skills/version", id=chosen["id"])
     published = publish(workspace, version | {"cause": "restore"}, [], force)
     if sha256(version["content"].encode()) != version["sha256"]:
@@ -43,14 +67,20 @@ def restore(workspace: Workspace, name: str, scope: str | None, number: int | No
         published["warnings"].append(
             f"the log has this version only with its secrets redacted or its middle cut{where}"
         )
-    return published | {"restored": chosen["version"]}
+    return {**published, "restored": chosen["version"]}
 
 
-def retire(workspace: Workspace, name: str, scope: str | None, force: bool) -> Json:
+@operation(command="skills retire", tool="skill_stats", writes=True)
+def retire(
+    workspace: Workspace,
+    name: Annotated[str, _NAME, Mcp("retire", "A skill's name")],
+    scope: Scope = None,
+    force: Force = False,
+) -> Retired:
     """Takes the skill from the hosts. Its text stays in the log, from where `restore` brings it back."""
     rules.require_name("name", name)
-    version = workspace.ask("skills/version", id=show(workspace.ask, name, scope, None)["id"])
+    version = workspace.ask("skills/version", id=show(workspace, name, scope, None)["id"])
     retired = publish(workspace, version | {"cause": "retire"}, [], force)
     if not retired["paths"]:
         retired["warnings"].append("no file of it was found, so none was removed")
-    return retired | {"retired": True}
+    return {**retired, "retired": True}

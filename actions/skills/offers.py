@@ -3,13 +3,19 @@
 from collections.abc import Callable
 
 from forge.actions.skills import document, rules, template
-from forge.actions.skills.publish import publish, versions
+from forge.actions.skills.publish import Published, publish, versions
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 
 
-def accept(workspace: Workspace, name: str, force: bool, confirm: Callable[[list[str]], None]) -> Json:
+class Accepted(Published):
+    offer: str
+    origin: str
+    runs: list[str]
+
+
+def accept(workspace: Workspace, name: str, force: bool, confirm: Callable[[list[str]], None]) -> Accepted:
     """`name` is a skill's name or an offer's id. `confirm` gets what loading the skill would run, and may raise."""
     offer = _chosen(workspace.ask("team/offers", name=name)["offers"], name)
     # Only the body is taken. Front matter can grant tools and add hooks, so it is written anew.
@@ -35,7 +41,7 @@ def accept(workspace: Workspace, name: str, force: bool, confirm: Callable[[list
         "turns": [],
         "offer": offer["id"],
     }
-    return publish(workspace, version, [], force) | {"offer": offer["id"], "origin": offer["origin"], "runs": commands}
+    return {**publish(workspace, version, [], force), "offer": offer["id"], "origin": offer["origin"], "runs": commands}
 
 
 def _chosen(offers: list[Json], name: str) -> Json:

@@ -3,6 +3,7 @@
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TypedDict
 
 from forge.actions import hosts
 from forge.actions.files import replacing
@@ -30,7 +31,15 @@ def last_written(workspace: Workspace, name: str, earlier: list[Json]) -> list[P
     return [Path(str(folder), name, "SKILL.md") for folder in folders] if isinstance(folders, list) else []
 
 
-def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bool) -> Json:
+class Published(TypedDict):
+    name: str
+    path: str
+    paths: list[str]
+    version: int
+    warnings: list[str]
+
+
+def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bool) -> Published:
     """`version` is the data of a `skill/version` event, and `also` are decisions to log with it."""
     name, scope, content = version["name"], "project" if version["project"] else "user", version["content"].encode()
     folder, retiring = workspace.cwd if version["project"] else None, version["cause"] == "retire"
@@ -61,8 +70,8 @@ def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bo
             workspace.decide(events + also)
             warnings = _back_up(workspace, name, scope, displaced)
     warnings += [f"{path} is not forge's text, and was left as it is" for path in foreign if path not in in_the_way]
-    written = {"path": str(paths[0]) if paths else "", "paths": list(map(str, paths))}
-    return {"name": name, **written, "version": len(earlier) + len(events), "warnings": warnings}
+    written, number = list(map(str, paths)), len(earlier) + len(events)
+    return {"name": name, "path": next(iter(written), ""), "paths": written, "version": number, "warnings": warnings}
 
 
 def _distinct(paths: list[Path]) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import nullcontext
-from dataclasses import replace
 
 from forge.actions.workflows import checking, outline, status, validation
 from forge.actions.workflows.checking import Evaluation
@@ -170,7 +169,7 @@ def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
 
     note = f"Workflow stage {stage.names[-1]} passed its checks"
     try:
-        update(replace(workspace, cwd=folder), stage.plan or None, stage.plan_task, "completed", note)
+        update(workspace.changed(cwd=folder), stage.plan or None, stage.plan_task, "completed", note)
     except ForgeError as error:
         return {"warnings": [f"Plan task {stage.plan_task} was not changed: {error.message}"]}
     return {"planTask": stage.plan_task}

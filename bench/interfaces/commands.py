@@ -5,7 +5,7 @@ import statistics
 import subprocess
 
 from bench.programs import Programs, seconds
-from forge.cli.arguments import COMMANDS
+from forge.cli.parser import COMMANDS
 
 _ROUNDS = 7
 _SERVERS = {"mcp", "ui"}  # timed with their tools and pages

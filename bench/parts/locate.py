@@ -20,7 +20,7 @@ from forge.events.log.database import open_for_reading
 from forge.projections import scope
 from forge.projections.locate.places import Places
 from forge.projections.locate.words import words
-from forge.projections.query import Wide
+from forge.projections.query import ProjectParams
 
 _QUESTIONS = Path(__file__).parents[1] / "questions"
 _TREES = Path(sys.prefix) / "trees"  # `make bench` fetches them.
@@ -74,7 +74,7 @@ def history(programs: Programs) -> None:
         for cwd, began, prompt, paths in turns:
             places = Places(cwd)
             edited = {places.relative(path, cwd) for path in json.loads(paths)} - {None}
-            covered, values = scope.sessions_of(Wide(cwd=cwd))
+            covered, values = scope.sessions_of(ProjectParams(cwd=cwd))
             earlier = db.execute(
                 f"""SELECT path, cwd, edited FROM touches JOIN view_sessions AS whole USING (session)
                     JOIN view_turns AS turns USING (session, turn) WHERE session IN {covered} AND whole.last_at < :began

@@ -1,1 +1,1 @@
-"""One function for each command. It returns what `--json` prints, or None when it has streamed its output."""
+"""The operations that need the terminal, the daemon's process or this machine's files, rather than a workspace."""

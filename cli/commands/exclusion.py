@@ -1,13 +1,14 @@
 import os
-from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Annotated, TypedDict
 
-from forge.cli.arguments import UsageError
-from forge.config.errors import ForgeError
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError, UsageError
 from forge.config.exclusion import covers
 from forge.config.paths import Home, is_agents_shell
 from forge.config.settings import SettingsFile, folders_of
-from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 
 
 def keep_variable() -> None:
@@ -16,14 +17,31 @@ def keep_variable() -> None:
         SettingsFile(Home().settings).keep(os.environ)
 
 
-def exclude(args: Namespace) -> Json:
+class Excluded(TypedDict):
+    folder: str
+    file: str | None
+    exists: bool
+
+
+class Exclusions(TypedDict):
+    excluded: list[Excluded]
+
+
+@operation(
+    command=Command("exclude", "list the folders that are never recorded, or add some", Group.UPKEEP), writes=True
+)
+def exclude(
+    workspace: Workspace,
+    folders: Annotated[Sequence[str], Cli("the folders to add", "DIR", word=True)] = (),
+    undo: Annotated[bool, Cli("record them again, and read what was left out")] = False,
+) -> Exclusions:
     settings = SettingsFile(Home().settings)
     settings.current()
-    given = (os.path.abspath(os.path.expanduser(each)) for each in args.folders if each.strip())
+    given = (os.path.abspath(os.path.expanduser(each)) for each in folders if each.strip())
     folders = folders_of(given, "DIR")
-    if args.undo and not folders:
-        raise UsageError("usage", "--undo needs a folder", "`forge-cli exclude` lists them.")
-    if args.undo:
+    if undo and not folders:
+        raise UsageError("--undo needs a folder", "`forge-cli exclude` lists them.")
+    if undo:
         for entry in [entry for folder in folders for entry in _liftable(settings, folder)]:
             settings.kept.remove(entry)
     else:

@@ -1,28 +1,53 @@
-from __future__ import annotations
+"""The commands that connect forge to hosts and to a browser."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
+from forge.actions.workspace import Workspace
+from forge.cli.parser import Invocation
+from forge.config.errors import UsageError
 from forge.config.paths import Home
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from forge.events.client.shapes import Json
+from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 
 
-def setup(args: Namespace) -> Json:
+@operation(command=Command("setup", "add forge's hooks, MCP server and skill to your agents"), writes=True)
+def setup(
+    workspace: Workspace,
+    hosts: Annotated[Sequence[str], Cli("default: all that are found", "HOST", word=True, reads="host")] = (),
+    service: Annotated[bool, Cli("also keep the daemon running, with systemd or launchd")] = False,
+    dry_run: Annotated[bool, Cli("only say what would change")] = False,
+    remove: Annotated[bool, Cli("take out what `setup` added")] = False,
+) -> Json:
     from forge.actions.setup.apply import setup
 
-    return setup(args.hosts, args.service, args.dry_run, args.remove)
+    return setup(list(hosts), service, dry_run, remove)
 
 
-def hook(args: Namespace) -> None:
+@operation(command=Command("hook", "handle a hook payload from stdin; always exits 0", Group.UPKEEP), writes=True)
+def hook(workspace: Workspace, host: Annotated[str, Cli("its host", word=True)]) -> None:
     from forge.config.install.hook import main
 
     home = Home()
-    main(args.host, home.root, home.chosen)
+    main(host, home.root, home.chosen)
 
 
-def mcp(_: Namespace) -> None:
+@operation(command=Command("mcp", "serve MCP on stdin and stdout", Group.UPKEEP))
+def mcp(workspace: Workspace) -> None:
     from forge.cli.mcp.server import serve
 
     serve()
+
+
+@operation(command=Command("ui", "open the dashboard in a browser, and serve it until Ctrl-C", Group.KEEPING))
+def ui(
+    workspace: Workspace,
+    asked: Invocation,
+    open: Annotated[bool, Cli("only print its address")] = True,
+    port: Annotated[int, Cli("listen on this loopback port (default: a free one)")] = 0,
+) -> None:
+    from forge.cli.dashboard.server import serve
+
+    if port > 65535:
+        raise UsageError(f"a port is at most 65535, not {port}")
+    serve(workspace.cwd, port, open, lambda url: asked.show({"url": url}))

@@ -1,44 +1,22 @@
-from __future__ import annotations
+"""`locate`, which with --xml stands in for YCE."""
 
 import os
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from itertools import takewhile
+from typing import Annotated, Literal
 
 from forge.actions.locate import locating
 from forge.actions.locate.outcome import Outcome, Request
-from forge.actions.locate.routing import MODES
-from forge.cli.arguments import UsageError, add_arguments
-from forge.cli.arguments.kinds import number
-from forge.cli.asking import Asker, caller
-from forge.cli.output import show
-from forge.config.errors import ForgeError
-from forge.config.paths import host_sessions
+from forge.actions.workspace import Workspace, current_folder
+from forge.cli.parser import COMMANDS, Invocation
+from forge.config.errors import ForgeError, UsageError
+from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from forge.events.client.shapes import Json
-
-_VARIABLES = {
-    "mode": "YCE_DEFAULT_MODE",
-    "limit": "YCE_ENGINE_MAX_RESULTS",
-    "timeout-enhance-ms": "YCE_TIMEOUT_ENHANCE_MS",
-    "timeout-search-ms": "YCE_TIMEOUT_SEARCH_MS",
-}
-
-
-def locate(args: Namespace) -> Json:
-    folder = os.path.normpath(os.path.join(caller()["cwd"], os.path.expanduser(args.cwd or "")))
-    request = Request(" ".join(args.query), folder, (_given(args, "mode")[1] or "auto").lower())
-    pretty = args.xml_pretty or args.json_pretty
-    if not (args.xml or pretty):
-        return _outcome(request, args).to_json()
-    from forge.actions.locate import yce
-
-    try:
-        success, text = yce.document(_outcome(request, args), pretty, args.raw_events)
-    except ForgeError as error:
-        success, text = False, yce.refusal(request, error, pretty)
-    return {"ok": success, "xml": text}
+_MODE = Cli("auto (the default), enhance or search", variable="YCE_DEFAULT_MODE")
+_LIMIT = Cli("list at most N files (default: 10)", variable="YCE_ENGINE_MAX_RESULTS")
+_HISTORY = Cli("`User:` and `AI:` lines to use in place of the session's latest turns", "TEXT")
+_ENHANCING = Cli("how long an external enhancer may run", variable="YCE_TIMEOUT_ENHANCE_MS")
+_SEARCHING = Cli("how long the search may run", variable="YCE_TIMEOUT_SEARCH_MS")
 
 
 def refused(words: list[str], problem: str | None) -> int | None:
@@ -48,49 +26,51 @@ def refused(words: list[str], problem: str | None) -> int | None:
     if not (pretty or "--xml" in options):
         return None
     from forge.actions.locate import yce
+    from forge.cli.help import parser_for
 
-    add_arguments(parser := ArgumentParser("forge-cli locate"), "locate")
-    error = _usage(problem) if problem else UsageError("usage", parser.format_help())
-    text = yce.refusal(Request("", caller()["cwd"], mode=""), error, pretty or not problem)
-    show(Namespace(command="locate", json="--json" in options), {"ok": False, "xml": text})
+    error = UsageError(problem).about("locate") if problem else UsageError(parser_for("locate").format_help())
+    text = yce.refusal(Request("", current_folder(), mode=""), error, pretty or not problem)
+    Invocation("locate", COMMANDS["locate"]["forms"][0], {}, "--json" in options).show({"ok": False, "xml": text})
     return 1 if problem else 0
 
 
-def _outcome(request: Request, args: Namespace) -> Outcome:
-    if request.mode not in MODES:
-        raise _usage(f"{_given(args, 'mode')[0]}: expected one of {', '.join(MODES)}, not {request.mode!r}")
-    inherited = host_sessions()
-    request = request._replace(
-        limit=_positive(args, "limit") or request.limit,
-        history=args.history,
-        session=args.session or (inherited[0] if len(inherited) == 1 else None),
-        session_is_hint=not args.session,
-        enhancer_timeout_ms=_positive(args, "timeout-enhance-ms"),
-        engine_timeout_ms=_positive(args, "timeout-search-ms"),
-        no_search=args.no_search,
-    )
+@operation(
+    command=Command("locate", "find the files and lines that a question is about", Group.HELPERS, refused=refused),
+    # It reaches out through an engine that the user has set.
+    tool=Tool("locate", "Find the files and lines that a question about the code means.", reaches_out=True),
+    session="optional",
+)
+def locate(
+    workspace: Workspace,
+    query: Annotated[str, Cli("a question, or identifiers", word="rest"), Mcp(required=True)] = "",
+    mode: Annotated[Literal["auto", "enhance", "search"], _MODE, Mcp()] = "auto",
+    cwd: Annotated[str, Cli("the folder to search (default: this one)", "DIR"), Mcp()] = "",
+    limit: Annotated[int, _LIMIT, Mcp()] = 10,
+    history: Annotated[str | None, _HISTORY, Mcp()] = None,
+    xml: Annotated[bool, Cli("print YCE's XML document")] = False,
+    pretty: Annotated[bool, Cli("the same, indented", name="--xml-pretty --json-pretty")] = False,
+    timeout_enhance_ms: Annotated[int | None, _ENHANCING] = None,
+    timeout_search_ms: Annotated[int | None, _SEARCHING] = None,
+    no_search: Annotated[bool, Cli("tell an external enhancer not to search the web")] = False,
+    raw_events: Annotated[bool, Cli("accepted for YCE's callers; no events are captured")] = False,
+) -> Json:
+    workspace.cwd = os.path.normpath(os.path.join(workspace.cwd, os.path.expanduser(cwd)))
+    whose, timeouts = (workspace.session, not workspace.session_is_named), (timeout_enhance_ms, timeout_search_ms)
+    request = Request(query, workspace.cwd, mode, limit, history, *whose, *timeouts, no_search)
+    if not (xml or pretty):
+        return _outcome(workspace, request).to_json()
+    from forge.actions.locate import yce
+
+    try:
+        success, text = yce.document(_outcome(workspace, request), pretty, raw_events)
+    except ForgeError as error:
+        success, text = False, yce.refusal(request, error, pretty)
+    return {"ok": success, "xml": text}
+
+
+def _outcome(workspace: Workspace, request: Request) -> Outcome:
     try:
         request = locating.checked(request)
     except ForgeError as error:
-        raise _usage(error.message) from None
-    os.chdir(request.cwd)  # Queries are about the folder that they are asked from.
-    return locating.locate(request, Asker().ask)
-
-
-def _given(args: Namespace, option: str) -> tuple[str, str | None]:
-    """Where the option's value comes from, and the value."""
-    if (value := getattr(args, option.replace("-", "_"))) is not None:
-        return f"--{option}", value
-    return _VARIABLES[option], os.environ.get(_VARIABLES[option], "").strip() or None
-
-
-def _positive(args: Namespace, option: str) -> int | None:
-    source, value = _given(args, option)
-    try:
-        return None if value is None else int(number(1)(value))
-    except ArgumentTypeError as error:
-        raise _usage(f"{source}: {error}") from None
-
-
-def _usage(problem: str) -> UsageError:
-    return UsageError("usage", problem, "See `forge-cli locate --help`.")
+        raise UsageError(error.message, error.next_action) from None
+    return locating.locate(request, workspace.ask, workspace.cancelled)

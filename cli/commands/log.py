@@ -2,28 +2,42 @@ import json
 import os
 import sqlite3
 import sys
-from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypedDict, cast
 
-from forge.cli.asking import Asker
-from forge.config.errors import ForgeError
+from forge.actions.workspace import Workspace
+from forge.cli.parser import Invocation
+from forge.config.errors import ForgeError, UsageError
 from forge.config.paths import Home
 from forge.events.client import Client
-from forge.events.client.shapes import Json
+from forge.events.operation import SESSION, Cli, Command, Group, operation
+
+if TYPE_CHECKING:
+    from forge.daemon.forgetting import Forgotten
 
 
-def events(args: Namespace) -> None:
-    found = islice(_followed(args) if args.follow else _stored(args.after, args.session, args.type), args.limit)
-    if args.json and not args.follow:
+@operation(command=Command("events", "print the log's events", Group.UPKEEP))
+def events(
+    workspace: Workspace,
+    asked: Invocation,
+    session: Annotated[str | None, SESSION] = None,
+    after: Annotated[int, Cli("start after this position", "POSITION", least=0)] = 0,
+    types: Annotated[
+        list[str] | None, Cli("only this type or pattern, such as 'tool/*'; may be repeated", "TYPE", "--type")
+    ] = None,
+    limit: Annotated[int | None, Cli("stop after N events")] = None,
+    follow: Annotated[bool, Cli("go on with each new event; with --json, one object a line")] = False,
+) -> None:
+    found = islice(_followed(after, session, types) if follow else _stored(workspace, after, session, types), limit)
+    if asked.json and not follow:
         # The first is fetched before anything is printed, so that an error is the only document.
         first = next(found, None)
         sys.stdout.write('{"events": [' + (json.dumps(first) if first else ""))
         sys.stdout.writelines(", " + json.dumps(event) for event in found)
         print("]}")
-    elif args.json:
+    elif asked.json:
         for event in found:
             print(json.dumps(event), flush=True)
     else:
@@ -33,16 +47,16 @@ def events(args: Namespace) -> None:
             log.event(event)
 
 
-def _stored(after: int, session: str | None, types: list[str] | None) -> Iterator[Any]:
-    asker, more = Asker(), True
+def _stored(workspace: Workspace, after: int, session: str | None, types: list[str] | None) -> Iterator[Any]:
+    more = True
     while more:
-        page = asker.ask("events", after=after, session=session, types=types)
+        page = workspace.ask("events", after=after, session=session, types=types)
         yield from page["events"]
         after, more = page["position"], page["more"]
 
 
-def _followed(args: Namespace) -> Iterator[Any]:
-    client, session = Client(), args.session
+def _followed(after: int, session: str | None, types: list[str] | None) -> Iterator[Any]:
+    client = Client()
     if session:
         try:
             session = client.call("session", session=session)["id"]
@@ -50,18 +64,19 @@ def _followed(args: Namespace) -> Iterator[Any]:
             # A session may be followed before its first event.
             if error.code != "session_not_found":
                 raise
-    return client.subscribe(args.after, session, args.type)
+    return client.subscribe(after, session, types)
 
 
-def export(_: Namespace) -> None:
+@operation(command=Command("export", "write the log to stdout, as lines that `import` reads back", Group.UPKEEP))
+def export(workspace: Workspace) -> None:
     """Every line is an event, so what else a restore needs is a further key of the first."""
-    from forge.cli.offline import snapshot
+    from forge.actions.offline import snapshot
     from forge.events.hosts.export import STAND_IN
     from forge.events.log import carried
     from forge.events.log.database import get_meta
     from forge.events.model import DECISIONS
 
-    events = _stored(0, None, None)
+    events = _stored(workspace, 0, None, None)
     first = list(islice(events, 1))
     more = carried.from_files(Home())
     with snapshot(Home(), indexes=False) as db:
@@ -73,16 +88,23 @@ def export(_: Namespace) -> None:
     sys.stdout.writelines(json.dumps(event, separators=(",", ":")) + "\n" for event in chain(first, events))
 
 
-def backup(args: Namespace) -> Json:
+class Backup(TypedDict):
+    path: str
+    position: int
+    bytes: int
+
+
+@operation(command=Command("backup", "copy the database to a new file", Group.UPKEEP))
+def backup(workspace: Workspace, file: Annotated[str, Cli("where to write it", word=True)]) -> Backup:
     """Runs here and not in the daemon, which must not write where a sandboxed caller could not."""
     import tempfile
 
-    from forge.cli.offline import snapshot
+    from forge.actions.offline import snapshot
     from forge.events.log import carried
     from forge.events.log.database import get_meta, set_meta
     from forge.events.log.read import head, verify
 
-    target = os.path.abspath(args.file)
+    target = os.path.abspath(file)
     if os.path.lexists(target):
         raise ForgeError("file_exists", f"{target} already exists", "Choose a new file.")
     try:
@@ -102,5 +124,39 @@ def backup(args: Namespace) -> Json:
     return {"path": target, "position": position, "bytes": os.path.getsize(target)}
 
 
-def rebuild(_: Namespace) -> Any:
-    return Client().call("rebuild")
+@operation(command=Command("forget", "delete sessions, a skill or a ledger entry for good", Group.UPKEEP), writes=True)
+def forget(
+    workspace: Workspace,
+    session: Annotated[str | None, SESSION] = None,
+    project: Annotated[
+        str | None, Cli("this folder's project: every session, or just its --skill or --tool", "DIR")
+    ] = None,
+    before: Annotated[int | None, Cli("every session last active before this ISO date or time", reads="date")] = None,
+    skill: Annotated[str | None, Cli("every version of this skill, and its files", "NAME")] = None,
+    scope: Annotated[Literal["user", "project"] | None, Cli("which skill, if both scopes have the name")] = None,
+    tool: Annotated[str | None, Cli("this entry of the ledger")] = None,
+    yes: Annotated[bool, Cli("do it; without this, only say what would go")] = False,
+) -> "Forgotten":
+    from forge.cli.display.forget import preview
+
+    # With a skill or a tool, --project only says whose it is.
+    given = [each for each in (session, before, skill, tool) if each is not None] or [project or ""]
+    alone = project is None or (session is None and before is None)
+    if len(given) != 1 or given[0] == "" or not alone or (scope and not skill):
+        raise UsageError("give one of --session, --project, --before, --skill and --tool; --scope goes with --skill")
+    folder = project and os.path.abspath(project)
+    if skill:
+        from forge.actions.skills import forgetting
+
+        there = workspace.changed(cwd=folder or workspace.cwd)
+        result = cast("Forgotten", forgetting.forget(there, skill, scope or ("project" if folder else None), yes))
+    else:
+        folder = (folder or workspace.cwd) if tool else folder
+        result = workspace.client.call("forget", session=session, project=folder, before=before, tool=tool, yes=yes)
+    if tool and not result["events"]:
+        raise ForgeError(
+            "tool_not_found", f"this project's ledger has no tool {tool!r}", "See `forge-cli tools --all`."
+        )
+    if not yes and (result["sessions"] or result["events"]):
+        raise ForgeError("confirmation_required", preview(result, skill, tool), "Add --yes to do it.")
+    return result

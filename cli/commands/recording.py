@@ -1,29 +1,24 @@
-from __future__ import annotations
-
 import json
 import os
 import re
 import select
 import sys
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from glob import escape, glob
+from typing import Annotated, Any
 
-from forge.cli.arguments import UsageError
-from forge.cli.asking import caller, chosen_session
-from forge.config.errors import ForgeError
+from forge.actions.workspace import Workspace, forge_variables
+from forge.cli.parser import Invocation
+from forge.config.errors import ForgeError, UsageError
+from forge.config.hosts import HOSTS
 from forge.config.paths import Home, is_agents_shell, transcript_folders
 from forge.events.client import Client, wire
+from forge.events.client.shapes import Json
 from forge.events.jsonline import LineSplitter
 from forge.events.locks import locked
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Iterator
-    from typing import Any
-
-    from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 
 _PLUGIN_FILES = "skill-forge-*.json"
 _BATCH_BYTES = 4 * 1024 * 1024
@@ -34,21 +29,28 @@ _ONE_A_LINE = "Write each event as one JSON object on a line of its own. Nothing
 
 def _recorder() -> Client:
     client = Client()
-    client.call("hello", variables=caller()["variables"])
+    client.call("hello", variables=forge_variables())
     return client
 
 
-def import_(args: Namespace) -> Json:
-    paths = [os.path.abspath(path) for path in args.paths]
+@operation(command=Command("import", "read the hosts' transcripts, or the given files and folders"), writes=True)
+def import_(
+    workspace: Workspace,
+    asked: Invocation,
+    paths: Annotated[Sequence[str], Cli("transcripts, exports, or folders of them", "PATH", word=True)] = (),
+    again: Annotated[bool, Cli("read them anew from the start; the views then use the new reading")] = False,
+    restore: Annotated[bool, Cli("take an export as your own, with its workflows' trust and approvals")] = False,
+) -> Json:
+    paths = [os.path.abspath(path) for path in paths]
     transcripts = [path for path in paths if not fnmatch(os.path.basename(path), _PLUGIN_FILES)]
     # With only the plugin's files named, no folder is read.
-    params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": args.again}
-    if args.restore:
+    params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": again}
+    if restore:
         _require_restorable(paths)
         params["restore"] = True
     with _before_the_hosts_folders(transcripts):
         client = _recorder()
-        if args.json:
+        if asked.json:
             result: Json = client.call("import", progress=True, **params)
         else:
             from forge.cli.display.progress import import_progress
@@ -56,8 +58,8 @@ def import_(args: Namespace) -> Json:
             with import_progress() as show:
                 result = client.call("import", show, progress=True, **params)
     if transcripts and any(source["host"] == "export" for source in result["sources"]):
-        result |= _finish_restore(client, transcripts, args.restore)
-    return result | {"plugin": _import_plugin_files(client, paths, result)}
+        result |= _finish_restore(client, transcripts, restore)
+    return result | {"plugin": _import_plugin_files(workspace.changed(client=client), paths, result)}
 
 
 def _finish_restore(client: Client, paths: list[str], asked: bool) -> Json:
@@ -74,7 +76,7 @@ def _finish_restore(client: Client, paths: list[str], asked: bool) -> Json:
 
 def _require_restorable(paths: list[str]) -> None:
     if len(paths) != 1 or not os.path.isfile(paths[0]):
-        raise UsageError("usage", "--restore takes one file, which `export` wrote", "See `forge-cli import --help`.")
+        raise UsageError("--restore takes one file, which `export` wrote")
     if is_agents_shell():
         advice = "It grants trust and approvals. Ask the user to run it in a terminal of their own."
         raise ForgeError("needs_a_person", "`import --restore` is refused in an agent's shell", advice)
@@ -92,41 +94,32 @@ def _before_the_hosts_folders(paths: list[str]) -> Iterator[None]:
         yield
 
 
-def _import_plugin_files(client: Client, paths: list[str], imported: Json) -> Json | None:
-    """Those that were named, or else those in this folder and in the folders that DSH has worked in."""
-    places = paths or [caller()["cwd"]]
-    if not paths and any(source["host"] == "dsh" and source["sessions"] for source in imported["sources"]):
-        sessions = client.call("sessions", all=True)["sessions"]
-        places += {session["cwd"] for session in sessions if session["host"] == "dsh" and session["cwd"]}
+def _import_plugin_files(workspace: Workspace, paths: list[str], imported: Json) -> Json | None:
+    """Those that were named, or else those in this folder and in the folders where a host had the plugin."""
+    places = paths or [workspace.cwd]
+    kept_in = {name: host.plugin_folder for name, host in HOSTS.items() if host.plugin_folder}
+    if not paths and any(source["host"] in kept_in and source["sessions"] for source in imported["sources"]):
+        sessions = workspace.client.call("sessions", all=True)["sessions"]
+        places += {session["cwd"] for session in sessions if session["host"] in kept_in and session["cwd"]}
     files = [path for path in paths if fnmatch(os.path.basename(path), _PLUGIN_FILES)]
-    for folder in (escape(place) + inner for place in places for inner in ("", "/.dsh")):
+    for folder in (
+        escape(os.path.join(place, inner)).rstrip("/") for place in places for inner in ("", *kept_in.values())
+    ):
         files += sorted(glob(f"{folder}/{_PLUGIN_FILES}"))
     if not files:
         return None
     from forge.actions.plugin_files import import_files
-    from forge.actions.workspace import Workspace
 
-    return import_files(Workspace(caller()["cwd"], None, client), list(dict.fromkeys(files)), strict=bool(paths))
-
-
-def mark(args: Namespace) -> Any:
-    return Client().call("mark", session=chosen_session(args), trigger=args.trigger, **caller())
+    return import_files(workspace, list(dict.fromkeys(files)), strict=bool(paths))
 
 
-def pause(_: Namespace) -> Any:
-    return Client().call("pause")
-
-
-def resume(args: Namespace) -> Any:
-    return Client().call("resume", catchUp=args.catch_up)
-
-
-def emit(args: Namespace) -> Json:
+@operation(command=Command("emit", "append events from stdin, one JSON object a line", Group.UPKEEP), writes=True)
+def emit(workspace: Workspace, session: Annotated[str, Cli("the session to append to", "ID")]) -> Json:
     client = _recorder()
     total: Json = {"position": 0, "appended": 0, "duplicates": 0}
     try:
         for lines in _batches():
-            result = _append(client, args.session, lines)
+            result = _append(client, session, lines)
             total |= {**result, **{key: total[key] + result[key] for key in ("appended", "duplicates")}}
     except ForgeError as error:
         if total["appended"]:

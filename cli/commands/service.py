@@ -1,26 +1,24 @@
-from __future__ import annotations
-
 import os
 from contextlib import closing
 
+from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.config.paths import Home, transcript_folders
 from forge.events.client import Client, wire
+from forge.events.client.shapes import Json
 from forge.events.client.sync import connect, running, stop
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from argparse import Namespace
-
-    from forge.events.client.shapes import Json
+from forge.events.operation import Command, Group, operation
 
 
-def daemon(args: Namespace) -> Json:
-    home = Home()
-    if args.action == "start":
-        return {"running": True, **Client().call("hello"), "socket": home.socket}
+@operation(command=Command("daemon start", "start or stop the daemon, or run it in the foreground", Group.UPKEEP))
+def start(workspace: Workspace) -> Json:
+    return {"running": True, **workspace.client.call("hello"), "socket": Home().socket}
+
+
+@operation(command="daemon stop")
+def stop_daemon(workspace: Workspace) -> Json:
     try:
-        _run(home) if args.action == "run" else stop(home, connect(home, start=False))
+        stop(Home(), connect(Home(), start=False))
     except ForgeError as error:
         if error.code != "not_running":
             raise
@@ -28,17 +26,21 @@ def daemon(args: Namespace) -> Json:
     return {"running": False, "stopped": True}
 
 
-def _run(home: Home) -> None:
+@operation(command="daemon run")
+def run_here(workspace: Workspace) -> Json:
     from forge.daemon.app import run
 
+    home = Home()
     if connection := running(home):
         with closing(connection):
             pid = connection.ask(wire.request("hello", {}))["pid"]
         raise ForgeError("already_running", f"a daemon is running (pid {pid})", "Run `forge-cli daemon stop` first.")
     run(home, on_ready=lambda: None, wait_seconds=2, foreground=True)
+    return {"running": False, "stopped": True}
 
 
-def status(_: Namespace | None = None) -> Json:
+@operation(command=Command("status", "show the daemon's state and what each source has given", Group.UPKEEP))
+def status(workspace: Workspace) -> Json:
     """Starts no daemon."""
     from forge.config.settings import SettingsFile
 
@@ -54,7 +56,7 @@ def _state(home: Home) -> Json:
         if error.code not in ("not_running", "daemon_unavailable"):
             raise
         problems = [error.message] if error.code == "daemon_unavailable" else []
-    from forge.cli.offline import snapshot
+    from forge.actions.offline import snapshot
     from forge.events.log.read import head
     from forge.projections.catalog import require_current_views
     from forge.projections.health import health
@@ -72,7 +74,8 @@ def _state(home: Home) -> Json:
     return found
 
 
-def doctor(_: Namespace) -> Json:
+@operation(command=Command("doctor", "check the settings, the daemon, the database and the hosts' links", Group.UPKEEP))
+def doctor(workspace: Workspace) -> Json:
     from forge.cli.checks import run_checks
 
     checks = run_checks(Home())

@@ -1,33 +1,35 @@
-from __future__ import annotations
-
 import os
 import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
-from forge.cli.arguments import UsageError
-from forge.cli.asking import Asker, caller, workspace_of
-from forge.config.errors import ForgeError
-from forge.events.client import Client
+from forge.actions.workspace import Workspace
+from forge.cli.parser import Invocation
+from forge.config.errors import ForgeError, UsageError
+from forge.events.operation import Cli, operation
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from argparse import Namespace
-    from collections.abc import Callable
-    from typing import Any
+    from forge.actions.skills.offers import Accepted
+    from forge.daemon.team.service import TeamStatus
 
-    from forge.events.client.shapes import Json
+    class Joined(TeamStatus):
+        unshared: list[str]
+
 
 _MAX_SECRET_CHARS = 64 * 1024
+Yes = Annotated[bool, Cli("do not ask")]
 
 
-def team(args: Namespace) -> Json:
-    work, takes_target = _ACTIONS[args.action]
-    if takes_target is not None and takes_target != bool(args.target):
-        problem = "needs its TARGET" if takes_target else "takes no TARGET"
-        raise UsageError("usage", f"`team {args.action}` {problem}", "See `forge-cli team --help`.")
-    return {"action": args.action, **work(args)}
-
-
-def _join(args: Namespace) -> Json:
+@operation(command="team join", writes=True)
+def join(
+    workspace: Workspace,
+    target: Annotated[str, Cli("the servers' URLs, with commas between", "URL", word=True)],
+    user: Annotated[str | None, Cli("the user's name", "NAME")] = None,
+    password_file: Annotated[str, Cli("the password, or without --user a token; - for stdin", "F")] = "",
+    ca: Annotated[str | None, Cli("the certificates to trust, in place of the system's", "F")] = None,
+    cert: Annotated[str | None, Cli("this machine's certificate, if the server asks for one", "F")] = None,
+    key: Annotated[str | None, Cli("that certificate's key", "F")] = None,
+    replicas: Annotated[int | None, Cli("for new streams, 1 to 5 (default: 3 in a cluster, else 1)")] = None,
+) -> "Joined":
     """Runs here, so that credentials never cross the socket, and a sandboxed caller cannot choose the server."""
     import anyio
     import msgspec
@@ -35,14 +37,14 @@ def _join(args: Namespace) -> Json:
     from forge.actions.files import file_errors, replacing
     from forge.daemon.team import membership
 
-    addresses = [membership.address(url) for url in args.target.split(",")]
-    user, secret = next(((each.user, each.secret) for each in addresses if each.secret), (None, None))
-    user, secret = args.user or user, _secret(args.password_file) if args.password_file else secret
-    if (user and not secret) or (args.key and not args.cert):
-        raise UsageError(
-            "usage", "--user needs --password-file, and --key needs --cert", "See `forge-cli team --help`."
-        )
-    ca, cert, key = files = [path and os.path.abspath(path) for path in (args.ca, args.cert, args.key)]
+    if (replicas or 1) > 5:
+        raise UsageError(f"--replicas: expected at most 5, not {replicas}")
+    addresses = [membership.address(url) for url in target.split(",")]
+    named, secret = next(((each.user, each.secret) for each in addresses if each.secret), (None, None))
+    user, secret = user or named, _secret(password_file) if password_file else secret
+    if (user and not secret) or (key and not cert):
+        raise UsageError("--user needs --password-file, and --key needs --cert")
+    ca, cert, key = files = [path and os.path.abspath(path) for path in (ca, cert, key)]
     for path in filter(None, files):
         if not os.access(path, os.R_OK):
             raise ForgeError("unreadable", f"cannot read {path}", "Check the file.")
@@ -51,9 +53,9 @@ def _join(args: Namespace) -> Json:
 
     from forge.daemon.team.connection import probe
 
-    client, servers = Client(), [each.server for each in addresses]
+    client, servers = workspace.client, [each.server for each in addresses]
     before = client.call("team/status")
-    joined = membership.Membership(servers, user, secret, ca, cert, key, args.replicas)
+    joined = membership.Membership(servers, user, secret, ca, cert, key, replicas)
     joined.servers = anyio.run(probe, joined, before["origin"])
     saved = Path(client.home.team)
     with file_errors():
@@ -61,9 +63,9 @@ def _join(args: Namespace) -> Json:
         saved.chmod(0o600)  # The new file takes this one's mode.
     with replacing({saved: msgspec.json.encode(joined)}):
         pass
-    after: Json = client.call("team/reload")
+    after: TeamStatus = client.call("team/reload")
     was, still = ({each["remote"] for each in status["projects"] if each["shared"]} for status in (before, after))
-    return after | {"unshared": sorted(was - still)}
+    return {**after, "unshared": sorted(was - still)}
 
 
 def _secret(name: str) -> str:
@@ -76,66 +78,63 @@ def _secret(name: str) -> str:
         raise ForgeError("unreadable", f"cannot read the password's file: {cause}", "Check the file.") from None
 
 
-def _leave(args: Namespace) -> Json:
-    client = Client()
-    if not args.yes and any(each["unforgotten"] for each in client.call("team/status")["projects"]):
+@operation(command="team leave", writes=True)
+def leave(workspace: Workspace, yes: Yes = False) -> "TeamStatus":
+    client = workspace.client
+    if not yes and any(each["unforgotten"] for each in client.call("team/status")["projects"]):
         message = "some forgotten sessions are still in the team's stream"
         raise ForgeError("confirmation_required", message, "Run `forge-cli team flush`, or add --yes to leave them.")
     if os.path.exists(client.home.team):
         os.unlink(client.home.team)
-    left: Json = client.call("team/reload")
+    left: TeamStatus = client.call("team/reload")
     return left
 
 
-def _share(args: Namespace) -> Any:
+@operation(command="team share", writes=True)
+def share(workspace: Workspace, asked: Invocation, yes: Yes = False) -> Any:
     from forge.cli.display.team import what_leaves
 
-    client, cwd = Client(), caller()["cwd"]
+    client, cwd = workspace.client, workspace.cwd
     preview = client.call("team/share", cwd=cwd)
-    _confirm(args, what_leaves(preview), "share")
+    _confirm(asked, yes, what_leaves(preview), "share")
     return client.call("team/share", cwd=cwd, remote=preview["remote"], yes=True)
 
 
-def _unshare(args: Namespace) -> Any:
+@operation(command="team unshare", writes=True)
+def unshare(workspace: Workspace, target: Annotated[str | None, Cli("a remote", "REMOTE", word=True)] = None) -> Any:
     from forge.events.projects import normalise_remote
 
-    return Client().call("team/unshare", cwd=caller()["cwd"], remote=args.target and normalise_remote(args.target))
+    return workspace.client.call("team/unshare", cwd=workspace.cwd, remote=target and normalise_remote(target))
 
 
-def _accept(args: Namespace) -> Json:
+@operation(command="team accept", writes=True)
+def accept(
+    workspace: Workspace,
+    asked: Invocation,
+    target: Annotated[str, Cli("a name or an id", "NAME", word=True)],
+    yes: Yes = False,
+    force: Annotated[bool, Cli("replace a skill of your own")] = False,
+) -> "Accepted":
     import json
 
     from forge.actions.skills.offers import accept
 
     def confirm(commands: list[str]) -> None:
         listed = (json.dumps(command, ensure_ascii=not command.isprintable()) for command in commands)
-        _confirm(args, "\n".join(["Loading this skill runs, on this machine:", *listed]), "install")
+        _confirm(asked, yes, "\n".join(["Loading this skill runs, on this machine:", *listed]), "install")
 
-    return accept(workspace_of(args), args.target, args.force, confirm)
+    return accept(workspace, target, force, confirm)
 
 
-def _confirm(args: Namespace, consequence: str, verb: str) -> None:
+def _confirm(asked: Invocation, yes: bool, consequence: str, verb: str) -> None:
     from forge.cli.display.layout import say
 
-    asks = sys.stdin.isatty() and not (args.json or args.yes)
-    if not (asks or args.yes):
+    asks = sys.stdin.isatty() and not (asked.json or yes)
+    if not (asks or yes):
         raise ForgeError("confirmation_required", consequence, f"Add --yes to {verb} it.")
-    if not args.json:
+    if not asked.json:
         say(consequence)
     if asks:
         print(f"{verb.capitalize()} it? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise ForgeError("confirmation_required", f"nothing was {verb.removesuffix('e')}ed")
-
-
-# Each with whether it takes a target; None if it may.
-_ACTIONS: dict[str, tuple[Callable[[Namespace], Any], bool | None]] = {
-    "join": (_join, True),
-    "leave": (_leave, False),
-    "share": (_share, False),
-    "unshare": (_unshare, None),
-    "status": (lambda _: Client().call("team/status"), False),
-    "flush": (lambda args: Client().call("team/flush", timeout=args.timeout), False),
-    "offers": (lambda args: Asker().ask("team/offers", name=args.target, all=args.all), None),
-    "accept": (_accept, True),
-}

@@ -1,32 +1,33 @@
-"""What helps a person find their way: the overview, and shell completion."""
+"""What helps a person find their way: the overview, shell completion, and the question before a call."""
 
-from __future__ import annotations
-
-import argparse
 import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from forge.cli.arguments import COMMANDS, add_arguments
-from forge.cli.asking import Asker
-from forge.config.paths import HOSTS, Home, transcript_folders
+from forge.actions.workspace import Workspace
+from forge.cli.parser import COMMANDS
+from forge.config.paths import HOSTS, Home, is_agents_shell, transcript_folders
+from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from forge.events.client.shapes import Json
+    from forge.actions.consult.approval import ApprovalNeeded
 
 _PATHS = {"FILE", "F", "PATH", "DIR", "WHAT"}
 
 
-def overview(_: argparse.Namespace) -> Json:
+@operation(command=Command("overview", "say how things stand and what to do next; the default"))
+def overview(workspace: Workspace) -> Json:
     from forge.cli.commands.service import status
 
     found: Json = {"sessions": 0, "all": False, "latest": None, "lessons": 0, "candidates": 0, "waiting": 0}
     # A first daemon reads every transcript, which only a command that asks for it should set off.
     if not os.path.exists(Home().database):
         return found | {"paused": False, "problems": [], "next": "forge-cli import"}
-    ask = Asker().ask
+    ask = workspace.ask
     if not (listed := ask("sessions", limit=1, own=True))["total"]:
         found["all"], listed = True, ask("sessions", limit=1, all=True, own=True)
-    state = status()
+    state = status(workspace)
     found |= {"sessions": listed["total"], "latest": next(iter(listed["sessions"]), None)}
     found |= {"paused": bool(state.get("paused")), "problems": state["problems"]}
     found["waiting"] = len(ask("workflow/waiting", all=found["all"])["waiting"])
@@ -41,7 +42,7 @@ def _most_useful(found: Json, hooked: bool) -> str:
     wants = (
         (found["problems"], "doctor"),
         (found["paused"], "resume"),
-        (not found["sessions"], "import" if any(map(os.path.isdir, transcript_folders())) else "doctor"),
+        (not found["sessions"], "import" if any(map(os.path.exists, transcript_folders())) else "doctor"),
         (found["waiting"], "ui"),
         (found["lessons"], f"lessons{widely}"),
         (found["candidates"], f"candidates{widely}"),
@@ -50,15 +51,38 @@ def _most_useful(found: Json, hooked: bool) -> str:
     return next((command for wanted, command in wants if wanted), "sessions --all" if widely else "signals")
 
 
-def completion(args: argparse.Namespace) -> Json:
+@operation(command=Command("completion", "print the script that completes commands in a shell", Group.UPKEEP))
+def completion(
+    workspace: Workspace, shell: Annotated[Literal["bash", "zsh", "fish"], Cli("your shell", word=True)]
+) -> Json:
+    import argparse
+
     import shtab
+
+    from forge.cli.help import add_arguments
 
     parser = argparse.ArgumentParser("forge-cli")
     commands = parser.add_subparsers()
-    for name, (_, summary, _) in COMMANDS.items():
-        for argument in add_arguments(commands.add_parser(name, help=summary), name):
+    for name, command in COMMANDS.items():
+        for argument in add_arguments(commands.add_parser(name, help=command["summary"]), name):
             if argument.metavar in _PATHS:
                 argument.complete = shtab.FILE
             elif argument.metavar == "HOST":
                 argument.choices = HOSTS
-    return {"shell": args.shell, "script": shtab.complete(parser, args.shell)}
+    return {"shell": shell, "script": shtab.complete(parser, shell)}
+
+
+def require_yes(needed: "ApprovalNeeded") -> str:
+    """The question that the person at the terminal has said yes to."""
+    from forge.actions.consult.approval import declined
+    from forge.cli.display.escape import inert
+
+    # Some hosts give their agent's shell a terminal, in which it could type the answer.
+    if not sys.stderr.isatty() or is_agents_shell():
+        raise needed
+    # stdin may have held the message, so the answer is read from the terminal that shows the question.
+    with open(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDONLY | os.O_NOCTTY), "rb") as terminal:
+        print(f"{inert(needed.question)}\n\nSend it? [y/N] ", end="", file=sys.stderr, flush=True)
+        if terminal.readline().strip().lower() not in (b"y", b"yes"):
+            raise declined()
+    return needed.question

@@ -60,7 +60,7 @@ class Visit:
             return not self.workspace.ask("sessions", limit=1)["total"]
         return False
 
-    def ask(self, query: str, /, **params: Any) -> Json:
+    def ask(self, query: str, /, **params: Any) -> Any:
         """A query across sessions, in the chosen scope."""
         return self.workspace.ask(query, all=self.everywhere, **params)
 

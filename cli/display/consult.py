@@ -1,11 +1,19 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import local_time, say, table, verbatim
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.events.client.shapes import Json
+    from forge.projections.views.consults import Calls, ShownCall
+
+
+def consult_calls(result: Calls) -> None:
+    _calls(result["calls"])
 
 
 def consult(result: Json) -> None:
-    if "calls" in result:
-        _calls(result["calls"])
-    elif "loggedIn" in result:
+    if "loggedIn" in result:
         _status(result)
     elif "partners" in result:
         _partners(result)
@@ -54,7 +62,7 @@ def _partners(result: Json) -> None:
         say("There are more; raise --limit or narrow the query.")
 
 
-def _calls(calls: list[Json]) -> None:
+def _calls(calls: list[ShownCall]) -> None:
     if not calls:
         say("No calls yet.")
         return

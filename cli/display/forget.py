@@ -1,34 +1,39 @@
+from __future__ import annotations
+
 import shlex
 
 from forge.cli.display.layout import counted, say
-from forge.events.client.shapes import Json
 from forge.events.model import TEAM_PROJECT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.daemon.forgetting import Forgotten, Staying
 
 _KINDS = {"offer": "teammate's skill", "tool": "ledger entry", "run": "workflow run"}
 
 
-def forget(result: Json) -> None:
+def forget(result: Forgotten, skill: str | None = None, tool: str | None = None) -> None:
     if result["sessions"] or result["events"]:
-        say(f"Forgot {_what(result)}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
+        say(f"Forgot {_what(result, skill, tool)}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
     else:
         say("No session matches; nothing was forgotten.")
 
 
-def preview(result: Json) -> str:
+def preview(result: Forgotten, skill: str | None, tool: str | None) -> str:
     names = result["sessions"]
     listed = (": " if names else "") + ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
-    return f"this would delete {_what(result)} for good{listed}{_details(result, 'It would remove')}"
+    return f"this would delete {_what(result, skill, tool)} for good{listed}{_details(result, 'It would remove')}"
 
 
-def _what(result: Json) -> str:
-    if skill := result["asked"].skill:
+def _what(result: Forgotten, skill: str | None, tool: str | None) -> str:
+    if skill:
         return f"{counted(result['events'], 'version')} of the skill {skill}"
-    if tool := result["asked"].tool:
+    if tool:
         return f"the ledger entry {tool}"
     return counted(len(result["sessions"]), "session")
 
 
-def _details(result: Json, removed: str) -> str:
+def _details(result: Forgotten, removed: str) -> str:
     lines = [f"{removed} {path}" for path in result.get("paths", ())]
     lines += [f"Warning: {warning}" for warning in result.get("warnings", ())]
     if result["stays"]:
@@ -37,12 +42,12 @@ def _details(result: Json, removed: str) -> str:
     return "".join(f"\n{line}" for line in lines)
 
 
-def _staying(kept: Json) -> str:
+def _staying(kept: Staying) -> str:
     line = f"  the {_KINDS.get(kept['kind'], kept['kind'])} {kept['name']}"
     if kept["kind"] in ("plan", "run"):
         return line
     whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"]
-    if (kept["project"] or "").startswith(TEAM_PROJECT):
-        line, whose = f"{line}, in a clone of {kept['project'].removeprefix(TEAM_PROJECT)}", []
+    if (project := kept["project"] or "").startswith(TEAM_PROJECT):
+        line, whose = f"{line}, in a clone of {project.removeprefix(TEAM_PROJECT)}", []
     words = ("forge-cli", "forget", "--tool" if kept["kind"] == "tool" else "--skill", kept["name"], *whose)
     return f"{line}; `{shlex.join(words)}` deletes it"

@@ -1,4 +1,4 @@
-from forge.cli.display.layout import aside, say
+from forge.cli.display.layout import aside, say, verbatim
 from forge.events.client.shapes import Json
 
 
@@ -21,3 +21,7 @@ def setup(result: Json) -> None:
         say(note)
     if result["changes"] and not (result["dryRun"] or result["removed"]):
         say("Restart running agents, then check the links with `forge-cli doctor`.")
+
+
+def ui(result: Json) -> None:
+    verbatim(f"Dashboard url (Ctrl-C stops it): {result['url']}")

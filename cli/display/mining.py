@@ -1,30 +1,41 @@
+from __future__ import annotations
+
 from forge.cli.display import skills
 from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from forge.actions.draft import Drafted, Kept
+    from forge.actions.findings import Dismissal, Dismissed
+    from forge.projections.mining.candidates import Candidate, Candidates
+    from forge.projections.mining.lessons import Lessons
+    from forge.projections.search.query import Hits
 
 
-def search(result: Json) -> None:
+def search(result: Hits, all: bool = False) -> None:
     for hit in result["hits"]:
         say(f"{hit['session']} turn {hit['turn']}, {hit['kind']}, {local_time(hit['at'])}\n  {hit['snippet']}")
     if not result["hits"]:
-        say(f"No matches.{_wider(result)}")
+        say(f"No matches.{_wider(all)}")
 
 
-def _wider(result: Json) -> str:
-    return "" if result["asked"].all else " --all covers every project."
+def _wider(all: bool) -> str:
+    return "" if all else " --all covers every project."
 
 
-def candidates(result: Json) -> None:
+def candidates(result: Candidates, id: str | None = None, all: bool = False) -> None:
     rows = result["candidates"]
     if not rows:
-        _none_listed("script", result)
+        _none_listed("script", result["counts"], all)
         return
     counts = ("id", "sessions", "calls", "failures", "typedChars", "outputChars")
     table(
         ("id", "sessions", "calls", "failed", "typed", "returned", "need"),
         [(*map(row.get, counts), _need(row)) for row in rows],
     )
-    if _asked_by_id(result):
+    if id:
         for each in rows[0]["varies"]:
             say(f"Varies after {each['after']}: {', '.join(each['values'])}")
         for example in rows[0]["examples"]:
@@ -34,37 +45,33 @@ def candidates(result: Json) -> None:
         say("`forge-cli candidates ID` shows one; `forge-cli draft ID --commit` keeps it.")
 
 
-def _need(row: Json) -> str:
+def _need(row: Candidate) -> str:
     notes = " (dictated by a prompt)" * row["dictated"] + (f" (in the ledger as {row['tool']})" if row["tool"] else "")
     return f"{row['title']}{notes}"
 
 
-def lessons(result: Json) -> None:
+def lessons(result: Lessons, id: str | None = None, all: bool = False) -> None:
     for row in result["lessons"]:
         often = f"{counted(row['count'], 'time')} in {counted(row['sessions'], 'session')}"
         say(f"{row['id']}  {row['signature']}  ({often})", hang=len(row["id"]) + 2)
-        if _asked_by_id(result):
+        if id:
             for example in row["examples"]:
                 say(f"  {example['session']} turn {example['turn']}:")
                 verbatim(f"{_indented(example['command'])}\n{_indented(example['output'])}")
-        for fix in row["fixes"][: None if _asked_by_id(result) else 1]:
+        for fix in row["fixes"][: None if id else 1]:
             verbatim(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
-    if _asked_by_id(result):
+    if id:
         say(f"`forge-cli draft {result['lessons'][0]['id']}` drafts a skill from it.")
     elif result["lessons"]:
         say("`forge-cli lessons ID` shows one; `forge-cli draft ID` drafts a skill from it.")
     else:
-        _none_listed("error", result)
+        _none_listed("error", result["counts"], all)
 
 
-def _asked_by_id(result: Json) -> bool:
-    return result["asked"].id is not None
-
-
-def _none_listed(what: str, result: Json) -> None:
+def _none_listed(what: str, counts: dict[str, int], all: bool) -> None:
     places = {"dismissed": "dismissed (see `forge-cli dismiss`)", "kept": "settled (see `forge-cli tools`)"}
-    hidden = " or ".join(place for state, place in places.items() if result["counts"][state])
-    say((f"Every {what} that recurs is {hidden}." if hidden else f"No {what} recurs yet.") + _wider(result))
+    hidden = " or ".join(place for state, place in places.items() if counts[state])
+    say((f"Every {what} that recurs is {hidden}." if hidden else f"No {what} recurs yet.") + _wider(all))
 
 
 def _indented(text: str) -> str:
@@ -76,12 +83,17 @@ def _one_line(text: str) -> str:
     return line if len(line) <= 200 else line[:199] + "…"
 
 
-def draft(result: Json) -> None:
-    if "text" not in result:
-        if result["elsewhere"]:
-            say(f"It comes from {result['project']}, so it is kept there.")
-        skills.commit(result)
-        return
+def _kept(result: Kept) -> None:
+    if result["elsewhere"]:
+        say(f"It comes from {result['project']}, so it is kept there.")
+    skills.commit(result)
+
+
+def draft(result: Any, keeping: bool = False) -> None:
+    (_kept if keeping else _drafted)(result)
+
+
+def _drafted(result: Drafted) -> None:
     verbatim(result["text"].removesuffix("\n"))
     there = f" in {result['project']}" if result["elsewhere"] else ""
     edited = ""
@@ -91,3 +103,17 @@ def draft(result: Json) -> None:
         command = f"forge-cli commit {result['name']} --body-file FILE {options}"
         edited = f", or edit it and run `{command}`{there and ' there'}"
     aside(f"Add --commit to keep this as it is{there}{edited}.")
+
+
+def dismiss(result: Dismissal) -> None:
+    what = f"the {result['kind']} {result['id']}: {result['title']}"
+    undo = f"`forge-cli dismiss {result['id']} --undo` brings it back."
+    say(f"Dismissed {what}\n{undo}" if result["dismissed"] else f"Brought back {what}")
+
+
+def dismiss_dismissed(result: Dismissed) -> None:
+    if result["findings"]:
+        table(("id", "kind", "dismissed"), [(row["id"], row["kind"], row["title"]) for row in result["findings"]])
+        say("`forge-cli dismiss ID --undo` brings one back.")
+    else:
+        say("Nothing is dismissed. `forge-cli dismiss ID` takes a lesson or a candidate out of the listings.")

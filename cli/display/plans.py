@@ -1,16 +1,20 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.events.client.shapes import Json
+    from forge.events.types.plans import PlanTask
+    from forge.projections.plans.standing import Plan
+    from forge.projections.views.plans import History, Step
 
 _MARKS = {"completed": "√", "failed": "X", "skipped": "-", "pending": " ", "uncertain": "?"}
 
 
 def plan(result: Json) -> None:
     action = result["action"]
-    if action == "scan":
-        _scan(result)
-    elif action == "history":
-        _history(result)
-    elif action == "validate":
+    if action == "validate":
         verdict = "valid" if result["executable"] else "valid, with nothing to run" if result["valid"] else "not valid"
         say(f"{result['name']} is {verdict}. Tasks: {progress_line(result['progress'])}")
     elif action == "archive":
@@ -22,23 +26,23 @@ def plan(result: Json) -> None:
         say(f"{issue['type']}: {issue['message']}")
 
 
-def progress_line(progress: Json) -> str:
+def progress_line(progress: dict[str, int]) -> str:
     others = (f", {progress[status]:,} {status}" for status in _MARKS if status != "completed" and progress[status])
     return f"{_done(progress)} completed{''.join(others)}"
 
 
-def has_uncounted(plan: Json) -> bool:
+def has_uncounted(plan: Plan) -> bool:
     """Whether only a line that is not counted as a task keeps the plan open."""
     progress = plan["progress"]
     closed: int = progress["completed"] + progress["skipped"]
     return plan["state"] != "completed" and 0 < closed == progress["total"]
 
 
-def _done(progress: Json) -> str:
+def _done(progress: dict[str, int]) -> str:
     return f"{progress['completed']:,}/{progress['total']:,}"
 
 
-def task_line(task: Json) -> str:
+def task_line(task: PlanTask) -> str:
     return f"[{_MARKS[task['status']]}] {task['id']} {task['text']}" + (f" ({task['note']})" if task["note"] else "")
 
 
@@ -57,7 +61,7 @@ def _standing(result: Json) -> None:
         say("\n" + "\n".join(map(task_line, result["tasks"])))
 
 
-def _scan(result: Json) -> None:
+def plan_scan(result: Json) -> None:
     if not result["packages"]:
         say("No plan packages. Start one with `forge-cli plan create FEATURE --task TEXT`.")
         return
@@ -75,7 +79,7 @@ def _scan(result: Json) -> None:
         say(f"\n{counted(leftovers, 'leftover')}. Put one away with `forge-cli plan archive PACKAGE`, or leave it.")
 
 
-def _history(result: Json) -> None:
+def plan_history(result: History) -> None:
     say(result["path"])
     rows = (
         (each["version"], local_time(each["at"]), each["cause"], _done(each["progress"]), _what_changed(each))
@@ -84,7 +88,7 @@ def _history(result: Json) -> None:
     table(("version", "when", "cause", "done", "change"), rows)
 
 
-def _what_changed(version: Json) -> str:
+def _what_changed(version: Step) -> str:
     changed = version["changed"]
     more = f" and {len(changed) - 1:,} more" if len(changed) > 1 else ""
     return task_line(changed[0]) + more if changed else version.get("archivePath") or ", ".join(version["files"])

@@ -1,17 +1,33 @@
+from __future__ import annotations
+
+import os
 from itertools import count
 
-from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
+from forge.cli.display.layout import aside, counted, is_screen, local_time, say, table, verbatim
 from forge.cli.display.plans import has_uncounted, progress_line, task_line
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.projections.brief.query import Brief
+    from forge.projections.mining.judge import ShownTurn
+    from forge.projections.plans.standing import Plan
+    from forge.projections.queries.extract import Extract
+    from forge.projections.queries.notices import Notices
+    from forge.projections.queries.signals import Signals
+    from forge.projections.queries.standing import Tasks
+    from forge.projections.views.marks import Marks
+    from forge.projections.views.sessions import Sessions, ShownSession
+    from forge.projections.workflows.standing import Stage
 
 _PLAN_LINES = 20
-_ID_CHARS = 13  # Codex's ids begin with this much of their time.
+_OTHER_LINES = 6  # on the screen, beside the turns
+_ID_CHARS = 13  # Some hosts' ids begin with this much of their time.
 _BOXES = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]", "cancelled": "[-]"}
 
 
-def sessions(result: Json) -> None:
+def sessions(result: Sessions, all: bool = False) -> None:
     if not result["sessions"]:
-        wider = "" if result["asked"].all else " here. `forge-cli sessions --all` covers every project"
+        wider = "" if all else " here. `forge-cli sessions --all` covers every project"
         say(f"No sessions{wider}. `forge-cli import` reads your history.")
         return
     rows = [
@@ -25,22 +41,39 @@ def sessions(result: Json) -> None:
         say(f"{len(rows)} of {result['total']:,}; --limit shows more.")
 
 
-def _title(session: Json) -> str:
-    kinds = {"teammate": "teammate", "parent": "subagent", "forkOf": "fork"}
-    return "".join(f"({kind}) " for key, kind in kinds.items() if session[key]) + (session["title"] or "")
+def _title(session: ShownSession) -> str:
+    kinds = {"teammate": session["teammate"], "subagent": session["parent"], "fork": session["forkOf"]}
+    return "".join(f"({kind}) " for kind in kinds if kinds[kind]) + (session["title"] or "")
 
 
-def signals(result: Json) -> None:
+def signals(result: Signals, session: str | None = None) -> None:
     stats = result["stats"]
     totals = f"{counted(stats['totalTurns'], 'turn')}, {stats['turnsWithErrors']} with errors"
     say(f"Session {result['session']}\n{totals}, {counted(stats['totalTokens'], 'token')}")
     _turns(result["turns"])
     if any(turn["candidate"] for turn in result["turns"]):
-        named = getattr(result.get("asked"), "session", None)
-        say(f"* worth distilling; read one with `forge-cli extract TURN{f' --session {named}' if named else ''}`")
+        say(f"* worth distilling; read one with `forge-cli extract TURN{f' --session {session}' if session else ''}`")
 
 
-def _turns(turns: list[Json]) -> None:
+class LiveTurns:
+    """A session's turns, shown again as they change."""
+
+    def __init__(self) -> None:
+        self._shown: dict[int, ShownTurn] = {}
+
+    def show(self, result: Signals) -> None:
+        """A screen is drawn anew; a pipe gets the turns that changed."""
+        if is_screen():
+            print("\x1b[H\x1b[J", end="")
+            rows = max((os.get_terminal_size().lines or 24) - _OTHER_LINES, 1)
+            signals(result | {"turns": result["turns"][:rows]})
+            print("Following; Ctrl-C ends it.")
+        else:
+            signals(result | {"turns": [each for each in result["turns"] if each != self._shown.get(each["turn"])]})
+            self._shown = {each["turn"]: each for each in result["turns"]}
+
+
+def _turns(turns: list[ShownTurn]) -> None:
     counts = ("steps", "toolCalls", "errors", "contextTokens")
     rows = [
         (turn["turn"], "*" * turn["candidate"], local_time(turn["startAt"]), *map(turn.get, counts), _about(turn))
@@ -50,13 +83,13 @@ def _turns(turns: list[Json]) -> None:
         table(("turn", "", "started", "steps", "calls", "errors", "context", "prompt"), rows)
 
 
-def _about(turn: Json) -> str:
+def _about(turn: ShownTurn) -> str:
     if turn.get("rewound"):
         return f"(rewound) {turn['prompt']}"
     return f"({', '.join(turn['reasons'])}) {turn['prompt']}" if turn["candidate"] else str(turn["prompt"])
 
 
-def marks(result: Json) -> None:
+def marks(result: Marks) -> None:
     if not result["marks"]:
         say(f"Session {result['session']} has had no compaction.")
     for mark in result["marks"]:
@@ -66,13 +99,14 @@ def marks(result: Json) -> None:
         _turns(mark["candidates"])
 
 
-def tasks(result: Json) -> None:
-    parts = [lines(result) for key, lines in (("todos", _todos), ("plan", _plan), ("stage", _stage)) if result[key]]
+def tasks(result: Tasks) -> None:
+    plan, stage = result["plan"], result["stage"]
+    parts = [_todos(result) if result["todos"] else [], _plan(plan) if plan else [], _stage(stage) if stage else []]
     nothing = f"Session {result['session']} has no todos, plan or workflow at turn {result['turn']}."
-    say("\n\n".join(map("\n".join, parts)) or nothing)
+    say("\n\n".join(map("\n".join, filter(None, parts))) or nothing)
 
 
-def _todos(result: Json) -> list[str]:
+def _todos(result: Tasks) -> list[str]:
     progress = result["progress"]
     return [f"Tasks at turn {result['turn']}: {progress['completed']} of {progress['total']} completed"] + [
         f"{_BOXES.get(todo['status']) or '[' + todo['status'] + ']'} {' '.join(todo['content'].split())}"
@@ -80,8 +114,7 @@ def _todos(result: Json) -> list[str]:
     ]
 
 
-def _plan(result: Json) -> list[str]:
-    plan = result["plan"]
+def _plan(plan: Plan) -> list[str]:
     shown = plan["tasks"]
     if len(shown) > _PLAN_LINES:
         shown = [task for task in shown if task["status"] not in ("completed", "skipped")][:_PLAN_LINES]
@@ -90,8 +123,7 @@ def _plan(result: Json) -> list[str]:
     return [f"Plan {plan['name']}: {progress_line(plan['progress'])}", *map(task_line, shown), *rest]
 
 
-def _stage(result: Json) -> list[str]:
-    stage = result["stage"]
+def _stage(stage: Stage) -> list[str]:
     if stage["state"] == "completed":
         return [f"Workflow {stage['mission']}: completed"]
     failure = stage["failureSummary"] or {}
@@ -104,15 +136,15 @@ def _stage(result: Json) -> list[str]:
     ]
 
 
-def extract(result: Json) -> None:
+def extract(result: Extract) -> None:
     verbatim(result["text"])
     if result["page"] < result["pages"]:
         aside(f"Page {result['page']} of {result['pages']}; go on with --page {result['page'] + 1}.")
 
 
-def brief(result: Json) -> None:
+def brief(result: Brief) -> None:
     verbatim(result["text"])
 
 
-def notices(result: Json) -> None:
+def notices(result: Notices) -> None:
     verbatim("\n".join(notice["text"] for notice in result["notices"]) or "No notice is due.")

@@ -1,14 +1,22 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import counted, say
 from forge.cli.display.queries import marks
 from forge.cli.display.service import troubles
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from forge.cli.commands.exclusion import Exclusions
+    from forge.events.client.shapes import Appended, Json
 
 mark = marks
 
 
-def import_(result: Json) -> None:
+def import_(result: Json, paths: Sequence[str] = ()) -> None:
     if not (result["files"] or result["plugin"]):
-        where = " there." if result["asked"].paths else ". `forge-cli doctor` shows where forge looks."
+        where = " there." if paths else ". `forge-cli doctor` shows where forge looks."
         say(f"Found no transcripts{where}")
     held = f"{counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}"
     if result["files"] or result["sessions"]:
@@ -27,7 +35,7 @@ def import_(result: Json) -> None:
             say(f"Warning: {warning}")
 
 
-def emit(result: Json) -> None:
+def emit(result: Appended) -> None:
     if result.get("excluded"):
         say("Nothing was stored: the session has worked in an excluded folder.")
     else:
@@ -41,3 +49,13 @@ def pause(_: Json) -> None:
 
 def resume(_: Json) -> None:
     say("Recording.")
+
+
+def exclude(result: Exclusions, folders: Sequence[str] = (), undo: bool = False) -> None:
+    for each in result["excluded"]:
+        held = f"listed in {each['file']}" if each["file"] else "kept until `forge-cli exclude --undo DIR`"
+        say(f"{each['folder']}: {held}{'' if each['exists'] else '; there is no such folder'}")
+    if not result["excluded"]:
+        say("No folder is excluded.")
+    elif folders and not undo:
+        say("What is already stored stays until `forge-cli forget --project DIR`.")

@@ -1,5 +1,11 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import counted, local_time, say, table
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.events.client.shapes import Json
+    from forge.projections.health import Source
 
 
 def daemon(result: Json) -> None:
@@ -34,7 +40,7 @@ def status(result: Json) -> None:
         say(f"Problem: {problem}")
 
 
-def troubles(sources: list[Json]) -> None:
+def troubles(sources: list[Source]) -> None:
     for source in sources:
         host = source["host"]
         if source["badLines"]:

@@ -1,38 +1,51 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.actions.distill import Distilled
+    from forge.actions.skills.commit import Committed
+    from forge.actions.skills.history import Restored, Retired
+    from forge.actions.skills.publish import Published
+    from forge.events.client.shapes import Json
+    from forge.projections.mining.evidence import Period
+    from forge.projections.mining.feedback import Effects
+    from forge.projections.views.ledger import Ledger
+    from forge.projections.views.skills import ShownVersion, Skill, Skills
 
 
-def commit(result: Json) -> None:
+def commit(result: Committed) -> None:
     if result["kind"] == "tool":
         say(f"Put {result['tool']} in the ledger; see `forge-cli tools`.")
     else:
         _written(result, f"Committed {result['name']}, version {result['version']}")
     if result["turns"]:
-        distill(result | {"wasted": True})
+        distill({"session": result["session"], "turns": result["turns"], "wasted": True})
     _warnings(result)
 
 
-def _written(result: Json, what: str) -> None:
+def _written(result: Committed | Published, what: str) -> None:
     say("\n  ".join([f"{what}:", *result["paths"]]))
 
 
-def _warnings(result: Json) -> None:
+def _warnings(result: Committed | Published) -> None:
     for warning in result["warnings"]:
         say(f"Warning: {warning}")
 
 
-def distill(result: Json) -> None:
+def distill(result: Distilled) -> None:
     state = "Marked as distilled" if result["wasted"] else "Offered again"
     say(
         f"{state}: turn{'s' * (len(result['turns']) > 1)} {', '.join(map(str, result['turns']))} of {result['session']}"
     )
 
 
-def tools(result: Json) -> None:
+def tools(result: Ledger, tool: str | None = None) -> None:
     entries = result["tools"]
     if not entries:
         say("No entries. `forge-cli commit --kind tool` proposes a tool.")
-    elif result["asked"].tool:
+    elif tool:
         (entry,) = entries
         say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n")
         verbatim(entry["why"])
@@ -50,22 +63,28 @@ def tools(result: Json) -> None:
         say("`forge-cli tools TOOL` shows one.")
 
 
-def skills(result: Json) -> None:
-    if "restored" in result:
-        _written(result, f"Restored version {result['restored']} of {result['name']}")
-        _warnings(result)
-    elif "path" in result:
-        say("\n  ".join([f"Retired {result['name']}.", *(f"removed {path}" for path in result["paths"])]))
-        _warnings(result)
-        say(f"`forge-cli skills restore {result['name']}` brings it back.")
-    elif any("verdict" in each for each in result.get("skills", ())):
-        _stats(result["skills"])
-    elif "content" in result:
-        verbatim(result["content"].removesuffix("\n"))
-    elif "versions" in result:
-        rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
-        table(("version", "when", "cause", "from"), rows)
-    elif result["skills"]:
+def skills_restore(result: Restored) -> None:
+    _written(result, f"Restored version {result['restored']} of {result['name']}")
+    _warnings(result)
+
+
+def skills_retire(result: Retired) -> None:
+    say("\n  ".join([f"Retired {result['name']}.", *(f"removed {path}" for path in result["paths"])]))
+    _warnings(result)
+    say(f"`forge-cli skills restore {result['name']}` brings it back.")
+
+
+def skills_show(result: Json) -> None:
+    verbatim(result["content"].removesuffix("\n"))
+
+
+def skills_history(result: Skill) -> None:
+    rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
+    table(("version", "when", "cause", "from"), rows)
+
+
+def skills_list(result: Skills) -> None:
+    if result["skills"]:
         rows = [
             (each["name"], "retired" if each["retired"] else each["scope"], len(each["versions"]), each["description"])
             for each in result["skills"]
@@ -75,9 +94,11 @@ def skills(result: Json) -> None:
         say("No skill is committed yet; see `forge-cli commit --help`.")
 
 
-def _stats(skills: list[Json]) -> None:
+def skills_stats(result: Effects) -> None:
+    if not result["skills"]:
+        skills_list({"skills": []})
     words = {"neverLoaded": "never loaded", "stale": "stale"}
-    for each in skills:
+    for each in result["skills"]:
         verdict = ", ".join([each["verdict"], *(words[flag] for flag in each["flags"] if flag in words)])
         say(f"{each['name']}: {verdict}")
         if each["loads"]:
@@ -86,9 +107,9 @@ def _stats(skills: list[Json]) -> None:
             say(f"  its error before: {_rate(each['before'])}; after: {_rate(each['after'])}")
 
 
-def _rate(side: Json) -> str:
+def _rate(side: Period) -> str:
     return f"{side['count']} in {counted(side['sessions'], 'session')}"
 
 
-def _sources(version: Json) -> str:
+def _sources(version: ShownVersion) -> str:
     return ", ".join(f"{turn['session']} turn {turn['turn']}" for turn in version["turns"])

@@ -1,34 +1,42 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.actions.skills.offers import Accepted
+    from forge.cli.commands.team import Joined
+    from forge.daemon.team.service import Flushed, Project, Shared, Sharing, TeamStatus
+    from forge.projections.views.offers import Offers
 
 
-def team(result: Json) -> None:
-    match result["action"]:
-        case "join":
-            say(f"Joined {', '.join(result['servers'])} as origin {result['origin']}.")
-            for remote in result["unshared"]:
-                say(f"{remote} is no longer shared, since this is another team.")
-            if not any(project["shared"] for project in result["projects"]):
-                say("Nothing is sent until you run `forge-cli team share` in a project.")
-        case "leave":
-            say("This machine is in no team. What was exchanged stays where it is.")
-        case "share":
-            say(f"{result['remote']} is shared. `forge-cli team status` shows how far it has come.")
-        case "unshare":
-            say(f"{result['remote']} is no longer shared. What was sent stays with the team until you `forget` it.")
-        case "flush":
-            _flush(result)
-        case "offers":
-            _offers(result["offers"])
-        case "accept":
-            say(f"Installed {result['name']} from {result['origin']} as {', '.join(result['paths'])}")
-            for warning in result["warnings"]:
-                say(f"Warning: {warning}")
-        case _:
-            _status(result)
+def team_join(result: Joined) -> None:
+    say(f"Joined {', '.join(result['servers'])} as origin {result['origin']}.")
+    for remote in result["unshared"]:
+        say(f"{remote} is no longer shared, since this is another team.")
+    if not any(project["shared"] for project in result["projects"]):
+        say("Nothing is sent until you run `forge-cli team share` in a project.")
 
 
-def what_leaves(preview: Json) -> str:
+def team_leave(_: TeamStatus) -> None:
+    say("This machine is in no team. What was exchanged stays where it is.")
+
+
+def team_share(result: Shared) -> None:
+    say(f"{result['remote']} is shared. `forge-cli team status` shows how far it has come.")
+
+
+def team_unshare(result: Sharing) -> None:
+    say(f"{result['remote']} is no longer shared. What was sent stays with the team until you `forget` it.")
+
+
+def team_accept(result: Accepted) -> None:
+    say(f"Installed {result['name']} from {result['origin']} as {', '.join(result['paths'])}")
+    for warning in result["warnings"]:
+        say(f"Warning: {warning}")
+
+
+def what_leaves(preview: Shared) -> str:
     sends = preview["sends"]
     lines = [
         f"Sharing {preview['remote']} (key {preview['key']}) sends this to {', '.join(preview['servers'])}:",
@@ -47,7 +55,7 @@ def _withheld(count: int) -> list[str]:
     return [f"Sessions and decisions that stay here, {reason}: {count:,}"] if count else []
 
 
-def _status(result: Json) -> None:
+def team_status(result: TeamStatus) -> None:
     if not result["joined"]:
         say(f"This machine (origin {result['origin']}) is in no team; `forge-cli team join URL` joins one.")
     else:
@@ -60,13 +68,13 @@ def _status(result: Json) -> None:
     _troubles(result)
 
 
-def _row(project: Json) -> tuple[object, ...]:
+def _row(project: Project) -> tuple[object, ...]:
     state = "unshared" if not project["shared"] else "connected" if project["connected"] else "offline"
     theirs = [each["sessions"] for each in project["teammates"]]
     return project["remote"], project["key"], state, project["unsent"], project["withheld"], len(theirs), sum(theirs)
 
 
-def _troubles(result: Json) -> None:
+def _troubles(result: TeamStatus) -> None:
     for project in result["projects"]:
         if waiting := project["unforgotten"]:
             say(f"{project['remote']}: {counted(waiting, 'session')} still to be removed from the stream.")
@@ -74,7 +82,7 @@ def _troubles(result: Json) -> None:
         say(f"Problem: {problem}")
 
 
-def _flush(result: Json) -> None:
+def team_flush(result: Flushed) -> None:
     if not result["ok"]:
         unsent = sum(project["unsent"] for project in result["projects"])
         say(f"Not delivered in time; unsent events: {unsent:,}. The daemon goes on trying.")
@@ -88,8 +96,8 @@ def _flush(result: Json) -> None:
     _troubles(result)
 
 
-def _offers(offers: list[Json]) -> None:
-    if not offers:
+def team_offers(result: Offers) -> None:
+    if not (offers := result["offers"]):
         say("No skill is on offer.")
     elif "content" in offers[0]:
         for offer in offers:

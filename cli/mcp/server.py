@@ -7,20 +7,18 @@ from typing import Any
 
 import anyio
 import mcp_types as types
-import msgspec
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from forge.actions.consult.approval import ApprovalNeeded
 from forge.actions.plans.adoption import adopt
-from forge.actions.workspace import Workspace
-from forge.cli.asking import Reader, caller
+from forge.actions.workspace import ReadingClient, Workspace, current_folder
 from forge.cli.mcp import elicitation, identity
 from forge.cli.mcp.calls import Calls
-from forge.cli.mcp.tool import Tool, always, schema
-from forge.cli.mcp.tools import TOOLS
-from forge.config.errors import ForgeError
+from forge.cli.mcp.tools import TOOLS, Offered
+from forge.cli.operations import camel
+from forge.config.errors import ForgeError, UsageError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
@@ -52,13 +50,13 @@ def serve() -> None:
             tasks.cancel_scope.cancel()
 
     # Hosts start the server in the project, and the brief comes through a hook, which reads no file.
-    Thread(target=adopt, args=(caller()["cwd"],), daemon=True).start()
+    Thread(target=adopt, args=(current_folder(),), daemon=True).start()
     anyio.run(run)
 
 
-def _offered() -> dict[str, Tool]:
+def _offered() -> dict[str, Offered]:
     settings = SettingsFile(Home().settings).current()
-    return {name: tool for name, tool in TOOLS.items() if tool.offered(settings)}
+    return {name: tool for name, tool in TOOLS.items() if not tool.declared.offered or tool.declared.offered(settings)}
 
 
 async def _list_tools(*_: object) -> types.ListToolsResult:
@@ -66,13 +64,13 @@ async def _list_tools(*_: object) -> types.ListToolsResult:
         offered = _offered()
     except ForgeError:
         # A host lists only once, and a call is where the agent can be told of a mistake in the settings.
-        offered = {name: tool for name, tool in TOOLS.items() if tool.offered is always}
+        offered = {name: tool for name, tool in TOOLS.items() if not tool.declared.offered}
     return types.ListToolsResult(
         tools=[
             types.Tool(
                 name=name,
-                description=tool.description,
-                input_schema=schema(tool.arguments),
+                description=tool.declared.description,
+                input_schema=tool.schema(),
                 annotations=tool.annotations(),
             )
             for name, tool in offered.items()
@@ -105,34 +103,39 @@ def _call(
     if name not in (offered := _offered()):
         problem = f"the settings do not turn on the tool {name}" if name in TOOLS else f"unknown tool {name!r}"
         raise ForgeError("unknown_method", problem, f"Use one of: {', '.join(offered)}.")
-    tool = offered[name]
-    try:
-        # Models send null or an empty string for an argument that they mean to leave out.
-        optional = {field.encode_name for field in msgspec.structs.fields(tool.arguments) if not field.required}
-        present = {key: value for key, value in arguments.items() if key not in optional or value not in (None, "")}
-        given = msgspec.convert(present, tool.arguments, strict=False)
-    except msgspec.ValidationError as error:
-        raise ForgeError(tool.invalid_code, str(error).replace("$.", ""), "Correct the arguments.") from None
-
-    reads = not tool.writes or tool.only_reads(given)
-    with Reader() if reads else Client() as client:
-        workspace, needed = Workspace(caller()["cwd"], None, client, cancelled), tool.needs_session(given)
-        uses_folder = tool.writes or not needed
+    tool = offered[name].declared
+    operation, values = offered[name].read(arguments)
+    writes = operation.writes is True or any(map(values.get, operation.writes or ()))
+    needed = operation.session == "needed" or (operation.session == "turns" and bool(values.get("turns")))
+    # An operation with a parameter of that name takes it as a filter, and not as who is calling.
+    named = None if any("session" in form.names() for form in offered[name].forms) else values.pop("session", None)
+    with Client() if writes else ReadingClient() as client:
+        workspace = Workspace(current_folder(), None, client)
+        workspace.cancelled, workspace.approved, workspace.through_mcp = cancelled, approved, True
+        uses_folder = operation.writes or not needed
         try:
-            own = identity.calling_session(workspace, host, name, arguments, meta, uses_folder or not given.session)
+            own = identity.calling_session(workspace, host, name, arguments, meta, bool(uses_folder or not named))
         except ForgeError:
-            if needed or not reads:
+            if needed or writes:
                 raise
             own = None  # `locate` can do without the log, and any other tool will meet the error itself.
-        workspace.session = given.session or own
+        workspace.session, workspace.session_is_named = named or own, bool(named)
         if needed and not workspace.session:
             raise identity.ask_for_id(workspace)
         if uses_folder and (writer := own or workspace.session):
             # The server's own folder is wherever the host happened to start it.
             workspace.cwd = _folder_of(workspace, writer) or workspace.cwd
-        if approved and tool.run_approved:
-            return tool.run_approved(workspace, given, approved)
-        return tool.run(workspace, given)
+        if operation.adopts_plans:
+            adopt(workspace.cwd)
+        try:
+            if operation.method:
+                values |= {"session": workspace.session} if operation.session else {}
+                result: Json = workspace.ask(operation.method, **{camel(key): values[key] for key in values})
+            else:
+                result = operation.perform(workspace, values)
+        except UsageError as error:
+            raise ForgeError(tool.invalid_code, error.message, "Correct the arguments.") from None
+    return tool.trim(result) if tool.trim else result
 
 
 def _folder_of(workspace: Workspace, session: str) -> str | None:

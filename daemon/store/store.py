@@ -23,11 +23,11 @@ from forge.events.log import carried, erase
 from forge.events.log.database import get_meta, open_for_reading, open_for_writing, transaction
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings
-from forge.events.model import Data
+from forge.events.operation import Operation
 from forge.projections import catalog
 from forge.projections.engine import forks
 from forge.projections.engine.projector import Projector, unfolded
-from forge.projections.query import Caller, Query
+from forge.projections.query import Caller
 
 Result = TypeVar("Result")
 _REFOLD_SECONDS = 0.05
@@ -108,7 +108,7 @@ class Store:
 
         return await (self._scanning if scans else self._quick).run(in_snapshot)
 
-    async def answer(self, query: Query[Any], params: Caller) -> Data:
+    async def answer(self, query: Operation, params: Caller) -> Any:
         if query.indexed:
             await self.indexes_ready(required=query.scans)
         return await self.read_views(lambda db: catalog.answer(db, self.settings, query, params), query.scans)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 import anyio
 import msgspec
@@ -18,7 +18,8 @@ from forge.daemon.team.outgoing import Outbox
 from forge.events.log import team
 from forge.events.log.read import head
 from forge.events.log.team import Share
-from forge.events.model import Data, iso
+from forge.events.model import iso
+from forge.events.operation import Cli, Command, Group, operation
 from forge.events.projects import project_of, remote_of
 from forge.events.protocol import Params
 
@@ -36,7 +37,61 @@ class ShareParams(Params):
 
 
 class FlushParams(Params):
-    timeout: Annotated[float, msgspec.Meta(ge=0, le=2**40)] = 30
+    timeout: Annotated[float, msgspec.Meta(ge=0, le=2**40), Cli("the seconds to wait (default: 30)")] = 30
+
+
+class Incident(TypedDict):
+    kind: str
+    count: int
+    at: str
+    detail: str
+
+
+class Teammate(TypedDict):
+    origin: str
+    sessions: int
+
+
+class Project(TypedDict):
+    remote: str
+    key: str
+    folder: str
+    shared: bool
+    connected: bool
+    replicas: int | None
+    unsent: int
+    withheld: int
+    unforgotten: int
+    received: int
+    teammates: list[Teammate]
+    incidents: list[Incident]
+
+
+class TeamStatus(TypedDict):
+    joined: bool
+    origin: str
+    servers: list[str]
+    projects: list[Project]
+    problems: list[str]
+
+
+class Flushed(TeamStatus):
+    ok: bool
+    caughtUp: bool
+
+
+class Sharing(TypedDict):
+    shared: bool
+    remote: str
+
+
+class Shared(Sharing):
+    key: str
+    servers: list[str]
+    sends: dict[str, int]
+
+
+_SUMMARY = "share a project's log with other machines, over NATS JetStream"
 
 
 class Team:
@@ -93,7 +148,8 @@ class Team:
             self._changed.set()
         await self._started.wait()
 
-    async def reload(self) -> Data:
+    @operation("team/reload", writes=True)
+    async def reload(self) -> TeamStatus:
         await self._restart()
         return await self.status()
 
@@ -104,7 +160,8 @@ class Team:
         if not self._joined:
             raise ForgeError("not_joined", "this machine is in no team", "Run `forge-cli team join URL`.")
 
-    async def share(self, params: ShareParams) -> Data:
+    @operation("team/share", writes=True)
+    async def share(self, params: ShareParams) -> Shared:
         await self._require_joined()
         share = Share(_remote(params.cwd), project_of(params.cwd), " ".join(self._urls))
         if params.remote not in (None, share.remote):
@@ -116,10 +173,11 @@ class Team:
             await self._restart()
         return {"shared": params.yes, "remote": share.remote, "key": share.key, "servers": self._urls, "sends": sends}
 
-    def _census(self, share: Share, unsent_only: bool, db: sqlite3.Connection) -> Data:
+    def _census(self, share: Share, unsent_only: bool, db: sqlite3.Connection) -> dict[str, int]:
         return dict(Outbox(db, share, self._store.settings.current()).census(unsent_only))
 
-    async def unshare(self, params: ShareParams) -> Data:
+    @operation("team/unshare", writes=True)
+    async def unshare(self, params: ShareParams) -> Sharing:
         await self._started.wait()
         shares = [share for share in await self._store.read(self._shares) if share.active]
         named = params.remote or remote_of(params.cwd)
@@ -131,7 +189,8 @@ class Team:
         await self._restart()
         return {"shared": False, "remote": found[0]}
 
-    async def flush(self, params: FlushParams) -> Data:
+    @operation("team/flush", command="team flush", writes=True)
+    async def flush(self, params: FlushParams) -> Flushed:
         await self._require_joined()
         delivered = caught_up = False
         with anyio.move_on_after(params.timeout):
@@ -145,7 +204,7 @@ class Team:
                     links = [link for link in self._links.values() if link.active]
                     caught_up = delivered and all([await link.receiving.has_received_all() for link in links])
                 tasks.cancel_scope.cancel()
-        return {"ok": delivered, "caughtUp": caught_up} | await self.status()
+        return {"ok": delivered, "caughtUp": caught_up, **await self.status()}
 
     async def _has_sent(self, position: int) -> bool:
         await self._started.wait()
@@ -158,7 +217,8 @@ class Team:
                 link.hurry()
             await anyio.sleep(_HURRY_SECONDS)
 
-    async def status(self) -> Data:
+    @operation("team/status", command=Command("team status", _SUMMARY, Group.UPKEEP, True, names_action=True))
+    async def status(self) -> TeamStatus:
         await self._started.wait()
         projects = await self._store.read_views(lambda db: [self._project(db, each) for each in self._shares(db)], True)
         return {
@@ -169,7 +229,7 @@ class Team:
             "problems": await self.problems(),
         }
 
-    def _project(self, db: sqlite3.Connection, share: Share) -> Data:
+    def _project(self, db: sqlite3.Connection, share: Share) -> Project:
         link = self._links.get(share.remote)
         unsent = self._census(share, True, db) if share.active else {}
         sql = "SELECT origin, count(*) FROM sessions WHERE team = ? AND NOT forgotten GROUP BY origin"
@@ -179,7 +239,7 @@ class Team:
             "folder": share.folder,
             "shared": bool(share.active),
             "connected": bool(link and link.connection.client.is_connected),
-            "replicas": link and link.replicas,
+            "replicas": link.replicas if link else None,
             "unsent": sum(unsent.get(kind, 0) for kind in ("events", "ledgerChanges", "skills")),
             "withheld": unsent.get("withheld", 0),
             "unforgotten": len(team.withdrawals(db, share.remote)),

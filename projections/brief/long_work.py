@@ -1,12 +1,12 @@
 """What the brief says about the plan and the workflow."""
 
-from forge.events.model import Data
+from forge.events.types.plans import PlanTask
 from forge.projections.brief.sections import Section, listing
-from forge.projections.plans.standing import plan_at
+from forge.projections.location import Location
+from forge.projections.plans.standing import Plan, plan_at
 from forge.projections.query import Context
 from forge.projections.text import quoted
-from forge.projections.vantage import Vantage
-from forge.projections.workflows.standing import stage_at
+from forge.projections.workflows.standing import Stage, stage_at
 
 _STATES = {
     "running": "",
@@ -15,11 +15,11 @@ _STATES = {
 }
 
 
-def long_work(context: Context, seen_from: Vantage) -> list[Section]:
+def long_work(context: Context, seen_from: Location) -> list[Section]:
     return [*_stage(stage_at(context, seen_from, None)), *_plan(plan_at(context, seen_from, None))]
 
 
-def _plan(plan: Data | None) -> list[Section]:
+def _plan(plan: Plan | None) -> list[Section]:
     if not plan:
         return []
     progress = plan["progress"]
@@ -36,13 +36,13 @@ def _plan(plan: Data | None) -> list[Section]:
     return [listing(heading, ordered, _task, 6, 400) if ordered else Section(heading, [left], 400)]
 
 
-def _task(task: Data) -> str:
+def _task(task: PlanTask) -> str:
     note = f": {quoted(task['note'], 60)}" if task["note"] else ""
     trouble = "" if task["status"] == "pending" else f" ({task['status']}{note})"
     return quoted(f"{task['id']} {task['text']}", 80) + trouble
 
 
-def _stage(stage: Data | None) -> list[Section]:
+def _stage(stage: Stage | None) -> list[Section]:
     if not stage:
         return []
     heading = f"Workflow {quoted(stage['mission'], 50)}"

@@ -1,15 +1,17 @@
 """The brief's text: most important first, recorded text in quotes, and a bounded size."""
 
+from typing import TypedDict
+
 from forge.events.log.read import events_from
-from forge.events.model import Data
+from forge.events.operation import Command, Tool, operation
 from forge.projections.brief.long_work import long_work
 from forge.projections.brief.recall import Recall, recall
 from forge.projections.brief.sections import Section, fitted, listing
+from forge.projections.location import location_of
 from forge.projections.mining.judge import Judge
 from forge.projections.queries import standing
-from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.query import Context, Session, SessionParams
 from forge.projections.text import preview, quoted, quoted_command, without_tags
-from forge.projections.vantage import vantage
 from forge.projections.views import marks, sessions, tasks, turns
 
 MAX_BYTES = 2000
@@ -40,7 +42,7 @@ def brief_text(
     sections = [
         Section("Goal", asked[:1], 260),
         Section("Latest request", [*asked[1:2], *(f"after {each}" for each in asked[2:])], 290),
-        *long_work(context, vantage(context, session, callers_folder)),
+        *long_work(context, location_of(context, session, callers_folder)),
         listing("Open tasks", todos, _todo, 8, 330),
         listing(
             "Files, latest first (* edited)", list(files), lambda path: quoted(path, 110) + "*" * files[path], 20, 420
@@ -87,10 +89,20 @@ def _prompt(context: Context, session: Session, turn: turns.Turn) -> str:
     return turn.prompt
 
 
-def brief(context: Context, params: SessionParams) -> Data:
+class Brief(TypedDict):
+    session: str | None
+    text: str
+
+
+@operation(
+    "brief",
+    command=Command("brief", "print what is needed to go on with a session, in about 2 KB"),
+    tool=Tool("brief", "The goal, open tasks, recent files, commands and errors of a session."),
+    session="needed",
+    indexed=True,
+    adopts_plans=True,
+)
+def brief(context: Context, params: SessionParams) -> Brief:
     if session := standing.session_if_any(context, params):
         return {"session": session.id, "text": brief_text(context, session, params.cwd)}
-    return {"session": None, "text": _text("this project", long_work(context, vantage(context, None, params.cwd)))}
-
-
-QUERIES = [Query("brief", SessionParams, brief, indexed=True)]
+    return {"session": None, "text": _text("this project", long_work(context, location_of(context, None, params.cwd)))}

@@ -4,17 +4,18 @@ import math
 import sqlite3
 from collections import defaultdict
 from heapq import nlargest
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import msgspec
 
 from forge.events.log.database import as_list, column, scalar
-from forge.events.model import Data, Millis
+from forge.events.model import Millis
+from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.locate.index import PROMPT_CHARS
 from forge.projections.locate.places import Places
 from forge.projections.locate.words import words
-from forge.projections.query import Caller, Context, Query, Wide
+from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.search.text import fts_query, phrases
 
 _Turn = tuple[int, int]  # a session's key and a number
@@ -29,10 +30,20 @@ class HistoryParams(Caller, kw_only=True):
     before: Millis | None = None  # only the sessions that had ended by then
 
 
-def history(context: Context, params: HistoryParams) -> Data:
+class Scored(TypedDict):
+    path: str
+    score: float
+
+
+class Ranking(TypedDict):
+    files: list[Scored]
+
+
+@operation("locate/history", scans=True, indexed=True)
+def history(context: Context, params: HistoryParams) -> Ranking:
     """Best first, with scores from 0 to 1."""
     db, places = context.db, Places(params.cwd or "/")
-    covered, values = scope.sessions_of(Wide(cwd=params.cwd))
+    covered, values = scope.sessions_of(ProjectParams(cwd=params.cwd))
     sql = f"SELECT session FROM view_sessions WHERE session IN {covered} AND (:before IS NULL OR last_at < :before)"
     sessions = as_list(key for (key,) in db.execute(sql, values | {"before": params.before}))
     similar = _files(db, places, _similar_turns(db, sessions, params.query))
@@ -99,6 +110,3 @@ def _together(votes: list[float]) -> float:
     """From 0 to 1, with diminishing returns: many turns that are hardly alike do not outweigh one that is."""
     total = sum(vote * 0.7**rank for rank, vote in enumerate(sorted(votes, reverse=True)))
     return total / (0.25 + total)
-
-
-QUERIES = [Query("locate/history", HistoryParams, history, scans=True, indexed=True)]

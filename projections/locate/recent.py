@@ -1,20 +1,35 @@
 """What a session's latest turns were about, which is what "this" and "那块" refer to."""
 
+from typing import TypedDict
+
+import msgspec
 from msgspec.structs import asdict
 
 from forge.events.log.database import column
 from forge.events.log.read import events_at
-from forge.events.model import Data
+from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.locate.places import Places
-from forge.projections.query import Caller, Context, Query, Session, SessionParams, Wide
+from forge.projections.query import Caller, Context, ProjectParams, Session, SessionParams
 from forge.projections.text import clipped
 from forge.projections.views import sessions
 
 _TURNS = 5
 
 
-def recent(context: Context, params: SessionParams) -> Data:
+class RecentTurn(TypedDict):
+    prompt: str
+    reply: str
+    files: list[str]
+
+
+class Recent(TypedDict):
+    session: str | None
+    turns: list[RecentTurn]
+
+
+@operation("locate/recent", scans=True, indexed=True)
+def recent(context: Context, params: SessionParams) -> Recent:
     """Newest first: each turn's prompts, last reply and files."""
     db, places = context.db, Places(params.cwd or "/")
     if not (session := _session(context, params)):
@@ -39,7 +54,7 @@ def recent(context: Context, params: SessionParams) -> Data:
         return list(dict.fromkeys(filter(None, paths)))
 
     numbers = range(totals.turns, max(totals.turns - _TURNS, 0), -1)
-    turns = [{"prompt": text(each, "prompt"), "reply": text(each, "reply"), "files": files(each)} for each in numbers]
+    turns = [RecentTurn(prompt=text(each, "prompt"), reply=text(each, "reply"), files=files(each)) for each in numbers]
     return {"session": session.id, "turns": turns}
 
 
@@ -47,7 +62,7 @@ def _session(context: Context, params: SessionParams) -> Session | None:
     """Unless one is named, the project's newest. Another project's would explain nothing here."""
     if params.session is not None:
         return scope.named(context.db, params.session)
-    covered, values = scope.sessions_of(Wide(cwd=params.cwd))
+    covered, values = scope.sessions_of(ProjectParams(cwd=params.cwd))
     row = context.db.execute(
         f"""SELECT session, (SELECT id FROM sessions WHERE key = session) FROM view_sessions
             WHERE session IN {covered} AND parent IS NULL AND turns
@@ -57,12 +72,14 @@ def _session(context: Context, params: SessionParams) -> Session | None:
     return Session(*row) if row else None
 
 
-def settings(context: Context, _: Caller) -> Data:
+class LocateSettings(TypedDict):
+    locate_enhancer: str
+    locate_enhancer_timeout_ms: int
+    locate_engine: str
+    locate_engine_timeout_ms: int
+
+
+@operation("locate/settings")
+def settings(context: Context, _: Caller) -> LocateSettings:
     """Reading them itself would take the command longer than a search does."""
-    return {key: value for key, value in asdict(context.settings).items() if key.startswith("locate_")}
-
-
-QUERIES = [
-    Query("locate/recent", SessionParams, recent, scans=True, indexed=True),
-    Query("locate/settings", Caller, settings),
-]
+    return msgspec.convert(asdict(context.settings), LocateSettings)

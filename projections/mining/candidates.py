@@ -5,15 +5,16 @@ import math
 import re
 from collections import Counter, defaultdict
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from forge.events.log.database import as_list
 from forge.events.model import Data, iso
+from forge.events.operation import Command, Group, Tool, operation
 from forge.projections import scope
 from forge.projections.mining import needs
 from forge.projections.mining.evidence import FAMILY, commonest_first, spread
-from forge.projections.mining.triage import FindingsParams, Triage
-from forge.projections.query import Context, Query
+from forge.projections.mining.triage import Finding, FindingsParams, State, Triage
+from forge.projections.query import Context
 from forge.projections.views import dismissed, ledger
 
 _MIN_SESSIONS = 2
@@ -76,7 +77,35 @@ def _ranked(by_need: dict[str, list[Use]]) -> list[tuple[str, list[Use]]]:
     return rows
 
 
-def candidates(context: Context, params: FindingsParams) -> Data:
+class Varying(TypedDict):
+    after: str
+    values: list[str]
+
+
+class Candidate(Finding):
+    title: str
+    calls: int
+    typedChars: int
+    outputChars: int
+    failures: int
+    varies: list[Varying]
+    dictated: bool
+    tool: str | None
+
+
+class Candidates(TypedDict):
+    candidates: list[Candidate]
+    counts: dict[str, int]
+
+
+@operation(
+    "candidates",
+    command=Command("candidates", "list the scripts that agents keep rewriting", Group.KEEPING),
+    tool=Tool("candidates", "Scripts that agents keep rewriting."),
+    scans=True,
+    indexed=True,
+)
+def candidates(context: Context, params: FindingsParams) -> Candidates:
     decided = ledger.by_need(context, params)
     triage = Triage(dismissed.of_kind(context, "candidate"), decided)
     by_need = _uses(context, *scope.sessions_of(params))
@@ -87,14 +116,13 @@ def candidates(context: Context, params: FindingsParams) -> Data:
     settled = {key for key, (_, entry) in decided.items() if entry.status != "candidate"}
     listed = [key for key in ranked if triage.lists(key, params) and (params.id or params.state or key not in settled)]
     shown = [
-        _shown(context, *ranked[key])
-        | {"state": triage.state(key), "tool": decided[key][0] if key in decided else None}
+        _shown(context, *ranked[key], triage.state(key), decided[key][0] if key in decided else None)
         for key in listed[: params.limit]
     ]
     return {"candidates": shown, "counts": triage.counts(ranked)}
 
 
-def _shown(context: Context, need: str, calls: list[Use]) -> Data:
+def _shown(context: Context, need: str, calls: list[Use], state: State, tool: str | None) -> Candidate:
     sql = "SELECT position, command, dictated FROM attempt_texts WHERE position IN (SELECT value FROM json_each(?))"
     texts = {row[0]: row[1:] for row in context.db.execute(sql, (as_list(use.position for use in calls),))}
     usual = median(use.typed for use in calls)
@@ -114,10 +142,12 @@ def _shown(context: Context, need: str, calls: list[Use]) -> Data:
         "lastAt": iso(calls[-1].at),
         "projects": commonest_first(use.project for use in calls),
         "examples": [{"session": use.session, "turn": use.turn, "command": texts[use.position][0]} for use in examples],
+        "state": state,
+        "tool": tool,
     }
 
 
-def _varies(commands: list[str]) -> list[Data]:
+def _varies(commands: list[str]) -> list[Varying]:
     """The future tool's parameters: places after a word that most calls share, where their next words differ."""
     tokens = [_TOKEN.findall(command[:1500]) for command in commands]
     spread_of = Counter(word for words in tokens for word in set(words))
@@ -131,8 +161,3 @@ def _varies(commands: list[str]) -> list[Data]:
     ]
     varied.sort(key=lambda pair: -len(pair[1]))
     return [{"after": word, "values": [value for value, _ in values.most_common(4)]} for word, values in varied[:4]]
-
-
-QUERIES = [
-    Query("candidates", FindingsParams, candidates, scans=True, indexed=True),
-]

@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import TypedDict, TypeVar
 
 from forge.events.log.database import as_list
-from forge.events.model import Data
 from forge.projections.query import Context
 
 Item = TypeVar("Item")
@@ -33,9 +32,16 @@ def commonest_first(projects: Iterable[str | None]) -> list[str]:
     return [project for project, _ in Counter(filter(None, projects)).most_common(_PROJECTS)]
 
 
-def before_and_after(starts: dict[str, int], occurrences: list[tuple[str, int]], at: int) -> tuple[Data, Data]:
+class Period(TypedDict):
+    sessions: int
+    affected: int
+    count: int
+    perSession: float | None
+
+
+def before_and_after(starts: dict[str, int], occurrences: list[tuple[str, int]], at: int) -> tuple[Period, Period]:
     """Counts for the sessions that started before a moment, up to it, and for those that started since."""
-    sides = []
+    sides: list[Period] = []
     for since in (False, True):
         sessions = {family for family, start in starts.items() if (start >= at) == since}
         found = [family for family, time in occurrences if family in sessions and (time >= at) == since]
@@ -44,7 +50,7 @@ def before_and_after(starts: dict[str, int], occurrences: list[tuple[str, int]],
     return sides[0], sides[1]
 
 
-def has_dropped(before: Data, after: Data) -> bool | None:
+def has_dropped(before: Period, after: Period) -> bool | None:
     """Whether the share of sessions affected is down by at least half; None while it is too early to say."""
     expected = after["sessions"] * before["affected"] / max(before["sessions"], 1)
     if after["sessions"] < MIN_SESSIONS_AFTER or max(expected, after["affected"]) < MIN_EXPECTED:

@@ -1,30 +1,64 @@
 """Whether a skill is loaded, and whether its error became rarer. This shows a correlation, not a cause."""
 
 import time
+from typing import TypedDict
 
 import msgspec
 
 from forge.events.log.database import as_list, column
-from forge.events.model import Data, iso
+from forge.events.model import iso
+from forge.events.operation import Tool, operation
 from forge.projections import scope
 from forge.projections.mining import evidence
-from forge.projections.query import Context, Query, Wide
+from forge.projections.query import Context, ProjectParams
 from forge.projections.views import skills
 
 _STALE_MILLIS = 60 * 24 * 3600 * 1000
 _VERDICTS = {None: "too early to say", True: "helped", False: "ineffective"}
 
 
-def stats(context: Context, params: skills.SkillsParams) -> Data:
+class Load(TypedDict):
+    session: str
+    turn: int
+    at: str
+
+
+class Effect(TypedDict):
+    name: str
+    scope: str
+    project: str | None
+    committedAt: str
+    measuredFrom: str
+    loads: int
+    lastLoads: list[Load]
+    errors: list[str]
+    before: evidence.Period
+    after: evidence.Period
+    verdict: str
+    flags: list[str]
+
+
+class Effects(TypedDict):
+    skills: list[Effect]
+
+
+@operation(
+    "skills/stats",
+    command="skills stats",
+    tool=Tool("skill_stats", "Whether each skill is loaded and its error got rarer."),
+    scans=True,
+    indexed=True,
+)
+def stats(context: Context, params: skills.SkillsParams) -> Effects:
     histories = skills.versions_by_skill(context, params)
     return {"skills": [_of_skill(context, each) for each in histories if params.name or each[-1].cause != "retire"]}
 
 
-def _of_skill(context: Context, versions: list[skills.Version]) -> Data:
+def _of_skill(context: Context, versions: list[skills.Version]) -> Effect:
     db, latest = context.db, versions[-1]
     committed = next((version.at for version in versions if version.cause == "commit"), latest.at)
     # The project's sessions, as `lessons` takes them: also those of its deleted worktrees, and of other clones.
-    sessions, values = scope.sessions_of(Wide(cwd=latest.project))
+    sessions, values = scope.sessions_of(ProjectParams(cwd=latest.project))
     loads = db.execute(
         f"""SELECT id, turn, at FROM loads JOIN sessions ON key = session
             WHERE skill = :skill AND at >= :since AND session IN {sessions} ORDER BY at DESC""",
@@ -78,6 +112,3 @@ def _source_lessons(context: Context, versions: list[skills.Version]) -> set[str
              WHERE id = ? AND opening = ? AND lesson IS NOT NULL"""
     turns = [turn for version in versions for turn in msgspec.msgpack.decode(version.turns)]
     return {lesson for turn in turns for lesson in column(context.db, sql, turn["session"], turn["id"])}
-
-
-QUERIES = [Query("skills/stats", skills.SkillsParams, stats, scans=True, indexed=True)]

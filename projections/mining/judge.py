@@ -1,13 +1,34 @@
 """Which turns are worth distilling. The thresholds apply here, at query time."""
 
 from functools import cached_property
+from typing import NotRequired, TypedDict
 
 from forge.events.log.database import as_list
-from forge.events.model import Data, iso
+from forge.events.model import iso
 from forge.projections.mining import ranking
 from forge.projections.query import Context, Session
 from forge.projections.views import distilled, turns
 from forge.projections.views.turns import Turn
+
+
+class ShownTurn(TypedDict):
+    turn: int
+    id: str
+    prompt: str
+    startAt: str
+    endAt: str | None
+    eventCount: int
+    steps: int
+    toolCalls: int
+    errors: int
+    contextChars: int
+    contextTokens: int
+    outputTokens: int
+    estTokens: int
+    wasted: bool
+    candidate: bool
+    reasons: list[str]
+    rewound: NotRequired[bool]
 
 
 class Judge:
@@ -48,7 +69,7 @@ class Judge:
     def best_first(self, turn: Turn) -> tuple[int, int, int]:
         return -sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn))), -turn.tool_calls - 2 * turn.errors, turn.turn
 
-    def shown(self, turn: Turn) -> Data:
+    def shown(self, turn: Turn) -> ShownTurn:
         why = self.reasons(turn)
         return {
             "turn": turn.turn,

@@ -1,13 +1,15 @@
 """Errors that recur across sessions, with what then worked."""
 
 import math
+from typing import TypedDict
 
-from forge.events.model import Data, iso
+from forge.events.model import iso
+from forge.events.operation import Command, Group, Tool, operation
 from forge.projections import scope
 from forge.projections.mining.evidence import ADVISED, FAMILY, commonest_first, spread
 from forge.projections.mining.signatures import LINT_RULE
-from forge.projections.mining.triage import FindingsParams, Triage
-from forge.projections.query import Context, Query
+from forge.projections.mining.triage import Finding, FindingsParams, Triage
+from forge.projections.query import Context
 from forge.projections.views import dismissed, skills
 
 _EXAMPLES, _FIXES = 5, 3
@@ -18,7 +20,31 @@ def _worth(signature: str, families: int, fixed: int) -> float:
     return math.sqrt(families) * (1 + min(fixed, 2) / 4) * (0.5 if signature.startswith(LINT_RULE) else 1)
 
 
-def lessons(context: Context, params: FindingsParams) -> Data:
+class Fix(TypedDict):
+    failed: str
+    worked: str
+
+
+class Lesson(Finding):
+    signature: str
+    count: int
+    skill: str | None
+    fixes: list[Fix]
+
+
+class Lessons(TypedDict):
+    lessons: list[Lesson]
+    counts: dict[str, int]
+
+
+@operation(
+    "lessons",
+    command=Command("lessons", "list the errors that recur, with what then worked", Group.KEEPING),
+    tool=Tool("lessons", "Errors that recur across sessions, with what then worked."),
+    scans=True,
+    indexed=True,
+)
+def lessons(context: Context, params: FindingsParams) -> Lessons:
     sessions, values = scope.sessions_of(params)
     occurrences = """attempts JOIN attempt_texts USING (session, position)
                      JOIN view_sessions USING (session) JOIN sessions ON key = session"""
@@ -33,7 +59,7 @@ def lessons(context: Context, params: FindingsParams) -> Data:
     kept = _skills_by_lesson(context, params)
     triage = Triage(dismissed.of_kind(context, "lesson"), kept)
     listed = [row for row in rows if triage.lists(row[0], params)]
-    shown = []
+    shown: list[Lesson] = []
     for lesson, families, count, _, last_at, signature in listed[: params.limit]:
         found = context.db.execute(
             f"""SELECT {FAMILY}, id, turn, command, line, project, iif({ADVISED}, worked, NULL) AS remedy
@@ -64,6 +90,3 @@ def _skills_by_lesson(context: Context, params: FindingsParams) -> dict[str, str
     histories = skills.versions_by_skill(context, skills.SkillsParams(cwd=params.cwd, all=params.all))
     in_use = (version for versions in histories if versions[-1].cause != "retire" for version in versions)
     return {lesson: version.name for version in in_use for lesson in version.lessons.split()}
-
-
-QUERIES = [Query("lessons", FindingsParams, lessons, scans=True, indexed=True)]

@@ -1,14 +1,21 @@
 """Whether agents stopped rewriting a script once its tool was forged."""
 
+from typing import TypedDict
+
 from forge.events.log.database import column
-from forge.events.model import Data
 from forge.projections.mining import evidence, needs
 from forge.projections.query import Context
 
 _VERDICTS = {None: "too early to say", True: "stopped", False: "goes on"}
 
 
-def since(context: Context, project: str, need_id: str, forged_at: int | None) -> Data | None:
+class Rewriting(TypedDict):
+    before: evidence.Period
+    after: evidence.Period
+    verdict: str
+
+
+def since(context: Context, project: str, need_id: str, forged_at: int | None) -> Rewriting | None:
     if not need_id or forged_at is None:
         return None
     known = column(context.db, "SELECT DISTINCT need FROM needs")

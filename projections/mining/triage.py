@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
-from forge.projections.query import Positive, Wide
+from forge.events.operation import Cli, Mcp
+from forge.projections.query import Positive, ProjectParams
 
 State = Literal["open", "kept", "dismissed"]
 
 
-class FindingsParams(Wide, kw_only=True):
+class FindingsParams(ProjectParams, kw_only=True):
     with_teammates = True
-    limit: Positive = 10
+    limit: Annotated[Positive, Cli("show at most N (default: 10)"), Mcp(default=5)] = 10
     id: str | None = None  # finds it in any state
     state: State | None = None  # by default, all but the dismissed
 
@@ -19,6 +20,22 @@ class FindingsParams(Wide, kw_only=True):
     def wants_own_part(self) -> bool:
         """A finding's id gives what this project has of it, however little, rather than what others have."""
         return self.id is not None and bool(self.cwd) and not self.all
+
+
+class Example(TypedDict):
+    session: str
+    turn: int
+    command: str
+    output: NotRequired[str]  # a lesson's diagnostic line
+
+
+class Finding(TypedDict):
+    id: str
+    sessions: int
+    lastAt: str
+    state: State
+    projects: list[str]
+    examples: list[Example]
 
 
 class Triage(NamedTuple):

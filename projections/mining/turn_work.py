@@ -1,14 +1,16 @@
 """What some turns did, as the raw material of a draft."""
 
+from typing import TypedDict
+
 from forge.config.errors import ForgeError
 from forge.events.log.database import as_list
 from forge.events.log.read import events_at
-from forge.events.model import Data
+from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.engine.history import History
 from forge.projections.mining.evidence import ADVISED
 from forge.projections.mining.repeatable import repeatable
-from forge.projections.query import Context, Positive, Query, SessionParams
+from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.views import turns
 
 
@@ -16,7 +18,21 @@ class WorkParams(SessionParams, kw_only=True):
     turns: list[Positive]
 
 
-def turn_work(context: Context, params: WorkParams) -> Data:
+class Fix(TypedDict):
+    failed: str
+    output: str
+    worked: str
+
+
+class Work(TypedDict):
+    session: str
+    prompts: list[str]
+    commands: list[str]
+    fixes: list[Fix]
+
+
+@operation("turns/work", scans=True, indexed=True)
+def turn_work(context: Context, params: WorkParams) -> Work:
     session, numbers = scope.resolve(context.db, params), as_list(params.turns)
     chosen = context.rows(turns.VIEW, session, "AND turn IN (SELECT value FROM json_each(?)) ORDER BY turn", numbers)
     if missing := set(params.turns) - {turn.turn for turn in chosen}:
@@ -41,6 +57,3 @@ def turn_work(context: Context, params: WorkParams) -> Data:
             {"failed": command, "output": line, "worked": worked} for _, _, command, line, worked in rows if worked
         ],
     }
-
-
-QUERIES = [Query("turns/work", WorkParams, turn_work, scans=True, indexed=True)]

@@ -4,18 +4,29 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import TypedDict
 
-from forge.events.model import Data
 from forge.events.projects import git_folder
+from forge.events.types.plans import PlanTask
 from forge.plans.folders import base_of, created_at
 from forge.plans.tasks import listing, progress_of
+from forge.projections.location import Location, is_within
 from forge.projections.plans import versions
 from forge.projections.plans.versions import WORK, Entry, Version
 from forge.projections.query import Context
-from forge.projections.vantage import Vantage, is_within
 
 
-def plan_at(context: Context, seen_from: Vantage, until: int | None) -> Data | None:
+class Plan(TypedDict):
+    name: str
+    path: str
+    title: str
+    state: str
+    current: str | None
+    progress: dict[str, int]
+    tasks: list[PlanTask]
+
+
+def plan_at(context: Context, seen_from: Location, until: int | None) -> Plan | None:
     """The active plan of the session's project, as it stood at `until` (Unix ms) or stands now."""
     if not context.db.execute(f"SELECT 1 FROM {versions.VIEW.table}").fetchone():
         return None
@@ -57,7 +68,7 @@ def _made_at(version: Version) -> int:
     return 0
 
 
-def shown(version: Version, tasks: Sequence[Entry]) -> Data:
+def shown(version: Version, tasks: Sequence[Entry]) -> Plan:
     return {
         "name": os.path.basename(version.path),
         "path": version.path,

@@ -1,29 +1,47 @@
 """Some turns as text for an agent to read: the prompts first, then what was done."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.events.model import Data, Event
+from forge.events.operation import Cli, Command, Mcp, Tool, operation
 from forge.events.types import failed
 from forge.projections import scope
 from forge.projections.queries.turn_events import events_of, turns_between
-from forge.projections.query import Context, Positive, Query, SessionParams
+from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped
 from forge.projections.view import Placed
 
 
 class ExtractParams(SessionParams, kw_only=True):
-    start: Positive
-    end: Positive | None = None
-    max_chars: Annotated[int, msgspec.Meta(ge=1)] = 20_000
-    page: Positive = 1
-    link_context: bool = True
+    start: Annotated[Positive, Cli("the first turn", "START", word=True), Mcp("startTurn")]
+    end: Annotated[Positive | None, Cli("the last turn (default: the first)", "END", word=True), Mcp("endTurn")] = None
+    max_chars: Annotated[int, msgspec.Meta(ge=1), Cli("the size of a page (default: 20000)"), Mcp()] = 20_000
+    page: Annotated[Positive, Cli("the page to print (default: 1)"), Mcp()] = 1
+    link_context: Annotated[bool, Cli("leave the prompts out"), Mcp()] = True
 
 
-def extract(context: Context, params: ExtractParams) -> Data:
+class Extract(TypedDict):
+    session: str
+    text: str
+    page: int
+    pages: int
+    turnCount: int
+    eventCount: int
+    contextChars: int
+
+
+@operation(
+    "extract",
+    command=Command("extract", "print some turns: the prompts, then what was done"),
+    tool=Tool("skill_extract", "The prompts, calls and results of some turns, also compacted ones."),
+    session="needed",
+    scans=True,
+)
+def extract(context: Context, params: ExtractParams) -> Extract:
     session = scope.resolve(context.db, params)
     start, end = params.start, params.end or params.start
     if end < start:
@@ -93,6 +111,3 @@ def _pages(lines: list[str], max_chars: int) -> list[str]:
         else:
             pages += [line[start : start + max_chars] for start in range(0, len(line), max_chars)]
     return pages or [""]
-
-
-QUERIES = [Query("extract", ExtractParams, extract, scans=True)]

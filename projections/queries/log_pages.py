@@ -1,9 +1,12 @@
 """The log itself, a page at a time."""
 
+from typing import TypedDict
+
 from forge.events.log import read
-from forge.events.model import DECISIONS, Data, Position
+from forge.events.model import DECISIONS, Logged, Position
+from forge.events.operation import operation
 from forge.projections import scope
-from forge.projections.query import Caller, Context, Positive, Query, SessionParams
+from forge.projections.query import Caller, Context, Positive, SessionParams
 
 
 class EventsParams(SessionParams, kw_only=True):
@@ -12,7 +15,14 @@ class EventsParams(SessionParams, kw_only=True):
     limit: Positive = 10_000
 
 
-def events(context: Context, params: EventsParams) -> Data:
+class Page(TypedDict):
+    events: list[Logged]
+    position: int
+    more: bool
+
+
+@operation("events", scans=True)
+def events(context: Context, params: EventsParams) -> Page:
     session: str | int | None = params.session
     if params.session is not None and params.session != DECISIONS:
         session = scope.named(context.db, params.session).key
@@ -20,9 +30,11 @@ def events(context: Context, params: EventsParams) -> Data:
     return {"events": page.events, "position": page.position, "more": page.more}
 
 
-def position(context: Context, _: Caller) -> Data:
+class Head(TypedDict):
+    position: int
+
+
+@operation("position")
+def position(context: Context, _: Caller) -> Head:
     """Moves whenever any answer may have changed, and costs next to nothing to ask."""
     return {"position": read.head(context.db)}
-
-
-QUERIES = [Query("events", EventsParams, events, scans=True), Query("position", Caller, position)]

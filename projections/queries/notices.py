@@ -2,15 +2,16 @@
 
 import time
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from forge.events.log.database import scalar
 from forge.events.log.streams import current_readings, team_of
-from forge.events.model import Data, Event
+from forge.events.model import Event
+from forge.events.operation import Command, operation
 from forge.projections import scope
 from forge.projections.mining import hints
 from forge.projections.mining.judge import Judge
-from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import reminded, sessions, turns
 from forge.projections.views.reminded import Reminded
 from forge.projections.views.turns import Turn
@@ -119,11 +120,22 @@ class Reminders:
         return ", ".join(f"{turn.turn} ({', '.join(self._judge.reasons(turn))})" for turn in best) + others
 
 
-def notices(context: Context, params: SessionParams) -> Data:
+class ShownNotice(TypedDict):
+    id: str
+    kind: str
+    text: str
+
+
+class Notices(TypedDict):
+    session: str
+    notices: list[ShownNotice]
+
+
+@operation("notices", command=Command("notices", "show the reminders that are due"), session="needed", indexed=True)
+def notices(context: Context, params: SessionParams) -> Notices:
     session = scope.resolve(context.db, params)
     due = Reminders(context, session).due()
-    shown = [{"id": notice.given.id, "kind": notice.given.data["kind"], "text": notice.text} for notice in due]
+    shown: list[ShownNotice] = [
+        {"id": notice.given.id, "kind": notice.given.data["kind"], "text": notice.text} for notice in due
+    ]
     return {"session": session.id, "notices": shown}
-
-
-QUERIES = [Query("notices", SessionParams, notices, indexed=True)]

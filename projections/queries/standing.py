@@ -1,24 +1,26 @@
 """Where a session's work stands: its todos, the active plan and the workflow's stage, in one answer."""
 
 from collections import Counter
+from typing import Annotated, NotRequired, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.events.model import Count, Data
+from forge.events.model import Count
+from forge.events.operation import Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
-from forge.projections.plans.standing import plan_at
-from forge.projections.query import Context, Query, Session, SessionParams
-from forge.projections.vantage import vantage
+from forge.projections.location import location_of
+from forge.projections.plans.standing import Plan, plan_at
+from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import sessions, turns
 from forge.projections.views.tasks import todos_at
-from forge.projections.workflows.standing import stage_at
+from forge.projections.workflows.standing import Stage, stage_at
 
 _NOBODY = Session(0, "(none)")
 
 
 class TasksParams(SessionParams, kw_only=True):
-    at_turn: Count | None = None
+    at_turn: Annotated[Count | None, Cli("as it stood at the end of turn N"), Mcp()] = None
 
 
 def session_if_any(context: Context, params: SessionParams, strict: bool = True) -> Session | None:
@@ -26,15 +28,37 @@ def session_if_any(context: Context, params: SessionParams, strict: bool = True)
     try:
         return scope.resolve(context.db, params, strict)
     except ForgeError:
-        here = vantage(context, None, params.cwd)
+        here = location_of(context, None, params.cwd)
         if params.session is None and (plan_at(context, here, None) or stage_at(context, here, None)):
             return None
         raise
 
 
-def tasks(context: Context, params: TasksParams) -> Data:
+class Todo(TypedDict):
+    content: str
+    status: str
+    id: NotRequired[str]
+
+
+class Tasks(TypedDict):
+    session: str | None
+    turn: int
+    todos: list[Todo]
+    progress: dict[str, int]
+    plan: Plan | None
+    stage: Stage | None
+
+
+@operation(
+    "tasks",
+    command=Command("tasks", "show where the work stands: todos, plan and stage"),
+    tool=Tool("tasks", "The todos, plan and workflow stage, now or at an earlier turn."),
+    session="needed",
+    adopts_plans=True,
+)
+def tasks(context: Context, params: TasksParams) -> Tasks:
     found = session_if_any(context, params, strict=False)
-    session, seen_from = found or _NOBODY, vantage(context, found, params.cwd)
+    session, seen_from = found or _NOBODY, location_of(context, found, params.cwd)
     last = sessions.totals(context, session).turns
     turn = last if params.at_turn is None else params.at_turn
     if turn > last:
@@ -57,6 +81,3 @@ def tasks(context: Context, params: TasksParams) -> Data:
         "plan": plan_at(context, seen_from, until),
         "stage": stage_at(context, seen_from, until),
     }
-
-
-QUERIES = [Query("tasks", TasksParams, tasks)]

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import Required, TypedDict
 
 import msgspec
 
 from forge.events.model import Data, Event, iso
+from forge.events.operation import operation
 from forge.events.types import failed
 from forge.projections import scope
 from forge.projections.queries.turn_events import events_of, turns_between
-from forge.projections.query import Context, Positive, Query, SessionParams
+from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped, preview, without_colour
 from forge.projections.view import Placed
 
@@ -23,7 +25,31 @@ class TrajectoryParams(SessionParams, kw_only=True):
     page: Positive | None = None  # the last one if not given, or past the end
 
 
-def trajectory(context: Context, params: TrajectoryParams) -> Data:
+class Said(TypedDict, total=False):
+    kind: Required[str]
+    text: Required[str]
+    name: str  # This and the rest are a call's.
+    subject: str
+    output: str | None
+    failed: bool
+    exitCode: int | None
+
+
+class Entry(Said):
+    number: int
+    at: str
+
+
+class Trajectory(TypedDict):
+    session: str
+    turn: int
+    page: int
+    pages: int
+    entries: list[Entry]
+
+
+@operation("trajectory", scans=True)
+def trajectory(context: Context, params: TrajectoryParams) -> Trajectory:
     session = scope.resolve(context.db, params)
     entries, results = _entries(events_of(context, session, turns_between(context, session, params.turn, params.turn)))
     pages = max(-(-len(entries) // _PAGE_ENTRIES), 1)
@@ -58,7 +84,7 @@ def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Call | None]],
     return entries, results
 
 
-def _entry(event: Event, result: Data | None) -> Data:
+def _entry(event: Event, result: Data | None) -> Said:
     data = event.data
     if event.type == "compaction/end":
         return {"kind": "compaction", "text": clipped(data.get("summary") or "", 8000, 2000)}
@@ -72,14 +98,11 @@ def _entry(event: Event, result: Data | None) -> Data:
         "name": data["name"],
         "subject": preview(given["path"] if isinstance(given.get("path"), str) else text, 200),
         "text": clipped(text, 3000, 1000),
-        "output": result and clipped(without_colour(result["output"]), 2000, 2000),
+        "output": clipped(without_colour(result["output"]), 2000, 2000) if result else None,
         "failed": bool(result and failed(result)),
-        "exitCode": result and result.get("exitCode"),
+        "exitCode": result.get("exitCode") if result else None,
     }
 
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
-
-
-QUERIES = [Query("trajectory", TrajectoryParams, trajectory, scans=True)]

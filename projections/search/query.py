@@ -1,30 +1,52 @@
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.events.log.database import scalar
 from forge.events.log.read import events_at
-from forge.events.model import Data, Millis, iso
+from forge.events.model import Millis, iso
+from forge.events.operation import SESSION, Cli, Command, Group, Mcp, Tool, operation
 from forge.projections import scope
-from forge.projections.query import Context, Query, Wide
+from forge.projections.query import Context, ProjectParams
 from forge.projections.search import text
 
 _WEIGHT = "CASE kind WHEN 'prompt' THEN 2 WHEN 'reply' THEN 1.5 WHEN 'result' THEN 0.7 ELSE 1 END"
 _MATCHES_FOR_A_HIT = 20
+_WORDS = 'words that must all occur; "in double quotes" for a phrase'
+Kind = Literal["prompt", "reply", "command", "result", "error"]
 
 
-class SearchParams(Wide, kw_only=True):
+class SearchParams(ProjectParams, kw_only=True):
     with_teammates = True
-    query: Annotated[str, msgspec.Meta(max_length=1000)]
-    limit: Annotated[int, msgspec.Meta(ge=1, le=500)] = 10
-    session: str | None = None
-    kind: Literal["prompt", "reply", "command", "result", "error"] | None = None
-    host: str | None = None
-    since: Millis = 0
+    query: Annotated[str, msgspec.Meta(max_length=1000), Cli(_WORDS, word="rest"), Mcp()]
+    limit: Annotated[int, msgspec.Meta(ge=1, le=500), Cli("show at most N (default: 10)"), Mcp(default=5)] = 10
+    session: Annotated[str | None, SESSION, Mcp(hint="Search only this one")] = None
+    kind: Annotated[Kind | None, Cli("only this kind of text"), Mcp()] = None
+    host: Annotated[str | None, Cli("only this host's sessions")] = None
+    since: Annotated[Millis, Cli("only from this ISO date or time", reads="date")] = 0
 
 
-def search(context: Context, params: SearchParams) -> Data:
+class Hit(TypedDict):
+    session: str
+    turn: int
+    kind: str
+    at: str
+    snippet: str
+
+
+class Hits(TypedDict):
+    hits: list[Hit]
+
+
+@operation(
+    "search",
+    command=Command("search", "search prompts, replies, commands and results", Group.KEEPING),
+    tool=Tool("search", "Search earlier sessions' prompts, commands and results."),
+    scans=True,
+    indexed=True,
+)
+def search(context: Context, params: SearchParams) -> Hits:
     """The best match of each turn, by BM25. What was said counts for more than what a tool printed."""
     wanted = text.phrases(params.query)
     if not wanted:
@@ -53,12 +75,14 @@ def search(context: Context, params: SearchParams) -> Data:
     events = events_at(context.db, [row[2] for row in rows])
     return {
         "hits": [
-            {"session": scalar(context.db, "SELECT id FROM sessions WHERE key = ?", session), "turn": turn}
-            | {"kind": kind, "at": iso(at), "snippet": text.snippet(found[1], wanted)}
+            {
+                "session": scalar(context.db, "SELECT id FROM sessions WHERE key = ?", session),
+                "turn": turn,
+                "kind": kind,
+                "at": iso(at),
+                "snippet": text.snippet(found[1], wanted),
+            }
             for session, turn, position, kind, at in rows
             if position in events and (found := text.searchable(events[position]))
         ]
     }
-
-
-QUERIES = [Query("search", SearchParams, search, scans=True, indexed=True)]

@@ -1,13 +1,16 @@
 """Every call to an outside expert. What was said is in a session of the call's own, which can be forgotten."""
 
+from typing import NotRequired, TypedDict
+
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.events.log.database import scalar
 from forge.events.log.read import event_at
 from forge.events.model import Data, Millis, iso
+from forge.events.operation import operation
 from forge.events.projects import project_of
-from forge.projections.query import Context, Positive, Query, Wide
+from forge.projections.query import Context, Positive, ProjectParams
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
 
@@ -42,13 +45,36 @@ def fold(_: NoState, rows: Rows[Call], events: list[Placed]) -> None:
             row.code, row.conversation = event.data.get("code"), event.data.get("conversationId")
 
 
-class CallsParams(Wide, kw_only=True):
+class CallsParams(ProjectParams, kw_only=True):
     id: str | None = None
     limit: Positive = 10
     open_since: Millis | None = None  # only calls from then on that have no outcome
 
 
-def calls(context: Context, params: CallsParams) -> Data:
+class ShownCall(TypedDict):
+    id: str
+    at: str
+    endedAt: str | None
+    expert: str
+    operation: str
+    state: str
+    code: str | None
+    conversationId: str | None
+    options: Data
+    bytes: int
+    approved: bool
+    project: str | None
+    session: str | None
+    text: str | None
+    answer: NotRequired[str | None]  # only when it is asked for by its id
+
+
+class Calls(TypedDict):
+    calls: list[ShownCall]
+
+
+@operation("consult/calls")
+def calls(context: Context, params: CallsParams) -> Calls:
     project = None if params.all or params.id or not params.cwd else project_of(params.cwd)
     clause = """AND (?2 IS NULL OR project IS NULL OR project = ?2) AND (?3 IS NULL OR id = ?3)
                 AND (?4 IS NULL OR state = 'open' AND at >= ?4) ORDER BY at DESC LIMIT ?5"""
@@ -58,9 +84,9 @@ def calls(context: Context, params: CallsParams) -> Data:
     return {"calls": [_shown(context, row, whole=params.id is not None) for row in rows]}
 
 
-def _shown(context: Context, row: Call, whole: bool) -> Data:
+def _shown(context: Context, row: Call, whole: bool) -> ShownCall:
     options, text = msgspec.json.decode(row.options), _said(context, row, "question")
-    return {
+    shown: ShownCall = {
         "id": row.id,
         "at": iso(row.at),
         "endedAt": None if row.ended_at is None else iso(row.ended_at),
@@ -74,7 +100,9 @@ def _shown(context: Context, row: Call, whole: bool) -> Data:
         "approved": row.approved,
         "project": row.project,
         "session": row.text_session,
-    } | ({"text": text, "answer": _said(context, row, "answer")} if whole else {"text": text and preview(text)})
+        "text": text if whole else text and preview(text),
+    }
+    return {**shown, "answer": _said(context, row, "answer")} if whole else shown
 
 
 def _said(context: Context, row: Call, event_id: str) -> str | None:
@@ -85,4 +113,3 @@ def _said(context: Context, row: Call, event_id: str) -> str | None:
 
 
 VIEW = View("consults", Call, NoState, fold, over="decisions")
-QUERIES = [Query("consult/calls", CallsParams, calls)]

@@ -2,18 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.events.log import team
-from forge.events.model import TEAM_PROJECT, Data, Event, iso, unqualified
+from forge.events.model import TEAM_PROJECT, Event, iso, unqualified
+from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
 from forge.projections.mining import rewriting
-from forge.projections.queries.turn_names import evidence
-from forge.projections.query import Caller, Context, Query, Wide
+from forge.projections.queries.turn_names import Evidence, evidence
+from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.view import NoState, Placed, Rows, View
 
 Status = Literal["candidate", "forged", "abandoned"]
@@ -90,7 +91,7 @@ def _changed(entry: Entry | None, event: Event) -> Entry:
     return entry
 
 
-def by_need(context: Context, params: Wide) -> dict[str, tuple[str, Entry]]:
+def by_need(context: Context, params: ProjectParams) -> dict[str, tuple[str, Entry]]:
     """The tools that came from mined candidates."""
     return {each.entry.need: (each.tool, each.entry) for each in _entries(context, params) if each.entry.need}
 
@@ -110,7 +111,7 @@ def _changes(context: Context, here: str | None, tool: str | None) -> Iterator[t
         yield moved.get(project, project), change
 
 
-def _entries(context: Context, params: Wide, tool: str | None = None) -> list[Listed]:
+def _entries(context: Context, params: ProjectParams, tool: str | None = None) -> list[Listed]:
     here = project_of(params.cwd) if params.cwd else None
     entries: dict[tuple[str, str], Entry] = {}
     for project, change in _changes(context, here, tool):
@@ -120,12 +121,42 @@ def _entries(context: Context, params: Wide, tool: str | None = None) -> list[Li
     return [Listed(*key, entries[key]) for key in sorted(entries)]
 
 
-class ToolsParams(Wide, kw_only=True):
+class ToolsParams(ProjectParams, kw_only=True):
     tool: str | None = None
-    status: Status | None = None
+    status: Annotated[Status | None, Cli("list these, or with TOOL move it"), Mcp()] = None
 
 
-def tools(context: Context, params: ToolsParams) -> Data:
+class ShownEntry(TypedDict):
+    tool: str
+    project: str
+    plugin: str
+    skill: str
+    status: str
+    description: str
+    why: str
+    notes: list[str]
+    turns: list[int]
+    evidence: list[Evidence]
+    candidate: str | None
+    rewriting: rewriting.Rewriting | None
+    createdAt: str
+    updatedAt: str
+
+
+class Ledger(TypedDict):
+    tools: list[ShownEntry]
+    counts: dict[str, int]
+
+
+@operation(
+    "tools",
+    command=Command("tools", "list this project's tool candidates, or show or change one", Group.KEEPING),
+    tool=Tool(
+        "skill_tools", "List the project's proposed tools; with tool, show one or set its status, plugin or note."
+    ),
+    indexed=True,
+)
+def tools(context: Context, params: ToolsParams) -> Ledger:
     found = [_shown(context, row) for row in _entries(context, params, params.tool)]
     if params.tool is not None and not found:
         message = f"this project's ledger has no tool {params.tool!r}"
@@ -136,7 +167,7 @@ def tools(context: Context, params: ToolsParams) -> Data:
     }
 
 
-def _shown(context: Context, row: Listed) -> Data:
+def _shown(context: Context, row: Listed) -> ShownEntry:
     entry = row.entry
     quoted = evidence(context, entry.turns)
     return {
@@ -162,10 +193,18 @@ class HistoryParams(Caller, kw_only=True):
     tool: str
 
 
-def history(context: Context, params: HistoryParams) -> Data:
+Move = TypedDict("Move", {"at": str, "from": str | None, "status": str, "note": str})
+
+
+class Moves(TypedDict):
+    changes: list[Move]
+
+
+@operation("tools/history")
+def history(context: Context, params: HistoryParams) -> Moves:
     """When an entry was proposed, moved or given a note."""
     entry: Entry | None = None
-    changes = []
+    changes: list[Move] = []
     for project, change in _changes(context, params.project, params.tool):
         if project == params.project:
             event, before = _EVENT.decode(change.event), entry.status if entry else None
@@ -176,4 +215,3 @@ def history(context: Context, params: HistoryParams) -> Data:
 
 
 VIEW = View("ledger", Change, NoState, fold, over="decisions")
-QUERIES = [Query("tools", ToolsParams, tools, indexed=True), Query("tools/history", HistoryParams, history)]

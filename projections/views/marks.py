@@ -1,13 +1,15 @@
 """Compaction marks: exactly one for each compaction that happened, whichever of its records arrives first."""
 
 from itertools import chain, islice
+from typing import Annotated, TypedDict
 
 import msgspec
 
-from forge.events.model import Data, Event, iso
+from forge.events.model import Event, iso
+from forge.events.operation import Cli, Command, Tool, operation
 from forge.projections import scope
-from forge.projections.mining.judge import Judge
-from forge.projections.query import Context, Query, Session, SessionParams
+from forge.projections.mining.judge import Judge, ShownTurn
+from forge.projections.query import Context, Session, SessionParams
 from forge.projections.view import Placed, Rows, View
 from forge.projections.views import sessions, turns
 
@@ -72,13 +74,33 @@ def _open(state: State, rows: Rows[Mark], turn: int, event: Event) -> Mark:
 
 
 class MarksParams(SessionParams, kw_only=True):
-    history: bool = False
+    history: Annotated[bool, Cli("show every compaction's mark, oldest first")] = False
 
 
-def marks(context: Context, params: MarksParams) -> Data:
+class ShownMark(TypedDict):
+    at: str
+    turn: int
+    trigger: str | None
+    pending: bool
+    candidates: list[ShownTurn]
+
+
+class Marks(TypedDict):
+    session: str
+    marks: list[ShownMark]
+
+
+@operation(
+    "marks",
+    command=Command("marks", "show the turns worth keeping at the latest compaction"),
+    tool=Tool("skill_marks", "The turns worth distilling at the latest compaction."),
+    session="needed",
+    indexed=True,
+)
+def marks(context: Context, params: MarksParams) -> Marks:
     session = scope.resolve(context.db, params)
     judge = Judge(context, session)
-    shown = [
+    shown: list[ShownMark] = [
         {
             "at": iso(mark.at),
             "turn": mark.turn,
@@ -112,7 +134,24 @@ def _best(eligible: list[turns.Turn], previous: Mark | None, mark: Mark) -> list
     return list(islice(chain(new, older), MARK_SIZE))
 
 
-def outline(context: Context, params: SessionParams) -> Data:
+class Compaction(TypedDict):
+    turn: int
+    midTurn: bool
+    trigger: str | None
+
+
+class Outline(TypedDict):
+    session: str
+    contextWindow: int | None
+    contextTokens: list[int]
+    errors: list[int]
+    compactions: list[Compaction]
+    marked: list[int]
+    candidates: list[int]
+
+
+@operation("outline", indexed=True)
+def outline(context: Context, params: SessionParams) -> Outline:
     """A whole session in few numbers, for a chart. `contextTokens` and `errors` have one for each turn."""
     session = scope.resolve(context.db, params)
     judge = Judge(context, session)
@@ -129,4 +168,3 @@ def outline(context: Context, params: SessionParams) -> Data:
 
 
 VIEW = View("marks", Mark, State, fold)
-QUERIES = [Query("marks", MarksParams, marks, indexed=True), Query("outline", SessionParams, outline, indexed=True)]

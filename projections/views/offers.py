@@ -1,13 +1,15 @@
 """Teammates' skills: the latest version from each machine. The text stays in the log."""
 
 import hashlib
+from typing import Annotated, NotRequired, TypedDict
 
 import msgspec
 
 from forge.events.log.read import events_from
-from forge.events.model import Data, digest, iso
+from forge.events.model import digest, iso
+from forge.events.operation import Cli, operation
 from forge.events.projects import project_of, remote_of
-from forge.projections.query import Context, Query, Wide
+from forge.projections.query import Context, ProjectParams
 from forge.projections.view import NoState, Placed, Rows, View
 from forge.projections.views import skills
 
@@ -37,11 +39,28 @@ def fold(_: NoState, rows: Rows[Offer], events: list[Placed]) -> None:
             rows.add(Offer(key, offer_id, event.id, event.time, sha256, **fields))
 
 
-class OffersParams(Wide, kw_only=True):
-    name: str | None = None  # or an offer's id; these come with their text
+class OffersParams(ProjectParams, kw_only=True):
+    name: Annotated[str | None, Cli("a name or an id, to see its text", word=True)] = None
 
 
-def offers(context: Context, params: OffersParams) -> Data:
+class ShownOffer(TypedDict):
+    id: str
+    name: str
+    origin: str
+    remote: str
+    kind: str
+    description: str
+    at: str
+    installed: bool
+    content: NotRequired[str]
+
+
+class Offers(TypedDict):
+    offers: list[ShownOffer]
+
+
+@operation("team/offers", command="team offers")
+def offers(context: Context, params: OffersParams) -> Offers:
     decisions = context.decisions()
     remote = None if params.all or not params.cwd else remote_of(params.cwd) or ""
     clause = """AND NOT retired AND (?2 IS NULL OR remote = ?2) AND (?3 IS NULL OR ?3 IN (name, id))
@@ -50,16 +69,15 @@ def offers(context: Context, params: OffersParams) -> Data:
     latest = {
         each.name: each for each in context.rows(skills.VIEW, decisions, "AND project = ? ORDER BY number", project)
     }
-    shown = []
+    shown: list[ShownOffer] = []
     for offer in context.rows(VIEW, decisions, clause, remote, params.name):
         ours = latest.get(offer.name)
         installed = bool(ours and ours.cause != "retire" and (ours.offer == offer.id or ours.sha256 == offer.sha256))
         fields = {field: getattr(offer, field) for field in ("id", "name", "origin", "remote", "kind", "description")}
-        shown.append(fields | {"at": iso(offer.at), "installed": installed})
+        shown.append(msgspec.convert(fields | {"at": iso(offer.at), "installed": installed}, ShownOffer))
         if params.name:
             shown[-1]["content"] = events_from(context.db, decisions.key, offer.event)[0].data["content"]
     return {"offers": shown}
 
 
 VIEW = View("offers", Offer, NoState, fold, over="decisions")
-QUERIES = [Query("team/offers", OffersParams, offers)]

@@ -1,14 +1,16 @@
 """Calls to forge's MCP tools, and to subagents, that have no result yet. They show who is on the other end."""
 
 import time
+from typing import TypedDict
 
 import msgspec
 
 from forge.events.log.database import scalar
 from forge.events.model import Data, digest
+from forge.events.operation import operation
 from forge.events.projects import git_folder
 from forge.projections import scope
-from forge.projections.query import Caller, Context, Query, Session
+from forge.projections.query import Caller, Context, Session
 from forge.projections.view import Placed, Rows, View
 
 _DELEGATIONS = ("invoke_agent", "Agent", "Task")
@@ -70,7 +72,12 @@ class CallerParams(Caller, kw_only=True):
     alone: bool = False  # whether to settle for the only live session
 
 
-def caller(context: Context, params: CallerParams) -> Data:
+class Calling(TypedDict):
+    session: str | None
+
+
+@operation("caller")
+def caller(context: Context, params: CallerParams) -> Calling:
     """The session that is making an MCP call, or None while the log does not show it."""
     db = context.db
     if params.call:
@@ -92,4 +99,3 @@ def caller(context: Context, params: CallerParams) -> Data:
 
 
 VIEW = View("open_calls", Call, State, fold, over="own sessions")
-QUERIES = [Query("caller", CallerParams, caller)]

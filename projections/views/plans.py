@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict
 
 import msgspec
 
@@ -10,22 +10,30 @@ from forge.config.errors import ForgeError
 from forge.config.settings import with_variables
 from forge.events.log.pauses import paused_since
 from forge.events.model import Data, Millis, digest, iso
+from forge.events.operation import operation
 from forge.events.projects import project_of
-from forge.events.types.plans import PlanChange
+from forge.events.types.plans import PlanChange, PlanTask
 from forge.plans.folders import slug_of
 from forge.plans.tasks import progress_of
 from forge.projections import scope
 from forge.projections.plans import versions
-from forge.projections.plans.standing import shown
+from forge.projections.plans.standing import Plan, shown
 from forge.projections.plans.versions import DETAILS, PARTS, WORK, Entry, Version
-from forge.projections.query import Caller, Context, Positive, Query, SessionParams
+from forge.projections.query import Caller, Context, Positive, SessionParams
 
 
 class CurrentParams(SessionParams, kw_only=True):
     paths: list[str]
 
 
-def current(context: Context, params: CurrentParams) -> Data:
+class Current(TypedDict):
+    path: str | None
+    session: str | None
+    paused: bool
+
+
+@operation("plan/current")
+def current(context: Context, params: CurrentParams) -> Current:
     """Which of these packages the session, or else anyone, last ran a command on; and whether the log takes more."""
     session = params.session
     with suppress(ForgeError):  # The session's transcript may not have been read yet.
@@ -44,7 +52,13 @@ class ChangeParams(Caller, kw_only=True):
     cause: Literal["create", "update", "snapshot", "archive"] | None = None
 
 
-def change(context: Context, params: ChangeParams) -> Data:
+class Due(TypedDict):
+    event: Data | None
+    excluded: bool
+
+
+@operation("plan/change")
+def change(context: Context, params: ChangeParams) -> Due:
     """The event for an action to append, if one is due."""
     # The daemon may have been started with a FORGE_EXCLUDE that the caller lacks.
     in_force = (context.settings, with_variables(context.settings, os.environ))
@@ -57,9 +71,32 @@ class HistoryParams(Caller, kw_only=True):
     package: str | None = None  # a path or a name; by default the project's latest
 
 
-def history(context: Context, params: HistoryParams) -> Data:
+class About(TypedDict):
+    version: int
+    at: str
+    cause: str
+    session: str | None
+    archivePath: NotRequired[str]
+
+
+class Step(About):
+    state: str
+    progress: dict[str, int]
+    files: list[str]
+    changed: list[PlanTask]
+    droppedRows: list[str]
+
+
+class History(TypedDict):
+    name: str
+    path: str
+    versions: list[Step]
+
+
+@operation("plan/history", scans=True)
+def history(context: Context, params: HistoryParams) -> History:
     newest = _named(context, params)
-    listed = []
+    listed: list[Step] = []
     tasks: list[Entry] = []
     files: dict[str, str] = {}
     for version in versions.history(context, newest.plan):
@@ -67,8 +104,8 @@ def history(context: Context, params: HistoryParams) -> Data:
         tasks = versions.joined(parts, tasks)
         new = [part for part in parts if isinstance(part, Entry)] if version.version > 1 else []
         listed.append(
-            _about(version)
-            | {
+            {
+                **_about(version),
                 "state": version.state,
                 "progress": progress_of([task.status for task in tasks]),
                 "files": [name for name, content in details.files.items() if files.get(name) != content],
@@ -85,7 +122,12 @@ class ShowParams(HistoryParams, kw_only=True):
     at: Millis | None = None
 
 
-def show(context: Context, params: ShowParams) -> Data:
+class PlanVersion(Plan, About):
+    type: str
+
+
+@operation("plan/show")
+def show(context: Context, params: ShowParams) -> PlanVersion:
     newest = _named(context, params)
     if params.version:
         chosen = next(iter(versions.history(context, newest.plan, "AND version = ?", params.version)), None)
@@ -94,12 +136,12 @@ def show(context: Context, params: ShowParams) -> Data:
     if chosen is None:
         problem = f"has {newest.version} versions" if params.version else "was not known at that time"
         raise ForgeError("version_not_found", f"{newest.path} {problem}", "See `forge-cli plan history`.")
-    return shown(chosen, versions.tasks_of(context, chosen)) | {"type": chosen.type} | _about(chosen)
+    return {**shown(chosen, versions.tasks_of(context, chosen)), "type": chosen.type, **_about(chosen)}
 
 
-def _about(version: Version) -> Data:
-    about = {"version": version.version, "at": iso(version.at), "cause": version.cause, "session": version.by}
-    return about | ({"archivePath": version.archive_path} if version.archive_path else {})
+def _about(version: Version) -> About:
+    about: About = {"version": version.version, "at": iso(version.at), "cause": version.cause, "session": version.by}
+    return {**about, "archivePath": version.archive_path} if version.archive_path else about
 
 
 def _named(context: Context, params: HistoryParams) -> Version:
@@ -119,9 +161,3 @@ def _named(context: Context, params: HistoryParams) -> Version:
 
 
 VIEW = versions.VIEW
-QUERIES = [
-    Query("plan/current", CurrentParams, current),
-    Query("plan/change", ChangeParams, change),
-    Query("plan/history", HistoryParams, history, scans=True),
-    Query("plan/show", ShowParams, show),
-]

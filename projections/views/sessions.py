@@ -1,14 +1,17 @@
 """One row for each session."""
 
+from typing import Annotated, TypedDict
+
 import msgspec
 
 from forge.events.log.database import scalar
 from forge.events.model import TEAM_PROJECT, Data, iso
+from forge.events.operation import Cli, Command, operation
 from forge.events.types import OWN_TYPES
 from forge.projections import scope
 from forge.projections.engine import forks
 from forge.projections.engine.history import TEAM_START
-from forge.projections.query import Context, Positive, Query, Session, SessionParams, Wide
+from forge.projections.query import Context, Positive, ProjectParams, Session, SessionParams
 from forge.projections.text import preview
 from forge.projections.view import NoState, Placed, Rows, View
 
@@ -90,13 +93,36 @@ def totals(context: Context, session: Session) -> SessionRow:
     return next(iter(context.rows(VIEW, session)), SessionRow())
 
 
-class ListParams(Wide, kw_only=True):
+class ListParams(ProjectParams, kw_only=True):
     with_teammates = True
-    limit: Positive | None = None
+    limit: Annotated[Positive | None, Cli("list at most N (without --json: 20)", for_people=20)] = None
     own: bool = False  # leave out teammates' sessions
 
 
-def sessions(context: Context, params: ListParams) -> Data:
+class ShownSession(TypedDict):
+    id: str
+    origin: str
+    teammate: bool
+    host: str | None
+    title: str | None
+    cwd: str | None
+    project: str | None
+    parent: str | None
+    forkOf: str | None
+    turns: int
+    toolCalls: int
+    inputTokens: int
+    outputTokens: int
+    lastAt: str
+
+
+class Sessions(TypedDict):
+    sessions: list[ShownSession]
+    total: int
+
+
+@operation("sessions", command=Command("sessions", "list this project's sessions, newest first"))
+def sessions(context: Context, params: ListParams) -> Sessions:
     covered, values = scope.sessions_of(params)
     rows = context.db.execute(
         f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
@@ -110,7 +136,7 @@ def sessions(context: Context, params: ListParams) -> Data:
     return {"sessions": listed, "total": rows[0][2] if rows else 0}
 
 
-def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
+def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> ShownSession:
     return {
         "id": name,
         "origin": origin,
@@ -129,7 +155,8 @@ def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> Data:
     }
 
 
-def one_session(context: Context, params: SessionParams) -> Data:
+@operation("session")
+def one_session(context: Context, params: SessionParams) -> ShownSession:
     session = scope.resolve(context.db, params)
     origin = scalar(context.db, "SELECT origin FROM sessions WHERE key = ?", session.key)
     owner = forks.shared_subagents(context.db, [session.key]).get(session.key)
@@ -137,4 +164,3 @@ def one_session(context: Context, params: SessionParams) -> Data:
 
 
 VIEW = View("sessions", SessionRow, NoState, fold, restep)
-QUERIES = [Query("sessions", ListParams, sessions), Query("session", SessionParams, one_session)]

@@ -1,15 +1,18 @@
 """Every version of every skill. The text stays in the log."""
 
 from itertools import groupby
+from typing import Annotated, NotRequired, TypedDict, cast
 
 import msgspec
 
 from forge.config.errors import ForgeError
 from forge.events.log.read import events_from
-from forge.events.model import Data, iso
+from forge.events.model import iso
+from forge.events.operation import Cli, Command, Group, operation
 from forge.events.projects import project_of
-from forge.projections.queries.turn_names import evidence
-from forge.projections.query import Caller, Context, Positive, Query, Wide
+from forge.events.types import SkillVersion
+from forge.projections.queries.turn_names import Evidence, evidence
+from forge.projections.query import Caller, Context, Positive, ProjectParams
 from forge.projections.view import Placed, Rows, View
 
 
@@ -51,11 +54,41 @@ def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
             )
 
 
-class SkillsParams(Wide, kw_only=True):
-    name: str | None = None
+class SkillsParams(ProjectParams, kw_only=True):
+    name: Annotated[str | None, Cli("only this skill", word=True)] = None
 
 
-def skills(context: Context, params: SkillsParams) -> Data:
+class ShownVersion(TypedDict):
+    version: int
+    id: int
+    at: str
+    cause: str
+    sha256: str
+    turns: list[Evidence]
+
+
+class About(TypedDict):
+    name: str
+    scope: str
+    project: str | None
+    retired: bool
+    kind: str
+    description: str
+
+
+class Skill(About):
+    versions: list[ShownVersion]
+
+
+class Skills(TypedDict):
+    skills: list[Skill]
+
+
+_SUMMARY = "list skills, see whether they helped, or restore or retire one"
+
+
+@operation("skills", command=Command("skills list", _SUMMARY, Group.KEEPING, is_default=True))
+def skills(context: Context, params: SkillsParams) -> Skills:
     return {"skills": [_shown(context, versions) for versions in versions_by_skill(context, params)]}
 
 
@@ -73,7 +106,7 @@ def versions_by_skill(context: Context, params: SkillsParams) -> list[list[Versi
     return [list(versions) for _, versions in groupby(rows, lambda row: (row.name, row.project))]
 
 
-def _shown(context: Context, versions: list[Version]) -> Data:
+def _shown(context: Context, versions: list[Version]) -> Skill:
     latest = versions[-1]
     return {
         "name": latest.name,
@@ -100,12 +133,16 @@ class VersionParams(Caller, kw_only=True):
     id: Positive
 
 
-def version(context: Context, params: VersionParams) -> Data:
+class LoggedVersion(SkillVersion):
+    folders: NotRequired[list[str]]
+
+
+@operation("skills/version")
+def version(context: Context, params: VersionParams) -> LoggedVersion:
     decisions = context.decisions()
     for row in context.rows(VIEW, decisions, "AND number = ?", params.id):
-        return events_from(context.db, decisions.key, row.event)[0].data
+        return cast(LoggedVersion, events_from(context.db, decisions.key, row.event)[0].data)
     raise ForgeError("skill_not_found", f"no skill version has the id {params.id}", "See `forge-cli skills list`.")
 
 
 VIEW = View("skills", Version, State, fold, over="decisions")
-QUERIES = [Query("skills", SkillsParams, skills), Query("skills/version", VersionParams, version)]

@@ -1,10 +1,12 @@
 """The tools that hosts were seen to have: those they listed, and those that an agent called."""
 
+from typing import TypedDict
+
 import msgspec
 
 from forge.events.log.database import column
-from forge.events.model import Data
-from forge.projections.query import Caller, Context, Query
+from forge.events.operation import operation
+from forge.projections.query import Caller, Context
 from forge.projections.view import Placed, Rows, View
 
 
@@ -31,9 +33,13 @@ def fold(state: State, rows: Rows[Seen], events: list[Placed]) -> None:
                     state.names[name] = True
 
 
-def seen(context: Context, _: Caller) -> Data:
+class Names(TypedDict):
+    names: list[str]
+
+
+@operation("tools/seen")
+def seen(context: Context, _: Caller) -> Names:
     return {"names": column(context.db, f"SELECT DISTINCT name FROM {VIEW.table}")}
 
 
 VIEW = View("tools_seen", Seen, State, fold, over="own sessions")
-QUERIES = [Query("tools/seen", Caller, seen)]

@@ -1,17 +1,19 @@
 """Workflow runs: which one a caller means, all that is known of it, and which ones wait for a person."""
 
 import os
+from typing import TypedDict
 
 import msgspec
 from msgspec import msgpack
 
 from forge.config.errors import ForgeError
 from forge.events.model import Data
+from forge.events.operation import operation
 from forge.events.projects import project_of
-from forge.projections.query import Context, Query, SessionParams, Wide
-from forge.projections.vantage import is_within
+from forge.projections.location import is_within
+from forge.projections.query import Context, ProjectParams, SessionParams
 from forge.projections.workflows import reads, receipts, standing
-from forge.projections.workflows.records import Run
+from forge.projections.workflows.records import LoggedRun, LoggedStage, Progress, Run
 
 
 class RunParams(SessionParams, kw_only=True):
@@ -51,7 +53,8 @@ def _near(known: list[Run], params: RunParams) -> list[Run]:
     return here or above or [run for run in known if is_within(run.workspace, cwd) and run.project == project]
 
 
-def run(context: Context, params: RunParams) -> Data:
+@operation("workflow/run")
+def run(context: Context, params: RunParams) -> LoggedRun:
     chosen = _chosen(context, params)
     if not (moment := standing.moment_of(context, chosen)):
         raise ForgeError("run_not_found", f"run {chosen.run} entered no stage", "Start it again with --restart.")
@@ -60,25 +63,41 @@ def run(context: Context, params: RunParams) -> Data:
     def bodies(kind: str, end: str = "AND key = ?2") -> list[Data]:
         return [msgpack.decode(row.body) for row in standing.records(context, f"{kind}:{chosen.run}", end)]
 
-    return {
-        **msgspec.to_builtins(chosen),
-        "state": standing.state_of(moment, decision),
-        "decision": msgspec.to_builtins(decision),
-        "receipts": receipts.read(standing.home_of(context), chosen.run),
-        "steps": bodies("outline")[0],
-        "data": next(iter(bodies("data")), {}),
-        "progress": {each["stage"]: each for each in bodies("stage", "AND substr(key, length(?2) + 1, 1) = ':'")},
-    }
+    reached = msgspec.convert(bodies("stage", "AND substr(key, length(?2) + 1, 1) = ':'"), list[Progress])
+    return LoggedRun(
+        **msgspec.structs.asdict(chosen),
+        state=standing.state_of(moment, decision),
+        decision=decision,
+        receipts=receipts.read(standing.home_of(context), chosen.run),
+        stages=msgspec.convert(bodies("outline")[0], list[LoggedStage]),
+        data=next(iter(bodies("data")), {}),
+        progress={each.stage: each for each in reached},
+    )
 
 
-def read_files(context: Context, params: RunParams) -> Data:
+class Paths(TypedDict):
+    paths: list[str]
+
+
+@operation("workflow/reads", scans=True)
+def read_files(context: Context, params: RunParams) -> Paths:
     chosen = _chosen(context, params)
     moment = standing.moment_of(context, chosen)
     return {"paths": reads.read_since(context, chosen, moment.progress) if moment else []}
 
 
-def waiting(context: Context, params: Wide) -> Data:
-    project, found = None if params.all or not params.cwd else project_of(params.cwd), []
+class WaitingStage(standing.Stage):
+    project: str
+    workspace: str
+
+
+class Waiting(TypedDict):
+    waiting: list[WaitingStage]
+
+
+@operation("workflow/waiting")
+def waiting(context: Context, params: ProjectParams) -> Waiting:
+    project, found = None if params.all or not params.cwd else project_of(params.cwd), list[WaitingStage]()
     for each, _ in standing.runs(context):
         moment = each.phase == "active" and project in (None, each.project) and standing.moment_of(context, each)
         if not moment or moment.index is None:
@@ -87,14 +106,8 @@ def waiting(context: Context, params: Wide) -> Data:
         shown = standing.described(each, moment, decision)
         asked_again = decision and verdict and verdict.passed and verdict.order > decision.order
         if shown["state"] == "awaiting_approval" or (shown["state"] == "rejected" and asked_again):
-            kept = {name: shown[name] for name in ("run", "mission", "index", "title", "task", "journal")}
-            found.append(kept | {"project": each.project, "workspace": each.workspace})
+            found.append({**shown, "project": each.project, "workspace": each.workspace})
     return {"waiting": found}
 
 
 VIEW = standing.VIEW
-QUERIES = [
-    Query("workflow/run", RunParams, run),
-    Query("workflow/reads", RunParams, read_files, scans=True),
-    Query("workflow/waiting", Wide, waiting),
-]

@@ -1,15 +1,15 @@
 """Where runs stand, now or at an earlier time."""
 
 import os
-from typing import Any
+from typing import Any, TypedDict
 
 from msgspec import msgpack
 
 from forge.events.log.database import scalar
 from forge.events.model import Data
 from forge.events.projects import git_folder
+from forge.projections.location import Location, is_within
 from forge.projections.query import Context
-from forge.projections.vantage import Vantage, is_within
 from forge.projections.view import NoState, View
 from forge.projections.workflows import receipts
 from forge.projections.workflows.fold import fold
@@ -70,7 +70,21 @@ def state_of(moment: Moment, decision: Decision | None) -> str:
     return "awaiting_approval" if moment.progress.gated and verdict and verdict.passed else "running"
 
 
-def described(run: Run, moment: Moment, decision: Decision | None) -> Data:
+class Stage(TypedDict):
+    run: str
+    mission: str
+    workflow: str
+    index: int
+    total: int
+    title: str
+    task: list[str]
+    state: str
+    failures: int
+    failureSummary: Data | None
+    journal: str | None
+
+
+def described(run: Run, moment: Moment, decision: Decision | None) -> Stage:
     progress = moment.progress
     return {
         "run": run.run,
@@ -82,12 +96,12 @@ def described(run: Run, moment: Moment, decision: Decision | None) -> Data:
         "task": [filled(line, progress.fills) for line in moment.task],
         "state": state_of(moment, decision),
         "failures": progress.failures,
-        "failureSummary": progress.verdict and progress.verdict.summary,
+        "failureSummary": progress.verdict.summary if progress.verdict else None,
         "journal": progress.journal,
     }
 
 
-def stage_at(context: Context, seen_from: Vantage, until: int | None) -> Data | None:
+def stage_at(context: Context, seen_from: Location, until: int | None) -> Stage | None:
     """The run that matters to the session, as it stood at `until`. A finished one does only if it was around then."""
     if not (known := runs(context)):
         return None

@@ -7,8 +7,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from forge.cli.arguments import COMMANDS
 from forge.cli.main import main
+from forge.cli.parser import COMMANDS
 from tests.support.forge import ROOT, event, lines, prompt, ran, step
 
 
@@ -126,8 +126,8 @@ def test_queries_work_where_no_daemon_can_start(forge, ending):
 def test_a_query_loads_none_of_the_heavy_libraries(forge):
     forge.append("s", prompt())
     loaded = forge.run("signals", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "forge.cli.asking" in loaded
-    assert not re.search(r"\| +(msgspec|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
+    assert "forge.cli.parser" in loaded
+    assert not re.search(r"\| +(msgspec|typing|pathlib|argparse|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
 
 
 def test_the_demo_runs():
@@ -155,7 +155,7 @@ def test_every_command_answers_with_one_json_document_on_an_empty_log(forge, mon
 def test_an_unforeseen_fault_is_one_json_document_too(fault, code, monkeypatch, capsys):
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("sys.argv", ["forge-cli", "status", "--json"])
-    monkeypatch.setattr("forge.cli.commands.service.status", Mock(side_effect=fault))
+    monkeypatch.setattr("forge.cli.commands.service._state", Mock(side_effect=fault))
     with suppress(KeyError):
         assert main() == 1
     assert json.loads(capsys.readouterr().out)["error"]["code"] == code

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 import pytest
 from markdown_it import MarkdownIt
 
-from forge.cli.arguments import COMMANDS, parse
+from forge.cli.parser import COMMANDS, arguments_of, parse
 from forge.config.settings import Settings, SettingsFile
 from forge.events.types import KNOWN
 from tests.support.forge import ROOT, fixed, prompt
@@ -106,6 +106,7 @@ def test_the_examples_of_the_clients_run(forge):
 
 def test_the_docs_name_every_command_option_setting_and_event_type():
     docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    options = [name for _, _, arguments in COMMANDS.values() for name, _, _ in arguments if name.startswith("-")]
+    arguments = arguments_of(form for command in COMMANDS.values() for form in command["forms"])
+    options = [name for argument in arguments for name in argument.get("options", ())]
     names = [*(f"`{name}" for name in (*COMMANDS, *Settings.__struct_fields__, *KNOWN)), *options]
     assert [name for name in names if name not in docs] == []

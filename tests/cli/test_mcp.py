@@ -7,7 +7,6 @@ import pytest
 
 from forge.actions.workspace import Workspace
 from forge.cli.mcp import identity
-from forge.cli.mcp.tools import sessions
 from tests.support.forge import event, fixed, prompt, ran
 from tests.support.mcp_client import served
 
@@ -23,7 +22,7 @@ async def test_the_tools_are_few_and_answer_as_the_commands_do(forge):
     async with served(forge, CODEX_THREAD_ID="s") as call:
         schemas = {tool.name: tool.input_schema for tool in call.tools}
         sizes = {tool.name: len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools}
-        assert sum(sizes[name] for name in sessions.TOOLS) < 4500
+        assert sum(sizes[name] for name in sizes.keys() - {"plan", "workflow", "locate"}) < 4500
         assert sum(sizes.values()) < 12_000
         assert schemas["skill_commit"]["properties"].keys() >= {"scope", "turns", "kind", "toolName", "toolPlugin"}
 

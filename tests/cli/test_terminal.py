@@ -11,7 +11,7 @@ from contextlib import suppress
 import pytest
 from rich.cells import cell_len
 
-from forge.cli.arguments import COMMANDS, parse
+from forge.cli.parser import COMMANDS, parse
 from tests.support.forge import event, fixed, prompt, step
 
 

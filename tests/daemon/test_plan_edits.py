@@ -2,17 +2,17 @@ import shutil
 import time
 from pathlib import Path
 
+from forge.actions.offline import snapshot
 from forge.actions.plans import reading
 from forge.actions.plans.archive import Choices, archive
 from forge.actions.plans.update import update
-from forge.cli.offline import snapshot
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.events.model import DECISIONS, digest
 from forge.projections import scope
+from forge.projections.location import location_of
 from forge.projections.plans.standing import plan_at
 from forge.projections.query import Context
-from forge.projections.vantage import vantage
 from tests.support.forge import event, eventually, prompt
 from tests.support.plans import CHINESE, NAME, causes, lay, made, workspace
 
@@ -26,7 +26,7 @@ def active(forge, session, until=None):
     home = Home(forge.folder)
     with snapshot(home) as db:
         context = Context(db, SettingsFile(home.settings).current())
-        return plan_at(context, vantage(context, scope.named(db, session)), until)
+        return plan_at(context, location_of(context, scope.named(db, session)), until)
 
 
 def moment():

@@ -5,8 +5,8 @@ import textwrap
 import pytest
 import yaml
 
-from forge.cli.arguments import parse
-from forge.cli.output import function_for
+from forge.cli.main import perform
+from forge.cli.parser import parse
 from forge.config.errors import ForgeError
 
 
@@ -28,8 +28,8 @@ class Project:
 
     def __call__(self, *words):
         args = parse(["workflow", *map(str, words)])
-        result = function_for(args, "commands")(args)
-        function_for(args, "display")(result)
+        result = perform(args)
+        args.show(result)
         return result
 
     def refusal(self, *words):

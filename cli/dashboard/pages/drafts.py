@@ -1,16 +1,14 @@
 """A draft from a lesson, a candidate or a turn: editing it, and committing it."""
 
-from dataclasses import replace
-
 from starlette.responses import Response
 
 from forge.actions import draft
 from forge.actions.draft import Source
+from forge.actions.skills.commit import Committed
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 
 
 def show(visit: Visit) -> Response:
@@ -47,7 +45,7 @@ def _form(visit: Visit, source: Source, shown: Draft, project: str, error: Forge
 
 
 def _workspace(visit: Visit) -> Workspace:
-    return replace(visit.workspace, session=visit.text("session") or None)
+    return visit.workspace.changed(session=visit.text("session") or None)
 
 
 def _source(visit: Visit) -> Source:
@@ -55,7 +53,7 @@ def _source(visit: Visit) -> Source:
     return draft.prepare(_workspace(visit), visit.text("id"), turns, visit.everywhere)
 
 
-def _commit(visit: Visit, source: Source, edited: Draft, project: str) -> Json:
+def _commit(visit: Visit, source: Source, edited: Draft, project: str) -> Committed:
     if project and project not in source.projects:
         raise ForgeError("invalid_params", f"this draft cannot be kept in {project}", "Choose where to keep it.")
     replacing = bool(visit.typed("replace"))

@@ -1,5 +1,7 @@
 """The tool ledger, and changing an entry."""
 
+from typing import cast
+
 from starlette.responses import Response
 
 from forge.actions import ledger
@@ -19,5 +21,5 @@ def show(visit: Visit) -> Response:
 
 def change(visit: Visit) -> Response:
     name, project, status = visit.text("name"), visit.text("project"), visit.typed("status")
-    ledger.tools(visit.workspace_in(project), name, status, note=visit.typed("note").strip())
+    ledger.tools(visit.workspace_in(project), name, cast(ledger.Status, status), note=visit.typed("note").strip())
     return visit.redirect("/tool", f"Moved {name} to {status}." if status else "Saved.", name=name, project=project)

@@ -1,8 +1,11 @@
 """The skills, their versions, and whether they helped."""
 
+from typing import Literal
+
 from starlette.responses import Response
 
 from forge.actions.skills import history
+from forge.actions.skills.publish import Published
 from forge.cli.dashboard.visit import Visit
 from forge.events.client.shapes import Json
 
@@ -20,12 +23,12 @@ def show_all(visit: Visit) -> Response:
 
 def show(visit: Visit) -> Response:
     name, scope = _named(visit)
-    ask = visit.workspace_in(visit.text("project")).ask
+    there = visit.workspace_in(visit.text("project"))
     return visit.page(
         "skill",
-        skill=history.history(ask, name, scope),
-        shown=history.show(ask, name, scope, visit.number("version")),
-        stats=next(each for each in ask("skills/stats", name=name)["skills"] if each["scope"] == scope),
+        skill=history.history(there, name, scope),
+        shown=history.show(there, name, scope, visit.number("version")),
+        stats=next(each for each in there.ask("skills/stats", name=name)["skills"] if each["scope"] == scope),
     )
 
 
@@ -40,9 +43,9 @@ def retire(visit: Visit) -> Response:
     return _back(visit, f"Retired. Removed {', '.join(done['paths'])}" if done["paths"] else "Retired.", done)
 
 
-def _named(visit: Visit) -> tuple[str, str]:
+def _named(visit: Visit) -> tuple[str, Literal["user", "project"]]:
     return visit.text("name"), "project" if visit.text("project") else "user"
 
 
-def _back(visit: Visit, said: str, done: Json) -> Response:
+def _back(visit: Visit, said: str, done: Published) -> Response:
     return visit.redirect("/skill", said, name=done["name"], project=visit.text("project"), warned=done["warnings"])

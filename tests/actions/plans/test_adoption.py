@@ -20,7 +20,7 @@ def test_tasks_and_the_brief_know_a_tree_that_no_plan_command_has_met(forge):
     assert NAME in forge.json("brief", cwd=root)["text"]
     assert causes(forge) == ["seen"] and (path / "tasks.md").read_bytes() == before
     loaded = forge.run("tasks", "--json", cwd=root, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "forge.cli.asking" in loaded and not re.search(r"\| +msgspec$", loaded, re.M)
+    assert "forge.cli.parser" in loaded and not re.search(r"\| +msgspec$", loaded, re.M)
 
 
 @pytest.mark.anyio

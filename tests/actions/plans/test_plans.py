@@ -219,7 +219,7 @@ def test_secrets_and_excluded_folders_stay_out_of_the_log(forge):
 async def test_an_agent_keeps_a_plan_through_mcp(forge):
     forge.append("s", event("session/start", cwd=workspace(forge).cwd), prompt())
     async with served(forge, CODEX_THREAD_ID="s") as call:
-        wide = await call("plan", action="create", name="Wide", tasks=["word " * 9000])
+        wide = await call("plan", action="create", name="ProjectParams", tasks=["word " * 9000])
         assert 1000 < len(wide["tasks"][0]["text"]) < 1100
         created = await call("plan", action="create", name="Big", tasks=[f"step {number}" for number in range(60)])
         assert created["path"].startswith(f"{forge.home}/app/helloagents/") and created["tasksLeftOut"] == 10

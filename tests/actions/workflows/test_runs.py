@@ -5,12 +5,12 @@ import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 
-from forge.cli.offline import snapshot
+from forge.actions.offline import snapshot
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.projections import scope
+from forge.projections.location import location_of
 from forge.projections.query import Context
-from forge.projections.vantage import vantage
 from forge.projections.workflows.standing import stage_at
 from tests.support.forge import CLI, ROOT, event, eventually, prompt, ran
 from tests.support.transcripts import Claude
@@ -20,7 +20,7 @@ from tests.support.workflows import shell, stage, uses
 def standing(session, until=None):
     with snapshot(Home()) as db:
         context = Context(db, SettingsFile(Home().settings).current())
-        return stage_at(context, vantage(context, scope.named(db, session)), until)
+        return stage_at(context, location_of(context, scope.named(db, session)), until)
 
 
 def called(name, failed=False, **given):

@@ -9,7 +9,8 @@ from tests.support.transcripts import Claude
 NEW_VIEW = """
 import msgspec
 from forge.projections import scope
-from forge.projections.query import Query, SessionParams
+from forge.events.operation import operation
+from forge.projections.query import SessionParams
 from forge.projections.view import View
 
 class State(msgspec.Struct):
@@ -23,11 +24,11 @@ def fold(state, rows, events):
     for _, event in events:
         (rows.get(0) or rows.add(Total())).letters += {expression}
 
-def letters(context, params):
+@operation("letters")
+def letters(context, params: SessionParams):
     return {{"letters": context.rows(VIEW, scope.resolve(context.db, params))[0].letters}}
 
 VIEW = View("letters", Total, State, fold)
-QUERIES = [Query("letters", SessionParams, letters)]
 """
 
 
