@@ -3,17 +3,18 @@
 import sqlite3
 from contextlib import suppress
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import anyio
+import msgspec
 
 from forge.config.errors import ForgeError
 from forge.daemon import appending
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.recorder import now
 from forge.daemon.store.store import Store
-from forge.events.hosts import hook_payloads
-from forge.events.hosts.hook_payloads import Meaning, Payload
+from forge.events.hosts import DIALECTS
+from forge.events.hosts.hooks import PROBE, Meaning, Payload
 from forge.events.log import pauses
 from forge.events.log.database import set_meta
 from forge.events.model import Data, Event, iso
@@ -33,8 +34,12 @@ _SEEN_MILLIS = 10_000
 
 
 class HookParams(Params):
-    host: Literal["claude", "codex", "gemini", "dsh"]
-    payload: Payload
+    host: str
+    payload: Data
+
+    def __post_init__(self) -> None:
+        if self.host not in DIALECTS:
+            raise ValueError(f"`host` is none of {', '.join(DIALECTS)}")
 
 
 class AckParams(SessionParams, kw_only=True):
@@ -60,11 +65,17 @@ class Hooks:
 
     async def answer(self, params: HookParams) -> Data:
         """`receipt` comes first and `output` last, so that the hook can cut them apart without a JSON parser."""
-        payload = params.payload
-        if payload.hook_event_name == hook_payloads.PROBE:
-            return {"receipt": None, "output": hook_payloads.output(payload, "ok")}
+        if params.payload.get("hook_event_name") == PROBE:
+            return {"receipt": None, "output": {PROBE: "ok"}}
+        dialect = DIALECTS[params.host]
+        try:
+            payload = dialect.payload(params.payload)
+        except msgspec.ValidationError as error:
+            raise ForgeError("invalid_params", f"`payload`: {error}", "Send what the host sent.") from None
+        if payload is None:
+            return {}
         await self._note_seen(params.host)
-        name, meaning = payload.session_id, hook_payloads.meaning(params.host, payload)
+        name, meaning = payload.session_id, dialect.meaning(payload)
         if not name:
             return {}
         if meaning.starts_session:
@@ -72,7 +83,7 @@ class Hooks:
         if payload.transcript_path:
             read = partial(self._watcher.read_file, payload.transcript_path, params.host)
         else:
-            read = partial(self._watcher.read_now, name)
+            read = partial(self._watcher.read_now, name, params.host)
         # What most hooks would say can wait for a later one, so they do not queue behind long work.
         can_pass = not (meaning.opens_mark or meaning.follows_compaction or meaning.todos or meaning.window)
         with anyio.move_on_after(_READ_SECONDS):
@@ -81,7 +92,7 @@ class Hooks:
                 return {}
             await reading.wait()
 
-        consider = partial(self._consider, name, payload, meaning)
+        consider = partial(self._consider, params.host, name, payload, meaning)
         outcome = await self._store.read_views(consider)
         # Most hooks have nothing to say and need not wait for the trailing indexes.
         if outcome and outcome.judged and self._store.indexing.is_behind and not self._store.is_at_long_work:
@@ -102,9 +113,11 @@ class Hooks:
         if not notices:
             return {}
         receipt = {"session": name, "ids": [notice.given.id for notice in notices]}
-        return {"receipt": receipt, "output": hook_payloads.output(payload, "\n\n".join(each.text for each in notices))}
+        return {"receipt": receipt, "output": dialect.reply(payload, "\n\n".join(each.text for each in notices))}
 
-    def _consider(self, name: str, payload: Payload, meaning: Meaning, db: sqlite3.Connection) -> _Outcome | None:
+    def _consider(
+        self, host: str, name: str, payload: Payload, meaning: Meaning, db: sqlite3.Connection
+    ) -> _Outcome | None:
         context = Context(db, self._store.settings.current())
         session = None
         with suppress(ForgeError):
@@ -112,6 +125,8 @@ class Hooks:
         if session is None or session.id != name or pauses.paused_since(db) is not None:
             return None
         reminders = Reminders(context, session, all_live=name in self._born)
+        if reminders.totals.host != host and reminders.totals.host in DIALECTS:
+            return None  # Some hosts also run the hooks that were installed for another.
         facts = [reminders.baseline] if reminders.baseline else []
         if meaning.window and meaning.window != reminders.totals.context_window:
             reminders.totals.context_window = meaning.window
@@ -124,7 +139,7 @@ class Hooks:
             # If it is the session's own, its transcript will show that, and the next hook brings the brief.
             return _Outcome(session, facts, [])
         delegating = meaning.may_be_subagent and open_calls.is_delegating(context, session)
-        if not meaning.carries_context or delegating or reminders.totals.parent:
+        if not meaning.carries_context or delegating or reminders.totals.parent is not None:
             return _Outcome(session, facts, [], opens_mark=meaning.opens_mark)
         # Not every compaction is followed by a hook that says so; then the next hook of any kind brings the brief.
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None

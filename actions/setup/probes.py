@@ -14,7 +14,7 @@ from forge.actions.setup.jsonc import Document
 from forge.config.hosts import HOSTS
 from forge.config.hosts.facts import LISTS_FORGE, OMITS_FORGE, PLAIN_SERVER, Hooks, Switch, Trust
 from forge.config.paths import expanded
-from forge.events.hosts.hook_payloads import PROBE
+from forge.events.hosts.hooks import PROBE
 
 
 def stale_parts(host: str) -> list[str]:

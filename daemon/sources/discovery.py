@@ -1,44 +1,58 @@
 """Finds transcripts: by their place in a host's folder, or by their content where the user names a path."""
 
-import hashlib
+import errno
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path, PurePath
-from typing import NamedTuple
+from pathlib import PurePath
 
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.daemon.sources import pieces
+from forge.config.hosts import titles
+from forge.daemon.sources.databases import Database
+from forge.daemon.sources.kinds import Kind, Source
+from forge.daemon.sources.text_files import Document, JsonLines, records_of
 from forge.events.hosts import TRANSLATORS
 from forge.events.jsonline import has_too_many_values, mend
 
 _JSON_LINES = (".jsonl", ".jsonl.zst", ".jsonl.zstd")
+_DATABASES = (".db", ".sqlite", ".sqlite3")
 _SNIFFED_LINES = 200
+_ADVICE = {
+    errno.EBUSY: ("source_busy", "It is read once its host lets go of it."),
+    errno.EBADMSG: ("unreadable", "It is damaged, or in a format that needs a newer forge. What was read stays."),
+}
 
 
-class Source(NamedTuple):
-    path: str
-    host: str
+def kind_of(source: Source) -> Kind:
+    translator = TRANSLATORS[source.host]
+    if translator.tables:
+        return Database(translator.tables)
+    return Document() if _is_document(*source) else JsonLines()
 
 
 def is_transcript(path: str, host: str) -> bool:
-    return _has_transcript_name(path) and TRANSLATORS[host].is_transcript(PurePath(path))
+    translator = TRANSLATORS[host]
+    if translator.tables:
+        return False  # Its database is named by its facts.
+    return (path.endswith(_JSON_LINES) or _is_document(path, host)) and translator.is_transcript(PurePath(path))
 
 
-def _has_transcript_name(path: str) -> bool:
-    return path.endswith(_JSON_LINES) or pieces.is_document(path)
+def _is_document(path: str, *hosts: str) -> bool:
+    return path.endswith(".json") and any(TRANSLATORS[host].is_document(PurePath(path)) for host in hosts)
 
 
 def in_host_folders(folders: dict[str, str]) -> list[Source]:
-    return [
-        Source(path, host)
-        for folder, host in folders.items()
-        if host in TRANSLATORS
-        for path in _files(os.path.realpath(folder))
-        if is_transcript(path, host)
-    ]
+    found = []
+    for folder, host in folders.items():
+        real = os.path.realpath(folder)
+        if host in TRANSLATORS and TRANSLATORS[host].tables:
+            found += [Source(real, host)] * os.path.isfile(real)
+        elif host in TRANSLATORS:
+            found += [Source(path, host) for path in _files(real) if is_transcript(path, host)]
+    return found
 
 
 def named(paths: list[str]) -> tuple[list[Source], list[str]]:
@@ -47,17 +61,19 @@ def named(paths: list[str]) -> tuple[list[Source], list[str]]:
     for given in paths:
         path = os.path.realpath(given)
         if os.path.isdir(path):
-            for found in filter(_has_transcript_name, _files(path)):
+            for found in _files(path):
+                if not (found.endswith(_JSON_LINES + _DATABASES) or _is_document(found, *TRANSLATORS)):
+                    continue
                 if os.path.isfile(found) and os.access(found, os.R_OK) and (host := _host_of(found)):
                     sources.append(Source(found, host))
-                else:
+                elif not found.endswith(_DATABASES):
                     skipped.append(os.fsencode(found).decode(errors="replace"))
         elif not os.path.isfile(path):
             raise ForgeError("not_found", f"{given} is not a file or a folder", "Check the path.")
         elif host := _host_of(path):
             sources.append(Source(path, host))
         elif os.path.getsize(path):
-            next_action = "Give a UTF-8 transcript of Claude Code, Codex, Gemini CLI or DSH, or a forge export."
+            next_action = f"Give a UTF-8 transcript of {titles('or')}, or a forge export."
             raise ForgeError("unknown_format", f"{given} is not in a format that forge reads", next_action)
     return sources, skipped
 
@@ -75,46 +91,24 @@ def _files(folder: str) -> Iterator[str]:
 
 
 def _host_of(path: str) -> str | None:
-    try:
-        with open(path, "rb") as file:
-            lines = (line for piece in pieces.read(file, path, 0) for line in piece.lines)
-            for line in islice(lines, _SNIFFED_LINES):
-                if isinstance(line, str) or has_too_many_values(line):
-                    continue
-                try:
-                    record = msgspec.json.decode(mend(line), type=dict)
-                except (ValueError, msgspec.DecodeError, RecursionError):
-                    continue
-                if host := next((host for host, each in TRANSLATORS.items() if each.recognises(record)), None):
+    if path.endswith(_DATABASES):
+        for host, translator in TRANSLATORS.items():
+            with suppress(OSError):
+                if translator.tables and Database(translator.tables).stamps(path):
                     return host
+        return None
+    try:
+        kind = Document() if _is_document(path, *TRANSLATORS) else JsonLines()
+        for line in islice(records_of(kind, path), _SNIFFED_LINES):
+            with suppress(ValueError, msgspec.DecodeError, RecursionError):
+                record = {} if has_too_many_values(line) else msgspec.json.decode(mend(line), type=dict)
+                if claimed := [host for host, each in TRANSLATORS.items() if each.recognises(record)]:
+                    return claimed[0]
     except OSError as error:
         raise unreadable(path, error) from None
     return None
 
 
 def unreadable(path: str, error: OSError) -> ForgeError:
-    return ForgeError("unreadable", f"cannot read {path}: {error.strerror}", "Check the file's permissions.")
-
-
-def gemini_folder(path: str, candidates: tuple[str, ...]) -> str | None:
-    """Gemini's transcripts do not name their folder; a file beside `chats/` does, or else `projects.json`.
-
-    Older versions left only the folder's SHA-256, which can be checked against folders known otherwise.
-    """
-    project = next((parent.parent for parent in Path(path).parents if parent.name == "chats"), None)
-    if project is None:
-        return None
-    try:
-        if (marker := project / ".project_root").exists():
-            return marker.read_text(encoding="utf-8-sig").strip()
-        slugs = msgspec.json.decode((project.parent.parent / "projects.json").read_bytes(), type=_Projects).projects
-    except (OSError, ValueError, msgspec.DecodeError):
-        slugs = {}
-    for folder in (*slugs, *candidates):
-        if project.name in (slugs.get(folder), hashlib.sha256(os.fsencode(folder)).hexdigest()):
-            return folder
-    return None
-
-
-class _Projects(msgspec.Struct):
-    projects: dict[str, str]
+    code, advice = _ADVICE.get(error.errno or 0, ("unreadable", "Check the file's permissions."))
+    return ForgeError(code, f"cannot read {path}: {error.strerror}", advice)

@@ -1,26 +1,28 @@
-"""Reads what is new in one file, and turns it into batches that are ready for the log. It needs no database."""
+"""Reads what is new in one transcript, and turns it into batches that are ready for the log. It needs no log."""
 
-import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import PurePath
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from forge.config.settings import Settings
-from forge.daemon.sources import pieces, side_files
-from forge.daemon.sources.discovery import gemini_folder
+from forge.daemon.sources import side_files
+from forge.daemon.sources.discovery import kind_of
+from forge.daemon.sources.kinds import Source
 from forge.events import door
 from forge.events.hosts import TRANSLATORS
-from forge.events.hosts.base import Place, Translator
+from forge.events.hosts.base import Place, State, Translator
 from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend, unglued
-from forge.events.log.cursors import Cursor, Trouble, stamp_of
+from forge.events.log.cursors import Bookmark, Cursor, Stamp, Trouble
 from forge.events.model import Batch, Stretch
 from forge.events.scrub.secrets import redact
 from forge.events.scrub.values import safe_name, scrub
 
-_CHECKED_BYTES = 1024
 _UNKNOWN_KINDS = 50
 
 
@@ -28,6 +30,7 @@ class Task(msgspec.Struct):
     path: bytes
     host: str
     cursor: Cursor
+    stamp: Stamp  # from before the read
     settings: Settings
     pauses: tuple[Stretch, ...] = ()
 
@@ -38,59 +41,58 @@ class Chunk(msgspec.Struct):
     batches: list[Batch]
     cursor: Cursor | None  # None where reading could not resume from here
     session: str | None  # the file's own; it may also relay subagents
-    read_until: int
+    bytes_read: int
+    times: set[int]  # of the records, also of those that gave no event
 
 
 def read(task: Task) -> Iterator[Chunk]:
-    path = os.fsdecode(task.path)
-    with open(path, "rb", buffering=128 * 1024) as file:
-        stat = os.fstat(file.fileno())
-        cursor = task.cursor.copy()
-        if not _continues(file, path, cursor, stat):
-            # Records that the log already has are recognised by their ids.
-            state = cursor.state if pieces.is_document(path) else None
-            cursor = Cursor(inode=stat.st_ino, attempt=cursor.attempt, state=state)
-        cursor.stamp = None
-        resumable = cursor.copy()
-        cwd = gemini_folder(path, task.settings.exclude) if task.host == "gemini" and not cursor.offset else None
-        translator = TRANSLATORS[task.host](
-            Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt, task.pauses), cursor.state
-        )
-        chunk = None
-        for piece in pieces.read(file, path, cursor.offset):
-            if chunk:
-                yield chunk
-            _translate(translator, piece.lines, cursor)
-            side_files.load(translator.side_files())
-            batches = translator.take()
-            for batch in batches:
-                door.prepare(batch, task.settings.max_text_chars)
-            chunk = Chunk(batches, None, safe_name(translator.state.session) or None, file.tell())
-            if piece.end is not None and translator.can_resume():
-                cursor.offset, cursor.check = piece.end, _check(file, piece.end)
-                cursor.state = _saved_state(translator, task.settings.max_text_chars)
-                chunk.cursor = resumable = cursor.copy()
-        assert chunk
-        chunk.cursor = msgspec.structs.replace(resumable, stamp=stamp_of(stat))
-        if not resumable.offset:
-            chunk.cursor.trouble = cursor.trouble
-        chunk.cursor.trouble.unfinished = piece.end is None or piece.end < stat.st_size
-        yield chunk
+    path, cursor, translates = os.fsdecode(task.path), task.cursor.copy(), TRANSLATORS[task.host]
+    kind, earlier = kind_of(Source(path, task.host)), _restored(translates.state_type, cursor.state)
+    # A state that this translator cannot load is made again. Records that the log has are recognised by their ids.
+    portions = kind.read(path, Bookmark() if cursor.state and not earlier else cursor)
+    first = next(portions)
+    if first.from_start:
+        cursor.rewritten |= bool(cursor.offset) and not kind.repeats_all
+        cursor.state = cursor.state if earlier and kind.repeats_all else None
+        cursor = replace(cursor, **asdict(Bookmark()), lines=0, trouble=Trouble())
+    cursor.stamp = None
+    resumable = cursor.copy()
+    cwd = None if cursor.offset else translates.folder_of(PurePath(path), side_files.text_of, task.settings.exclude)
+    place = Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt, task.pauses)
+    translator = translates(place, cursor.state)
+    if earlier and not cursor.state:
+        translator.start_over(earlier)
+        resumable = replace(task.cursor.copy(), stamp=None)  # until the new content can be resumed in
+    chunk = None
+    for portion in chain([first], portions):
+        if chunk:
+            yield chunk
+        times = _translate(translator, portion.records, cursor)
+        side_files.load(translator.side_files())
+        batches = translator.take()
+        for batch in batches:
+            door.prepare(batch, task.settings.max_text_chars, cursor.projects)
+        chunk = Chunk(batches, None, safe_name(translator.state.session) or None, portion.bytes_read, times)
+        if portion.bookmark and translator.can_resume():
+            state = _saved_state(translator, task.settings.max_text_chars)
+            cursor = replace(cursor, **asdict(portion.bookmark), state=state)
+            chunk.cursor = resumable = cursor.copy()
+    assert chunk
+    chunk.cursor = replace(resumable, stamp=task.stamp)
+    if not resumable.offset:
+        chunk.cursor.trouble = cursor.trouble
+    chunk.cursor.trouble.unfinished = portion.unfinished
+    yield chunk
 
 
-def _continues(file: BinaryIO, path: str, cursor: Cursor, stat: os.stat_result) -> bool:
-    """Whether this is still the file that the cursor was in."""
-    same = cursor.inode == stat.st_ino and 0 < cursor.offset <= stat.st_size and not pieces.is_document(path)
-    return same and cursor.check == _check(file, cursor.offset)
+def _restored(shape: type[State], saved: bytes | None) -> State | None:
+    with suppress(msgspec.DecodeError):
+        return msgspec.msgpack.decode(saved, type=shape) if saved else None
+    return None
 
 
-def _check(file: BinaryIO, offset: int) -> str:
-    size = min(offset, _CHECKED_BYTES)
-    ends = os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size)
-    return hashlib.blake2b(ends, digest_size=8).hexdigest()
-
-
-def _translate(translator: Translator[Any], lines: list[bytes | str], cursor: Cursor) -> None:
+def _translate(translator: Translator[Any], lines: list[bytes | str], cursor: Cursor) -> set[int]:
+    times = set()
     trouble = cursor.trouble
     for number, line in enumerate(lines, cursor.lines + 1):
         if isinstance(line, str):
@@ -106,12 +108,14 @@ def _translate(translator: Translator[Any], lines: list[bytes | str], cursor: Cu
                     _note_bad(trouble, number, str(each))
                 elif each:  # A field held something that its host has not been seen to write.
                     _note_bad(trouble, number, f"unexpected content ({type(each).__name__})")
+        times.add(translator.state.time)
     cursor.lines += len(lines)
     for kind, count in translator.unknown.items():
         name = safe_name(kind)[:80]
         name = name if name in trouble.unknown or len(trouble.unknown) < _UNKNOWN_KINDS else "(others)"
         trouble.unknown[name] = trouble.unknown.get(name, 0) + count
     translator.unknown.clear()
+    return times
 
 
 def _feed(translator: Translator[Any], record: bytes) -> Exception | None:

@@ -69,8 +69,8 @@ async def in_processes() -> AsyncIterator[Reader]:
                     ) from None
                 raise
             idle.append(busy)
-            if message.errno:
-                raise OSError(message.errno, os.strerror(message.errno))
+            if message.error:
+                raise OSError(*message.error)
 
     try:
         yield read

@@ -9,8 +9,8 @@ import anyio
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.daemon.sources import pieces
 from forge.daemon.sources.discovery import unreadable
+from forge.daemon.sources.text_files import JsonLines, records_of
 from forge.daemon.store import home_projects
 from forge.daemon.store.recorder import Recorder
 from forge.daemon.store.store import Store
@@ -74,7 +74,6 @@ def _with_its_origin(path: str) -> Carried:
 
 def _lines(path: str) -> Iterator[_Line]:
     """Bad lines are left for the import to report."""
-    with open(path, "rb") as file:
-        for line in (line for piece in pieces.read(file, path, 0) for line in piece.lines if isinstance(line, bytes)):
-            with suppress(ValueError, msgspec.DecodeError, RecursionError):
-                yield msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=_Line)
+    for line in records_of(JsonLines(), path):
+        with suppress(ValueError, msgspec.DecodeError, RecursionError):
+            yield msgspec.json.decode(line.removeprefix(codecs.BOM_UTF8), type=_Line)

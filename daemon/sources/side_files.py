@@ -3,23 +3,33 @@
 import os
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import PurePath
 from stat import S_ISREG
 
+from forge.daemon.sources.databases import rows_as_json
+from forge.daemon.sources.kinds import file_stamp
 from forge.events.hosts.base import SideFile
 from forge.events.log.cursors import Stamp, stamp_of
 
-# Of a larger file, this much is read from each end. The door then cuts the text to the size limit, after redacting.
+# Of a larger file, this much is read from each end. The text is cut to the size limit later, after redacting.
 _END_BYTES = 2 * 1024 * 1024
 
 
 def load(wanted: list[SideFile]) -> None:
     """A file that is missing or empty, or that a link puts somewhere else, leaves the events as they are."""
-    for folder, name, use in wanted:
+    for folder, name, use, query in wanted:
         with suppress(OSError, ValueError):
             path = os.path.join(os.path.realpath(folder.parent), folder.name, name)
             inside = os.path.basename(name) == name and os.path.realpath(path) == path
             if inside and S_ISREG((stat := os.stat(path)).st_mode) and stat.st_size:
-                use(_text(path, stamp_of(stat)))
+                use(rows_as_json(path, *query) if query else _text(path, stamp_of(stat)))
+
+
+def text_of(path: PurePath) -> str:
+    stamp = file_stamp(str(path))
+    with suppress(OSError):
+        return _text(str(path), stamp) if stamp else ""
+    return ""
 
 
 @lru_cache(maxsize=1)  # Every transcript of a host asks for the same list of titles.

@@ -3,25 +3,26 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from functools import partial
-from stat import S_ISREG
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 import anyio
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.daemon.sources import readers, restoring
-from forge.daemon.sources.discovery import Source, unreadable
+from forge.daemon.sources import readers, rereading, restoring
+from forge.daemon.sources.discovery import kind_of, unreadable
+from forge.daemon.sources.kinds import Source
 from forge.daemon.sources.reader import Chunk, Task
-from forge.daemon.store.recorder import Recorder, Refused, exclusions, now
+from forge.daemon.store.recorder import Recorder, Refused, exclusions
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job, internal_error
+from forge.events.hosts import TRANSLATORS
 from forge.events.log import cursors, pauses
 from forge.events.log.blocks import unpack
 from forge.events.log.cursors import Cursor, Stamp
-from forge.events.log.database import scalar
 
 _LARGE_BYTES = 8 * 1024 * 1024
 _BYTES_FOR_A_FILE = 8192  # Opening a file and starting its session take as long as reading this much.
@@ -36,12 +37,20 @@ class Progress(msgspec.Struct, rename="camel"):
     bytes_done: int = 0
 
 
+class _Behind(NamedTuple):
+    source: Source
+    stamp: Stamp
+    size: int  # the bytes to read
+
+
 class Tailer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._large_import = anyio.Lock()
         self._failures: dict[str, tuple[Stamp | None, ForgeError]] = {}
+        # The sessions of databases that need no reading, so that a change to one does not load every cursor.
+        self._settled: dict[Source, tuple[Stamp, str]] = {}
         self.progress = Progress()
         self.unforgotten: set[str] = set()  # sessions that hold text here which an export has blanked
 
@@ -51,7 +60,11 @@ class Tailer:
     @property
     def behind(self) -> bool:
         """Whether some file failed for a reason that can pass without the file changing, such as a full disk."""
-        return any(error.code not in _FILE_FAULTS for _, error in self._failures.values())
+        return any(error.code not in (*_FILE_FAULTS, "source_busy") for _, error in self._failures.values())
+
+    def is_busy(self, source: Source) -> bool:
+        failures = self._failures.items()
+        return any(error.code == "source_busy" and path.startswith(source.path) for path, (_, error) in failures)
 
     async def read(
         self, sources: list[Source], again: bool = False, retry: bool = False, restore: bool = False
@@ -63,51 +76,84 @@ class Tailer:
         try:
             async with restoring.around_import(self._store, exports, restore):
                 await self._read(sources, again)
+            if retry:
+                await self.read_outdated(sources)
         except ForgeError as error:
             return [error]
-        return [self._failures[source.path][1] for source in sources if source.path in self._failures]
+        paths = {source.path for source in sources}
+        return [error for path, (_, error) in self._failures.items() if paths & {path, path.rpartition("#")[0]}]
+
+    async def read_outdated(self, among: list[Source] | None = None) -> None:
+        """Read again, one session at a time, what an earlier translator read."""
+        outdated = await self._store.read(partial(rereading.outdated, among), scans=True)
+        if not outdated:
+            return
+        async with readers.in_processes() as reader:
+            for sources in outdated:
+                async with AsyncExitStack() as held:
+                    for source in sources:
+                        await held.enter_async_context(self._lock(source))
+                    with suppress(OSError):  # Tailing reports it.
+                        for source, stamp in await rereading.review(self._store, sources, reader):
+                            await self._try(source, stamp, reader, Progress())
+
+    def _lock(self, source: Source) -> anyio.Lock:
+        return self._locks.setdefault(source.path, anyio.Lock())
 
     async def _read(self, sources: list[Source], again: bool) -> None:
         if again:
+            found = await self._stamps(sources)
             async with self._large_import:
-                await self._store.writer.write(partial(_start_over, sources))
+                await self._store.writer.write(partial(_start_over, list(found)))
+            self._settled.clear()
         behind = await self._behind(sources)
-        if sum(behind.values()) + _BYTES_FOR_A_FILE * len(behind) < _LARGE_BYTES:
+        if sum(size + _BYTES_FOR_A_FILE for _, _, size in behind) < _LARGE_BYTES:
             await self._read_all(behind, readers.in_thread, _IN_THREADS, Progress())
             return
         async with self._large_import, readers.in_processes() as reader:
             behind = await self._behind(sources)
-            self.progress = Progress(files=len(behind), bytes=sum(behind.values()))
+            self.progress = Progress(files=len(behind), bytes=sum(size for _, _, size in behind))
             try:
                 await self._read_all(behind, reader, _IN_PROCESSES, self.progress)
             finally:
                 self.progress = Progress()
 
-    async def _behind(self, sources: list[Source]) -> dict[Source, int]:
-        """The files that have changed, each with the number of bytes to read."""
-        under = exclusions(self._store.settings.current())
-        return await self._store.read(partial(self._changed, sources, under), scans=len(sources) > 50)
+    async def _behind(self, sources: list[Source]) -> list[_Behind]:
+        under, stamps = exclusions(self._store.settings.current()), await self._stamps(sources)
+        unsettled = {source: stamp for source, stamp in stamps.items() if self._settled.get(source) != (stamp, under)}
+        return await self._store.read(partial(self._changed, unsettled, under), scans=len(unsettled) > 50)
 
-    def _changed(self, sources: list[Source], under: str, db: sqlite3.Connection) -> dict[Source, int]:
+    async def _stamps(self, sources: list[Source]) -> dict[Source, Stamp]:
+        """A database gives a source for each of its sessions."""
+        quick = len(sources) < 5 and not any(TRANSLATORS[source.host].tables for source in sources)
+        stamps, errors = _look_at(sources) if quick else await anyio.to_thread.run_sync(_look_at, sources)
+        for source in sources:
+            if source in errors:
+                self._failures[source.path] = None, unreadable(source.path, errors[source])
+            elif source not in stamps:
+                self._failures.pop(source.path, None)
+        return stamps
+
+    def _changed(self, stamps: dict[Source, Stamp], under: str, db: sqlite3.Connection) -> list[_Behind]:
         if pauses.paused_since(db) is not None:
-            return {}
-        changed = {}
-        for source, cursor in zip(sources, cursors.load(db, [source.path for source in sources]), strict=True):
-            stamp = _stamp(source.path)
+            return []
+        changed = []
+        for source, stamp in stamps.items():
             failed_at, failure = self._failures.get(source.path, (None, None))
             if failure and failure.code in _FILE_FAULTS and failed_at == stamp:
                 continue
-            if stamp and stamp != cursor.stamp and cursor.refused_under != under:
-                changed[source] = stamp[0] - cursor.offset if cursor.offset <= stamp[0] else stamp[0]
+            (cursor,) = cursors.load(db, [source.path])
+            if stamp != cursor.stamp and cursor.refused_under != under:
+                changed.append(_Behind(source, stamp, kind_of(source).backlog(stamp, cursor)))
+            elif TRANSLATORS[source.host].tables:
+                self._settled[source] = stamp, under
         return changed
 
-    async def _read_all(
-        self, behind: dict[Source, int], reader: readers.Reader, at_once: int, progress: Progress
-    ) -> None:
-        async def work(queue: Iterator[Source]) -> None:
-            for source in queue:
-                async with self._locks.setdefault(source.path, anyio.Lock()):
-                    await self._try(source, reader, progress)
+    async def _read_all(self, behind: list[_Behind], reader: readers.Reader, at_once: int, progress: Progress) -> None:
+        async def work(queue: Iterator[_Behind]) -> None:
+            for source, stamp, _ in queue:
+                async with self._lock(source):
+                    await self._try(source, stamp, reader, progress)
                 progress.files_done += 1
 
         queue = iter(behind)
@@ -115,8 +161,7 @@ class Tailer:
             for _ in range(min(len(behind), at_once)):
                 tasks.start_soon(work, queue)
 
-    async def _try(self, source: Source, reader: readers.Reader, progress: Progress) -> None:
-        stamp = _stamp(source.path)
+    async def _try(self, source: Source, stamp: Stamp, reader: readers.Reader, progress: Progress) -> None:
         self._failures.pop(source.path, None)
         try:
             await self._read_file(source, stamp, reader, progress)
@@ -127,13 +172,14 @@ class Tailer:
         except Exception as error:
             self._failures[source.path] = stamp, error if isinstance(error, ForgeError) else internal_error(error)
 
-    async def _read_file(self, source: Source, stamp: Stamp | None, reader: readers.Reader, progress: Progress) -> None:
+    async def _read_file(self, source: Source, stamp: Stamp, reader: readers.Reader, progress: Progress) -> None:
         (cursor,), paused = await self._store.read(lambda db: (cursors.load(db, [source.path]), pauses.ended(db)))
         if cursor.stamp == stamp:
             return
-        task = Task(os.fsencode(source.path), source.host, cursor, self._store.settings.current(), tuple(paused))
+        if not cursor.state:
+            cursor.translator = rereading.VERSIONS.get(source.host, "")
+        task = Task(os.fsencode(source.path), source.host, cursor, stamp, self._store.settings.current(), tuple(paused))
         store_chunk = partial(_store_chunk, source, cursor.attempt, self.unforgotten)
-        read_until = cursor.offset
         job: Job[bool] | None = None
         try:
             async with aclosing(reader(task)) as chunks:
@@ -143,8 +189,7 @@ class Tailer:
                         return
                     size = sum(len(batch.packed or b"") for batch in chunk.batches)
                     job = await self._store.writer.submit(partial(store_chunk, chunk), size)
-                    progress.bytes_done += max(chunk.read_until - read_until, 0)
-                    read_until = chunk.read_until
+                    progress.bytes_done += chunk.bytes_read
         finally:
             if job:
                 # The file's lock is held until its cursor is saved, also when an import is interrupted.
@@ -152,18 +197,21 @@ class Tailer:
                     await job.result()
 
 
-def _stamp(path: str) -> Stamp | None:
-    with suppress(OSError):
-        if S_ISREG((stat := os.stat(path)).st_mode):
-            return cursors.stamp_of(stat)
-    return None
+def _look_at(sources: list[Source]) -> tuple[dict[Source, Stamp], dict[Source, OSError]]:
+    stamps: dict[Source, Stamp] = {}
+    errors = {}
+    for source in sources:
+        try:
+            stamps |= {Source(path, source.host): stamp for path, stamp in kind_of(source).stamps(source.path).items()}
+        except OSError as error:
+            errors[source] = error
+    return stamps, errors
 
 
 def _start_over(sources: list[Source], recorder: Recorder) -> None:
-    # The newest reading must win, also after the clock was set back.
-    attempt = max(now(), 1 + (scalar(recorder.db, "SELECT max(attempt) FROM streams") or 0))
+    cursor = Cursor(attempt=rereading.next_attempt(recorder.db))
     for source in sources:
-        cursors.restart(recorder.db, source.path, attempt)
+        cursors.restart(recorder.db, source.path, cursor)
 
 
 def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chunk, recorder: Recorder) -> bool:
@@ -171,7 +219,7 @@ def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chu
     recorder.require_recording()
     db = recorder.db
     if (saved := cursors.load(db, [source.path])[0]).attempt != attempt:
-        return False  # `import --again` has taken the file over.
+        return False  # A new reading has taken the file over.
     folder = msgspec.msgpack.decode(saved.state).get("folder") if saved.state and recorder.settings.exclude else None
     for batch in chunk.batches:
         batch.events = batch.events or unpack(batch.packed or b"")

@@ -14,12 +14,13 @@ from forge.config.errors import ForgeError
 from forge.config.paths import transcript_folders
 from forge.config.settings import Settings
 from forge.daemon.sources import discovery
-from forge.daemon.sources.discovery import Source
+from forge.daemon.sources.kinds import Source, file_stamp
 from forge.daemon.sources.tailer import Tailer
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import internal_error
+from forge.events.hosts import TRANSLATORS
 from forge.events.locks import is_held
-from forge.events.log.cursors import Stamp, stamp_of
+from forge.events.log.cursors import Stamp
 from forge.events.recent import remember
 
 _TICK_SECONDS = 0.5
@@ -28,6 +29,8 @@ _RESTORE_POLL_SECONDS = 0.05
 _RESCAN_SECONDS = 300  # for changes that the system does not report, as on a network file system
 _FIRST_SCAN_PATIENCE_SECONDS = 5
 _ACTIVE_FILES, _ACTIVE_SECONDS = 64, 1  # how many of the latest transcripts are checked by `stat`, and how often
+_DATABASE_SECONDS = 0.06
+_LOOKS_AFTER_A_CHANGE = (0, 1, 15)  # A commit is in the WAL a moment before readers can see it.
 _Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
 log = structlog.get_logger()
 
@@ -39,7 +42,7 @@ class Watcher:
         self.problem: str | None = None
         self._first_scan = anyio.Event()
         self._scanning = anyio.Lock()
-        self._scan_waiting = False
+        self._scan_waiting = self._rereading = False
         self._scanned_at = 0.0
         self._active: dict[Source, Stamp | None] = {}  # the one that changed last comes last
         self._restoring = is_held(store.home.restore_lock)
@@ -76,13 +79,14 @@ class Watcher:
         self._tasks.start_soon(run)
         return done
 
-    async def read_now(self, session: str | None = None) -> None:
+    async def read_now(self, session: str | None = None, host: str | None = None) -> None:
         """Read one session's transcripts, or all of them, without waiting for the system's report."""
         if not self._follows:
             return
         sql = "SELECT path, host FROM sources WHERE session = ?"
         sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
-        await (self._tailer.read(sources) if sources else self._read_folders(self.folders))
+        folders = {folder: owner for folder, owner in self.folders.items() if host in (None, owner)}
+        await (self._tailer.read(sources) if sources else self._read_folders(folders))
 
     async def _read_folders(self, folders: dict[str, str]) -> None:
         sources = await anyio.to_thread.run_sync(discovery.in_host_folders, folders)
@@ -93,15 +97,31 @@ class Watcher:
     def _note_active(self, source: Source) -> None:
         """Call it before the file is read, so that nothing written in between is passed over."""
         self._active.pop(source, None)
-        remember(self._active, source, _stamp(source), _ACTIVE_FILES)
+        remember(self._active, source, file_stamp(source.path), _ACTIVE_FILES)
 
     async def _check_active(self) -> None:
-        """macOS reports nothing about a file until it is closed, and Codex keeps its transcript open."""
+        """macOS reports nothing about a file until it is closed, and a host may keep its transcript open."""
         while True:
             await anyio.sleep(_ACTIVE_SECONDS)
             with suppress(ForgeError):  # `status` reports bad settings.
                 if self._follows:
-                    self._read_changed([source for source, stamp in self._active.items() if _stamp(source) != stamp])
+                    active = self._active.items()
+                    self._read_changed([source for source, stamp in active if file_stamp(source.path) != stamp])
+
+    async def _follow_database(self, path: str, host: str) -> None:
+        """By `stat`: its host keeps it open, and the folder around it may be large and busy."""
+        seen, quiet, source = None, 0, Source(os.path.realpath(path), host)
+        while True:
+            stamps = file_stamp(source.path), file_stamp(f"{source.path}-wal")
+            seen, quiet = stamps, quiet + 1 if stamps == seen else 0
+            if not stamps[0]:
+                await anyio.sleep(_TICK_SECONDS)
+                source = Source(os.path.realpath(path), host)
+                continue
+            with suppress(ForgeError):  # `status` reports bad settings.
+                if (quiet in _LOOKS_AFTER_A_CHANGE or self._tailer.is_busy(source)) and self._follows:
+                    await self._tailer.read([source])
+            await anyio.sleep(_DATABASE_SECONDS)
 
     def _read_changed(self, files: list[Source]) -> None:
         for source in files:
@@ -116,6 +136,9 @@ class Watcher:
                 await anyio.sleep(_RESTORE_POLL_SECONDS)
                 self._restoring = is_held(self._store.home.restore_lock)
             self._tasks.start_soon(self._check_active)
+            for path, host in self.folders.items():
+                if TRANSLATORS[host].tables:
+                    self._tasks.start_soon(self._follow_database, path, host)
             while True:
                 situation = self._situation()
                 self._request_scan()
@@ -137,7 +160,8 @@ class Watcher:
         roots = {}
         for folder, host in self.folders.items() if settings.tail else ():
             with suppress(OSError):
-                roots[os.path.realpath(folder)] = (host, os.stat(folder).st_ino)
+                if not TRANSLATORS[host].tables:
+                    roots[os.path.realpath(folder)] = (host, os.stat(folder).st_ino)
         return settings, roots
 
     async def _watch(self, situation: _Situation) -> None:
@@ -199,14 +223,15 @@ class Watcher:
             with suppress(ForgeError):  # `status` reports bad settings and a failing disk.
                 await self.read_now()
             self._first_scan.set()
+        if not self._rereading:
+            self._rereading = True
+            await self.read_meanwhile(self._read_outdated).wait()
+            self._rereading = False
 
-
-def _stamp(source: Source) -> Stamp | None:
-    try:
-        return stamp_of(os.stat(source.path))
-    except OSError:
-        return None
+    async def _read_outdated(self) -> None:
+        if self._follows:
+            await self._tailer.read_outdated()
 
 
 def _latest(sources: list[Source]) -> list[Source]:
-    return heapq.nlargest(_ACTIVE_FILES, sources, key=lambda source: (_stamp(source) or (0, 0))[1])
+    return heapq.nlargest(_ACTIVE_FILES, sources, key=lambda source: (file_stamp(source.path) or (0, 0))[1])

@@ -16,7 +16,7 @@ class Message(msgspec.Struct):
     """A chunk; or the end of a file, with the error that ended it if there was one."""
 
     chunk: Chunk | None = None
-    errno: int | None = None
+    error: tuple[int | None, str | None] | None = None  # its number and its reason
 
 
 def framed(message: msgspec.Struct) -> bytes:
@@ -33,7 +33,7 @@ def serve(tasks: BinaryIO, answers: BinaryIO) -> None:
                     batch.events = []  # They travel compressed, in `packed`.
                 answers.write(framed(Message(chunk)))
         except OSError as error:
-            end.errno = error.errno
+            end.error = error.errno, error.strerror
         answers.write(framed(end))
         answers.flush()
 

@@ -61,6 +61,13 @@ class Excluding:
         return set()
 
 
+def touches(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> bool:
+    """Whether any of the events is in an excluded folder."""
+    return bool(entries) and any(
+        covers(entries, enclosing(path)) for path in {path for _, path in _visits(events, cwd)}
+    )
+
+
 def _worktrees(git: Path) -> set[str]:
     links = git.glob("worktrees/*/gitdir")
     return {os.path.normpath(link.parent / os.fsdecode(link.read_bytes()).strip() / "..") for link in links}

@@ -1,12 +1,17 @@
-"""Pure translators from each host's transcript lines to events."""
+"""How each host's transcripts and hooks are understood. All of it is pure.
 
+The package of each host in `forge.config.hosts` gives a `TRANSLATOR` and its `HOOKS`.
+"""
+
+from importlib import import_module
 from typing import Any
 
+from forge.config.hosts import NAMES
 from forge.events.hosts.base import Translator
-from forge.events.hosts.claude.translator import Claude
-from forge.events.hosts.codex.translator import Codex
-from forge.events.hosts.dsh import Dsh
 from forge.events.hosts.export import Export
-from forge.events.hosts.gemini import Gemini
+from forge.events.hosts.hooks import Dialect
 
-TRANSLATORS: dict[str, type[Translator[Any]]] = {each.host: each for each in (Export, Codex, Dsh, Gemini, Claude)}
+HOMES = {name: import_module(f"{__name__}.{name}") for name in NAMES}
+TRANSLATORS: dict[str, type[Translator[Any]]] = {Export.host: Export}
+TRANSLATORS |= {name: home.TRANSLATOR for name, home in HOMES.items()}
+DIALECTS: dict[str, Dialect] = {name: home.HOOKS for name, home in HOMES.items()}

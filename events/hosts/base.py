@@ -1,7 +1,7 @@
 """What the translators share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import PurePath
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -43,6 +43,20 @@ class SideFile(NamedTuple):
     folder: PurePath  # comes from the transcript's own path, never from what a record says
     name: str
     use: Callable[[str], None]
+    query: tuple[tuple[str, ...], str] | None = None  # for a database: its tables, and SQL whose rows come as JSON
+
+
+class Tables(NamedTuple):
+    """How to read a host that keeps its sessions in SQLite.
+
+    `sessions` gives each one's id, and two whole numbers of which one changes when it does. It runs at each change of
+    the file, so it must be quick. `rows` gives, for `:session`, each record's place and its JSON text, by place, from
+    `:since` on. A place is a counter or a time, and a row that changes must come again at the latest place or after.
+    """
+
+    names: tuple[str, ...]  # No other table can be read.
+    sessions: str
+    rows: str
 
 
 class Spent(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -76,6 +90,7 @@ class Translator(ABC, Generic[StateT]):
     """Turns lines into events. The events depend on the lines alone, never on how they were split between reads."""
 
     host: ClassVar[str]
+    tables: ClassVar[Tables | None] = None
     state_type: type[StateT]
 
     def __init__(self, place: Place, saved: bytes | None = None) -> None:
@@ -95,8 +110,21 @@ class Translator(ABC, Generic[StateT]):
 
     @staticmethod
     def is_transcript(path: PurePath) -> bool:
-        """Whether a JSON Lines file in this host's folder is a transcript."""
+        """Whether a JSON Lines file or a document in this host's folder is a transcript."""
         return True
+
+    @staticmethod
+    def is_document(path: PurePath) -> bool:
+        """Whether the file is one JSON value that is written again whole. It is then fed as one line each time."""
+        return False
+
+    @staticmethod
+    def folder_of(path: PurePath, text_of: Callable[[PurePath], str], known: Iterable[str]) -> str | None:
+        """The session's folder, where the transcript does not name it. A file that cannot be read has no text."""
+        return None
+
+    def start_over(self, earlier: StateT) -> None:
+        """The host has rewritten the transcript, which now comes from its start. The log knows repeats by their ids."""
 
     @abstractmethod
     def feed(self, line: bytes) -> None:

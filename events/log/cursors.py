@@ -8,6 +8,7 @@ import msgspec
 from forge.events.model import digest
 
 Stamp = tuple[int, int, int]
+Project = tuple[str, str | None]  # with its remote
 
 
 class Trouble(msgspec.Struct, omit_defaults=True):
@@ -19,16 +20,24 @@ class Trouble(msgspec.Struct, omit_defaults=True):
     unfinished: bool = False  # it ends in the middle of a record
 
 
-class Cursor(msgspec.Struct, omit_defaults=True):
-    stamp: Stamp | None = None  # the file when it was last read to its end
+class Bookmark(msgspec.Struct, omit_defaults=True):
+    """A place in a source. Its kind says what these mean."""
+
     inode: int = 0
     offset: int = 0
+    check: str = ""
+
+
+class Cursor(Bookmark):
+    stamp: Stamp | None = None  # the source when it was last read to its end
     lines: int = 0
-    check: str = ""  # a digest of the first and last bytes read, to notice a replaced file
     state: bytes | None = None  # the translator's
     attempt: int = 0
     trouble: Trouble = msgspec.field(default_factory=Trouble)
     refused_under: str | None = None  # for a file that is not recorded, a digest of the `exclude` setting
+    translator: str = ""  # a digest of the code that began this reading, or that last had nothing to change in it
+    rewritten: bool = False  # The source was replaced or cut, so the log may hold records that it no longer has.
+    projects: dict[str, Project] = {}  # for a new reading, what the one before found for each folder
 
     def copy(self) -> "Cursor":
         return _DECODER.decode(msgspec.msgpack.encode(self))
@@ -53,11 +62,16 @@ def save(db: sqlite3.Connection, path: str, host: str, session: str | None, curs
     db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?)", row)
 
 
-def restart(db: sqlite3.Connection, path: str, attempt: int) -> None:
+def restart(db: sqlite3.Connection, path: str, cursor: Cursor) -> None:
     sql = "INSERT INTO sources (key, cursor) VALUES (?, ?) ON CONFLICT DO UPDATE SET cursor = excluded.cursor"
-    db.execute(sql, (digest(path), msgspec.msgpack.encode(Cursor(attempt=attempt))))
+    db.execute(sql, (digest(path), msgspec.msgpack.encode(cursor)))
 
 
 def recorded(db: sqlite3.Connection) -> list[tuple[str, str, Cursor]]:
     rows = db.execute("SELECT path, host, cursor FROM sources WHERE path IS NOT NULL ORDER BY path")
     return [(path, host, _DECODER.decode(cursor)) for path, host, cursor in rows]
+
+
+def of_sessions(db: sqlite3.Connection) -> list[tuple[str, str, str, Cursor]]:
+    rows = db.execute("SELECT path, host, session, cursor FROM sources WHERE session IS NOT NULL ORDER BY path")
+    return [(path, host, session, _DECODER.decode(cursor)) for path, host, session, cursor in rows]

@@ -1,1 +1,22 @@
 """Claude Code."""
+
+from forge.events.hosts.claude.translator import Claude
+from forge.events.hosts.hooks import Dialect, Meaning, Payload
+from forge.events.model import Data
+
+
+class Hooks(Dialect):
+    carriers = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+
+    def payload(self, given: Data) -> Payload | None:
+        # Cursor runs these hooks too, for sessions of its own.
+        return None if "cursor_version" in given else super().payload(given)
+
+    def meaning(self, payload: Payload) -> Meaning:
+        meaning = super().meaning(payload)
+        # Version 2.1.280 gives a subagent's compaction no `agent_id`. Only a person asks for a manual one.
+        compacts = meaning.opens_mark or meaning.follows_compaction
+        return meaning._replace(unsigned_compaction=compacts and payload.trigger != "manual")
+
+
+TRANSLATOR, HOOKS = Claude, Hooks()

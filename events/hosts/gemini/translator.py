@@ -1,6 +1,8 @@
 """Gemini CLI: a header, then messages that are written again as they progress. Older versions wrote one document."""
 
+import hashlib
 import re
+from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import Any
 
@@ -96,6 +98,10 @@ class GeminiState(State):
     written: dict[str, str] = {}  # digests of the latest events, to tell a repeat from a revision
 
 
+class Projects(msgspec.Struct):
+    projects: dict[str, str]  # the name of each folder's place in `tmp`
+
+
 _DECODER = msgspec.json.Decoder(Record)
 
 
@@ -110,6 +116,27 @@ class Gemini(Translator[GeminiState]):
     @staticmethod
     def is_transcript(path: PurePath) -> bool:
         return "chats" in path.parts[-3:-1]
+
+    @staticmethod
+    def is_document(path: PurePath) -> bool:
+        return path.suffix == ".json" and path.name.startswith("session-")
+
+    @staticmethod
+    def folder_of(path: PurePath, text_of: Callable[[PurePath], str], known: Iterable[str]) -> str | None:
+        """A file beside `chats/` names it, or else `projects.json`. Older versions left only its SHA-256."""
+        project = next((parent.parent for parent in path.parents if parent.name == "chats"), None)
+        if project is None:
+            return None
+        if named := text_of(project / ".project_root").strip():
+            return named
+        try:
+            slugs = msgspec.json.decode(text_of(project.parent.parent / "projects.json"), type=Projects).projects
+        except msgspec.DecodeError:
+            slugs = {}
+        for folder in (*slugs, *known):
+            if project.name in (slugs.get(folder), hashlib.sha256(folder.encode(errors="surrogateescape")).hexdigest()):
+                return folder
+        return None
 
     def feed(self, line: bytes) -> None:
         record = _DECODER.decode(line)
