@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 
-.PHONY: demo test stress e2e lint bench wheel ripgrep
+.PHONY: demo test stress e2e lint bench table wheel ripgrep
 
 demo: .venv/base
 	@$(ISOLATED) python examples/demo.py
@@ -32,6 +32,11 @@ lint: .venv/dev
 	$(ISOLATED) ruff format --check .
 	$(ISOLATED) mypy
 	$(ISOLATED) lint-imports
+	$(ISOLATED) python scripts/hosts-named
+
+# The commands' arguments, from the declared operations.
+table: .venv/base
+	$(ISOLATED) python -m forge.cli.operations
 
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
 bench: .venv/bench .venv/trees/fetched wheel ripgrep
