@@ -125,6 +125,8 @@ def is_name(value: str) -> bool:
     parts = [word for word in words(value) if word != "v" and not (word.isdigit() and len(word) < 2)]
     if not (parts and _IDENTIFIER.fullmatch(value) and is_wordy(value)) or parts[0] in _CHOSEN:
         return False
+    if re.fullmatch(r"[A-Za-z][a-z]+\d[a-z]+", value):
+        return False  # A name's words are set apart by more than a digit.
     if len(parts) == 1 and (value[-1].isdigit() or parts[0] == "secret"):
         return "_" in value
     return parts[-1] in _NAMING or is_secret_word(parts[-1]) or (value.isupper() and "_" in value)
