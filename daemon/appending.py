@@ -10,7 +10,7 @@ from forge.config.errors import ForgeError
 from forge.daemon.store.recorder import Recorder, Refused, now
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
-from forge.events import door, protocol
+from forge.events import intake, protocol
 from forge.events.log.database import as_list, column
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings, find_session
@@ -34,7 +34,7 @@ async def submit(store: Store, request: Request) -> Job[Data]:
 
 def _prepared(request: Request, max_chars: int) -> Batch:
     batch = protocol.batch_of(protocol.decode_params(request, AppendParams), now())
-    door.prepare(batch, max_chars)
+    intake.prepare(batch, max_chars)
     return batch
 
 
@@ -84,7 +84,7 @@ def add_to(session: Session, events: list[Event], recorder: Recorder) -> Data:
     batch = Batch(session.id, events)
     if (found := find_session(recorder.db, batch, recorder.origin)) is None or found.key != session.key:
         raise ForgeError("foreign_session", f"session {session.id} belongs to another machine", "Do this there.")
-    door.prepare(batch, recorder.settings.max_text_chars)
+    intake.prepare(batch, recorder.settings.max_text_chars)
     return _record(batch, recorder)
 
 
@@ -92,5 +92,5 @@ async def decide(store: Store, events: list[Data]) -> None:
     """Append decisions of the daemon's own making, each given as its type and data."""
     if events:
         batch = Batch(DECISIONS, [Event(os.urandom(8).hex(), each["type"], now(), each["data"]) for each in events])
-        await anyio.to_thread.run_sync(door.prepare, batch, store.settings.current().max_text_chars)
+        await anyio.to_thread.run_sync(intake.prepare, batch, store.settings.current().max_text_chars)
         await store.writer.write(partial(_record, batch))

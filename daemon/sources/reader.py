@@ -14,7 +14,7 @@ from forge.config.settings import Settings
 from forge.daemon.sources import side_files
 from forge.daemon.sources.discovery import kind_of
 from forge.daemon.sources.kinds import Source
-from forge.events import door
+from forge.events import intake
 from forge.events.hosts import TRANSLATORS
 from forge.events.hosts.base import Place, State, Translator
 from forge.events.jsonline import MAX_VALUES, has_too_many_values, mend, unglued
@@ -71,7 +71,7 @@ def read(task: Task) -> Iterator[Chunk]:
         side_files.load(translator.side_files())
         batches = translator.take()
         for batch in batches:
-            door.prepare(batch, task.settings.max_text_chars, cursor.projects)
+            intake.prepare(batch, task.settings.max_text_chars, cursor.projects)
         chunk = Chunk(batches, None, safe_name(translator.state.session) or None, portion.bytes_read, times)
         if portion.bookmark and translator.can_resume():
             state = _saved_state(translator, task.settings.max_text_chars)

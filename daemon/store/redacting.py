@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from forge.config.paths import Home
-from forge.events.log import cursors, erase, kin
+from forge.events.log import copies, cursors, erase
 from forge.events.log.database import get_meta, set_meta, transaction
 from forge.events.log.read import block
 from forge.events.model import DECISIONS
@@ -47,7 +47,7 @@ def _redact_block(db: sqlite3.Connection, last: int, stream: int) -> None:
     """Ids stay as they are, since decisions, forks and teammates name events by them."""
     events = block(db, last)
     scrub_data(events, _UNCUT)
-    kin.redact_landmarks(db, stream, block(db, last), events)
+    copies.redact_landmarks(db, stream, block(db, last), events)
     if erase.rewrite(db, [last], lambda position, _: events[position - last - 1]):
         # What a team's stream holds of the session is withdrawn, and sent again as it is now.
         sql = """UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session =

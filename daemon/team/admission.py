@@ -7,7 +7,7 @@ import msgspec
 
 from forge.daemon.team import parcels
 from forge.daemon.team.parcels import Message, RefusedError, Sender
-from forge.events import door, types
+from forge.events import intake, types
 from forge.events.model import (
     DECISIONS,
     ERASED,
@@ -60,7 +60,7 @@ def admit(message: Message, body: bytes, remote: str, own_origin: str, max_text_
         except (RefusedError, ValueError, msgspec.DecodeError, RecursionError) as error:
             delivery.refusal = delivery.refusal or str(error)
     for batch in delivery.batches:
-        door.prepare(batch, max_text_chars)
+        intake.prepare(batch, max_text_chars)
     return delivery
 
 

@@ -4,7 +4,7 @@ import sqlite3
 from itertools import groupby
 from typing import NamedTuple
 
-from forge.events.log import kin
+from forge.events.log import copies
 from forge.events.log.blocks import pack
 from forge.events.log.database import as_list
 from forge.events.log.read import head
@@ -37,12 +37,12 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
 
     events, packed = batch.events, batch.packed
     if batch.reading:
-        kin.link(db, session, stream, batch)
-        if forgotten := kin.forgotten_ids(db, session, stream, batch):
+        copies.link(db, session, stream, batch)
+        if forgotten := copies.forgotten_ids(db, session, stream, batch):
             events, packed = [erased(event) if event.id in forgotten else event for event in events], None
 
     ids = [event.id for event in events]
-    seen = set() if created else kin.shared_ids(db, [stream], ids)
+    seen = set() if created else copies.shared_ids(db, [stream], ids)
     runs = [(0, events)] if events else []
     if seen or len(set(ids)) < len(ids):
         runs, packed = _unseen_runs(events, seen), None

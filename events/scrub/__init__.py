@@ -1,4 +1,4 @@
-"""What happens to text at the door: secrets and images go, and very large texts are cut."""
+"""What happens to text on its way in: secrets and images go, and very large texts are cut."""
 
 REDACTED = "[REDACTED]"
 # Raise this when the rules hide something new. The daemon then applies them to what is stored.

@@ -1,4 +1,4 @@
-"""Applies the door's rules to every string in some events."""
+"""Applies redaction and the size limit to every string in some events."""
 
 from typing import Any
 

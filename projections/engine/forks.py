@@ -5,8 +5,8 @@ The decision depends on what the two hold, never on which was read first.
 
 import sqlite3
 
+from forge.events.log.copies import shared_ids
 from forge.events.log.database import column, scalar
-from forge.events.log.kin import shared_ids
 from forge.events.log.read import event_at
 from forge.events.model import ABOUT_SESSION, Event
 
@@ -17,8 +17,8 @@ _ACTIVITY = f"id NOT GLOB '{ABOUT_SESSION}*'"
 
 
 def reconsider(db: sqlite3.Connection, stream: int, added: list[Event]) -> None:
-    """Compare the stream with each of its kin again, where the added events could change the outcome."""
-    kin = db.execute(
+    """Compare the stream with each related one again, where the added events could change the outcome."""
+    related = db.execute(
         # Forks of one original that is in the log share only what each shares with it, so they need no comparing.
         """WITH original AS (
                SELECT id FROM streams AS ours JOIN sessions ON id = ours.copy_of
@@ -29,11 +29,11 @@ def reconsider(db: sqlite3.Connection, stream: int, added: list[Event]) -> None:
            WHERE stream = ?1 AND current AND coalesce(copy_of, '') NOT IN original""",
         (stream,),
     ).fetchall()
-    if not kin:
+    if not related:
         return
     declares = any(event.data.get("forkOf") for event in added if event.type == "session/start")
     ids = [event.id for event in added if not event.id.startswith(ABOUT_SESSION)]
-    for other, diverged in kin:
+    for other, diverged in related:
         if declares or diverged is None or (ids and (not diverged or shared_ids(db, [other], ids))):
             _compare(db, stream, other)
 

@@ -50,13 +50,13 @@ class Projector:
                 if stored.stream and stored.transcript:
                     forks.reconsider(db, stored.stream, stored.events)
         self.folded.update(by_session)
-        kin: set[int] = set()
+        related: set[int] = set()
         for session, added in by_session.items():
             if not self._extend(session, added):
                 self.refold(session)
             if any(stored.transcript for stored in added):
-                kin.update(forks.kin_sessions(db, session))
-        for session in kin - by_session.keys():
+                related.update(forks.kin_sessions(db, session))
+        for session in related - by_session.keys():
             checkpoint = load_checkpoint(db, session)
             if checkpoint and checkpoint.copied_until != forks.copied_until(db, session):
                 self.refold(session)

@@ -1,4 +1,4 @@
-"""Notices which transcripts hold copies of each other's records, in whichever order they are read."""
+"""Notices which transcripts are related, in any order of reading: one holds copies of the other's records."""
 
 import sqlite3
 
@@ -32,7 +32,7 @@ def link(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> Non
 
 
 def _circle(team: str | None, origin: str | None) -> str:
-    """A teammate's sessions are kin only to each other."""
+    """A teammate's sessions are related only to each other."""
     return f"{team} {origin} " if team else ""
 
 
@@ -73,7 +73,7 @@ def _declared(db: sqlite3.Connection, stream: int, session: str, original: str |
 
 
 def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> set[str]:
-    """The ids in the batch that are copies of a forgotten session's records, or blank here or in a transcript's kin."""
+    """The ids in the batch that are copies of a forgotten session's records, or blank here or in a related stream."""
     forgotten = column(
         db,
         """SELECT other FROM kin JOIN streams ON streams.key = other JOIN sessions ON sessions.key = session
