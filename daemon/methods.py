@@ -62,6 +62,7 @@ class Status(Identity, Health):
     running: bool
     socket: str
     importing: Progress | None
+    excluded: list[str]
 
 
 class Imported(Totals):
@@ -124,7 +125,7 @@ class Methods:
 
     @operation("status")
     async def _status(self) -> Status:
-        self.store.settings.current()
+        excluded = list(self.store.settings.current().exclude)
         found = await self.store.read(partial(health, folders=self._watcher.folders))
         problems = [
             self.store.writer.failure,
@@ -136,7 +137,14 @@ class Methods:
         ]
         found["problems"] += dict.fromkeys(filter(None, problems))
         importing = self._tailer.progress if self._tailer.progress.files else None
-        return {"running": True, **_identity(), "socket": self.store.home.socket, **found, "importing": importing}
+        return {
+            "running": True,
+            **_identity(),
+            "socket": self.store.home.socket,
+            **found,
+            "importing": importing,
+            "excluded": excluded,
+        }
 
     @operation("shutdown", writes=True)
     async def _shutdown(self, peer: Peer) -> Identity:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from forge.config.errors import ForgeError
 from forge.plans.folders import created_at
@@ -13,7 +13,23 @@ from forge.plans.tasks import BULLET, progress_of
 _MOST_ALIKE = 5
 
 
-def validate(package: Package) -> dict[str, Any]:
+class Issue(TypedDict):
+    type: str
+    message: str
+
+
+class Validation(TypedDict):
+    name: str
+    path: str
+    type: str
+    valid: bool
+    executable: bool
+    issues: list[Issue]
+    progress: dict[str, int]
+    ok: NotRequired[bool]  # for the command's exit status
+
+
+def validate(package: Package) -> Validation:
     """As in HelloAGENTS, a package without tasks is valid but cannot be executed."""
     blocking: list[str] = []
     warnings: list[str] = []

@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Literal
 
+import msgspec
+
 from forge.actions.consult import approval, history, plain, whyai
 from forge.actions.consult.expert import WHYAI, Expert, configured, is_configured, is_whyai
 from forge.actions.consult.record import Request, on_record
@@ -18,6 +20,7 @@ from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.scrub.refusal import require_no_secret
 
 _REMINDER_SECONDS = 7 * 86_400
+_FEW = Annotated[int, msgspec.Meta(ge=1, le=50)]
 _tool = partial(Tool, offered=is_configured, invalid_code="INVALID_ARGS", reaches_out=True)
 
 
@@ -50,7 +53,7 @@ def partners(
     kind: Annotated[
         str | None, Cli("only this type (T, C, P or R)", "T", "--type"), Mcp("type", shape=Literal["T", "C", "P", "R"])
     ] = None,
-    limit: Annotated[int | None, Cli("show at most N (default: 10)"), Mcp(hint="1 to 50")] = None,
+    limit: Annotated[int | None, Cli("show at most N (default: 10)"), Mcp(shape=_FEW)] = None,
 ) -> Json:
     expert = _whyai(workspace, "partners")
     _require_text("query", query, 512)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.plans import listings
-from forge.actions.plans.recording import Recording, changing, rewriting, summary, timestamp
+from forge.actions.plans.recording import Recording, Summary, changing, rewriting, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.plans.folders import archive_path, base_of
 from forge.plans.package import TASKS, Package, encoded, read_text
 from forge.plans.wording import language_of
@@ -26,13 +25,20 @@ class Choices(NamedTuple):
     module: str = ""
 
 
-def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Json:
+class Archived(Summary):
+    archivePath: str
+    outcome: str
+    changelogUpdated: bool
+    version: str | None
+
+
+def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Archived:
     if choices.version and not listings.VERSION.fullmatch(choices.version):
         raise ForgeError("invalid_params", f"{choices.version!r} is not a version", "Give one such as 1.4.0.")
     return changing(workspace, wanted, lambda recording, package: _archive(recording, package, choices))
 
 
-def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
+def _archive(recording: Recording, package: Package, choices: Choices) -> Archived:
     target, now, outcome = _target(package), timestamp(), _outcome(package, choices)
     folder, changelog, base = target.parents[1], target.parents[2] / "CHANGELOG.md", base_of(package.path)
     entry = listings.Archived(
@@ -68,8 +74,13 @@ def _archive(recording: Recording, package: Package, choices: Choices) -> Json:
         undo.callback(target.rename, package.path)
         recording.record(package.having({TASKS: stamped}), "archive", archivePath=str(target))
         undo.pop_all()
-    result = {"archivePath": str(target), "outcome": outcome, "changelogUpdated": bool(version), "version": version}
-    return summary(package) | result
+    return {
+        **summary(package),
+        "archivePath": str(target),
+        "outcome": outcome,
+        "changelogUpdated": bool(version),
+        "version": version,
+    }
 
 
 def _listing(path: Path, base: str) -> str:

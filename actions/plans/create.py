@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 from forge.actions.files import file_errors, replacing
 from forge.actions.plans import places
-from forge.actions.plans.recording import Recording, locked, summary, timestamp
+from forge.actions.plans.recording import Recording, Summary, locked, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.events.scrub.secrets import redact
 from forge.plans.folders import archive_path, packages_in
 from forge.plans.header import BEGIN, END
@@ -44,7 +43,7 @@ class Draft(NamedTuple):
     summary: str = ""
 
 
-def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Json:
+def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Summary:
     encoded("the plan", "".join((draft.feature, draft.summary, draft.outline, *draft.tasks)))  # before any work on it
     # A secret could no longer be recognised once it was part of the path.
     slug, now = places.slug_for(redact(draft.feature)), timestamp()

@@ -1,10 +1,9 @@
 """The actions of `plan`. All may record what they find in the files, so all count as writing."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from forge.actions.files import read_text
-from forge.actions.plans import places, reading
+from forge.actions.plans import places
 from forge.actions.workspace import ReadingClient, Workspace
 from forge.config.errors import UsageError
 from forge.events.client.shapes import Json
@@ -13,6 +12,11 @@ from forge.plans import validation
 from forge.plans.package import Package
 from forge.plans.tasks import MOVES
 from forge.projections.text import clipped
+
+if TYPE_CHECKING:  # Each action loads only what it needs.
+    from forge.actions.plans.archive import Archived
+    from forge.actions.plans.recording import Summary
+    from forge.projections.views.plans import History, PlanVersion
 
 _MOST_TASKS, _MOST_CHARS = 50, 1000  # for an agent
 _PACKAGE = Cli("the package's name or folder (default: the only or the current one)", "P", "--package", True)
@@ -46,11 +50,12 @@ def create(
     type: Annotated[Literal["implementation", "overview"], Cli("default implementation"), Mcp()] = "implementation",
     language: Annotated[Literal["en", "zh"] | None, Cli("default the tree's own, or en")] = None,
     summary: Annotated[str, Cli("the goal", "TEXT"), Mcp("note")] = "",
-) -> Json:
+) -> "Summary":
+    from forge.actions.files import read_text
     from forge.actions.plans.create import Draft, create
 
     made = create(workspace, Draft(feature, type, list(tasks), tasks_file and read_text(tasks_file), summary), language)
-    return made | show(workspace, made["path"]) if workspace.through_mcp else made
+    return made | _shown(workspace, made["path"]) if workspace.through_mcp else made
 
 
 @operation(command="plan update", tool="plan update", writes=True, session="optional")
@@ -62,7 +67,7 @@ def update(
     status: Annotated[str, Cli("completed, failed, skipped, running or reopen", "S"), _MOVE] = "",
     note: Annotated[str, Cli("the result, or why it failed or was skipped", "TEXT"), Mcp()] = "",
     reopen: Annotated[bool, Cli("retry a failed or uncertain task")] = False,
-) -> Json:
+) -> "Summary":
     from forge.actions.plans.update import update
 
     tasks = [str(task)] if isinstance(task, str | int) else list(task)
@@ -85,7 +90,7 @@ def reopen(
     package: Annotated[str | None, _PACKAGE._replace(word=False)] = None,
     task: Annotated[Sequence[str], Cli("the task", "TEXT")] = (),
     note: Annotated[str, Cli("why", "TEXT")] = "",
-) -> Json:
+) -> "Summary":
     return update(workspace, words, package, task, note=note, reopen=True)
 
 
@@ -95,7 +100,7 @@ def snapshot(
     package: Named = None,
     status: Annotated[Literal["paused", "running"] | None, Cli("paused or running", "S")] = None,
     current: Annotated[str | None, Cli("the task in hand, or what is being done", "TEXT")] = None,
-) -> Json:
+) -> "Summary":
     from forge.actions.plans.update import snapshot
 
     return snapshot(workspace, package, status, current)
@@ -111,7 +116,7 @@ def archive(
     category: Annotated[Literal["added", "fixed", "changed", "removed", "docs"] | None, Cli("its section")] = None,
     module: Annotated[str, Cli("the module that the changelog names", "M")] = "",
     force: Annotated[bool, Cli("although tasks are pending")] = False,
-) -> Json:
+) -> "Archived":
     from forge.actions.plans.archive import Choices, archive
 
     return archive(workspace, package, Choices(status == "skipped", force, summary, version, category, module))
@@ -119,12 +124,19 @@ def archive(
 
 @operation(command="plan scan", tool="plan scan", writes=True, session="optional")
 def scan(workspace: Workspace, package: Named = None) -> Json:
-    return reading.scan(workspace, package)
+    from forge.actions.plans.reading import scan
+
+    return scan(workspace, package)
 
 
 @operation(command="plan validate", tool="plan validate", writes=True, session="optional")
-def validate(workspace: Workspace, package: Named = None) -> Json:
-    result = validation.validate(Package(reading.current_among(workspace, places.candidates(workspace.cwd, package))))
+def validate(workspace: Workspace, package: Named = None) -> validation.Validation:
+    paths = places.candidates(workspace.cwd, package)
+    if len(paths) > 1:
+        from forge.actions.plans.reading import current_among
+
+        paths = [current_among(workspace, paths)]
+    result = validation.validate(Package(paths[0]))
     return result if workspace.through_mcp else result | {"ok": result["valid"]}
 
 
@@ -137,9 +149,16 @@ def show(
     package: Named = None,
     version: Annotated[int | None, Cli("a number from `plan history`", "V")] = None,
     at: Annotated[int | None, Cli("as it stood at this ISO time", reads="date")] = None,
-) -> Json:
-    if version is not None or at is not None:
-        return _recalled(workspace, "plan/show", package, version=version, at=at)
+) -> "Summary | PlanVersion":
+    if version is None and at is None:
+        return _shown(workspace, package)
+    logged: PlanVersion = _recalled(workspace, "plan/show", package, version=version, at=at)
+    return logged
+
+
+def _shown(workspace: Workspace, package: str | None) -> "Summary":
+    from forge.actions.plans import reading
+
     shown = reading.show(workspace, package)
     if workspace.through_mcp and len(tasks := shown["tasks"]) > _MOST_TASKS:  # The file has the rest.
         shown["tasks"] = [task for task in tasks if task["status"] not in ("completed", "skipped")][:_MOST_TASKS]
@@ -148,9 +167,12 @@ def show(
 
 
 @operation(command="plan history", writes=True, session="optional")
-def history(workspace: Workspace, package: Named = None) -> Json:
-    return _recalled(workspace, "plan/history", package)
+def history(workspace: Workspace, package: Named = None) -> "History":
+    versions: History = _recalled(workspace, "plan/history", package)
+    return versions
 
 
-def _recalled(workspace: Workspace, query: str, package: str | None, **params: object) -> Json:
-    return reading.recall(workspace, workspace.changed(client=ReadingClient()).ask, query, package, **params)
+def _recalled(workspace: Workspace, query: str, package: str | None, **params: object) -> Any:
+    from forge.actions.plans.reading import recall
+
+    return recall(workspace, workspace.changed(client=ReadingClient()).ask, query, package, **params)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from forge.actions.files import file_errors
 from forge.actions.plans import places
-from forge.actions.plans.recording import Recording, locked, opened, summary
+from forge.actions.plans.recording import Recording, Summary, locked, opened, summary
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -38,7 +38,7 @@ def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
 
 def _entry(recording: Recording | None, path: str) -> Json:
     package = Package(path)
-    entry = {"name": package.name, "path": path, "created": created_at(package.name)}
+    entry: Json = {"name": package.name, "path": path, "created": created_at(package.name)}
     try:
         with locked(os.path.dirname(path)):
             entry |= {key: value for key, value in summary(package).items() if key not in ("success", "current")}
@@ -49,7 +49,7 @@ def _entry(recording: Recording | None, path: str) -> Json:
     return entry
 
 
-def show(workspace: Workspace, wanted: str | None) -> Json:
+def show(workspace: Workspace, wanted: str | None) -> Summary:
     """From the files, so it also works for a package that the log may not hold."""
     package = _caught_up(workspace, wanted)
     return summary(package) | {"tasks": listing(package.task_list.tasks)}

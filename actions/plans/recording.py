@@ -5,19 +5,41 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NotRequired, TypedDict, TypeVar
+
+import msgspec
 
 from forge.actions.files import file_errors, replacing
 from forge.actions.plans import places
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
+from forge.events.types.plans import PlanTask
 from forge.plans import watching
 from forge.plans.header import json_with
 from forge.plans.package import STATUS, TASKS, Package, encoded
+from forge.plans.validation import Issue
 
 
 def timestamp() -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S")
+
+
+class Summary(TypedDict):
+    success: bool
+    name: str
+    path: str
+    title: str
+    type: str
+    state: str
+    current: str | None
+    progress: dict[str, int]
+    issues: NotRequired[list[Issue]]  # after `create`
+    task: NotRequired[PlanTask]  # after `update`
+    tasks: NotRequired[list[PlanTask]]
+    tasksLeftOut: NotRequired[int]
+
+
+Result = TypeVar("Result")
 
 
 class Recording:
@@ -66,7 +88,7 @@ def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Ite
         yield recording, package
 
 
-def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording, Package], Json]) -> Json:
+def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording, Package], Result]) -> Result:
     """Work on a package, and once more after a failed write or when a person saved the file meanwhile."""
     try:
         with opened(workspace, wanted) as (recording, package):
@@ -78,7 +100,7 @@ def changing(workspace: Workspace, wanted: str | None, work: Callable[[Recording
         return work(recording, package)
 
 
-def save(recording: Recording, package: Package, cause: str, add_live_status: bool) -> Json:
+def save(recording: Recording, package: Package, cause: str, add_live_status: bool) -> Summary:
     """Recount the package's edited task list, then log and write it."""
     listed = package.task_list
     facts = listed.restate(timestamp(), add_live_status)
@@ -103,5 +125,7 @@ def rewriting(package: Package, texts: dict[Path, str]) -> Iterator[None]:
             raise ForgeError("plan_changed", f"{TASKS} was saved by someone else meanwhile", "Try again.")
 
 
-def summary(package: Package) -> Json:
-    return {"success": True, "name": package.name, **package.facts(), "progress": package.task_list.progress}
+def summary(package: Package) -> Summary:
+    return msgspec.convert(
+        {"success": True, "name": package.name, **package.facts(), "progress": package.task_list.progress}, Summary
+    )

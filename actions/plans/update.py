@@ -2,10 +2,9 @@
 
 import re
 
-from forge.actions.plans.recording import Recording, changing, save, timestamp
+from forge.actions.plans.recording import Recording, Summary, changing, save, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.plans.markdown import one_line
 from forge.plans.package import Package
 from forge.plans.tasks import MOVES, find_task, listing
@@ -15,7 +14,7 @@ _MAX_NOTE_CHARS = 4000
 
 def update(
     workspace: Workspace, package: str | None, task: str, status: str, note: str = "", reopen: bool = False
-) -> Json:
+) -> Summary:
     """Refuses with `task_not_found`, `ambiguous_task`, `task_not_pending` or `note_required`."""
     if status.lower() not in MOVES:
         statuses = "completed, failed, skipped, uncertain, running or reopen"
@@ -24,7 +23,7 @@ def update(
         raise ForgeError("invalid_params", f"a note has at most {_MAX_NOTE_CHARS:,} characters", "Shorten it.")
     target, reopen = MOVES[status.lower()], reopen or status.lower() == "reopen"
 
-    def move(recording: Recording, found: Package) -> Json:
+    def move(recording: Recording, found: Package) -> Summary:
         if found.type == "overview":
             advice = "Read it with `forge-cli plan show`, or put it away with `forge-cli plan archive`."
             raise ForgeError("plan_not_executable", f"{found.name} is an overview, which has no tasks to run", advice)
@@ -38,10 +37,12 @@ def update(
     return changing(workspace, package, move)
 
 
-def snapshot(workspace: Workspace, package: str | None, state: str | None = None, current: str | None = None) -> Json:
+def snapshot(
+    workspace: Workspace, package: str | None, state: str | None = None, current: str | None = None
+) -> Summary:
     """Recount. `state` pauses or resumes the plan, and `current` is a task's id or says what is being done."""
 
-    def restate(recording: Recording, found: Package) -> Json:
+    def restate(recording: Recording, found: Package) -> Summary:
         listed = found.task_list
         if current:
             is_id = re.fullmatch(r"[#T]?\d[\d.-]*", current)

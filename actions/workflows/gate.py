@@ -5,13 +5,13 @@ import json
 import os
 import re
 from pathlib import Path
+from typing import TypedDict
 
 from forge.actions.files import file_errors
 from forge.actions.workflows import patterns
 from forge.actions.workflows.runs import Choice
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.projections.workflows import receipts
 from forge.projections.workflows.records import LoggedRun, LoggedStage
 
@@ -62,7 +62,17 @@ def review_of(run: LoggedRun, index: int) -> Review:
     return Review(run, stage)
 
 
-def decide(workspace: Workspace, run: str, index: int, approved: bool, message: str, seen: str | None = None) -> Json:
+class Decided(TypedDict):
+    run: str
+    index: int
+    title: str
+    approved: bool
+    message: str
+
+
+def decide(
+    workspace: Workspace, run: str, index: int, approved: bool, message: str, seen: str | None = None
+) -> Decided:
     """`seen` is the `work` of the review that the person had before them. Without it, that is the one last offered."""
     logged, home = Choice(run).find(workspace.ask), workspace.client.home.root
     review = review_of(logged, index)

@@ -1,24 +1,38 @@
 """What a caller can do with a run without loading its workflow."""
 
+from typing import TypedDict
+
 from forge.actions.workflows.runs import Ask, Choice, Run, alone, event
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 
 _MAX_JOURNAL_CHARS = 10_000
 
 
-def journals(ask: Ask, choice: Choice) -> Json:
+class Journal(TypedDict):
+    index: int
+    title: str
+    journal: str
+
+
+class Journals(TypedDict):
+    run: str
+    journals: list[Journal]
+
+
+def journals(ask: Ask, choice: Choice) -> Journals:
     run = Run(ask, choice.find(ask, guess=True), None)
     return _journals(run, {index: run.progress(index).journal for index in range(len(run.stages))})
 
 
-def _journals(run: Run, texts: dict[int, str | None]) -> Json:
-    noted = [{"index": index, "title": run.title(index), "journal": text} for index, text in texts.items() if text]
+def _journals(run: Run, texts: dict[int, str | None]) -> Journals:
+    noted: list[Journal] = [
+        {"index": index, "title": run.title(index), "journal": text} for index, text in texts.items() if text
+    ]
     return {"run": run.id, "journals": noted}
 
 
-def write_journal(workspace: Workspace, choice: Choice, text: str) -> Json:
+def write_journal(workspace: Workspace, choice: Choice, text: str) -> Journals:
     if not 0 < len(text.strip()) <= _MAX_JOURNAL_CHARS:
         raise ForgeError(
             "invalid_params", f"a journal has 1 to {_MAX_JOURNAL_CHARS:,} characters", "Write a short note."
@@ -29,7 +43,13 @@ def write_journal(workspace: Workspace, choice: Choice, text: str) -> Json:
     return _journals(run, {index: text})
 
 
-def stop(workspace: Workspace, choice: Choice) -> Json:
+class Stopped(TypedDict):
+    run: str
+    workflow: str
+    stopped: bool
+
+
+def stop(workspace: Workspace, choice: Choice) -> Stopped:
     logged = choice.find(workspace.ask)
     if logged.phase != "active":
         raise ForgeError("run_ended", f"run {logged.run} has {logged.phase} already")

@@ -2,7 +2,7 @@
 
 import os
 from functools import partial
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import msgspec
 
@@ -11,10 +11,15 @@ from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError, UsageError
 from forge.config.paths import is_agents_shell
 from forge.events.client.shapes import Json
+from forge.events.model import Count
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.projections.workflows.records import Launch
 
-Count = Annotated[int, msgspec.Meta(ge=0)]
+if TYPE_CHECKING:  # Each action loads only what it needs.
+    from forge.actions.workflows.gate import Decided
+    from forge.actions.workflows.notes import Journals, Stopped
+    from forge.actions.workflows.trust import Trust
+
 _INDEX = Cli("the stage, counted from 0")
 _CODE = Cli("a folder or a file with custom checkers; may be repeated", "PATH", "--append-py-path -app")
 
@@ -184,7 +189,7 @@ class Noting(Which, kw_only=True):
 
 
 @operation(command="workflow journal", tool="workflow journal", writes=("message",), session="optional")
-def journal(workspace: Workspace, given: Noting) -> Json:
+def journal(workspace: Workspace, given: Noting) -> "Journals":
     from forge.actions.workflows import notes
 
     if given.message is None:
@@ -197,7 +202,7 @@ class Deciding(Noting, kw_only=True):
 
 
 @operation(command="workflow approve", writes=True, session="optional")
-def approve(workspace: Workspace, given: Deciding, approved: bool = True) -> Json:
+def approve(workspace: Workspace, given: Deciding, approved: bool = True) -> "Decided":
     from forge.actions.workflows.gate import decide
 
     _require_person("approve" if approved else "reject")
@@ -208,7 +213,7 @@ def approve(workspace: Workspace, given: Deciding, approved: bool = True) -> Jso
 
 
 @operation(command="workflow reject", writes=True, session="optional")
-def reject(workspace: Workspace, given: Deciding) -> Json:
+def reject(workspace: Workspace, given: Deciding) -> "Decided":
     return approve(workspace, given, approved=False)
 
 
@@ -217,7 +222,7 @@ class Trusting(Launching, kw_only=True):
 
 
 @operation(command="workflow trust", writes=True, session="optional")
-def trust(workspace: Workspace, given: Trusting) -> Json:
+def trust(workspace: Workspace, given: Trusting) -> "Trust":
     from forge.actions.workflows import trust
     from forge.actions.workflows.driver import executor_for
     from forge.actions.workflows.moves import active_run, require_loggable
@@ -242,7 +247,7 @@ def trust(workspace: Workspace, given: Trusting) -> Json:
 
 
 @operation(command="workflow stop", writes=True, session="optional")
-def stop(workspace: Workspace, given: Which) -> Json:
+def stop(workspace: Workspace, given: Which) -> "Stopped":
     from forge.actions.workflows.notes import stop
 
     return stop(workspace, _choice(workspace, given))

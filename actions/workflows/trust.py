@@ -5,13 +5,13 @@ import json
 import os
 import shlex
 from contextlib import suppress
+from typing import TypedDict
 
 from forge.actions.workflows import code
 from forge.actions.workflows.definition import Workflow
 from forge.actions.workflows.gate import file_digest, issue_receipt
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.projections.workflows import receipts
 from forge.projections.workflows.records import Launch
 
@@ -27,7 +27,13 @@ def _code(flow: Workflow) -> dict[str, str]:
     return {name: file_digest(os.path.join(flow.launch.workspace, name)) for name in names}
 
 
-def grant(workspace: Workspace, flow: Workflow, in_place: bool) -> Json:
+class Trust(TypedDict):
+    workflow: str
+    trusted: bool
+    files: list[str]
+
+
+def grant(workspace: Workspace, flow: Workflow, in_place: bool) -> Trust:
     """`in_place` says that the person named the workspace, so that a run which MCP starts uses it too."""
     launch, content, executed = flow.launch, _content(flow), _code(flow)
     workspace.decide([{"type": "workflow/trusted", "data": {"workflow": launch.workflow, "digest": content}}])
@@ -38,7 +44,7 @@ def grant(workspace: Workspace, flow: Workflow, in_place: bool) -> Json:
     return {"workflow": launch.workflow, "trusted": True, "files": files}
 
 
-def revoke(workspace: Workspace, workflow: str) -> Json:
+def revoke(workspace: Workspace, workflow: str) -> Trust:
     with suppress(FileNotFoundError):
         os.unlink(receipts.path_for(workspace.client.home.root, workflow))
     workspace.decide([{"type": "workflow/trusted", "data": {"workflow": workflow, "digest": None}}])

@@ -42,13 +42,6 @@ def run_here(workspace: Workspace) -> Json:
 @operation(command=Command("status", "show the daemon's state and what each source has given", Group.UPKEEP))
 def status(workspace: Workspace) -> Json:
     """Starts no daemon."""
-    from forge.config.settings import SettingsFile
-
-    home = Home()
-    return _state(home) | {"excluded": list(SettingsFile(home.settings).current().exclude)}
-
-
-def _state(home: Home) -> Json:
     try:
         found: Json = Client(start=False).call("status")
         return found
@@ -57,10 +50,12 @@ def _state(home: Home) -> Json:
             raise
         problems = [error.message] if error.code == "daemon_unavailable" else []
     from forge.actions.offline import snapshot
+    from forge.config.settings import SettingsFile
     from forge.events.log.read import head
     from forge.projections.catalog import require_current_views
     from forge.projections.health import health
 
+    home = Home()
     found = {"running": False, "pid": None, "socket": home.socket, "position": 0, "sources": [], "problems": []}
     if os.path.exists(home.database):
         with snapshot(home) as db:
@@ -71,7 +66,7 @@ def _state(home: Home) -> Json:
             else:
                 found |= health(db, transcript_folders())
     found["problems"] += problems
-    return found
+    return found | {"excluded": list(SettingsFile(home.settings).current().exclude)}
 
 
 @operation(command=Command("doctor", "check the settings, the daemon, the database and the hosts' links", Group.UPKEEP))

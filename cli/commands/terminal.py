@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
 from forge.actions.workspace import Workspace
 from forge.cli.parser import COMMANDS
@@ -12,18 +12,41 @@ from forge.events.operation import Cli, Command, Group, operation
 
 if TYPE_CHECKING:
     from forge.actions.consult.approval import ApprovalNeeded
+    from forge.projections.views.sessions import ShownSession
 
 _PATHS = {"FILE", "F", "PATH", "DIR", "WHAT"}
 
 
+class Overview(TypedDict):
+    sessions: int
+    all: bool
+    latest: "ShownSession | None"
+    lessons: int
+    candidates: int
+    waiting: int
+    paused: bool
+    problems: list[str]
+    next: str
+
+
 @operation(command=Command("overview", "say how things stand and what to do next; the default"))
-def overview(workspace: Workspace) -> Json:
+def overview(workspace: Workspace) -> Overview:
     from forge.cli.commands.service import status
 
-    found: Json = {"sessions": 0, "all": False, "latest": None, "lessons": 0, "candidates": 0, "waiting": 0}
+    found = Overview(
+        sessions=0,
+        all=False,
+        latest=None,
+        lessons=0,
+        candidates=0,
+        waiting=0,
+        paused=False,
+        problems=[],
+        next="forge-cli import",
+    )
     # A first daemon reads every transcript, which only a command that asks for it should set off.
     if not os.path.exists(Home().database):
-        return found | {"paused": False, "problems": [], "next": "forge-cli import"}
+        return found
     ask = workspace.ask
     if not (listed := ask("sessions", limit=1, own=True))["total"]:
         found["all"], listed = True, ask("sessions", limit=1, all=True, own=True)
@@ -32,12 +55,13 @@ def overview(workspace: Workspace) -> Json:
     found |= {"paused": bool(state.get("paused")), "problems": state["problems"]}
     found["waiting"] = len(ask("workflow/waiting", all=found["all"])["waiting"])
     if not state.get("importing"):  # Mining would wait for it.
-        found |= {name: ask(name, all=found["all"], limit=1)["counts"]["open"] for name in ("lessons", "candidates")}
+        for name in ("lessons", "candidates"):
+            found[name] = ask(name, all=found["all"], limit=1)["counts"]["open"]
     hooked = any(source["lastHookAt"] for source in state["sources"])
     return found | {"next": f"forge-cli {_most_useful(found, hooked)}"}
 
 
-def _most_useful(found: Json, hooked: bool) -> str:
+def _most_useful(found: Overview, hooked: bool) -> str:
     widely = " --all" * found["all"]
     wants = (
         (found["problems"], "doctor"),

@@ -4,25 +4,44 @@ from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from forge.actions.plans.archive import Archived
+    from forge.actions.plans.recording import Summary
     from forge.events.client.shapes import Json
     from forge.events.types.plans import PlanTask
+    from forge.plans.validation import Issue, Validation
     from forge.projections.plans.standing import Plan
-    from forge.projections.views.plans import History, Step
+    from forge.projections.views.plans import History, PlanVersion, Step
 
 _MARKS = {"completed": "√", "failed": "X", "skipped": "-", "pending": " ", "uncertain": "?"}
 
 
-def plan(result: Json) -> None:
-    action = result["action"]
-    if action == "validate":
-        verdict = "valid" if result["executable"] else "valid, with nothing to run" if result["valid"] else "not valid"
-        say(f"{result['name']} is {verdict}. Tasks: {progress_line(result['progress'])}")
-    elif action == "archive":
-        say(f"Archived to {result['archivePath']} ({result['outcome']})")
-        say(f"CHANGELOG.md has it under {result['version']}." if result["version"] else "CHANGELOG.md is unchanged.")
-    else:
-        _standing(result)
-    for issue in result.get("issues", ()):
+def plan_create(result: Summary) -> None:
+    say(f"Created {result['path']}")
+    plan(result)
+    _issues(result["issues"])
+
+
+def plan_update(result: Summary) -> None:
+    say(task_line(result["task"]))
+    plan(result)
+
+
+plan_reopen = plan_update
+
+
+def plan_validate(result: Validation) -> None:
+    verdict = "valid" if result["executable"] else "valid, with nothing to run" if result["valid"] else "not valid"
+    say(f"{result['name']} is {verdict}. Tasks: {progress_line(result['progress'])}")
+    _issues(result["issues"])
+
+
+def plan_archive(result: Archived) -> None:
+    say(f"Archived to {result['archivePath']} ({result['outcome']})")
+    say(f"CHANGELOG.md has it under {result['version']}." if result["version"] else "CHANGELOG.md is unchanged.")
+
+
+def _issues(issues: list[Issue]) -> None:
+    for issue in issues:
         say(f"{issue['type']}: {issue['message']}")
 
 
@@ -46,15 +65,11 @@ def task_line(task: PlanTask) -> str:
     return f"[{_MARKS[task['status']]}] {task['id']} {task['text']}" + (f" ({task['note']})" if task["note"] else "")
 
 
-def _standing(result: Json) -> None:
-    if result["action"] == "create":
-        say(f"Created {result['path']}")
-    if "task" in result:
-        say(task_line(result["task"]))
+def plan(result: Summary | PlanVersion) -> None:
     state = "an overview" if result["type"] == "overview" else f"{result['state']}, {progress_line(result['progress'])}"
     say(f"{result['name']}: {state}")
-    if "version" in result:
-        say(f"Version {result['version']} ({result['cause']}), {local_time(result['at'])}")
+    if version := result.get("version"):
+        say(f"Version {version} ({result.get('cause')}), {local_time(str(result.get('at')))}")
     if result["current"]:
         say(f"Current: {result['current']}")
     if result.get("tasks"):

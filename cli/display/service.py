@@ -21,7 +21,7 @@ def status(result: Json) -> None:
         say(f"Still reading transcripts: {importing['filesDone']} of {importing['files']} files are done.")
     if result.get("paused"):
         say("Recording is paused; `forge-cli resume` goes on.")
-    if result["excluded"]:
+    if result.get("excluded"):
         say(f"Not recorded: {', '.join(result['excluded'])}. `forge-cli exclude` says why.")
     if not result["position"]:
         say("Nothing is recorded yet; `forge-cli import` reads your history.")

@@ -1,10 +1,14 @@
+from __future__ import annotations
+
 from forge.cli.display.layout import bold, counted, local_time, say
-from forge.events.client.shapes import Json
 
-_FINDINGS = {"lessons": "recurring error", "candidates": "rewritten script"}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.cli.commands.terminal import Overview
+    from forge.events.client.shapes import Json
 
 
-def overview(result: Json) -> None:
+def overview(result: Overview) -> None:
     if latest := result["latest"]:
         where = "in other projects, none in this one" if result["all"] else "in this project"
         say(f"{counted(result['sessions'], 'session')} {where}.")
@@ -14,7 +18,8 @@ def overview(result: Json) -> None:
         say(f"Latest: {(latest['title'] or latest['id'])[:60]} ({about})")
     else:
         say("forge keeps a record of your coding agents' sessions. Nothing is recorded yet.")
-    if found := [counted(result[key], noun) for key, noun in _FINDINGS.items() if result[key]]:
+    findings = {"recurring error": result["lessons"], "rewritten script": result["candidates"]}
+    if found := [counted(number, noun) for noun, number in findings.items() if number]:
         say(f"Worth keeping: {' and '.join(found)}.")
     if result["waiting"]:
         say(f"Waiting for your approval: {counted(result['waiting'], 'stage')}.")

@@ -1,8 +1,16 @@
+from __future__ import annotations
+
 import json
 from typing import Any
 
 from forge.cli.display.layout import counted, say, verbatim
-from forge.events.client.shapes import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from forge.actions.workflows.gate import Decided
+    from forge.actions.workflows.notes import Journals, Stopped
+    from forge.actions.workflows.trust import Trust
+    from forge.events.client.shapes import Json
 
 _STATES = {
     "awaiting_approval": "It awaits approval: `forge-cli workflow approve`, or `reject` with a reason.",
@@ -14,31 +22,30 @@ _STATES = {
 _IDENTITY = ("status", "stage_", "failed_checker_", "remaining_checkers")
 
 
-def workflow(result: Json) -> None:
-    match result["action"]:
-        case "validate":
-            _validation(result)
-        case "check" | "complete":
-            _verdict(result)
-        case "journal":
-            for each in result["journals"]:
-                say(f"{each['index']:>3}  {each['title']}\n{_indented(each['journal'], 5)}")
-            if not result["journals"]:
-                say("No stage has a journal.")
-        case "approve" | "reject":
-            say(f"{'Approved' if result['approved'] else 'Rejected'} stage {result['index']}: {result['title']}")
-        case "trust" if result["trusted"]:
-            say("Agents may run this through MCP while these files stay as they are:")
-            say(_indented("\n".join(result["files"])))
-        case "trust":
-            say(f"{result['workflow']} is no longer trusted.")
-        case "stop":
-            say(f"Stopped run {result['run']} of {result['workflow']}.")
-        case _:
-            _run(result)
+def workflow_journal(result: Journals) -> None:
+    for each in result["journals"]:
+        say(f"{each['index']:>3}  {each['title']}\n{_indented(each['journal'], 5)}")
+    if not result["journals"]:
+        say("No stage has a journal.")
 
 
-def _validation(result: Json) -> None:
+def workflow_approve(result: Decided) -> None:
+    say(f"{'Approved' if result['approved'] else 'Rejected'} stage {result['index']}: {result['title']}")
+
+
+def workflow_trust(result: Trust) -> None:
+    if result["trusted"]:
+        say("Agents may run this through MCP while these files stay as they are:")
+        say(_indented("\n".join(result["files"])))
+    else:
+        say(f"{result['workflow']} is no longer trusted.")
+
+
+def workflow_stop(result: Stopped) -> None:
+    say(f"Stopped run {result['run']} of {result['workflow']}.")
+
+
+def workflow_validate(result: Json) -> None:
     if result["stages"]:
         say(f"{result['mission']}: {counted(result['total'], 'stage')}")
         _stages(result["stages"], None)
@@ -59,7 +66,7 @@ def _stages(stages: list[Json], current: int | None) -> None:
     say("\n".join(lines))
 
 
-def _run(result: Json) -> None:
+def workflow(result: Json) -> None:
     begun = {True: "Resumed ", False: "Started ", None: ""}[result.get("resumed")]
     say(f"{begun}{result['mission']} (run {result['run']}, in {result['workspace']})")
     if result.get("prompt"):
@@ -92,7 +99,7 @@ def _standing(result: Json) -> None:
         say(f"Warning: {warning}")
 
 
-def _verdict(result: Json) -> None:
+def workflow_check(result: Json) -> None:
     if result.get("complete"):
         say(f"Completed stage {result['completed']['index']}: {result['completed']['title']}")
         if task := result.get("planTask"):
@@ -107,6 +114,9 @@ def _verdict(result: Json) -> None:
         say(f"{blocked['message']}\n{blocked['nextAction']}")
     if result.get("complete"):
         _standing(result)
+
+
+workflow_complete, workflow_reject = workflow_check, workflow_approve
 
 
 def _details(verdict: Json) -> str:

@@ -1,7 +1,7 @@
 """The tools, as the declared operations make them."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 import msgspec
 from mcp_types import ToolAnnotations
@@ -47,6 +47,7 @@ class Offered(NamedTuple):
             for name, field in described["properties"].items():
                 field = field.pop("anyOf", [{}])[0] | field
                 field |= {"type": "string"} if "enum" in field else {}
+                field.get("items", {}).pop("maximum", None)
                 kept = (key for key in field if field[key] != _NO_REAL_BOUND)
                 properties.setdefault(name, {key: field[key] for key in kept if key != "default" or field[key]})
         properties.setdefault("session", {"type": "string", "description": "Default: yours"})
@@ -91,7 +92,10 @@ def _form(action: str, operation: Operation) -> Form:
 
 
 def _field(parameter: Parameter, mcp: Mcp) -> tuple[Any, ...]:
-    shape: Any = Annotated[mcp.shape or parameter.shape, msgspec.Meta(description=mcp.hint or None)]
+    shape = mcp.shape or parameter.shape
+    if get_args(shape) == (int, parameter.cli, mcp) and parameter.cli:  # a number with no bounds of its own
+        shape = Annotated[int, msgspec.Meta(ge=parameter.cli.least)]
+    shape = Annotated[shape, msgspec.Meta(description=mcp.hint or None)]
     if parameter.required or mcp.required:
         return parameter.name, shape
     default = parameter.default if isinstance(parameter.default, int | str) else None

@@ -155,7 +155,7 @@ def test_every_command_answers_with_one_json_document_on_an_empty_log(forge, mon
 def test_an_unforeseen_fault_is_one_json_document_too(fault, code, monkeypatch, capsys):
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("sys.argv", ["forge-cli", "status", "--json"])
-    monkeypatch.setattr("forge.cli.commands.service._state", Mock(side_effect=fault))
+    monkeypatch.setattr("forge.cli.commands.service.Client", Mock(side_effect=fault))
     with suppress(KeyError):
         assert main() == 1
     assert json.loads(capsys.readouterr().out)["error"]["code"] == code

@@ -58,6 +58,7 @@ def test_agents_get_only_the_parameters_that_are_meant_for_them(tool):
         ("skill_commit", {"name": "n", "description": "d", "body": "b", "bodyFile": "/etc/passwd"}),
         ("skill_tools", {"note": "for no tool"}),
         ("search", {"query": "q", "variables": {}}),
+        ("locate", {"query": "q", "limit": 0}),
     ],
 )
 def test_a_tool_refuses_what_is_not_in_its_schema(tool, arguments):
