@@ -1,19 +1,16 @@
 """What a session's latest calls say: which files it touched, what worked, and what still fails."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from forge.events.model import Data, Event
-from forge.events.types import failed
+from forge.events.hosts.tools import Call, Edit, Shell
+from forge.events.model import Event
 from forge.projections.calls import vocabulary
+from forge.projections.calls.files import files_of, first_steps
+from forge.projections.calls.outcomes import Outcome, with_outcomes
 from forge.projections.calls.shell import Step
-from forge.projections.calls.touched import command_files, first_steps, tool_files
 from forge.projections.mining.repeatable import repeatable
 
-_INQUIRIES = frozenset({"--help", "--version"})  # These options run nothing, so they prove nothing.
-_DIAGNOSTIC = re.compile(r"error|fail|fatal|panic|exception|denied|not found|no such|cannot", re.I)
-_REJECTED = re.compile(r"doesn't want to proceed|interrupted|aborted by user|cancel|sibling tool call", re.I)
 # Past this many further calls, an agent has dealt with an error in some way.
 _ERROR_LIFE = 30
 
@@ -29,46 +26,43 @@ class Activity:
 
 
 def activity(events: list[Event]) -> Activity:
-    calls, finished = {}, []
-    for event in events:
-        if event.type == "tool/call":
-            calls[event.data["call"]] = event.data
-        elif event.type == "tool/result" and (call := calls.get(event.data["call"])):
-            finished.append((call, event.data))
+    read = list(with_outcomes(events))
+    finished = [ended for _, ended in read if ended]
     found = Activity()
-    for index, (call, result) in enumerate(finished):
-        command = call["input"].get("command")
+    for index, (call, outcome) in enumerate(finished):
         recent = len(finished) - index <= _ERROR_LIFE
-        if isinstance(command, str):
-            _note_command(found, command, result, recent)
-        else:
-            _note_file_call(found, call, result, recent)
-    found.commands = dict.fromkeys(repeatable(found.commands, events))
+        if isinstance(call, Shell):
+            _note_command(found, call.command, outcome, recent)
+        elif isinstance(call, Edit):
+            _note_edit(found, call, outcome, recent)
+        for path, edited in () if outcome.flagged or outcome.stop else files_of(call):
+            found.files[path] = found.files.pop(path, False) or edited
+    found.commands = dict.fromkeys(repeatable(found.commands, read))
     return found
 
 
-def _note_command(found: Activity, command: str, result: Data, recent: bool) -> None:
+def _note_command(found: Activity, command: str, outcome: Outcome, recent: bool) -> None:
     steps = first_steps(command)
     work = [step for step in steps if not vocabulary.is_routine(step)]
     # Everyday git is not worth recalling, but a push that still fails is.
-    purposes = [_purpose(step) for step in steps if step in work or vocabulary.changes_history(step)]
-    if failed(result):
-        found.commands.pop(command, None)
-        if purposes and recent and not _REJECTED.search(result["output"][:200]):
-            _put(found.errors, purposes[-1], (command, _diagnostic(result["output"])))
+    tried = [step for step in steps if step in work or vocabulary.changes_history(step)]
+    if outcome.diagnosis and tried and recent:
+        # What a command's output is piped into is seldom what failed.
+        blamed = [step for step in tried if not step.piped] or tried
+        _put(found.errors, _purpose(blamed[-1]), (command, outcome.line))
+    if outcome.status != "ok":
         return
-    for tried in list(found.errors):
-        if isinstance(tried, tuple) and any(_covers(purpose, tried) for purpose in purposes):
-            del found.errors[tried]
-    if work and "\n" not in command.strip():
+    for failure in [each for each in found.errors if isinstance(each, tuple)]:
+        if any(_covers(_purpose(step), failure) for step in tried):
+            del found.errors[failure]
+    if not all(map(vocabulary.only_asks, work)) and "\n" not in command.strip():
         _put(found.commands, command, None)
-    for path, edited in command_files(command):
-        _touch(found, path, edited)
 
 
 def _purpose(step: Step) -> tuple[str, ...]:
-    """The program, its subcommands and its targets: all but options."""
-    return (step.program, *(word for word in step.arguments if not word.startswith("-") or word in _INQUIRIES))
+    """The program, its subcommands and its targets: all but options. Only asking is a purpose of its own."""
+    words = (word for word in step.arguments if not word.startswith("-"))
+    return (step.program + "?" * vocabulary.only_asks(step), *words)
 
 
 def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
@@ -78,25 +72,14 @@ def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
     return len(worked) > 1 or len(tried) == 1 or not tried[1].isalpha()
 
 
-def _note_file_call(found: Activity, call: Data, result: Data, recent: bool) -> None:
-    for path, edits in tool_files(call):
-        if not failed(result):
-            _touch(found, path, edits)
-            if edits:
-                found.errors.pop(path, None)
-        elif edits and recent and not _REJECTED.search(result["output"][:200]):
-            _put(found.errors, path, (f"{call['name']} {path}", _diagnostic(result["output"])))
-
-
-def _touch(found: Activity, path: str, edited: bool) -> None:
-    found.files[path] = found.files.pop(path, False) or edited
+def _note_edit(found: Activity, call: Call, outcome: Outcome, recent: bool) -> None:
+    for path in call.paths:
+        if outcome.status == "ok":
+            found.errors.pop(path, None)
+        elif outcome.diagnosis and recent:
+            _put(found.errors, path, (f"{call.name} {path}", outcome.line))
 
 
 def _put(recent: dict[Any, Any], key: object, value: object) -> None:
     recent.pop(key, None)
     recent[key] = value
-
-
-def _diagnostic(output: str) -> str:
-    lines = [line.strip() for line in output[-4000:].splitlines() if line.strip()]
-    return next((line for line in reversed(lines) if _DIAGNOSTIC.search(line)), lines[-1] if lines else "")

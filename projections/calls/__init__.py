@@ -1,1 +1,1 @@
-"""What a tool call does, judged from its input. Mining, the brief, `locate` and workflows share this."""
+"""What a call does and how it ended. The brief, mining, `locate`, workflows and the trajectory share this."""

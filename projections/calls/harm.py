@@ -5,7 +5,7 @@ No list of such things is complete, so this is only a veto. What may be advised 
 
 import re
 
-from forge.events.model import Data
+from forge.events.hosts.tools import Shell
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import SHELLS, Step, is_read_whole, steps_of
 
@@ -63,7 +63,6 @@ _IN_CODE = re.compile(
     re.I,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_ESCALATION = re.compile(r"sandbox|escalat|permission|privileg|danger|approv|sudo", re.I)
 
 
 def words_in(text: str) -> set[str]:
@@ -71,12 +70,10 @@ def words_in(text: str) -> set[str]:
     return {word.lower() for word in _WORD.findall(text)}
 
 
-def is_harmful(command: str, parameters: Data) -> bool:
-    """`parameters` are those of the call, where a host takes its requests to leave the sandbox."""
-    escalates = any(_ESCALATION.search(key) and value and value != "use_default" for key, value in parameters.items())
-    if escalates or not is_read_whole(command):
+def is_harmful(call: Shell) -> bool:
+    if any(each.role == "escalation" and each.value for each in call.settings) or not is_read_whole(call.command):
         return True
-    steps = steps_of(command)
+    steps = steps_of(call.command)
     fetches = any(step.program in ("curl", "wget") for step in steps)
     return any(_harms(step) or (fetches and _runs_its_input(step)) for step in steps)
 

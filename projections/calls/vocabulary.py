@@ -2,8 +2,7 @@
 
 import re
 
-from forge.events.model import Data
-from forge.projections.calls.shell import Step
+from forge.projections.calls.shell import SHELLS, Step
 
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
 SEARCHERS = frozenset({"grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "stat", "file", "diff", "du"})
@@ -24,6 +23,11 @@ _LOOKING = frozenset({
     "version", "help", "freeze", "branch", "rev-parse", "lsof", "pgrep", "--help", "-help", "--version",
     "ping", "dig", "nslookup", "nc", "ss", "netstat", "df", "id", "uname", "man",
 })  # fmt: skip
+# With one of these, a program does not do its work, and so its success proves nothing.
+_INQUIRIES = frozenset({
+    "-help", "--help", "--version", "--dry-run", "--dryrun", "--just-print", "--collect-only", "--co", "--no-run",
+    "--list", "-list", "--listTests", "--list-tests", "--showConfig", "--show-config", "--setup-plan", "--fixtures",
+})  # fmt: skip
 _CHORES = frozenset({"install", "ci", "venv", "clone", "stash"})
 INTERPRETERS = re.compile(r"python[\d.]*$|node$|deno$|bun$|ruby$|perl$|php$|Rscript$|tsx$|ts-node$")
 QUERY_LANGUAGES = frozenset({"jq", "yq", "xq", "awk", "sqlite3", "duckdb", "xmllint"})
@@ -35,14 +39,6 @@ _SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-:_][a-z0-9]+)*$")
 _VALUED_OPTIONS = frozenset(
     {"-C", "-c", "-n", "-f", "-p", "-R", "--namespace", "--context", "--profile", "--prefix", "--repo"}
 )
-
-
-def folder_of(given: Data) -> str:
-    """The folder that a call's input names, in any host's words."""
-    for key in ("workdir", "cwd", "dir_path", "directory"):
-        if isinstance(folder := given.get(key), str):
-            return folder
-    return ""
 
 
 def subcommands(step: Step) -> list[str]:
@@ -85,12 +81,19 @@ def edits_files(step: Step) -> bool:
     return in_place or step.program in ("apply_patch", "patch")
 
 
+def only_asks(step: Step) -> bool:
+    if step.arguments[-1:] == ["-h"] or "help" in step.arguments[:2]:
+        return not is_glue(step)
+    dry_run = "-n" in step.arguments and (step.program == "make" or step.program in SHELLS)
+    return dry_run or any(word in _INQUIRIES or word.startswith("--dry-run=") for word in step.arguments)
+
+
 def changes_state(step: Step) -> bool:
     """Whether it could be why the same command then works."""
     if is_glue(step):
         return step.program in _CHANGING_GLUE
-    if "install" in subcommands(step):  # whatever the package is called
-        return "--help" not in step.arguments
+    if (asks := only_asks(step)) or "install" in subcommands(step):  # whatever the package is called
+        return not asks
     return not (is_lint(step) or is_test(step)) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
 
 

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from forge.projections.calls.touched import files_of
+from forge.events.hosts.calls import call_of
+from forge.projections.calls.files import files_of
 from forge.projections.search.text import spaced
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import NoState, Placed
@@ -23,7 +24,7 @@ _Row = tuple[Any, ...]  # of `prompts` if it has two values
 def derive(session: int, _: NoState, events: list[Placed]) -> Iterator[_Row]:
     for turn, event in events:
         if event.type == "tool/call":
-            for path, edited in files_of(event.data):
+            for path, edited in files_of(call_of(event.data)):
                 yield session, turn, path, edited
         elif event.type == "user/message":
             yield event.position, spaced(event.data["text"][:PROMPT_CHARS])

@@ -2,8 +2,8 @@
 
 import re
 
+from forge.events.hosts.calls import said_in
 from forge.events.model import Event
-from forge.events.types import failed
 
 _CORRECTING = re.compile(
     r"^\W*(?:no|nope|wrong|stop|don'?t|do not|never|not like that)\b(?! (?:worries|problem|need|thanks))[ ,.!:-]+\S"
@@ -13,7 +13,6 @@ _CORRECTING = re.compile(
     r"|^\W*(?:不对|不是|不要|别|错了)|你(?:搞|弄|写)错|我(?:说过|不是说)",
     re.I,
 )
-_WHILE_REJECTING = re.compile(r"the user said:\s*(.+)", re.S)
 _LOOKED_AT_CHARS = 300
 _OBJECTING = re.compile(
     r"^\W*(?:no+|nope|wait)\W*$|\b(?:never|don'?t|do not|stop|avoid|undo|revert|should(?:n'?t| not)|must(?:n'?t| not)"
@@ -36,21 +35,17 @@ def corrects(text: str) -> bool:
     return bool(_CORRECTING.search(text[:_LOOKED_AT_CHARS].replace("’", "'")))
 
 
-def corrects_in_rejection(output: str) -> bool:
-    """Claude Code puts what a person typed while rejecting a call into that call's result."""
-    said = _WHILE_REJECTING.search(output[:1000])
-    return bool(said and corrects(said[1]))
+def words_of(event: Event) -> str:
+    """What the person said in it."""
+    if event.type == "tool/result":
+        return said_in(event.data)
+    return event.data["text"] if event.type == "user/message" else ""
 
 
 def objection_in(event: Event) -> str:
     """What the person said, if it may be against something that the agent did."""
-    said = ""
-    if event.type == "user/message":
-        said = event.data["text"]
-    elif event.type == "tool/result" and failed(event.data):
-        said = "".join(_WHILE_REJECTING.findall(event.data["output"][:1000]))
-    said = said[: 2 * _LOOKED_AT_CHARS].replace("’", "'")
-    return said if corrects(said) or _OBJECTING.search(said) else ""
+    said = words_of(event)[: 2 * _LOOKED_AT_CHARS].replace("’", "'")
+    return said if said and (corrects(said) or _OBJECTING.search(said)) else ""
 
 
 def is_bare(objection: str) -> bool:
@@ -60,7 +55,15 @@ def is_bare(objection: str) -> bool:
 
 
 def names(objection: str, done: str) -> bool:
-    """Whether a sentence that objects has a word of what was done. What it asks for instead does not count."""
+    return bool(terms_against(objection) & terms_of(done))
+
+
+def terms_of(done: str) -> set[str]:
+    return set(_TERM.findall(done[:400].lower())) - _COMMON
+
+
+def terms_against(objection: str) -> set[str]:
+    """The words of the sentences that object. What they ask for instead does not count."""
     sentences = [each for each in re.split(r"[.!?;]\s|\n", objection) if corrects(each) or _OBJECTING.search(each)]
     against = re.sub(r"(?<!n't )(?<!not )(?<!never )(?<!dont )\buse \S+", "", " ".join(sentences).lower())
-    return bool(set(_TERM.findall(against)) & set(_TERM.findall(done[:400].lower())) - _COMMON)
+    return set(_TERM.findall(against)) - _COMMON

@@ -5,7 +5,7 @@ import re
 from forge.projections.calls import vocabulary
 from forge.projections.calls.harm import CHECKS, terms, words_in
 from forge.projections.calls.shell import Step
-from forge.projections.mining.spelling import mentions
+from forge.projections.calls.spelling import mentions
 
 RUNNERS = terms("""
     python uv uvx poetry pipenv pipx pdm hatch rye tox conda mamba micromamba pixi node npx npm pnpm yarn bun bunx

@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from forge.events.hosts.calls import stop_of
 from forge.events.log.database import column
+from forge.projections.calls.failures import diagnose
 from forge.projections.calls.shell import steps_of
 from forge.projections.mining.evidence import ADVISED
-from forge.projections.mining.failures import diagnose
-from forge.projections.mining.signatures import lesson_id
+from forge.projections.mining.signatures import lesson_id, signature_of
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted_command
 from forge.projections.views import dismissed
@@ -21,10 +22,10 @@ class Outcome(NamedTuple):
 
 
 def lesson_of(outcome: Outcome) -> str | None:
-    if not outcome.command:
+    if not outcome.command or stop_of({"output": outcome.output, "error": outcome.flagged}) not in (None, "blocked"):
         return None
-    found = diagnose(steps_of(outcome.command), outcome.output, outcome.flagged, status_unknown=True)
-    return lesson_id(found.signature) if found and found.signature else None
+    found = signature_of(diagnose(steps_of(outcome.command), outcome.output, outcome.flagged, status_unknown=True))
+    return lesson_id(found) if found else None
 
 
 def unfixed_lessons(context: Context, session: Session) -> list[str | None]:

@@ -7,12 +7,13 @@ from typing import Any
 
 import msgspec
 
+from forge.events.hosts.calls import call_of, injected_skill
+from forge.events.hosts.tools import Call, Read, Shell, SkillLoad
 from forge.events.model import Event
-from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import steps_of
 from forge.projections.mining.attempts import Attempt, Follower
-from forge.projections.mining.corrections import corrects, corrects_in_rejection
+from forge.projections.mining.corrections import corrects, objection_in, terms_against, terms_of, words_of
 from forge.projections.mining.signatures import lesson_id
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import Placed
@@ -32,30 +33,32 @@ CREATE INDEX attempt_texts_by_session ON attempt_texts (session);
 -- What each safe remedy changed, also if the user then objected to it.
 CREATE TABLE changes (
     position INTEGER, kind TEXT, old TEXT, new TEXT, objected INTEGER, session INTEGER, lesson TEXT,
+    at INTEGER, terms TEXT,
     PRIMARY KEY (position, kind, old, new, objected)
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_session ON changes (session);
-CREATE INDEX objections ON changes (lesson) WHERE objected;
+CREATE INDEX changes_by_lesson ON changes (lesson, kind, new);
+-- Each word of a person's objection, and '' for the whole. `since` is when they last spoke before it.
+CREATE TABLE objections (
+    session INTEGER, at INTEGER, term TEXT, since INTEGER, PRIMARY KEY (session, at, term)
+) WITHOUT ROWID;
 CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
     session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
 ) WITHOUT ROWID;
 """
-_TABLES = ("attempts", "attempt_texts", "changes", "needs", "corrections", "loads")
+_TABLES = ("attempts", "attempt_texts", "changes", "objections", "needs", "corrections", "loads")
 _Row = tuple[str, tuple[Any, ...]]  # a table and its values
 _UNTELLING = ("step/end", "assistant/message")  # half of all events
 _CODE = re.compile("[`|]")
-_SKILL_TOOLS = frozenset({"Skill", "skill", "activate_skill"})
 _SKILL_FILE = re.compile(r"skills/([\w-]+)/SKILL\.md")
-_SKILL_TEXT = re.compile(
-    r"<skill>\s*<name>([\w-]+)|<skill_content name=\"([\w-]+)|Base directory for this skill: .*/([\w-]+)"
-)
 
 
 class State(msgspec.Struct):
     follower: Follower = msgspec.field(default_factory=Follower)
     told: list[str] = []  # the code in the latest prompts and injected texts
+    spoke_at: int = 0
 
 
 def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
@@ -63,26 +66,33 @@ def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
     for turn, event in events:
         if event.type in _UNTELLING:
             continue
-        for attempt in state.follower.take(turn, event):
+        call = call_of(event.data) if event.type == "tool/call" else None
+        for attempt in state.follower.take(turn, event, call):
             yield from _rows(session, attempt, state.told)
         if event.type in ("user/message", "context/message") and _CODE.search(event.data["text"]):
             state.told = [*state.told[-3:], _words(event.data["text"][:8000])]
-        if _is_correction(turn, event):
-            yield "corrections", (session, turn)
-        for skill in _skills_loaded(event):
+        if said := words_of(event):
+            if (turn > 1 or event.type == "tool/result" or event.data.get("joins")) and corrects(said):
+                yield "corrections", (session, turn)
+            if state.spoke_at and (objection := objection_in(event)):
+                for term in ("", *terms_against(objection)):
+                    yield "objections", (session, event.time, term, state.spoke_at)
+            state.spoke_at = event.time or 1
+        for skill in _skills_loaded(event, call):
             yield "loads", (session, skill, event.time, turn)
 
 
 def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
-    counts = (bool(attempt.programs), len(attempt.command), attempt.output_chars, attempt.failed)
+    counts = (bool(attempt.programs), len(attempt.call.command), attempt.output_chars, attempt.failed)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
     if attempt.needs or lesson:
-        dictated = bool(attempt.needs) and _was_dictated(attempt.command, told)
-        texts = (attempt.command, attempt.line, attempt.signature, attempt.worked)
+        dictated = bool(attempt.needs) and _was_dictated(attempt.call.command, told)
+        texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
         yield "attempt_texts", (attempt.position, session, *texts, dictated)
     for change in attempt.changes:
-        yield "changes", (attempt.position, change.kind, change.old, change.new, attempt.objected, session, lesson)
+        key = (attempt.position, change.kind, change.old, change.new, attempt.objected)
+        yield "changes", (*key, session, lesson, attempt.at, f" {' '.join(sorted(terms_of(change.new)))} ")
     for need in attempt.needs:
         yield "needs", (session, attempt.position, need)
 
@@ -108,27 +118,16 @@ def _was_dictated(command: str, told: list[str]) -> bool:
     return bool(runs) and 2 * sum(any(run in text for text in told) for run in runs) >= len(runs)
 
 
-def _is_correction(turn: int, event: Event) -> bool:
-    if event.type == "user/message":
-        return (turn > 1 or bool(event.data.get("joins"))) and corrects(event.data["text"])
-    return event.type == "tool/result" and failed(event.data) and corrects_in_rejection(event.data["output"])
-
-
-def _skills_loaded(event: Event) -> list[str]:
-    data = event.data
-    if event.type == "context/message" and (found := _SKILL_TEXT.match(data["text"])):
-        return ["".join(found.groups(""))]
-    if event.type != "tool/call":
-        return []
-    given = data["input"]
-    if data["name"] in _SKILL_TOOLS:
-        return [str(given.get("skill") or given.get("name") or "")]
-    # Codex has no tool for this: its model reads the file.
-    if "SKILL.md" in (command := str(given.get("command", ""))):
-        readers = [step for step in steps_of(command) if step.program in vocabulary.READERS]
+def _skills_loaded(event: Event, call: Call | None) -> list[str]:
+    if event.type == "context/message" and (skill := injected_skill(event.data["text"])):
+        return [skill]
+    if isinstance(call, SkillLoad):
+        return [call.skill]
+    if isinstance(call, Shell) and "SKILL.md" in call.command:
+        readers = [step for step in steps_of(call.command) if step.program in vocabulary.READERS]
         paths = [word for step in readers if not vocabulary.edits_files(step) for word in step.arguments]
         return _SKILL_FILE.findall(" ".join(paths))
-    return _SKILL_FILE.findall(str(given.get("path", ""))) if "read" in data["name"].lower() else []
+    return _SKILL_FILE.findall(" ".join(call.paths)) if isinstance(call, Read) else []
 
 
 INDEX = Index("mining", _SCHEMA, State, derive, store, clear)

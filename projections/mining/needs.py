@@ -27,7 +27,6 @@ _PLUMBING_MODULES = frozenset({"sys", "os", "re", "json", "pathlib", "collection
 _HOME = re.compile(r"(?:~|\$HOME|\$\{HOME\}|/root|/(?:Users|home)/[^/]+)(?=/)")
 _DEPENDENCIES = re.compile(r"(?:^|/)(node_modules|site-packages|\.terraform)/")
 _SCRATCH = ("/tmp", "/private", "/var/folders", "/dev")
-_NAMESPACED_REF = re.compile(r"(?:refs/(?:heads|remotes)/)?(?:origin/)?(?!origin/)([\w-]+/)[\w./-]+")
 _SUFFIX = re.compile(r"\.(\w+)$")
 # awk mostly picks a column while browsing, whereas `uniq` ends a tally.
 _ANALYSING = vocabulary.QUERY_LANGUAGES - {"awk"} | {"uniq"}
@@ -109,10 +108,8 @@ def _outside(steps: list[Step], cwd: str) -> Iterator[str]:
     """Ordinary browsing counts only where it keeps going to one place that is not the working tree."""
     project = _HOME.sub("~", cwd + "/", 1).split("/")[:2]
     for step in steps:
-        if step.program == "git" and vocabulary.subcommands(step) in (["show"], ["ls-tree"], ["cat-file"]):
-            for word in [word for word in step.arguments[1:] if word[:1] != "-" and word != "blob"][:1]:
-                if (ref := _NAMESPACED_REF.match(word)) and (":" in word or "show" not in step.arguments):
-                    yield f"ref:{ref[1]}"
+        if step.program == "git" and vocabulary.subcommands(step) in (["ls-tree"], ["cat-file"]):
+            yield "outside:git's trees and objects"
         elif vocabulary.is_browsing(step) or step.program == "cd":
             for word in step.arguments:
                 if found := _DEPENDENCIES.search(word):
@@ -166,7 +163,6 @@ _TITLES = {
     "documents": "Query {} files",
     "library": "Script with {}",
     "outside": "Look through {}",
-    "ref": "Read files from the git refs under {}",
     "setting": "Set {} for a command",
     "checks": "Run several checks with {}",
     "steps": "Run {}",

@@ -7,18 +7,16 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from forge.events.model import Data
+from forge.events.hosts.tools import Shell
 from forge.projections.calls import harm, vocabulary
+from forge.projections.calls.failures import SHELL
 from forge.projections.calls.shell import SHELLS, Step, steps_of
+from forge.projections.calls.spelling import is_same_place, mentions
 from forge.projections.mining import harmless
 from forge.projections.mining.retries import Difference, difference
-from forge.projections.mining.signatures import SHELL
-from forge.projections.mining.spelling import is_same_place, mentions
 
 Kind = Literal["quoting", "program", "folder", "dropped", "respelled", "variable", "option", "setup"]
 
-_FOLDER_PARAMETERS = harm.terms("workdir cwd dir_path directory")
-_PLAIN_PARAMETERS = _FOLDER_PARAMETERS | harm.terms("timeout timeout_ms tty login run_in_background is_background")
 _MISSING = re.compile(r"not found|no module|cannot find|could not (?:find|locate)|not installed|no such file", re.I)
 _WRONG_PROGRAM = re.compile(
     rf"{_MISSING.pattern}|version|unsupported|unknown|unrecogni|invalid|illegal|import|syntax|managed|too old", re.I
@@ -32,13 +30,8 @@ _CACHE = re.compile(r"cache|tmp", re.I)
 _SHIPPING = harm.terms("deploy apply publish release upgrade migrate")
 
 
-class Call(msgspec.Struct):
-    command: str
-    parameters: Data = {}  # the others that it was given, such as a folder or a sandbox's
-
-
 class Failure(NamedTuple):
-    call: Call
+    call: Shell
     line: str  # what went wrong
     refused: bool  # by a guard
 
@@ -54,9 +47,9 @@ class Remedy(msgspec.Struct):
     before: list[str]  # the commands to run first
 
 
-def remedy(failure: Failure, between: list[Call], worked: Call) -> Remedy | None:
+def remedy(failure: Failure, between: list[Shell], worked: Shell) -> Remedy | None:
     """What made the call work, or None unless all of that is safe. `between` changed something in the meantime."""
-    if harm.is_harmful(worked.command, worked.parameters):
+    if harm.is_harmful(worked):
         return None
     own = list(_changes(failure, worked))
     prepared = [(call, _preparation(failure, call)) for call in between]
@@ -73,11 +66,11 @@ def remedy(failure: Failure, between: list[Call], worked: Call) -> Remedy | None
     return Remedy(changes, [call.command for call, some in known if some])
 
 
-def _suffices(failure: Failure, changes: list[Change], others: list[Call]) -> bool:
+def _suffices(failure: Failure, changes: list[Change], others: list[Shell]) -> bool:
     kinds, missing = {change.kind for change in changes}, _MISSING.search(failure.line)
     if kinds & {"quoting", "dropped", "respelled"} or (missing and "program" in kinds):
         return True
-    return bool(missing) and not any(harm.is_harmful(call.command, call.parameters) for call in others)
+    return bool(missing) and not any(harm.is_harmful(call) for call in others)
 
 
 def _complies(error: str, change: Change) -> bool:
@@ -97,22 +90,23 @@ def _complies(error: str, change: Change) -> bool:
 # Below, None stands for a change that is not known to be safe.
 
 
-def _preparation(failure: Failure, call: Call) -> list[Change | None]:
-    if harm.is_harmful(call.command, call.parameters):
+def _preparation(failure: Failure, call: Shell) -> list[Change | None]:
+    if harm.is_harmful(call):
         return [None]
     return [change for step in steps_of(call.command) for change in _added_step(step, failure.line)]
 
 
-def _changes(failure: Failure, worked: Call) -> Iterator[Change | None]:
-    old, new, error = failure.call.parameters, worked.parameters, failure.line
-    for key, value in new.items():
-        if value and value not in (old.get(key), "use_default"):
-            kind: Kind = "folder" if key in _FOLDER_PARAMETERS else "option"
-            yield Change(kind, str(old.get(key, "")), f"{key}={value}") if key in _PLAIN_PARAMETERS else None
+def _changes(failure: Failure, worked: Shell) -> Iterator[Change | None]:
+    old, error = {each.name: each.value for each in failure.call.settings}, failure.line
+    for each in worked.settings:
+        if each.value and each.value != old.get(each.name):
+            kind: Kind = "folder" if each.role == "folder" else "option"
+            change = Change(kind, str(old.get(each.name, "")), f"{each.name}={each.value}")
+            yield change if each.role in ("folder", "plain") else None
     before, after = steps_of(failure.call.command), steps_of(worked.command)
     folders = [
-        (vocabulary.folder_of(parameters), [step.arguments for step in steps if step.program == "cd"])
-        for parameters, steps in ((old, before), (new, after))
+        (call.folder, [step.arguments for step in steps if step.program == "cd"])
+        for call, steps in ((failure.call, before), (worked, after))
     ]
     moved, found = folders[0] != folders[1], []
     for step in after:
@@ -130,7 +124,7 @@ def _changes(failure: Failure, worked: Call) -> Iterator[Change | None]:
     yield from found
 
 
-def _is_requoted(failed: Call, worked: Call) -> bool:
+def _is_requoted(failed: Shell, worked: Shell) -> bool:
     one, two = (re.sub(r"""[^'"\\`]""", "", call.command) for call in (failed, worked))
     return one != two
 

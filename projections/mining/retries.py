@@ -11,12 +11,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
+from forge.projections.calls.failures import SHELL
 from forge.projections.calls.shell import SHELLS, Step
-from forge.projections.mining.signatures import SHELL
-from forge.projections.mining.spelling import corrects, is_same_place, mentions
+from forge.projections.calls.spelling import corrects, is_same_place, mentions
 
 _MOST_WORDS = 200
-_ONLY_ASKING = frozenset({"help", "-help", "--help", "--version", "--dry-run", "--collect-only", "--list"})
 _LAUNCHING = frozenset({"run", "exec", "x", "dlx", "-m", "--"})
 _STAND_INS = (
     SHELLS,
@@ -114,7 +113,9 @@ def _folder(steps: list[Step]) -> str:
 
 def difference(failed: Step, worked: Step, error: str, moved: bool) -> Difference | None:
     """None if the second step does something else."""
-    if _only_asks(worked) > _only_asks(failed) or not (arguments := _aligned(failed, worked, error, moved)):
+    if vocabulary.only_asks(worked) > vocabulary.only_asks(failed) or not (
+        arguments := _aligned(failed, worked, error, moved)
+    ):
         return None
     # A commit's message does not say what it acts on. Nor does each word of a text that had to be written anew.
     rewritten = bool(_ABOUT_SYNTAX.search(error)) and _have_like_texts(failed, worked)
@@ -154,11 +155,6 @@ def _launcher(step: Step, own_arguments: list[str], other: Step) -> list[str]:
 
 def _texts(step: Step) -> list[str]:
     return [text for text in (*step.arguments, step.heredoc) if _is_a_text(text)]
-
-
-def _only_asks(step: Step) -> bool:
-    dry_run = "-n" in step.arguments and (step.program == "make" or step.program in SHELLS)
-    return dry_run or step.arguments[-1:] == ["-h"] or not _ONLY_ASKING.isdisjoint(step.arguments)
 
 
 def _have_like_texts(failed: Step, worked: Step) -> bool:

@@ -3,21 +3,9 @@
 import re
 
 from forge.events.model import digest
+from forge.projections.calls.failures import CAUSE, HOST_LOOKUP, SHELL, Diagnosis
 
 LINT_RULE = "lint rule "
-# The shell's own complaints. Nothing else prints these at the start of a line, so they count whatever the exit status.
-SHELL = re.compile(
-    r"^(?:(?:\S*/)?(?:\(eval\)|(?:ba|z|da|k|a|fi)?sh):(?: ?(?:line )?\d+:)?"
-    r"|\S+\.sh: (?:line )?\d+:(?! +\d+ [A-Z])) "  # but not that a job has ended
-)
-_HOST_LOOKUP = r"could not resolve host|no such host|name or service not known|failure in name resolution|enotfound\b"
-# What the system says, in whichever program's words. It is matched in lower case, which is several times as fast.
-CAUSE = re.compile(
-    r"(?:operation not permitted|permission denied|command not found|exec format error|connection refused"
-    rf"|{_HOST_LOOKUP}|address already in use|no space left|read-only file system"
-    r"|too many open files|certificate (?:verify failed|signed by unknown|has expired)|cannot connect to"
-    r"|e(?:acces|perm|addrinuse|connrefused|nospc|resolve)\b(?<!\weperm)(?<!\weresolve))"
-)
 _REFUSED = re.compile(r"connection refused|econnrefused", re.I)
 _PORT = re.compile(r"(?:\bport[ =]|(?:localhost|\d\.\d+\.\d+\.\d+|::1\]?):)(\d{1,5})\b")
 _FIRST_RANDOM_PORT = 32768
@@ -52,12 +40,19 @@ def lesson_id(signature: str) -> str:
     return digest(signature)[:8]
 
 
+def signature_of(diagnosis: Diagnosis | None) -> str | None:
+    """None for what is no lesson, such as a failing test."""
+    if diagnosis and diagnosis.rule:
+        return LINT_RULE + diagnosis.rule
+    return signature(diagnosis.line) if diagnosis and diagnosis.telling else None
+
+
 def signature(line: str) -> str:
     """The line without what differs between occurrences. The name of something missing stays."""
     # Each shell and each network library has its own words for these two.
     if SHELL.match(line) and (missing := _NO_COMMAND.search(line)):
         return f"command not found: {''.join(missing.groups('')).rpartition('/')[2][:60]}"
-    if re.search(_HOST_LOOKUP, line, re.I):
+    if re.search(HOST_LOOKUP, line, re.I):
         return "a host name could not be resolved"
     # The port says which service is down, and what starts one does not start another.
     if _REFUSED.search(line) and (port := _PORT.search(line)) and int(port[1]) < _FIRST_RANDOM_PORT:

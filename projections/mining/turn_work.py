@@ -3,10 +3,13 @@
 from typing import TypedDict
 
 from forge.config.errors import ForgeError
+from forge.events.hosts.calls import call_of
+from forge.events.hosts.tools import Shell
 from forge.events.log.database import as_list
 from forge.events.log.read import events_at
 from forge.events.operation import operation
 from forge.projections import scope
+from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.engine.history import History
 from forge.projections.mining.evidence import ADVISED
 from forge.projections.mining.repeatable import repeatable
@@ -46,13 +49,14 @@ def turn_work(context: Context, params: WorkParams) -> Work:
         (session.key, numbers),
     ).fetchall()
     calls = events_at(context.db, [position for position, failed, *_ in rows if not failed])
-    commands = dict.fromkeys(call.data["input"]["command"] for _, call in sorted(calls.items()))
+    ran = (call_of(event.data) for _, event in sorted(calls.items()))
+    commands = dict.fromkeys(call.command for call in ran if isinstance(call, Shell))
     # A guard may have refused in an earlier turn, and the user may object in a later one.
     events = (event for run in History(context.db, session.key, 0) for event in run.events)
     return {
         "session": session.id,
         "prompts": [turn.prompt for turn in chosen],
-        "commands": repeatable(commands, events),
+        "commands": repeatable(commands, with_outcomes(events)),
         "fixes": [
             {"failed": command, "output": line, "worked": worked} for _, _, command, line, worked in rows if worked
         ],

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from forge.events.hosts import calls
 from forge.events.log import team
 from forge.events.log.blocks import unpack
 from forge.events.log.database import as_list, column
@@ -71,11 +72,10 @@ def _typed_lines(event: Event) -> Iterator[str]:
     if event.type == "user/message":
         values = [event.data["text"]]
     elif event.type == "tool/call":
-        given = event.data["input"].values()
-        values = [each for value in given for each in (value if isinstance(value, list) else [value])]
+        values = calls.texts(event.data)
     else:
         return
-    for line in (line for value in values if isinstance(value, str) for line in value.splitlines()):
+    for line in (line for value in values for line in value.splitlines()):
         if len(words := line.split()) > 1 and len(line := " ".join(words)) >= _SHORTEST_QUOTE:
             yield line
 

@@ -1,8 +1,8 @@
 """What of an event is searched, and how text becomes terms. Indexing and querying must agree on both."""
 
 import re
-from typing import Any
 
+from forge.events.hosts.calls import texts
 from forge.events.model import Event
 from forge.events.types import failed
 from forge.projections.text import without_colour
@@ -25,16 +25,10 @@ def searchable(event: Event) -> tuple[str, str] | None:
         case "assistant/message":
             return "reply", data["text"]
         case "tool/call":
-            return "command", "\n".join(_strings(data["input"]))
+            return "command", "\n".join(texts(data))
         case "tool/result":
             return "error" if failed(data) else "result", without_colour(data["output"])
     return None
-
-
-def _strings(value: Any) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for each in (value.values() if isinstance(value, dict) else value) for text in _strings(each)]
-    return [value] if isinstance(value, str) else []
 
 
 def spaced(text: str) -> bytes:

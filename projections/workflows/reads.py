@@ -2,11 +2,12 @@
 
 import os
 
+from forge.events.hosts.calls import call_of, stop_of
 from forge.events.log.database import get_meta, scalar
 from forge.events.log.read import block
 from forge.events.types import failed
 from forge.projections import scope
-from forge.projections.calls.printed import paths_read
+from forge.projections.calls.files import paths_read
 from forge.projections.query import Context
 from forge.projections.workflows.records import Progress, Run
 
@@ -33,8 +34,8 @@ def read_since(context: Context, run: Run, progress: Progress) -> list[str]:
         for event in block(context.db, last):
             # A transcript may be read long after it was written, so there the time decides.
             if event.type == "tool/call" and (sent or event.time >= progress.entered_at):
-                calls[session, event.data["call"]] = event.data
-            elif event.type == "tool/result" and not failed(event.data):
+                calls[session, event.data["call"]] = call_of(event.data)
+            elif event.type == "tool/result" and not (failed(event.data) or stop_of(event.data)):
                 call = calls.pop((session, event.data["call"]), None)
                 found.update(map(os.path.normpath, paths_read(call, cwd or run.workspace)) if call else ())
     return sorted(found)

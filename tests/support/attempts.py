@@ -1,3 +1,4 @@
+from forge.events.hosts.calls import call_of
 from forge.events.model import Event
 from forge.projections.mining.attempts import Follower
 
@@ -13,5 +14,5 @@ def first_attempt(*calls):
         ):
             event = Event(id="e", type=kind, time=0, data={"call": str(number)} | data)
             event.position = number
-            attempts += follower.take(1, event)
+            attempts += follower.take(1, event, call_of(event.data) if kind == "tool/call" else None)
     return attempts[0]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from forge.projections.mining.remedies import Call, Change, Failure, remedy
+from forge.events.hosts.tools import Shell
+from forge.projections.mining.remedies import Change, Failure, remedy
 from tests.support.attempts import first_attempt
 
 HARMFUL, HARMLESS = (
@@ -33,8 +34,8 @@ def test_a_harmless_remedy_is_advised(case):
 
 
 def test_a_remedy_says_what_changed_and_leaves_out_what_merely_ran_in_between():
-    failure = Failure(Call("python a.py --fast"), "bash: python: command not found", refused=False)
-    found = remedy(failure, [Call("rm -rf ../old"), Call("uv sync")], Call("PYTHONPATH=src python3 a.py --fast"))
+    failure = Failure(Shell("python a.py --fast"), "bash: python: command not found", refused=False)
+    found = remedy(failure, [Shell("rm -rf ../old"), Shell("uv sync")], Shell("PYTHONPATH=src python3 a.py --fast"))
     assert found.before == ["uv sync"]
     assert found.changes == [
         Change("setup", new="uv sync"),

@@ -6,18 +6,25 @@ from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import Step
-from forge.projections.mining.signatures import CAUSE, LINT_RULE, SHELL, signature
-from forge.projections.mining.spelling import mentions
+from forge.projections.calls.spelling import mentions
 from forge.projections.text import without_colour
 
 _QUOTING = frozenset({"diff", "show", "log", "logs", "grep", "blame", "--log", "--log-failed", "--help"})
 _OPERAND = re.compile(r"[\w.@+/-]+")
 _HEAD_CHARS, _TAIL_CHARS, _LINE_CHARS = 1500, 3500, 400
 _TASK_PREFIX = re.compile(r"^(?:\[(?!ERROR|WARN)[\w:./@ -]{1,30}\] +|#\d+ [\d.]+ |[│|] +|Output: |E {2,})", re.M)
-NOT_RUN = re.compile(
-    r"doesn't want to (?:proceed|take)|\[Request interrupted|aborted by user|[Ss]ibling tool call|Cancelled: "
-    r"|Permission (?:to use|for this)|rejected by user|User (?:denied|rejected)|<tool_use_error>"
-    r"|command requires approval|approval review failed"
+# The shell's own complaints. Nothing else prints these at the start of a line, so they count whatever the exit status.
+SHELL = re.compile(
+    r"^(?:(?:\S*/)?(?:\(eval\)|(?:ba|z|da|k|a|fi)?sh):(?: ?(?:line )?\d+:)?"
+    r"|\S+\.sh: (?:line )?\d+:(?! +\d+ [A-Z])) "  # but not that a job has ended
+)
+HOST_LOOKUP = r"could not resolve host|no such host|name or service not known|failure in name resolution|enotfound\b"
+# What the system says, in whichever program's words. It is matched in lower case, which is several times as fast.
+CAUSE = re.compile(
+    r"(?:operation not permitted|permission denied|command not found|exec format error|connection refused"
+    rf"|{HOST_LOOKUP}|address already in use|no space left|read-only file system"
+    r"|too many open files|certificate (?:verify failed|signed by unknown|has expired)|cannot connect to"
+    r"|e(?:acces|perm|addrinuse|connrefused|nospc|resolve)\b(?<!\weperm)(?<!\weresolve))"
 )
 # Lines that programs start with when they fail.
 _ANNOUNCED = re.compile(
@@ -34,10 +41,16 @@ _COMPLAINT = re.compile(
     r"|no (?:such|rule|targets)|bad option|are ignored|timed out)\b",
     re.I,
 )
+_TROUBLE = re.compile(r"error|fail|panic|exception", re.I)
 _IN_SOURCE = re.compile(r"\S+\.\w{1,5}(?::\d+(?::\d+)?:|\(\d+,\d+\):)|\d+:\d+ +(?:error|warning) ")
 _RULE_FIRST = re.compile(r"[A-Z]{1,4}\d{3,4} ")
 _LINT_RULE = re.compile(
     r"\(([a-z][a-z0-9]{2,})\)$|^(?:\S+ )?([A-Z]{1,4}\d{3,4}) |  (@?[a-z-]+(?:/[a-z-]+)+|no-[a-z-]+)$|(clippy::\w+)"
+)
+# A linter that passes on a compiler's errors labels them as it does its rules.
+_COMPILING = re.compile(
+    r"undefined|undeclared|redeclared|and not used|cannot (?:use|find|convert)|could not import|syntax error|expected "
+    r"|(?:too many|not enough) (?:arg|return)|mismatch|missing return|unknown field|invalid operation|:\d: : #"
 )
 # Work in progress: the code or a test is wrong, which the next edit deals with.
 _WORK_IN_PROGRESS = re.compile(
@@ -65,6 +78,7 @@ _SAYS_NOTHING = re.compile(
     r"|^[+<>]|^[_=]{3}|^-+\w|^(?:raise|throw) |^\S+$",
     re.I,
 )
+_WRAPPING_TAG = re.compile(r"\A<(\w+)>(.*)</\1>\Z", re.S)
 _WARNING = re.compile(r"\W*(?:\w+:? )?warn", re.I)
 # The message is on the next line.
 _HEADING = re.compile(r"Error at \S+ \(\w+\):\n")
@@ -78,25 +92,24 @@ _WRONG_PATH = re.compile(
 
 class Diagnosis(NamedTuple):
     line: str
-    signature: str | None  # None for what is no lesson, such as a failing test
+    telling: bool = False  # It names a cause that can recur, unlike a failing test or a mistyped path.
+    rule: str = ""  # of a linter
 
 
 def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool = False) -> Diagnosis | None:
     """None if the call worked. A pipe or a later step can hide a failure's exit status, but not its message."""
-    if flagged and NOT_RUN.search(output[:300]):
-        return Diagnosis("", None)
-    prints_files = any(vocabulary.is_browsing(step) and not step.piped for step in steps)
+    browses = prints_files(steps)
     working = not all(map(vocabulary.is_routine, steps)) or any(step.program == "git" for step in steps)
     # Most calls end here: they worked, and nothing in them could hide a failure.
-    may_hide = (len(steps) > 1 or status_unknown) and working and not prints_files and not _prints_content(steps)
+    may_hide = (len(steps) > 1 or status_unknown) and working and not browses and not prints_content(steps)
     if not (flagged or may_hide or "sh:" in output or "(eval):" in output):
         return None
     lines = _lines(output)
     if (shell := next((line for line in lines if SHELL.match(line)), None)) and (
         # A file that is printed on its own may only be quoting such a line.
-        flagged or not prints_files or sum(not step.piped for step in steps) > 1 or shell == lines[0]
+        flagged or not browses or sum(not step.piped for step in steps) > 1 or shell == lines[0]
     ):
-        return Diagnosis(shell, None if _WRONG_PATH.search(shell) else signature(shell))
+        return Diagnosis(shell, not _WRONG_PATH.search(shell))
     if not (flagged or may_hide):
         return None
 
@@ -108,25 +121,35 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     if all(map(vocabulary.is_glue, steps)):
         # All else that these programs print is the content of files, and a search that finds nothing has not failed.
         line = _telling(line for line in lines if _is_from(line, steps) and _COMPLAINT.search(line))
-        return Diagnosis(line, None if not line or _WRONG_PATH.search(line) else signature(line))
+        return Diagnosis(line, bool(line) and not _WRONG_PATH.search(line))
     if working and (missing := _telling(filter(_MISSING.match, lines))):
         mistyped = "Cannot find module '/" in missing and _names_an_operand(missing, steps)
-        return Diagnosis(missing, None if mistyped else signature(missing))
+        return Diagnosis(missing, not mistyped)
     causes = (line for line in lines if CAUSE.search(line.lower()) and not _ASSERTION.match(line))
     causes = (line for line in causes if line not in in_source)
     if working and (flagged or announced or unfinished) and (caused := _telling(causes)):
-        return Diagnosis(caused, signature(caused))
+        return Diagnosis(caused, True)
     for line in [*in_source, *filter(_RULE_FIRST.match, lines)] if any(map(vocabulary.is_lint, steps)) else ():
-        if (rule := _LINT_RULE.search(line)) and rule[0] != "(typecheck)":
-            return Diagnosis(line, f"{LINT_RULE}{''.join(rule.groups(''))}")
+        if (rule := _LINT_RULE.search(line)) and not (rule[1] and _COMPILING.search(line)):
+            return Diagnosis(line, rule="".join(rule.groups("")))
     if unfinished or in_source:
-        return Diagnosis(unfinished or in_source[0], None) if flagged or unfinished else None
+        return Diagnosis(unfinished or in_source[0]) if flagged or unfinished else None
     complaints = (line for line in lines if _COMPLAINT.search(line) and not _WARNING.match(line))
-    if not (line := announced or ("" if prints_files else _telling(complaints))):
-        return Diagnosis(lines[-1] if lines else "", None)
+    if not (line := announced or ("" if browses else _telling(complaints))):
+        return Diagnosis(next(filter(_TROUBLE.search, reversed(lines)), lines[-1] if lines else ""))
     # A file that the command did not name is one that the program needs.
     needed = "no such file" in line.lower() and not _names_an_operand(line, steps)
-    return Diagnosis(line, None if _WRONG_PATH.search(line) and not needed else signature(line))
+    return Diagnosis(line, needed or not _WRONG_PATH.search(line))
+
+
+def complaint(output: str) -> str:
+    """The line that says why a tool other than the shell failed."""
+    lines = _lines(_WRAPPING_TAG.sub(r"\2", output))
+    return next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
+
+
+def prints_files(steps: list[Step]) -> bool:
+    return any(vocabulary.is_browsing(step) and not step.piped for step in steps)
 
 
 def _is_from(line: str, steps: list[Step]) -> bool:
@@ -142,7 +165,7 @@ def _telling(lines: Iterable[str]) -> str:
     return next((line for line in lines if not _SAYS_NOTHING.search(line)), "")
 
 
-def _prints_content(steps: list[Step]) -> bool:
+def prints_content(steps: list[Step]) -> bool:
     """Diffs, logs and help quote other people's errors."""
     return not all(_QUOTING.isdisjoint(step.arguments[:6]) for step in steps)
 

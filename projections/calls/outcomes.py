@@ -1,0 +1,131 @@
+"""How a call ended. An exit status of 0 is not enough: a pipe hides a failure's status, and `|| true` drops it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+import re2
+
+from forge.events.hosts.calls import call_of, stop_of
+from forge.events.hosts.tools import Call, Shell, Stop
+from forge.events.model import Data, Event
+from forge.events.types import failed
+from forge.projections.calls import failures, vocabulary
+from forge.projections.calls.failures import Diagnosis
+from forge.projections.calls.shell import Step, steps_of
+from forge.projections.text import without_colour
+
+Status = Literal["ok", "failed", "running", "interrupted", "denied", "unknown"]
+
+_STATUSES: dict[Stop, Status] = {
+    "declined": "denied", "unpermitted": "denied", "blocked": "denied", "cancelled": "interrupted",
+    "timeout": "interrupted", "invalid": "failed", "running": "running",
+}  # fmt: skip
+# How test runners, compilers, linters and task runners say that they failed. RE2 reads a whole output at little cost.
+_FAILED = re2.compile(
+    (
+        r"(?m)(?:^|[:\]|] )\s*(?:--- FAIL|FAIL(?:ED|URES?)?\b|not ok\b|\(fail\)|✗ |✕ |× |✖ |✘ |panic: |Failed!"
+        r"|Traceback \(most recent|npm (?:ERR!|error)|(?i:would reformat)|Diff in /|[1-9]\d* issues:)"
+        r"|(?:^|[:,;=|(] |Found |Tests |Files |with |\()\s*[1-9]\d* (?:tests? |specs? )?"
+        r"(?:fail(?:ed|ing|ures?)?|errors?)(?:\s*$|[,;.:)]| (?:in|and|generated|found|out of) ?| [(|])"
+        r"|\b(?:Failures|Errors|Failed): +[1-9]|[#ℹ] fail [1-9]|[1-9]\d* (?:offenses? detected|files? would be)"
+        r"|(?:BUILD|Build|TEST) FAIL|test result: FAILED|\.{3,} ?(?:FAILED|Failed)|Code style issues found"
+        r"|\berror(?: [A-Z]+\d+|\[\w+\]):|error: could not compile|^\S+\.\w+:\d+(?::\d+: \S|: (?:fatal )?error)"
+        r"|make(?:\[\d+\])?: \*\*\* |ninja: build stopped|ELIFECYCLE|ERROR:? +(?:task|run) failed"
+        r"|(?i:(?:exited|failed) with (?:exit )?(?:code|status):? |^exit(?: status |(?:[ _]code)?[:=] ?))[1-9]"
+    ).encode()
+)
+_NO_FAILURE = re.compile(r"\b0 (?:errors|remaining)\b|: (?:warning|note|info)\b|^\W*(?:✓|✔|√|\(pass\)|ok |PASS)")
+_PASSED = re.compile(
+    r"\b[1-9]\d* (?:tests? )?pass|(?:^|[:\]] ) *(?:ok|OK|PASS|Passed!)\b|\b0 (?:fail|errors|issues)|SUCCE|[Ss]ucce"
+    r"|checks passed|tests passed|[#ℹ] fail 0|Failures: 0|(?i:^exit(?:[ _]code)?[:=] ?0)",
+    re.M,
+)
+_HIDES_STATUS = re.compile(r"[|;\n]")
+_DROPS_STATUS = re.compile(r"\|\| *(?:true\b|:(?!\S)|exit 0|echo\b)")
+_DETACHES = re.compile(r"(?<![&>|\\])&[ \t]*(?:$|\n| (?=sleep|echo|disown))")
+_SHOWING_ALL = frozenset({"tail", "head", "tee", "cat"})
+
+
+class Outcome(NamedTuple):
+    status: Status
+    diagnosis: Diagnosis | None = None  # what went wrong, if the call or a guard said so
+    stop: Stop | None = None
+    flagged: bool = False  # by its host or its exit status; this is what `signals` counts as an error
+
+    @property
+    def line(self) -> str:
+        return self.diagnosis.line if self.diagnosis else ""
+
+
+class Ended(NamedTuple):
+    call: Call
+    outcome: Outcome
+
+
+def with_outcomes(events: Iterable[Event]) -> Iterator[tuple[Event, Ended | None]]:
+    """Each event; a result comes with its call and its outcome. A later result of a call replaces an earlier one."""
+    calls: dict[str, tuple[Call, bool]] = {}
+    for event in events:
+        data, ended = event.data, None
+        if event.type == "tool/call":
+            calls[data["call"]] = call_of(data), False
+        elif event.type == "tool/result":
+            call, late = calls.get(data["call"]) or (Call(), False)
+            ended = Ended(call, outcome_of(call, data, late))
+            calls[data["call"]] = call, True
+        yield event, ended
+
+
+def outcome_of(call: Call, result: Data, late: bool = False) -> Outcome:
+    """`late` says that an earlier result left the call running, so that this one may have little of its output."""
+    stop, flagged, output = stop_of(result), failed(result), result["output"]
+    if stop and stop not in ("blocked", "timeout") and (stop != "invalid" or isinstance(call, Shell)):
+        return Outcome(_STATUSES[stop], None, stop, flagged)
+    status = _STATUSES[stop] if stop else "failed" if flagged else "ok"
+    if not isinstance(call, Shell):
+        return Outcome(status, None if status == "ok" else Diagnosis(failures.complaint(output)), stop, flagged)
+    steps = steps_of(call.command)
+    if diagnosis := failures.diagnose(steps, output, status != "ok"):
+        return Outcome(status if stop else "failed", diagnosis, stop, flagged)
+    return _unflagged(call.command, steps, output, late)
+
+
+def _unflagged(command: str, steps: list[Step], output: str, late: bool) -> Outcome:
+    work = [step for step in steps if not vocabulary.is_routine(step)]
+    hidden = len(steps) > 1 and bool(_HIDES_STATUS.search(command))
+    if work and (line := _failing_line(output)):
+        # Logs and files quote failures, and so does a test of error handling in a run that passes.
+        quotes = failures.prints_content(work) or (failures.prints_files(steps) and not _checks(work))
+        passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
+        return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
+    if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in steps):
+        return Outcome("unknown" if len(steps) > 1 else "running")
+    if not hidden:
+        return Outcome("ok")
+    if _DROPS_STATUS.search(command) or ("2>/dev/null |" in command and not output.strip()):
+        return Outcome("unknown")
+    # Where the status is hidden, silence means success only if a failure would have been shown.
+    sifted = any(step.piped and step.program not in _SHOWING_ALL for step in steps)
+    sifted |= any(step.writes for step in work)
+    needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(steps))))
+    return Outcome("unknown" if needs_a_verdict and not _PASSED.search(without_colour(output[-2000:])) else "ok")
+
+
+def _checks(work: list[Step]) -> bool:
+    return any(vocabulary.is_check(step) or vocabulary.is_test(step) for step in work)
+
+
+def _is_cut_short(steps: list[Step]) -> bool:
+    """A test runner gives its verdict last."""
+    return any(map(vocabulary.is_test, steps)) and any(step.piped and step.program == "head" for step in steps)
+
+
+def _failing_line(output: str) -> str:
+    text = without_colour(output).encode(errors="replace")
+    for found in _FAILED.finditer(text):
+        start = text.rfind(b"\n", 0, found.start() + len(found[0].rstrip())) + 1
+        line = text[start : start + 400].partition(b"\n")[0].decode(errors="replace").strip()
+        if not _NO_FAILURE.search(line):
+            return line
+    return ""
