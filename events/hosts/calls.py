@@ -4,7 +4,7 @@ The tables are taken together, by the tool's name, since a session that is sent 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
@@ -50,7 +50,7 @@ def call_of(data: Data) -> Call:
     """Of a `tool/call`."""
     name, given = data["name"], data["input"]
     kind, keys, patch_keys = _TOOLS.get(name) or _guessed(name, given)
-    folder = _text(given, *_FOLDER_KEYS)
+    folder = "" if given.keys().isdisjoint(_FOLDER_KEYS) else _text(given, *_FOLDER_KEYS)
     if kind is Shell and (command := _text(given, "command", *keys)):
         settings = [
             Setting(key, value if len(str(value)) < 300 else str(value)[:300], role)
@@ -110,13 +110,17 @@ def arguments(data: Data) -> Data:
 
 def texts(data: Data) -> list[str]:
     """Every string in a `tool/call`'s arguments."""
-    return _strings(data["input"])
+    return _strings(data["input"].values())
 
 
-def _strings(value: object) -> list[str]:
-    if isinstance(value, dict | list):
-        return [text for each in (value.values() if isinstance(value, dict) else value) for text in _strings(each)]
-    return [value] if isinstance(value, str) else []
+def _strings(values: Iterable[object]) -> list[str]:
+    found = []
+    for value in values:
+        if isinstance(value, str):
+            found.append(value)
+        elif isinstance(value, (dict, list)):
+            found += _strings(value.values() if isinstance(value, dict) else value)
+    return found
 
 
 def stop_of(result: Data) -> Stop | None:

@@ -1,6 +1,8 @@
 """Which line of an output says what went wrong, and whether that could teach anything."""
 
 import re
+
+import re2
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -34,6 +36,11 @@ _ANNOUNCED = re.compile(
     r"|[a-z][\w.-]{0,20}: .*(?:\(HTTP [45]\d\d\)|\(\d+\) )"
     r"|(?:An error occurred|Cannot connect|Unable to connect|The connection to .* refused)"
     r"| ?! \[(?:remote )?rejected\]|\[ERROR\] +\S"
+)
+# An output with none of these has no line that shows a hidden failure, which spares splitting it.
+_CUE = re2.compile(
+    rb"(?i)sh:|\(eval\)|err|fatal|panic|fail|exception|connect|rejected|http [45]|not ok|assert|conflict|test result"
+    rb"|-->|\(\d+\) |:\d+:|\(\d+,\d+\)|warning|(?-i:E[ :\[])|\x{25cf}|\x{2715}"
 )
 _COMPLAINT = re.compile(
     r"\b(?:error|fatal|failed|cannot|can't|could not|couldn't|unable to|not (?:found|installed|allowed|set|supported)"
@@ -103,6 +110,8 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     # Most calls end here: they worked, and nothing in them could hide a failure.
     may_hide = (len(steps) > 1 or status_unknown) and working and not browses and not prints_content(steps)
     if not (flagged or may_hide or "sh:" in output or "(eval):" in output):
+        return None
+    if not (flagged or _CUE.search(f"{output[:_HEAD_CHARS]}{output[-_TAIL_CHARS:]}".encode(errors="replace"))):
         return None
     lines = _lines(output)
     if (shell := next((line for line in lines if SHELL.match(line)), None)) and (

@@ -22,7 +22,7 @@ _ESCAPE = re.compile(r"\\(\W)")
 def files_of(call: Call) -> list[tuple[str, bool]]:
     """As it names them, each with whether it edits it. Every imported call comes here, so this is only a glance."""
     if not isinstance(call, Shell):
-        return [(path, isinstance(call, Edit)) for path in call.paths if isinstance(call, Read | Edit)]
+        return [(path, isinstance(call, Edit)) for path in call.paths] if type(call) in (Read, Edit) else []
     if paths := patched(call.command):
         return [(path, True) for path in paths]
     if not _READS_A_FILE.search(f";{call.command[:400]}"):

@@ -20,7 +20,7 @@ _TO_FILE = re.compile(rb">(?!&)")
 _LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", "file_redirect"})
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Step:
     program: str  # without its folder
     arguments: list[str]  # without their quotes
@@ -31,6 +31,7 @@ class Step:
     path: str = ""  # the program as it was written
     wrappers: list[str] = field(default_factory=list)  # the words that it is run through, such as `sudo` or `uv run`
     subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a step need them
+    routine: bool | None = None  # likewise
 
 
 @cache
@@ -77,10 +78,14 @@ def _inside(shell: Step, step: Step) -> Step:
 
 
 def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
-    words = [_unquoted(_text(source, child)) for child in children if not child.type.endswith("_redirect")]
+    words = [
+        _unquoted(source[child.start_byte : child.end_byte].decode(errors="replace"))
+        for child in children
+        if not child.type.endswith("_redirect")
+    ]
     variables, given = [], words.copy()
     while words:
-        if _ASSIGNMENT.match(words[0]):
+        if "=" in words[0] and _ASSIGNMENT.match(words[0]):
             variables.append(words.pop(0))
         elif words[:2] == ["command", "-v"]:
             words[:2] = ["which"]

@@ -99,6 +99,12 @@ def changes_state(step: Step) -> bool:
 
 def is_routine(step: Step) -> bool:
     """Looking around, shell glue, and everyday git with its pull requests."""
+    if step.routine is None:
+        step.routine = _is_routine(step)
+    return step.routine
+
+
+def _is_routine(step: Step) -> bool:
     if step.program == "git":
         return next(iter(subcommands(step)), "") in _ROUTINE_GIT
     if step.program in ("gh", "glab") and step.arguments[:1] in (["pr"], ["mr"], ["issue"], ["repo"], ["auth"]):

@@ -129,7 +129,7 @@ class Follower(msgspec.Struct):
                 each.attempt.refused and {*each.attempt.programs} & {*attempt.programs} for each in self.unfixed
             )
             attempt.refused = bool(attempt.signature) and (
-                again or outcome.status == "denied" or is_refusal(attempt.line, output)
+                again or is_refusal(attempt.line, output)
             )
         yield attempt
         # What fixes a lint finding is an edit; a changed command that passes has only looked away.
