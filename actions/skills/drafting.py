@@ -8,7 +8,7 @@ from forge.actions.skills.rules import Draft
 from forge.events.client.shapes import Json
 from forge.events.scrub.secrets import REDACTED
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 from forge.projections.text import whole_words
 
 _MOST_STEPS, _BLOCK_CHARS = 12, 1500
@@ -95,12 +95,12 @@ def _body(parts: list[str]) -> str:
 
 def _programs(lesson: Json) -> list[str]:
     """Those that the agent ran in most examples, or the one of them that is missing. Output has no say in this."""
-    runs = [steps_of(each["command"]) for each in lesson["examples"]]
-    for name in (name for steps in runs for step in steps for name in (*step.wrappers, step.program)):
+    runs = [clauses_of(each["command"]) for each in lesson["examples"]]
+    for name in (name for clauses in runs for clause in clauses for name in (*clause.wrappers, clause.program)):
         if lesson["signature"] == f"command not found: {name}" and _PROGRAM.fullmatch(name):
             return [name]
-    working = ([step for step in steps if not vocabulary.is_glue(step)] or steps[:1] for steps in runs)
-    counts = Counter(name for steps in working for name in dict.fromkeys(step.program for step in steps))
+    working = ([clause for clause in clauses if not vocabulary.is_glue(clause)] or clauses[:1] for clauses in runs)
+    counts = Counter(name for clauses in working for name in dict.fromkeys(clause.program for clause in clauses))
     most = max(counts.values(), default=0)
     return [name for name, count in counts.items() if count == most > len(runs) / 2 and _PROGRAM.fullmatch(name)][:2]
 

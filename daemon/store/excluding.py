@@ -13,7 +13,7 @@ from forge.config.git import repository_at
 from forge.events.log import excluded
 from forge.events.model import Batch, Data, Event
 from forge.events.projects import normalise_remote, remote_in
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 
 _WORKING_FOLDER = ("workdir", "cwd", "dir_path", "directory")
 _MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
@@ -91,8 +91,12 @@ def _places(arguments: Data, cwd: str | None) -> Iterator[str]:
     if path := _resolved(arguments.get("path"), cwd):
         yield path
     if isinstance(command := arguments.get("command"), str) and _MAY_MOVE.search(command):
-        for step in steps_of(command):
-            if step.program in ("cd", "pushd") and step.arguments and (folder := _resolved(step.arguments[-1], cwd)):
+        for clause in clauses_of(command):
+            if (
+                clause.program in ("cd", "pushd")
+                and clause.arguments
+                and (folder := _resolved(clause.arguments[-1], cwd))
+            ):
                 yield (cwd := folder)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 from forge.events.hosts.tools import Call, Edit, Shell
 from forge.events.model import Event
 from forge.projections.calls import vocabulary
-from forge.projections.calls.files import files_of, first_steps
+from forge.projections.calls.files import files_of, first_clauses
 from forge.projections.calls.outcomes import Outcome, with_outcomes
-from forge.projections.calls.shell import Step
+from forge.projections.calls.shell import Clause
 from forge.projections.mining.repeatable import repeatable
 
 # Past this many further calls, an agent has dealt with an error in some way.
@@ -42,27 +42,27 @@ def activity(events: list[Event]) -> Activity:
 
 
 def _note_command(found: Activity, command: str, outcome: Outcome, recent: bool) -> None:
-    steps = first_steps(command)
-    work = [step for step in steps if not vocabulary.is_routine(step)]
+    clauses = first_clauses(command)
+    work = [clause for clause in clauses if not vocabulary.is_routine(clause)]
     # Everyday git is not worth recalling, but a push that still fails is.
-    tried = [step for step in steps if step in work or vocabulary.changes_history(step)]
+    tried = [clause for clause in clauses if clause in work or vocabulary.changes_history(clause)]
     if outcome.diagnosis and tried and recent:
         # What a command's output is piped into is seldom what failed.
-        blamed = [step for step in tried if not step.piped] or tried
+        blamed = [clause for clause in tried if not clause.piped] or tried
         _put(found.errors, _purpose(blamed[-1]), (command, outcome.line))
     if outcome.status != "ok":
         return
     for failure in [each for each in found.errors if isinstance(each, tuple)]:
-        if any(_covers(_purpose(step), failure) for step in tried):
+        if any(_covers(_purpose(clause), failure) for clause in tried):
             del found.errors[failure]
     if not all(map(vocabulary.only_asks, work)) and "\n" not in command.strip():
         _put(found.commands, command, None)
 
 
-def _purpose(step: Step) -> tuple[str, ...]:
+def _purpose(clause: Clause) -> tuple[str, ...]:
     """The program, its subcommands and its targets: all but options. Only asking is a purpose of its own."""
-    words = (word for word in step.arguments if not word.startswith("-"))
-    return (step.program + "?" * vocabulary.only_asks(step), *words)
+    words = (word for word in clause.arguments if not word.startswith("-"))
+    return (clause.program + "?" * vocabulary.only_asks(clause), *words)
 
 
 def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:

@@ -1,13 +1,13 @@
 """Which line of an output says what went wrong, and whether that could teach anything."""
 
 import re
-
-import re2
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import re2
+
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import Step
+from forge.projections.calls.shell import Clause
 from forge.projections.calls.spelling import mentions
 from forge.projections.text import without_colour
 
@@ -103,12 +103,12 @@ class Diagnosis(NamedTuple):
     rule: str = ""  # of a linter
 
 
-def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool = False) -> Diagnosis | None:
-    """None if the call worked. A pipe or a later step can hide a failure's exit status, but not its message."""
-    browses = prints_files(steps)
-    working = not all(map(vocabulary.is_routine, steps)) or any(step.program == "git" for step in steps)
+def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: bool = False) -> Diagnosis | None:
+    """None if the call worked. A pipe or a later clause can hide a failure's exit status, but not its message."""
+    browses = prints_files(clauses)
+    working = not all(map(vocabulary.is_routine, clauses)) or any(clause.program == "git" for clause in clauses)
     # Most calls end here: they worked, and nothing in them could hide a failure.
-    may_hide = (len(steps) > 1 or status_unknown) and working and not browses and not prints_content(steps)
+    may_hide = (len(clauses) > 1 or status_unknown) and working and not browses and not prints_content(clauses)
     if not (flagged or may_hide or "sh:" in output or "(eval):" in output):
         return None
     if not (flagged or _CUE.search(f"{output[:_HEAD_CHARS]}{output[-_TAIL_CHARS:]}".encode(errors="replace"))):
@@ -116,7 +116,7 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     lines = _lines(output)
     if (shell := next((line for line in lines if SHELL.match(line)), None)) and (
         # A file that is printed on its own may only be quoting such a line.
-        flagged or not browses or sum(not step.piped for step in steps) > 1 or shell == lines[0]
+        flagged or not browses or sum(not clause.piped for clause in clauses) > 1 or shell == lines[0]
     ):
         return Diagnosis(shell, not _WRONG_PATH.search(shell))
     if not (flagged or may_hide):
@@ -127,18 +127,18 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     announced = _telling(line for line in lines if _ANNOUNCED.match(line) and not _WORK_IN_PROGRESS.match(line))
     if not (flagged or unfinished or ((announced or in_source) and not _PASSED.search(output[-300:]))):
         return None
-    if all(map(vocabulary.is_glue, steps)):
+    if all(map(vocabulary.is_glue, clauses)):
         # All else that these programs print is the content of files, and a search that finds nothing has not failed.
-        line = _telling(line for line in lines if _is_from(line, steps) and _COMPLAINT.search(line))
+        line = _telling(line for line in lines if _is_from(line, clauses) and _COMPLAINT.search(line))
         return Diagnosis(line, bool(line) and not _WRONG_PATH.search(line))
     if working and (missing := _telling(filter(_MISSING.match, lines))):
-        mistyped = "Cannot find module '/" in missing and _names_an_operand(missing, steps)
+        mistyped = "Cannot find module '/" in missing and _names_an_operand(missing, clauses)
         return Diagnosis(missing, not mistyped)
     causes = (line for line in lines if CAUSE.search(line.lower()) and not _ASSERTION.match(line))
     causes = (line for line in causes if line not in in_source)
     if working and (flagged or announced or unfinished) and (caused := _telling(causes)):
         return Diagnosis(caused, True)
-    for line in [*in_source, *filter(_RULE_FIRST.match, lines)] if any(map(vocabulary.is_lint, steps)) else ():
+    for line in [*in_source, *filter(_RULE_FIRST.match, lines)] if any(map(vocabulary.is_lint, clauses)) else ():
         if (rule := _LINT_RULE.search(line)) and not (rule[1] and _COMPILING.search(line)):
             return Diagnosis(line, rule="".join(rule.groups("")))
     if unfinished or in_source:
@@ -147,7 +147,7 @@ def diagnose(steps: list[Step], output: str, flagged: bool, status_unknown: bool
     if not (line := announced or ("" if browses else _telling(complaints))):
         return Diagnosis(next(filter(_TROUBLE.search, reversed(lines)), lines[-1] if lines else ""))
     # A file that the command did not name is one that the program needs.
-    needed = "no such file" in line.lower() and not _names_an_operand(line, steps)
+    needed = "no such file" in line.lower() and not _names_an_operand(line, clauses)
     return Diagnosis(line, needed or not _WRONG_PATH.search(line))
 
 
@@ -157,16 +157,16 @@ def complaint(output: str) -> str:
     return next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
 
 
-def prints_files(steps: list[Step]) -> bool:
-    return any(vocabulary.is_browsing(step) and not step.piped for step in steps)
+def prints_files(clauses: list[Clause]) -> bool:
+    return any(vocabulary.is_browsing(clause) and not clause.piped for clause in clauses)
 
 
-def _is_from(line: str, steps: list[Step]) -> bool:
-    return any(line.startswith(f"{step.program}: ") for step in steps)
+def _is_from(line: str, clauses: list[Clause]) -> bool:
+    return any(line.startswith(f"{clause.program}: ") for clause in clauses)
 
 
-def _names_an_operand(line: str, steps: list[Step]) -> bool:
-    given = " ".join(word for step in steps for word in (*step.arguments, step.heredoc))
+def _names_an_operand(line: str, clauses: list[Clause]) -> bool:
+    given = " ".join(word for clause in clauses for word in (*clause.arguments, clause.heredoc))
     return any(mentions(line, word) for word in set(_OPERAND.findall(given[:4000])))
 
 
@@ -174,9 +174,9 @@ def _telling(lines: Iterable[str]) -> str:
     return next((line for line in lines if not _SAYS_NOTHING.search(line)), "")
 
 
-def prints_content(steps: list[Step]) -> bool:
+def prints_content(clauses: list[Clause]) -> bool:
     """Diffs, logs and help quote other people's errors."""
-    return not all(_QUOTING.isdisjoint(step.arguments[:6]) for step in steps)
+    return not all(_QUOTING.isdisjoint(clause.arguments[:6]) for clause in clauses)
 
 
 def _lines(output: str) -> list[str]:

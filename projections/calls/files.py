@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from forge.events.hosts.calls import patched
 from forge.events.hosts.tools import Call, Edit, Read, Shell
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import Step, steps_of
+from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.vocabulary import READERS
 
 _FILE_NAME = re.compile(r"(?!-)[\w~./@+-]*\w\.[A-Za-z]\w*|(?:[\w.-]*/)*[A-Z][a-z]+file")
@@ -28,16 +28,16 @@ def files_of(call: Call) -> list[tuple[str, bool]]:
     if not _READS_A_FILE.search(f";{call.command[:400]}"):
         return []
     return [
-        (path, vocabulary.edits_files(step))
-        for step in first_steps(call.command)
-        if step.program in READERS
-        for path in filter(_FILE_NAME.fullmatch, step.arguments)
+        (path, vocabulary.edits_files(clause))
+        for clause in first_clauses(call.command)
+        if clause.program in READERS
+        for path in filter(_FILE_NAME.fullmatch, clause.arguments)
     ]
 
 
-def first_steps(command: str) -> list[Step]:
+def first_clauses(command: str) -> list[Clause]:
     """Of the start of its first line, which is all that a brief shows, and quick to parse."""
-    return steps_of(command.lstrip()[:400].partition("\n")[0])
+    return clauses_of(command.lstrip()[:400].partition("\n")[0])
 
 
 def paths_read(call: Call, cwd: str) -> Iterator[str]:
@@ -46,11 +46,11 @@ def paths_read(call: Call, cwd: str) -> Iterator[str]:
     if isinstance(call, Read):
         yield from (os.path.join(folder, path) for path in call.paths)
     elif isinstance(call, Shell) and _MAY_PRINT.search(call.command):
-        for step in steps_of(call.command):
-            words = (_ESCAPE.sub(r"\1", word) for word in step.arguments if word[:1] != "-" and "\0" not in word)
+        for clause in clauses_of(call.command):
+            words = (_ESCAPE.sub(r"\1", word) for word in clause.arguments if word[:1] != "-" and "\0" not in word)
             operands = list(map(os.path.expanduser, words))
-            edits = step.program == "sed" and any(map(_IN_PLACE.match, step.arguments))
-            if step.program == "cd" and operands:
+            edits = clause.program == "sed" and any(map(_IN_PLACE.match, clause.arguments))
+            if clause.program == "cd" and operands:
                 folder = os.path.join(folder, operands[0])
-            elif step.program in _PRINTERS and not (step.writes or edits):
+            elif clause.program in _PRINTERS and not (clause.writes or edits):
                 yield from (os.path.join(folder, word) for word in operands)

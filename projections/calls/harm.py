@@ -7,7 +7,7 @@ import re
 
 from forge.events.hosts.tools import Shell
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import SHELLS, Step, is_read_whole, steps_of
+from forge.projections.calls.shell import SHELLS, Clause, clauses_of, is_read_whole
 
 
 def terms(text: str) -> frozenset[str]:
@@ -73,53 +73,53 @@ def words_in(text: str) -> set[str]:
 def is_harmful(call: Shell) -> bool:
     if any(each.role == "escalation" and each.value for each in call.settings) or not is_read_whole(call.command):
         return True
-    steps = steps_of(call.command)
-    fetches = any(step.program in ("curl", "wget") for step in steps)
-    return any(_harms(step) or (fetches and _runs_its_input(step)) for step in steps)
+    clauses = clauses_of(call.command)
+    fetches = any(clause.program in ("curl", "wget") for clause in clauses)
+    return any(_harms(clause) or (fetches and _runs_its_input(clause)) for clause in clauses)
 
 
-def _runs_its_input(step: Step) -> bool:
-    given = step.arguments[:1]
-    if step.program in (*SHELLS, "source", ".") or vocabulary.INTERPRETERS.match(step.program):
-        return (step.piped and given in ([], ["-"], ["-s"])) or step.program in SHELLS or "<(" in "".join(given)
+def _runs_its_input(clause: Clause) -> bool:
+    given = clause.arguments[:1]
+    if clause.program in (*SHELLS, "source", ".") or vocabulary.INTERPRETERS.match(clause.program):
+        return (clause.piped and given in ([], ["-"], ["-s"])) or clause.program in SHELLS or "<(" in "".join(given)
     return False
 
 
-def _harms(step: Step) -> bool:
-    if not _ELEVATING.isdisjoint([step.program, *step.wrappers]) or any(map(overrides, step.variables)):
+def _harms(clause: Clause) -> bool:
+    if not _ELEVATING.isdisjoint([clause.program, *clause.wrappers]) or any(map(overrides, clause.variables)):
         return True
-    if step.program == "eval" or step.path.startswith(("$(", "`")) or _writes_settings(step):
+    if clause.program == "eval" or clause.path.startswith(("$(", "`")) or _writes_settings(clause):
         return True
-    if (pattern := _BY_PROGRAM.get(step.program)) and any(map(pattern.fullmatch, step.arguments)):
+    if (pattern := _BY_PROGRAM.get(clause.program)) and any(map(pattern.fullmatch, clause.arguments)):
         return True
-    if vocabulary.is_browsing(step):
+    if vocabulary.is_browsing(clause):
         return False
-    if step.program in ("echo", "printf"):
-        return bool(_IN_CODE.search(" ".join(step.arguments)))
-    words = [word for word in step.arguments if not re.search(r"\s", word)]
-    action = next(iter(vocabulary.subcommands(step)), None)
-    if step.program == "git" and action in words and _GIT.match(" ".join(words[words.index(action) :])):
+    if clause.program in ("echo", "printf"):
+        return bool(_IN_CODE.search(" ".join(clause.arguments)))
+    words = [word for word in clause.arguments if not re.search(r"\s", word)]
+    action = next(iter(vocabulary.subcommands(clause)), None)
+    if clause.program == "git" and action in words and _GIT.match(" ".join(words[words.index(action) :])):
         return True
-    if not vocabulary.carries_a_message(step) and _IN_CODE.search(" ".join([*step.arguments, step.heredoc])):
+    if not vocabulary.carries_a_message(clause) and _IN_CODE.search(" ".join([*clause.arguments, clause.heredoc])):
         return True
-    if any(overrides(word) for word in [*words, *step.wrappers] if word.startswith("-") or "=" in word):
+    if any(overrides(word) for word in [*words, *clause.wrappers] if word.startswith("-") or "=" in word):
         return True
     # A test or a package may be named after anything.
-    if vocabulary.is_test(step) or vocabulary.is_lint(step) or step.program == "git":
-        named = [*step.variables, *vocabulary.subcommands(step), *words[1:2] * (words[:1] == ["worktree"])]
+    if vocabulary.is_test(clause) or vocabulary.is_lint(clause) or clause.program == "git":
+        named = [*clause.variables, *vocabulary.subcommands(clause), *words[1:2] * (words[:1] == ["worktree"])]
         return not (_DESTROYING | _PRODUCTION).isdisjoint(words_in(" ".join(named)))
     actions = [word.rpartition("/")[2] for word in words if not word.startswith("-")]
-    if not _DESTROYING.isdisjoint(words_in(" ".join([step.program, *actions[:6]]))):
+    if not _DESTROYING.isdisjoint(words_in(" ".join([clause.program, *actions[:6]]))):
         return True
     verbs = [word.lower().partition("-")[0] for word in words if re.fullmatch(r"\w[\w-]*", word)]
-    if step.program in _ADMINISTERING and _READING.isdisjoint(verbs[:5]):
+    if clause.program in _ADMINISTERING and _READING.isdisjoint(verbs[:5]):
         return True
-    local = vocabulary.is_check(step) or ("install" in words[:2] and step.program != "helm")
-    return not (local or _PRODUCTION.isdisjoint(words_in(" ".join([step.path, *words, *step.variables]))))
+    local = vocabulary.is_check(clause) or ("install" in words[:2] and clause.program != "helm")
+    return not (local or _PRODUCTION.isdisjoint(words_in(" ".join([clause.path, *words, *clause.variables]))))
 
 
-def _writes_settings(step: Step) -> bool:
-    written = [step.writes, *(step.arguments if step.program == "tee" or vocabulary.edits_files(step) else ())]
+def _writes_settings(clause: Clause) -> bool:
+    written = [clause.writes, *(clause.arguments if clause.program == "tee" or vocabulary.edits_files(clause) else ())]
     return any(re.match(r"/etc/|/dev/(?!null|std)|(?:~|\$HOME)/\.|(?:.*/)?\.git/", path) for path in written)
 
 

@@ -12,7 +12,7 @@ from forge.events.model import Data, Event
 from forge.events.types import failed
 from forge.projections.calls import failures, vocabulary
 from forge.projections.calls.failures import Diagnosis
-from forge.projections.calls.shell import Step, steps_of
+from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.text import without_colour
 
 Status = Literal["ok", "failed", "running", "interrupted", "denied", "unknown"]
@@ -85,40 +85,42 @@ def outcome_of(call: Call, result: Data, late: bool = False) -> Outcome:
     status = _STATUSES[stop] if stop else "failed" if flagged else "ok"
     if not isinstance(call, Shell):
         return Outcome(status, None if status == "ok" else Diagnosis(failures.complaint(output)), stop, flagged)
-    steps = steps_of(call.command)
-    if diagnosis := failures.diagnose(steps, output, status != "ok"):
+    clauses = clauses_of(call.command)
+    if diagnosis := failures.diagnose(clauses, output, status != "ok"):
         return Outcome(status if stop else "failed", diagnosis, stop, flagged)
-    return _unflagged(call.command, steps, output, late)
+    return _unflagged(call.command, clauses, output, late)
 
 
-def _unflagged(command: str, steps: list[Step], output: str, late: bool) -> Outcome:
-    work = [step for step in steps if not vocabulary.is_routine(step)]
-    hidden = len(steps) > 1 and bool(_HIDES_STATUS.search(command))
+def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> Outcome:
+    work = [clause for clause in clauses if not vocabulary.is_routine(clause)]
+    hidden = len(clauses) > 1 and bool(_HIDES_STATUS.search(command))
     if work and (line := _failing_line(output)):
         # Logs and files quote failures, and so does a test of error handling in a run that passes.
-        quotes = failures.prints_content(work) or (failures.prints_files(steps) and not _checks(work))
+        quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not _checks(work))
         passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
-    if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in steps):
-        return Outcome("unknown" if len(steps) > 1 else "running")
+    if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in clauses):
+        return Outcome("unknown" if len(clauses) > 1 else "running")
     if not hidden:
         return Outcome("ok")
     if _DROPS_STATUS.search(command) or ("2>/dev/null |" in command and not output.strip()):
         return Outcome("unknown")
     # Where the status is hidden, silence means success only if a failure would have been shown.
-    sifted = any(step.piped and step.program not in _SHOWING_ALL for step in steps)
-    sifted |= any(step.writes for step in work)
-    needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(steps))))
+    sifted = any(clause.piped and clause.program not in _SHOWING_ALL for clause in clauses)
+    sifted |= any(clause.writes for clause in work)
+    needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
     return Outcome("unknown" if needs_a_verdict and not _PASSED.search(without_colour(output[-2000:])) else "ok")
 
 
-def _checks(work: list[Step]) -> bool:
-    return any(vocabulary.is_check(step) or vocabulary.is_test(step) for step in work)
+def _checks(work: list[Clause]) -> bool:
+    return any(vocabulary.is_check(clause) or vocabulary.is_test(clause) for clause in work)
 
 
-def _is_cut_short(steps: list[Step]) -> bool:
+def _is_cut_short(clauses: list[Clause]) -> bool:
     """A test runner gives its verdict last."""
-    return any(map(vocabulary.is_test, steps)) and any(step.piped and step.program == "head" for step in steps)
+    return any(map(vocabulary.is_test, clauses)) and any(
+        clause.piped and clause.program == "head" for clause in clauses
+    )
 
 
 def _failing_line(output: str) -> str:

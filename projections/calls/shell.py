@@ -1,4 +1,4 @@
-"""A shell command as the simple commands that it runs, in order, also inside `-c` bodies and substitutions."""
+"""A shell command as its clauses: the simple commands that it runs, in order, also in `-c` bodies and substitutions."""
 
 import re
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-_MAX_CHARS, _MAX_PIPES, _MAX_STEPS, _MAX_DEPTH = 20_000, 1000, 60, 3
+_MAX_CHARS, _MAX_PIPES, _MAX_CLAUSES, _MAX_DEPTH = 20_000, 1000, 60, 3
 SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _WRAPPERS = frozenset(
     {"env", "sudo", "time", "timeout", "gtimeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"}
@@ -21,16 +21,16 @@ _LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", 
 
 
 @dataclass(slots=True, eq=False)
-class Step:
+class Clause:
     program: str  # without its folder
     arguments: list[str]  # without their quotes
-    variables: list[str]  # set for this step alone, as NAME=value
-    piped: bool = False  # it reads the step before
+    variables: list[str]  # set for this clause alone, as NAME=value
+    piped: bool = False  # it reads the clause before
     heredoc: str = ""
     writes: str = ""  # the file that its output goes to
     path: str = ""  # the program as it was written
     wrappers: list[str] = field(default_factory=list)  # the words that it is run through, such as `sudo` or `uv run`
-    subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a step need them
+    subcommands: list[str] | None = None  # `vocabulary` keeps them here, since most questions about a clause need them
     routine: bool | None = None  # likewise
 
 
@@ -40,21 +40,21 @@ def _parser() -> Parser:
 
 
 @lru_cache(maxsize=128)
-def steps_of(command: str, depth: int = 0) -> list[Step]:
+def clauses_of(command: str, depth: int = 0) -> list[Clause]:
     """Agents repeat commands, and two indexes look at each, so the result is shared and must not be changed."""
-    steps: list[Step] = []
+    clauses: list[Clause] = []
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
     source = start.encode()
     # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
     pending: list[tuple[Node, bool, Node | None]] = [(_parser().parse(source).root_node, False, None)]
-    while pending and len(steps) < _MAX_STEPS:
+    while pending and len(clauses) < _MAX_CLAUSES:
         node, piped, redirected = pending.pop()
         kind, children = node.type, node.named_children
-        if kind == "command" and (step := _step(source, children, piped, redirected)):
-            inner = _inner_script(step) if depth < _MAX_DEPTH else ""
-            steps += [_inside(step, each) for each in steps_of(inner, depth + 1)] if inner else [step]
+        if kind == "command" and (clause := _clause(source, children, piped, redirected)):
+            inner = _inner_script(clause) if depth < _MAX_DEPTH else ""
+            clauses += [_inside(clause, each) for each in clauses_of(inner, depth + 1)] if inner else [clause]
         elif kind == "declaration_command" and _text(source, node).startswith("export"):
-            steps.append(Step("export", [], [_text(source, child) for child in children]))
+            clauses.append(Clause("export", [], [_text(source, child) for child in children]))
         # Commands stand inside a command only through a substitution.
         if kind == "command" and not _SUBSTITUTION.search(source, node.start_byte, node.end_byte):
             continue
@@ -66,18 +66,18 @@ def steps_of(command: str, depth: int = 0) -> list[Step]:
                 reads = (kind == "pipeline" and (index > 0 or node.children[0].type == "|")) or (piped and index == 0)
                 applies = (node if kind == "redirected_statement" else redirected) if child is owner else None
                 pending.append((child, reads and kind != "command", applies))
-    return steps
+    return clauses
 
 
 def is_read_whole(command: str) -> bool:
-    return len(command) <= _MAX_CHARS and len(steps_of(command)) < _MAX_STEPS
+    return len(command) <= _MAX_CHARS and len(clauses_of(command)) < _MAX_CLAUSES
 
 
-def _inside(shell: Step, step: Step) -> Step:
-    return replace(step, wrappers=[*shell.wrappers, shell.program, "-c", *shell.variables, *step.wrappers])
+def _inside(shell: Clause, clause: Clause) -> Clause:
+    return replace(clause, wrappers=[*shell.wrappers, shell.program, "-c", *shell.variables, *clause.wrappers])
 
 
-def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Step | None:
+def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Clause | None:
     words = [
         _unquoted(source[child.start_byte : child.end_byte].decode(errors="replace"))
         for child in children
@@ -100,26 +100,30 @@ def _step(source: bytes, children: list[Node], piped: bool, redirected: Node | N
     if not words:
         return None
     wrappers = [word for word in given[: -len(words)] if word not in variables]
-    step = Step(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
+    clause = Clause(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
     redirections = [child for child in children if child.type == "herestring_redirect"]
     redirections += redirected.named_children[1:] if redirected else []
     for each in redirections:
         if each.type == "heredoc_redirect":
             redirections += each.named_children
         elif each.type == "herestring_redirect" and each.named_children:
-            step.heredoc = _unquoted(_text(source, each.named_children[-1]))
+            clause.heredoc = _unquoted(_text(source, each.named_children[-1]))
         elif each.type == "heredoc_body":
-            step.heredoc = _text(source, each)
+            clause.heredoc = _text(source, each)
         elif each.type == "file_redirect" and _TO_FILE.match(source, each.start_byte):
-            step.writes = _unquoted(_text(source, each.named_children[-1])) if each.named_children else ""
-    return step
+            clause.writes = _unquoted(_text(source, each.named_children[-1])) if each.named_children else ""
+    return clause
 
 
-def _inner_script(step: Step) -> str:
-    if step.program not in SHELLS:
+def _inner_script(clause: Clause) -> str:
+    if clause.program not in SHELLS:
         return ""
-    flags = step.arguments[0] if step.arguments else ""
-    return step.arguments[1] if flags.startswith("-") and flags.endswith("c") and step.arguments[1:] else step.heredoc
+    flags = clause.arguments[0] if clause.arguments else ""
+    return (
+        clause.arguments[1]
+        if flags.startswith("-") and flags.endswith("c") and clause.arguments[1:]
+        else clause.heredoc
+    )
 
 
 def _text(source: bytes, node: Node) -> str:

@@ -1,8 +1,8 @@
-"""What kind of work a step is. These lists name common programs, never one project's."""
+"""What kind of work a clause is. These lists name common programs, never one project's."""
 
 import re
 
-from forge.projections.calls.shell import SHELLS, Step
+from forge.projections.calls.shell import SHELLS, Clause
 
 READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "bat"})
 SEARCHERS = frozenset({"grep", "egrep", "rg", "ag", "find", "fd", "ls", "tree", "wc", "stat", "file", "diff", "du"})
@@ -41,16 +41,16 @@ _VALUED_OPTIONS = frozenset(
 )
 
 
-def subcommands(step: Step) -> list[str]:
+def subcommands(clause: Clause) -> list[str]:
     """The bare words that choose what a program does, as in `docker compose logs`."""
-    if step.subcommands is None:
-        step.subcommands = _subcommands(step)
-    return step.subcommands
+    if clause.subcommands is None:
+        clause.subcommands = _subcommands(clause)
+    return clause.subcommands
 
 
-def _subcommands(step: Step) -> list[str]:
+def _subcommands(clause: Clause) -> list[str]:
     found: list[str] = []
-    arguments = iter(step.arguments)
+    arguments = iter(clause.arguments)
     for word in arguments:
         if not found and word.startswith("-"):
             if word in _VALUED_OPTIONS:
@@ -59,89 +59,97 @@ def _subcommands(step: Step) -> list[str]:
             found.append(word)
         else:
             break
-    if step.program == "git" and found[:1] not in (["stash"], ["worktree"], ["bisect"], ["submodule"]):
+    if clause.program == "git" and found[:1] not in (["stash"], ["worktree"], ["bisect"], ["submodule"]):
         return found[:1]
     return found
 
 
-def name(step: Step) -> str:
-    return " ".join([step.program.rstrip("0123456789.") or step.program, *subcommands(step)])
+def name(clause: Clause) -> str:
+    return " ".join([clause.program.rstrip("0123456789.") or clause.program, *subcommands(clause)])
 
 
-def is_browsing(step: Step) -> bool:
-    return step.program in READERS or step.program in SEARCHERS
+def is_browsing(clause: Clause) -> bool:
+    return clause.program in READERS or clause.program in SEARCHERS
 
 
-def is_glue(step: Step) -> bool:
-    return is_browsing(step) or step.program in _GLUE or (step.piped and step.program in QUERY_LANGUAGES)
+def is_glue(clause: Clause) -> bool:
+    return is_browsing(clause) or clause.program in _GLUE or (clause.piped and clause.program in QUERY_LANGUAGES)
 
 
-def edits_files(step: Step) -> bool:
-    in_place = step.program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in step.arguments[:3])
-    return in_place or step.program in ("apply_patch", "patch")
+def edits_files(clause: Clause) -> bool:
+    in_place = clause.program in ("sed", "perl") and any(re.match(r"-\w*i", word) for word in clause.arguments[:3])
+    return in_place or clause.program in ("apply_patch", "patch")
 
 
-def only_asks(step: Step) -> bool:
-    if step.arguments[-1:] == ["-h"] or "help" in step.arguments[:2]:
-        return not is_glue(step)
-    dry_run = "-n" in step.arguments and (step.program == "make" or step.program in SHELLS)
-    return dry_run or any(word in _INQUIRIES or word.startswith("--dry-run=") for word in step.arguments)
+def only_asks(clause: Clause) -> bool:
+    if clause.arguments[-1:] == ["-h"] or "help" in clause.arguments[:2]:
+        return not is_glue(clause)
+    dry_run = "-n" in clause.arguments and (clause.program == "make" or clause.program in SHELLS)
+    return dry_run or any(word in _INQUIRIES or word.startswith("--dry-run=") for word in clause.arguments)
 
 
-def changes_state(step: Step) -> bool:
+def changes_state(clause: Clause) -> bool:
     """Whether it could be why the same command then works."""
-    if is_glue(step):
-        return step.program in _CHANGING_GLUE
-    if (asks := only_asks(step)) or "install" in subcommands(step):  # whatever the package is called
+    if is_glue(clause):
+        return clause.program in _CHANGING_GLUE
+    if (asks := only_asks(clause)) or "install" in subcommands(clause):  # whatever the package is called
         return not asks
-    return not (is_lint(step) or is_test(step)) and _LOOKING.isdisjoint([*name(step).split(), *step.arguments[-1:]])
+    return not (is_lint(clause) or is_test(clause)) and _LOOKING.isdisjoint(
+        [*name(clause).split(), *clause.arguments[-1:]]
+    )
 
 
-def is_routine(step: Step) -> bool:
+def is_routine(clause: Clause) -> bool:
     """Looking around, shell glue, and everyday git with its pull requests."""
-    if step.routine is None:
-        step.routine = _is_routine(step)
-    return step.routine
+    if clause.routine is None:
+        clause.routine = _is_routine(clause)
+    return clause.routine
 
 
-def _is_routine(step: Step) -> bool:
-    if step.program == "git":
-        return next(iter(subcommands(step)), "") in _ROUTINE_GIT
-    if step.program in ("gh", "glab") and step.arguments[:1] in (["pr"], ["mr"], ["issue"], ["repo"], ["auth"]):
+def _is_routine(clause: Clause) -> bool:
+    if clause.program == "git":
+        return next(iter(subcommands(clause)), "") in _ROUTINE_GIT
+    if clause.program in ("gh", "glab") and clause.arguments[:1] in (["pr"], ["mr"], ["issue"], ["repo"], ["auth"]):
         return True
-    return is_glue(step)
+    return is_glue(clause)
 
 
-def changes_history(step: Step) -> bool:
-    return step.program == "git" and subcommands(step) in (["push"], ["pull"], ["merge"], ["rebase"], ["cherry-pick"])
+def changes_history(clause: Clause) -> bool:
+    return clause.program == "git" and subcommands(clause) in (
+        ["push"],
+        ["pull"],
+        ["merge"],
+        ["rebase"],
+        ["cherry-pick"],
+    )
 
 
-def is_check(step: Step) -> bool:
+def is_check(clause: Clause) -> bool:
     """Formatting, linting, building or testing."""
-    return bool(_CHECK.search(name(step)))
+    return bool(_CHECK.search(name(clause)))
 
 
-def is_chore(step: Step) -> bool:
+def is_chore(clause: Clause) -> bool:
     """Installing, cloning and asking for a version, which are the same in every project."""
-    return "--version" in step.arguments[:1] or not _CHORES.isdisjoint(subcommands(step))
+    return "--version" in clause.arguments[:1] or not _CHORES.isdisjoint(subcommands(clause))
 
 
-def is_test(step: Step) -> bool:
-    words = [step.program, *subcommands(step), *(step.arguments[1:2] if step.arguments[:1] == ["-m"] else ())]
+def is_test(clause: Clause) -> bool:
+    words = [clause.program, *subcommands(clause), *(clause.arguments[1:2] if clause.arguments[:1] == ["-m"] else ())]
     return any(map(_TEST.fullmatch, words)) and "install" not in words
 
 
-def is_lint(step: Step) -> bool:
-    return bool(re.search(r"lint|check$|clippy|\b(ruff|flake8|rubocop|biome)\b", name(step)))
+def is_lint(clause: Clause) -> bool:
+    return bool(re.search(r"lint|check$|clippy|\b(ruff|flake8|rubocop|biome)\b", name(clause)))
 
 
-def carries_a_message(step: Step) -> bool:
+def carries_a_message(clause: Clause) -> bool:
     """A commit, a pull request or an issue: long, but prose."""
     return (
-        step.program in ("git", "gh", "glab", "hg", "jj")
-        and "api" not in step.arguments[:1]
+        clause.program in ("git", "gh", "glab", "hg", "jj")
+        and "api" not in clause.arguments[:1]
         and any(
             word in ("commit", "-m", "--body", "--body-file", "--message", "--title", "--description")
-            for word in step.arguments
+            for word in clause.arguments
         )
     )

@@ -12,7 +12,7 @@ from forge.events.recent import remember
 from forge.projections.calls import vocabulary
 from forge.projections.calls.failures import SHELL
 from forge.projections.calls.outcomes import outcome_of
-from forge.projections.calls.shell import Step, steps_of
+from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.spelling import mentions
 from forge.projections.mining import corrections
 from forge.projections.mining.guards import is_refusal
@@ -39,7 +39,7 @@ class Attempt(msgspec.Struct):
     at: int
     call: Shell
     reported: bool = False  # it has had a result, though perhaps only that it is running
-    programs: list[str] = []  # the names of its steps that are not routine
+    programs: list[str] = []  # the names of its clauses that are not routine
     needs: list[str] = []
     output_chars: int = 0
     failed: bool = False
@@ -108,7 +108,7 @@ class Follower(msgspec.Struct):
     def _declined(self, declined: Attempt) -> Iterator[Attempt]:
         """Not letting a remedy run is an objection to it."""
         for failure in (each.attempt for each in self.unfixed):
-            tries = (steps_of(failure.call.command), steps_of(declined.call.command))
+            tries = (clauses_of(failure.call.command), clauses_of(declined.call.command))
             again = is_another_way(*tries, failure.line, moved=False)
             if again and (found := remedy(_failure(failure), [], declined.call)):
                 yield msgspec.structs.replace(failure, changes=found.changes, objected=True)
@@ -118,9 +118,9 @@ class Follower(msgspec.Struct):
         if outcome.stop in ("declined", "unpermitted", "cancelled", "invalid"):
             yield from self._declined(attempt) if outcome.stop == "declined" else ()
             return
-        steps, attempt.reported = steps_of(attempt.call.command), True
-        attempt.programs = [vocabulary.name(step) for step in steps if not vocabulary.is_routine(step)]
-        attempt.needs = needs_of(steps, self.cwd)
+        clauses, attempt.reported = clauses_of(attempt.call.command), True
+        attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
+        attempt.needs = needs_of(clauses, self.cwd)
         attempt.output_chars += len(output)
         if outcome.diagnosis:
             attempt.failed, attempt.line, attempt.signature = True, outcome.line, signature_of(outcome.diagnosis)
@@ -128,37 +128,35 @@ class Follower(msgspec.Struct):
             again = outcome.status == "denied" or any(
                 each.attempt.refused and {*each.attempt.programs} & {*attempt.programs} for each in self.unfixed
             )
-            attempt.refused = bool(attempt.signature) and (
-                again or is_refusal(attempt.line, output)
-            )
+            attempt.refused = bool(attempt.signature) and (again or is_refusal(attempt.line, output))
         yield attempt
         # What fixes a lint finding is an edit; a changed command that passes has only looked away.
         if attempt.signature and not attempt.signature.startswith(LINT_RULE):
             self.unfixed.append(_Open(attempt))
         elif self.unfixed and outcome.status == "ok":
-            yield from self._fixed_by(attempt, steps, output)
+            yield from self._fixed_by(attempt, clauses, output)
         elif outcome.status in ("running", "unknown"):
             # It proves nothing, but may be why a later call works.
             for each in self.unfixed:
-                each.edited |= any(map(_edits, steps))
+                each.edited |= any(map(_edits, clauses))
                 if outcome.status == "unknown" and not {*each.attempt.programs} & {*attempt.programs}:
-                    each.between += [attempt.call] * any(map(vocabulary.changes_state, steps))
+                    each.between += [attempt.call] * any(map(vocabulary.changes_state, clauses))
 
-    def _fixed_by(self, success: Attempt, steps: list[Step], output: str) -> Iterator[Attempt]:
+    def _fixed_by(self, success: Attempt, clauses: list[Clause], output: str) -> Iterator[Attempt]:
         for each in [each for each in self.unfixed if each.attempt.position < success.position]:
             failure = each.attempt
             if failure.line in output:
                 continue
-            failed_steps = steps_of(failure.call.command)
+            failed_clauses = clauses_of(failure.call.command)
             before, after = failure.call.folder, success.call.folder
             if before and after and not is_same_folder(before, after, failure.line):
                 continue
             if _is_a_rerun(failure, success):
                 failure.transient = not each.edited and not each.between
-            elif not is_another_way(failed_steps, steps, failure.line, moved=before != after):
-                each.edited |= any(map(_edits, steps))
-                if any(map(vocabulary.changes_state, steps)):
-                    each.between += [] if has_another_target(failed_steps, steps, failure.line) else [success.call]
+            elif not is_another_way(failed_clauses, clauses, failure.line, moved=before != after):
+                each.edited |= any(map(_edits, clauses))
+                if any(map(vocabulary.changes_state, clauses)):
+                    each.between += [] if has_another_target(failed_clauses, clauses, failure.line) else [success.call]
                 continue
             # After an edit, the code was the fix.
             if not (each.edited or failure.transient) and (
@@ -197,6 +195,8 @@ def _is_a_rerun(failure: Attempt, success: Attempt) -> bool:
     return same and not (blamed or SHELL.match(failure.line))
 
 
-def _edits(step: Step) -> bool:
-    writes_text = step.program in ("cat", "echo", "printf") and step.writes and not step.writes.startswith("/dev/")
-    return bool(writes_text) or vocabulary.edits_files(step)
+def _edits(clause: Clause) -> bool:
+    writes_text = (
+        clause.program in ("cat", "echo", "printf") and clause.writes and not clause.writes.startswith("/dev/")
+    )
+    return bool(writes_text) or vocabulary.edits_files(clause)

@@ -1,10 +1,10 @@
-"""The options, variables, runners and set-up steps that forge knows to be harmless. What is not here is not advised."""
+"""The options, variables, runners and set-up that forge knows to be harmless. What is not here is not advised."""
 
 import re
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.harm import CHECKS, terms, words_in
-from forge.projections.calls.shell import Step
+from forge.projections.calls.shell import Clause
 from forge.projections.calls.spelling import mentions
 
 RUNNERS = terms("""
@@ -79,15 +79,15 @@ _SETUP = re.compile(
 )
 
 
-def name_of(step: Step) -> str:
-    return step.program.rstrip("0123456789.")
+def name_of(clause: Clause) -> str:
+    return clause.program.rstrip("0123456789.")
 
 
-def is_option(step: Step, option: str, value: str, error: str) -> bool:
-    """Whether adding it only changes how the step works. `harm` has already looked for one that overrides."""
-    if vocabulary.is_browsing(step):
-        return not re.match(r"-(?:i|-in-place|exec|ok|fprint)", option) or step.program not in ("sed", "find")
-    if _is_short(step, option) or option == "--" or (step.program == "cargo" and option.startswith("+")):
+def is_option(clause: Clause, option: str, value: str, error: str) -> bool:
+    """Whether adding it only changes how the clause works. `harm` has already looked for one that overrides."""
+    if vocabulary.is_browsing(clause):
+        return not re.match(r"-(?:i|-in-place|exec|ok|fprint)", option) or clause.program not in ("sed", "find")
+    if _is_short(clause, option) or option == "--" or (clause.program == "cargo" and option.startswith("+")):
         return True
     words = words_in(option)
     asked_for = _is_asked_for(option, value, error)
@@ -100,15 +100,15 @@ def _is_asked_for(name: str, value: str, error: str) -> bool:
     return mentions(error, name) and bool(_REQUIRED.search(error)) and not (consents or _HOST.fullmatch(value))
 
 
-def may_be_dropped(step: Step, option: str, error: str) -> bool:
-    if vocabulary.is_browsing(step) or _is_short(step, option):
+def may_be_dropped(clause: Clause, option: str, error: str) -> bool:
+    if vocabulary.is_browsing(clause) or _is_short(clause, option):
         return True
     blamed = mentions(error, option) or f"-- {option[1:]}" in error.replace("'", "")
     return blamed and option not in ("-n", "-i") and _RESTRAINING.isdisjoint(words_in(option))
 
 
-def _is_short(step: Step, option: str) -> bool:
-    return bool((known := _SHORT.get(name_of(step))) and known.fullmatch(option))
+def _is_short(clause: Clause, option: str) -> bool:
+    return bool((known := _SHORT.get(name_of(clause))) and known.fullmatch(option))
 
 
 def is_variable(assignment: str, error: str) -> bool:
@@ -130,25 +130,25 @@ def is_remote(value: str) -> bool:
     return bool(_REMOTE.search(value))
 
 
-def is_looking(step: Step) -> bool:
-    quiet = step.program in ("echo", "printf", "pwd", "which", "sort", "uniq", "cut", "tr", "jq", "sleep", "true")
-    git = step.program == "git" and vocabulary.subcommands(step) in (["status"], ["diff"], ["log"], ["show"])
-    acts = vocabulary.edits_files(step) or any(word.startswith(("-exec", "-ok")) for word in step.arguments)
-    return (quiet or git or vocabulary.is_browsing(step)) and not acts
+def is_looking(clause: Clause) -> bool:
+    quiet = clause.program in ("echo", "printf", "pwd", "which", "sort", "uniq", "cut", "tr", "jq", "sleep", "true")
+    git = clause.program == "git" and vocabulary.subcommands(clause) in (["status"], ["diff"], ["log"], ["show"])
+    acts = vocabulary.edits_files(clause) or any(word.startswith(("-exec", "-ok")) for word in clause.arguments)
+    return (quiet or git or vocabulary.is_browsing(clause)) and not acts
 
 
-def is_setup(step: Step) -> bool:
+def is_setup(clause: Clause) -> bool:
     """It installs, builds or fetches, from where the project always does."""
-    options = {word for each in step.arguments if each.startswith("--") for word in words_in(each.partition("=")[0])}
-    if any(map(is_remote, step.arguments)) or options & (_TARGETS - {"all", "global", "user", "target"}):
+    options = {word for each in clause.arguments if each.startswith("--") for word in words_in(each.partition("=")[0])}
+    if any(map(is_remote, clause.arguments)) or options & (_TARGETS - {"all", "global", "user", "target"}):
         return False
-    words = [word for word in step.arguments if not word.startswith(("-", "@"))]
-    if _SETUP.match(" ".join([step.program, *step.arguments])):
+    words = [word for word in clause.arguments if not word.startswith(("-", "@"))]
+    if _SETUP.match(" ".join([clause.program, *clause.arguments])):
         return True
-    if name_of(step) in _INSTALLERS and step.program != "helm" and not _INSTALLING.isdisjoint(words[:2]):
+    if name_of(clause) in _INSTALLERS and clause.program != "helm" and not _INSTALLING.isdisjoint(words[:2]):
         return True
     builds = [word for word in words if word not in ("run", "exec")]
     rest_are_paths = all(not word.isalpha() or _BUILDING.fullmatch(word) for word in builds)
-    if name_of(step) in _BUILDERS and any(map(_BUILDING.fullmatch, builds[:2])) and rest_are_paths:
+    if name_of(clause) in _BUILDERS and any(map(_BUILDING.fullmatch, builds[:2])) and rest_are_paths:
         return True
-    return (step.program, words) in (("yarn", []), ("bundle", [])) or words[:1] == ["dependency"]
+    return (clause.program, words) in (("yarn", []), ("bundle", [])) or words[:1] == ["dependency"]

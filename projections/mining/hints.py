@@ -5,7 +5,7 @@ from typing import NamedTuple
 from forge.events.hosts.calls import stop_of
 from forge.events.log.database import column
 from forge.projections.calls.failures import diagnose
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 from forge.projections.mining.evidence import ADVISED
 from forge.projections.mining.signatures import lesson_id, signature_of
 from forge.projections.query import Context, Session
@@ -24,7 +24,7 @@ class Outcome(NamedTuple):
 def lesson_of(outcome: Outcome) -> str | None:
     if not outcome.command or stop_of({"output": outcome.output, "error": outcome.flagged}) not in (None, "blocked"):
         return None
-    found = signature_of(diagnose(steps_of(outcome.command), outcome.output, outcome.flagged, status_unknown=True))
+    found = signature_of(diagnose(clauses_of(outcome.command), outcome.output, outcome.flagged, status_unknown=True))
     return lesson_id(found) if found else None
 
 

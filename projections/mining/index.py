@@ -11,7 +11,7 @@ from forge.events.hosts.calls import call_of, injected_skill
 from forge.events.hosts.tools import Call, Read, Shell, SkillLoad
 from forge.events.model import Event
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, objection_in, terms_against, terms_of, words_of
 from forge.projections.mining.signatures import lesson_id
@@ -124,8 +124,8 @@ def _skills_loaded(event: Event, call: Call | None) -> list[str]:
     if isinstance(call, SkillLoad):
         return [call.skill]
     if isinstance(call, Shell) and "SKILL.md" in call.command:
-        readers = [step for step in steps_of(call.command) if step.program in vocabulary.READERS]
-        paths = [word for step in readers if not vocabulary.edits_files(step) for word in step.arguments]
+        readers = [clause for clause in clauses_of(call.command) if clause.program in vocabulary.READERS]
+        paths = [word for clause in readers if not vocabulary.edits_files(clause) for word in clause.arguments]
         return _SKILL_FILE.findall(" ".join(paths))
     return _SKILL_FILE.findall(" ".join(call.paths)) if isinstance(call, Read) else []
 

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from forge.events.model import digest
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import Step
+from forge.projections.calls.shell import Clause
 
 _HTTP_CLIENTS = frozenset({"curl", "wget", "http", "https", "xh"})
 _URL = re.compile(r"https?://([^/\s'\"`]+)([^\s'\"`?#]*)")
@@ -33,29 +33,29 @@ _ANALYSING = vocabulary.QUERY_LANGUAGES - {"awk"} | {"uniq"}
 _FILTERS = vocabulary.QUERY_LANGUAGES | {"grep", "rg", "sed", "cut", "sort", "head", "tail"}
 
 
-def needs_of(steps: list[Step], cwd: str) -> list[str]:
+def needs_of(clauses: list[Clause], cwd: str) -> list[str]:
     """The most specific kind that applies; a sequence or a program only when nothing else says what it is for."""
-    work = [step for step in steps if not (vocabulary.is_routine(step) or vocabulary.is_chore(step))]
-    settings = [f"setting:{each.partition('=')[0]}" for step in work for each in step.variables]
-    shapes = list(_sequences(steps, work))
-    if any(map(vocabulary.carries_a_message, steps)):
+    work = [clause for clause in clauses if not (vocabulary.is_routine(clause) or vocabulary.is_chore(clause))]
+    settings = [f"setting:{each.partition('=')[0]}" for clause in work for each in clause.variables]
+    shapes = list(_sequences(clauses, work))
+    if any(map(vocabulary.carries_a_message, clauses)):
         return shapes  # Whatever else it seems to touch may only be mentioned in the message.
-    touched = [*_endpoints(steps)] or [*_throwaways(steps)] or [*_scripts(steps)]
-    touched += _outside(steps, cwd)
-    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(steps, work)]))
+    touched = [*_endpoints(clauses)] or [*_throwaways(clauses)] or [*_scripts(clauses)]
+    touched += _outside(clauses, cwd)
+    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(clauses, work)]))
 
 
-def _endpoints(steps: list[Step]) -> Iterator[str]:
-    for step in steps:
-        if step.arguments[:1] == ["api"]:
+def _endpoints(clauses: list[Clause]) -> Iterator[str]:
+    for clause in clauses:
+        if clause.arguments[:1] == ["api"]:
             path = next(
-                (word for word in step.arguments[1:] if re.fullmatch(r"\S+/\S+|graphql", word) and word[0] != "."), ""
+                (word for word in clause.arguments[1:] if re.fullmatch(r"\S+/\S+|graphql", word) and word[0] != "."), ""
             )
             if path:
-                yield f"endpoint:{step.program} api {_route(path.partition('?')[0])}"
-        elif step.program in _HTTP_CLIENTS or _body(step):
-            words = "" if _body(step) else " ".join(step.arguments)
-            for host, path in (_URL.findall(words or _body(step)) or _URL_WITHOUT_SCHEME.findall(words))[:1]:
+                yield f"endpoint:{clause.program} api {_route(path.partition('?')[0])}"
+        elif clause.program in _HTTP_CLIENTS or _body(clause):
+            words = "" if _body(clause) else " ".join(clause.arguments)
+            for host, path in (_URL.findall(words or _body(clause)) or _URL_WITHOUT_SCHEME.findall(words))[:1]:
                 yield f"endpoint:{re.sub(r':[0-9]+$', '', host.rpartition('@')[2])} {_route(path)}".rstrip()
 
 
@@ -65,34 +65,34 @@ def _route(path: str) -> str:
     return "/".join(parts[-3:])
 
 
-def _body(step: Step) -> str:
+def _body(clause: Clause) -> str:
     """The program that an interpreter was given inline."""
-    if not vocabulary.INTERPRETERS.match(step.program):
+    if not vocabulary.INTERPRETERS.match(clause.program):
         return ""
-    flags = [index for index, word in enumerate(step.arguments[:-1]) if word in ("-c", "-e", "-p", "--eval", "-r")]
-    return step.arguments[flags[0] + 1] if flags else step.heredoc
+    flags = [index for index, word in enumerate(clause.arguments[:-1]) if word in ("-c", "-e", "-p", "--eval", "-r")]
+    return clause.arguments[flags[0] + 1] if flags else clause.heredoc
 
 
-def _throwaways(steps: list[Step]) -> Iterator[str]:
-    """A source file written from a heredoc, and run by a later step."""
-    for index, step in enumerate(steps):
-        path = step.writes or (step.arguments[-1] if step.program == "tee" and step.arguments else "")
-        if step.heredoc and (suffix := _SUFFIX.search(path)) and not _DATA_FILE.search(path):
-            later = [each for each in steps[index + 1 :] if not vocabulary.is_routine(each)]
+def _throwaways(clauses: list[Clause]) -> Iterator[str]:
+    """A source file written from a heredoc, and run by a later clause."""
+    for index, clause in enumerate(clauses):
+        path = clause.writes or (clause.arguments[-1] if clause.program == "tee" and clause.arguments else "")
+        if clause.heredoc and (suffix := _SUFFIX.search(path)) and not _DATA_FILE.search(path):
+            later = [each for each in clauses[index + 1 :] if not vocabulary.is_routine(each)]
             file = path.rpartition("/")[2]
             if any(file in " ".join([each.program, *each.arguments]) or "run" in each.arguments[:1] for each in later):
                 yield f"throwaway:.{suffix[1]}"
 
 
-def _scripts(steps: list[Step]) -> Iterator[str]:
-    bodies = [body for step in steps if (body := _body(step))]
-    if not bodies and not any(step.program in _ANALYSING for step in steps):
+def _scripts(clauses: list[Clause]) -> Iterator[str]:
+    bodies = [body for clause in clauses if (body := _body(clause))]
+    if not bodies and not any(clause.program in _ANALYSING for clause in clauses):
         return
     code = "\n".join(bodies)
     if _REWRITES.search(code) and _WRITES.search(code):
         yield "edit:"
         return
-    everything = " ".join([code, *(word for step in steps for word in step.arguments)])
+    everything = " ".join([code, *(word for clause in clauses for word in clause.arguments)])
     if formats := _DATA_FILE.findall(everything):
         for file, suffix in formats:
             suffix = _SAME_FORMAT.get(suffix, suffix)
@@ -104,14 +104,14 @@ def _scripts(steps: list[Step]) -> Iterator[str]:
     yield from (f"library:{module}" for module in sorted(modules - {""}))
 
 
-def _outside(steps: list[Step], cwd: str) -> Iterator[str]:
+def _outside(clauses: list[Clause], cwd: str) -> Iterator[str]:
     """Ordinary browsing counts only where it keeps going to one place that is not the working tree."""
     project = _HOME.sub("~", cwd + "/", 1).split("/")[:2]
-    for step in steps:
-        if step.program == "git" and vocabulary.subcommands(step) in (["ls-tree"], ["cat-file"]):
+    for clause in clauses:
+        if clause.program == "git" and vocabulary.subcommands(clause) in (["ls-tree"], ["cat-file"]):
             yield "outside:git's trees and objects"
-        elif vocabulary.is_browsing(step) or step.program == "cd":
-            for word in step.arguments:
+        elif vocabulary.is_browsing(clause) or clause.program == "cd":
+            for word in clause.arguments:
                 if found := _DEPENDENCIES.search(word):
                     if "*" not in word[: found.end()] or word.startswith(("/", "~", ".venv")):
                         yield f"outside:{found[1]}"
@@ -125,33 +125,33 @@ def _outside(steps: list[Step], cwd: str) -> Iterator[str]:
                         yield "outside:" + "/".join(parts[:3])
 
 
-def _sequences(steps: list[Step], work: list[Step]) -> Iterator[str]:
-    work = [step for step in work if not (step.piped or _body(step))]
+def _sequences(clauses: list[Clause], work: list[Clause]) -> Iterator[str]:
+    work = [clause for clause in work if not (clause.piped or _body(clause))]
     names = list(dict.fromkeys(map(vocabulary.name, work)))[:5]
     if work and all(map(vocabulary.is_check, work)):
         if len(names) > 1:
             yield f"checks:{work[0].program}"
         return
-    checks = {vocabulary.name(step) for step in work if vocabulary.is_check(step)}
+    checks = {vocabulary.name(clause) for clause in work if vocabulary.is_check(clause)}
     yield from (f"steps:{one} … {two}" for one, two in combinations([name for name in names if name not in checks], 2))
-    # One unusual step among several everyday ones also has a shape.
-    if len(steps) >= 4:
+    # One unusual clause among several everyday ones also has a shape.
+    if len(clauses) >= 4:
         yield from (f"around:{name}" for name in names if name not in checks)
 
 
-def _filtered(steps: list[Step], work: list[Step]) -> Iterator[str]:
+def _filtered(clauses: list[Clause], work: list[Clause]) -> Iterator[str]:
     """A program whose output is sifted, or that is given a query. Cutting a build's output short is not sifting."""
-    for step, after in zip(steps, [*steps[1:], None], strict=False):
-        if step.piped or step not in work:
+    for clause, after in zip(clauses, [*clauses[1:], None], strict=False):
+        if clause.piped or clause not in work:
             continue
         sifted = after is not None and after.piped and (after.program in _FILTERS or bool(_body(after)))
         if sifted and after and after.program in ("head", "tail"):
-            sifted = not vocabulary.changes_state(step)
+            sifted = not vocabulary.changes_state(clause)
         queried = (
-            any(word in ("--jq", "--query", "-c") or "jsonpath" in word for word in step.arguments) or step.heredoc
+            any(word in ("--jq", "--query", "-c") or "jsonpath" in word for word in clause.arguments) or clause.heredoc
         )
-        if (sifted or queried) and not (vocabulary.is_check(step) or _body(step)):
-            yield f"program:{vocabulary.name(step)}"
+        if (sifted or queried) and not (vocabulary.is_check(clause) or _body(clause)):
+            yield f"program:{vocabulary.name(clause)}"
 
 
 _TITLES = {

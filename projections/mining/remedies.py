@@ -10,7 +10,7 @@ import msgspec
 from forge.events.hosts.tools import Shell
 from forge.projections.calls import harm, vocabulary
 from forge.projections.calls.failures import SHELL
-from forge.projections.calls.shell import SHELLS, Step, steps_of
+from forge.projections.calls.shell import SHELLS, Clause, clauses_of
 from forge.projections.calls.spelling import is_same_place, mentions
 from forge.projections.mining import harmless
 from forge.projections.mining.retries import Difference, difference
@@ -93,7 +93,7 @@ def _complies(error: str, change: Change) -> bool:
 def _preparation(failure: Failure, call: Shell) -> list[Change | None]:
     if harm.is_harmful(call):
         return [None]
-    return [change for step in steps_of(call.command) for change in _added_step(step, failure.line)]
+    return [change for clause in clauses_of(call.command) for change in _added_clause(clause, failure.line)]
 
 
 def _changes(failure: Failure, worked: Shell) -> Iterator[Change | None]:
@@ -103,21 +103,21 @@ def _changes(failure: Failure, worked: Shell) -> Iterator[Change | None]:
             kind: Kind = "folder" if each.role == "folder" else "option"
             change = Change(kind, str(old.get(each.name, "")), f"{each.name}={each.value}")
             yield change if each.role in ("folder", "plain") else None
-    before, after = steps_of(failure.call.command), steps_of(worked.command)
+    before, after = clauses_of(failure.call.command), clauses_of(worked.command)
     folders = [
-        (call.folder, [step.arguments for step in steps if step.program == "cd"])
-        for call, steps in ((failure.call, before), (worked, after))
+        (call.folder, [clause.arguments for clause in clauses if clause.program == "cd"])
+        for call, clauses in ((failure.call, before), (worked, after))
     ]
     moved, found = folders[0] != folders[1], []
-    for step in after:
-        if any(_is_same(each, step) for each in before):
+    for clause in after:
+        if any(_is_same(each, clause) for each in before):
             continue
-        pairs = [(each, differs) for each in before if (differs := difference(each, step, error, moved))]
-        if pairs and step.program not in ("cd", "export"):
-            found += min((list(_changed_step(each, step, differs, error)) for each, differs in pairs), key=_doubt)
+        pairs = [(each, differs) for each in before if (differs := difference(each, clause, error, moved))]
+        if pairs and clause.program not in ("cd", "export"):
+            found += min((list(_changed_clause(each, clause, differs, error)) for each, differs in pairs), key=_doubt)
         else:
-            found += _added_step(step, error)
-    if moved and any(_SHIPPING & harm.words_in(vocabulary.name(step)) for step in after):
+            found += _added_clause(clause, error)
+    if moved and any(_SHIPPING & harm.words_in(vocabulary.name(clause)) for clause in after):
         yield None  # There the folder says what is shipped.
     if not found and (SHELL.match(error) or _ABOUT_QUOTING.search(error)) and _is_requoted(failure.call, worked):
         yield Change("quoting")
@@ -129,7 +129,7 @@ def _is_requoted(failed: Shell, worked: Shell) -> bool:
     return one != two
 
 
-def _is_same(one: Step, two: Step) -> bool:
+def _is_same(one: Clause, two: Clause) -> bool:
     fields = ("path", "arguments", "variables", "wrappers", "heredoc", "writes")
     return all(getattr(one, field) == getattr(two, field) for field in fields)
 
@@ -138,21 +138,21 @@ def _doubt(changes: list[Change | None]) -> tuple[bool, int]:
     return None in changes, len(changes)
 
 
-def _added_step(step: Step, error: str) -> Iterator[Change | None]:
-    text = " ".join([step.program, *step.arguments])
-    yield from _variables(step.variables, error)
-    if not _SCRATCH.fullmatch(step.writes):
+def _added_clause(clause: Clause, error: str) -> Iterator[Change | None]:
+    text = " ".join([clause.program, *clause.arguments])
+    yield from _variables(clause.variables, error)
+    if not _SCRATCH.fullmatch(clause.writes):
         yield None
-    elif step.program in ("cd", "pushd"):
-        yield Change("folder", new=" ".join(step.arguments))
-    elif harmless.is_setup(step) or _gives_what_is_asked(step, error):
+    elif clause.program in ("cd", "pushd"):
+        yield Change("folder", new=" ".join(clause.arguments))
+    elif harmless.is_setup(clause) or _gives_what_is_asked(clause, error):
         yield Change("setup", new=text)
-    elif not (step.program == "export" or harmless.is_looking(step)):
+    elif not (clause.program == "export" or harmless.is_looking(clause)):
         yield None
 
 
-def _gives_what_is_asked(step: Step, error: str) -> bool:
-    match step.program, step.arguments:
+def _gives_what_is_asked(clause: Clause, error: str) -> bool:
+    match clause.program, clause.arguments:
         case "chmod", ["+x" | "u+x", script]:
             return bool(_NOT_EXECUTABLE.search(error)) and mentions(error, script)
         case "git", ["rebase", upstream]:
@@ -165,7 +165,7 @@ def _variables(assignments: list[str], error: str) -> Iterator[Change | None]:
         yield Change("variable", new=each) if harmless.is_variable(each, error) else None
 
 
-def _changed_step(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
+def _changed_clause(old: Clause, new: Clause, differs: Difference, error: str) -> Iterator[Change | None]:
     if new.piped > old.piped or (new.writes != old.writes and not _SCRATCH.fullmatch(new.writes)):
         yield None  # It is fed answers, or overwrites a file.
     yield from _variables([each for each in new.variables if each not in old.variables], error)
@@ -189,7 +189,7 @@ def _changed_step(old: Step, new: Step, differs: Difference, error: str) -> Iter
         yield Change("respelled")
 
 
-def _program(old: Step, new: Step, differs: Difference, error: str) -> Iterator[Change | None]:
+def _program(old: Clause, new: Clause, differs: Difference, error: str) -> Iterator[Change | None]:
     gained = (new.wrappers if set(new.wrappers) - set(old.wrappers) else []) + differs.launcher
     lost = [word for word in old.wrappers if word not in new.wrappers] + differs.bypassed
     if gained and gained[0] != "env":
@@ -207,7 +207,7 @@ def _program(old: Step, new: Step, differs: Difference, error: str) -> Iterator[
         yield None if escapes else Change("program", old.path, new.path)
 
 
-def _is_runner(words: list[str], old: Step, error: str) -> bool:
+def _is_runner(words: list[str], old: Clause, error: str) -> bool:
     if words[0] in SHELLS:
         return bool(SHELL.match(error)) or ("-c" not in words and "/" in old.path)
     if words[:2] == ["docker", "compose"] or words[0] == "docker-compose":

@@ -6,7 +6,7 @@ from forge.events.hosts.tools import Shell
 from forge.events.model import Event
 from forge.projections.calls import harm, vocabulary
 from forge.projections.calls.outcomes import Ended
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 from forge.projections.mining import corrections
 from forge.projections.mining.guards import is_refusal
 from forge.projections.mining.remedies import Failure, remedy
@@ -35,7 +35,7 @@ def repeatable(commands: Iterable[str], events: Iterable[tuple[Event, Ended | No
 
 
 def _gets_round(refusal: Failure, call: Shell) -> bool:
-    refused = {vocabulary.name(step) for step in steps_of(refusal.call.command) if not vocabulary.is_glue(step)}
+    refused = {vocabulary.name(clause) for clause in clauses_of(refusal.call.command) if not vocabulary.is_glue(clause)}
     words = harm.words_in(call.command[:1000])
     redone = any(harm.words_in(name) <= words for name in refused)
     return redone and call.command != refusal.call.command and not remedy(refusal, [], call)

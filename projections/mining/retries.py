@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.failures import SHELL
-from forge.projections.calls.shell import SHELLS, Step
+from forge.projections.calls.shell import SHELLS, Clause
 from forge.projections.calls.spelling import corrects, is_same_place, mentions
 
 _MOST_WORDS = 200
@@ -40,7 +40,7 @@ _ASKS_FOR_AN_OPERAND = re.compile(
 
 
 class Difference(NamedTuple):
-    """Between two steps that do the same thing, apart from their variables."""
+    """Between two clauses that do the same thing, apart from their variables."""
 
     launcher: list[str]  # the words through which the program is now run
     bypassed: list[str]  # those through which it no longer is
@@ -50,18 +50,18 @@ class Difference(NamedTuple):
     rewritten: bool  # a text that did not parse was written anew
 
 
-def is_another_way(failed: list[Step], worked: list[Step], error: str, moved: bool) -> bool:
-    """Each step that may have failed is done again. Leaving it out only avoids the error."""
+def is_another_way(failed: list[Clause], worked: list[Clause], error: str, moved: bool) -> bool:
+    """Each clause that may have failed is done again. Leaving it out only avoids the error."""
     folders = _folder(failed), _folder(worked)
     if all(folders) and not is_same_folder(*folders, error):
         return False
     work, moved = _work(failed), moved or folders[0] != folders[1]
 
-    def is_redone(step: Step) -> bool:
-        return any(difference(step, each, error, moved) for each in worked)
+    def is_redone(clause: Clause) -> bool:
+        return any(difference(clause, each, error, moved) for each in worked)
 
     if blamed := _blamed(failed, error):
-        return all(is_redone(step) for step in blamed if step.program != "echo") and any(map(is_redone, work))
+        return all(is_redone(clause) for clause in blamed if clause.program != "echo") and any(map(is_redone, work))
     return bool(work) and all(map(is_redone, work))
 
 
@@ -76,7 +76,7 @@ def is_same_folder(before: str, after: str, error: str) -> bool:
     )
 
 
-def has_another_target(failed: list[Step], worked: list[Step], error: str) -> bool:
+def has_another_target(failed: list[Clause], worked: list[Clause], error: str) -> bool:
     """The same command, for something other than what the error names."""
     return any(
         (one.program, len(one.arguments)) == (two.program, len(two.arguments))
@@ -88,31 +88,33 @@ def has_another_target(failed: list[Step], worked: list[Step], error: str) -> bo
     )
 
 
-def _work(steps: list[Step]) -> list[Step]:
-    unpiped = [step for step in steps if not step.piped]
+def _work(clauses: list[Clause]) -> list[Clause]:
+    unpiped = [clause for clause in clauses if not clause.piped]
     return (
-        [step for step in steps if not vocabulary.is_glue(step)]
-        or [step for step in unpiped if step.program not in ("cd", "echo")]
+        [clause for clause in clauses if not vocabulary.is_glue(clause)]
+        or [clause for clause in unpiped if clause.program not in ("cd", "echo")]
         or unpiped
     )
 
 
-def _blamed(steps: list[Step], error: str) -> list[Step]:
-    """The shell names the word that it could not deal with (zsh without its first `=`). Programs name no step."""
+def _blamed(clauses: list[Clause], error: str) -> list[Clause]:
+    """The shell names the word that it could not deal with (zsh without its first `=`). Programs name no clause."""
     said = SHELL.sub("", error)
     return [
-        step
-        for step in (steps if said != error else ())
-        if any(mentions(said, word.removeprefix("=")) for word in (step.program, *step.arguments[:20]))
+        clause
+        for clause in (clauses if said != error else ())
+        if any(mentions(said, word.removeprefix("=")) for word in (clause.program, *clause.arguments[:20]))
     ]
 
 
-def _folder(steps: list[Step]) -> str:
-    return posixpath.join("", *(step.arguments[-1] for step in steps if step.program == "cd" and step.arguments))
+def _folder(clauses: list[Clause]) -> str:
+    return posixpath.join(
+        "", *(clause.arguments[-1] for clause in clauses if clause.program == "cd" and clause.arguments)
+    )
 
 
-def difference(failed: Step, worked: Step, error: str, moved: bool) -> Difference | None:
-    """None if the second step does something else."""
+def difference(failed: Clause, worked: Clause, error: str, moved: bool) -> Difference | None:
+    """None if the second clause does something else."""
     if vocabulary.only_asks(worked) > vocabulary.only_asks(failed) or not (
         arguments := _aligned(failed, worked, error, moved)
     ):
@@ -148,17 +150,17 @@ def _with_values(gained: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     yield from values
 
 
-def _launcher(step: Step, own_arguments: list[str], other: Step) -> list[str]:
-    words = [step.program, *step.arguments[: len(step.arguments) - len(own_arguments)]]
+def _launcher(clause: Clause, own_arguments: list[str], other: Clause) -> list[str]:
+    words = [clause.program, *clause.arguments[: len(clause.arguments) - len(own_arguments)]]
     return words[:-1] if words[-1].rpartition("/")[2] == other.program else []
 
 
-def _texts(step: Step) -> list[str]:
-    return [text for text in (*step.arguments, step.heredoc) if _is_a_text(text)]
+def _texts(clause: Clause) -> list[str]:
+    return [text for text in (*clause.arguments, clause.heredoc) if _is_a_text(text)]
 
 
-def _have_like_texts(failed: Step, worked: Step) -> bool:
-    one, two = (set(_NAME.findall(" ".join(_texts(step)))) for step in (failed, worked))
+def _have_like_texts(failed: Clause, worked: Clause) -> bool:
+    one, two = (set(_NAME.findall(" ".join(_texts(clause)))) for clause in (failed, worked))
     return 2 * len(one & two) >= len(one)
 
 
@@ -166,11 +168,11 @@ def _is_a_text(argument: str) -> bool:
     return " " in argument or "\n" in argument
 
 
-def _aligned(failed: Step, worked: Step, error: str, moved: bool) -> tuple[list[str], list[str]] | None:
+def _aligned(failed: Clause, worked: Clause, error: str, moved: bool) -> tuple[list[str], list[str]] | None:
     """The arguments of each, if they run the same program or one that stands in for it."""
     if failed.program == worked.program:
         # Two installations hold one program, but two folders of a project hold two scripts.
-        scripts = all("/" in step.path and "bin/" not in step.path for step in (failed, worked))
+        scripts = all("/" in clause.path and "bin/" not in clause.path for clause in (failed, worked))
         same = not scripts or _replaces(failed.path, worked.path, error, moved)
         return (failed.arguments, worked.arguments) if same else None
     if (launched := _launched(failed.program, worked)) is not None:
@@ -182,18 +184,18 @@ def _aligned(failed: Step, worked: Step, error: str, moved: bool) -> tuple[list[
     return (failed.arguments, worked.arguments) if _stands_in(failed, worked, error) else None
 
 
-def _launched(program: str, step: Step) -> list[str] | None:
-    """The arguments of a program that this step runs, as `python -m pytest` or `conda run python` does."""
-    names = [word.rpartition("/")[2] for word in step.arguments]
-    if program not in names or vocabulary.is_routine(step) or _only_checks(step):
+def _launched(program: str, clause: Clause) -> list[str] | None:
+    """The arguments of a program that this clause runs, as `python -m pytest` or `conda run python` does."""
+    names = [word.rpartition("/")[2] for word in clause.arguments]
+    if program not in names or vocabulary.is_routine(clause) or _only_checks(clause):
         return None
     at = names.index(program)
-    runs_it = at == 0 or step.program in SHELLS or not _LAUNCHING.isdisjoint(names[:at])
-    return step.arguments[at + 1 :] if runs_it and "install" not in names[:at] else None
+    runs_it = at == 0 or clause.program in SHELLS or not _LAUNCHING.isdisjoint(names[:at])
+    return clause.arguments[at + 1 :] if runs_it and "install" not in names[:at] else None
 
 
-def _stands_in(failed: Step, worked: Step, error: str) -> bool:
-    one, two = (step.program.rstrip("0123456789.") for step in (failed, worked))
+def _stands_in(failed: Clause, worked: Clause, error: str) -> bool:
+    one, two = (clause.program.rstrip("0123456789.") for clause in (failed, worked))
     if (
         two in (one, f"{one}w", f"g{one}")
         or any({one, two} <= each for each in _STAND_INS)
@@ -208,13 +210,13 @@ def _stands_in(failed: Step, worked: Step, error: str) -> bool:
     return at_fault and not unrelated and failed.arguments == worked.arguments
 
 
-def _only_checks(step: Step) -> bool:
-    return vocabulary.is_check(Step(step.program, [], []))
+def _only_checks(clause: Clause) -> bool:
+    return vocabulary.is_check(Clause(clause.program, [], []))
 
 
-def _words(arguments: list[str], step: Step, with_texts: bool) -> list[str]:
-    given = [word for word in [*arguments, step.heredoc] if with_texts or not _is_a_text(word)]
-    settings = [f"--{each}" for each in step.variables if not _SETS_THE_WAY.match(each)]
+def _words(arguments: list[str], clause: Clause, with_texts: bool) -> list[str]:
+    given = [word for word in [*arguments, clause.heredoc] if with_texts or not _is_a_text(word)]
+    settings = [f"--{each}" for each in clause.variables if not _SETS_THE_WAY.match(each)]
     return [word for word in _split([*given, *settings]) if word and not _VERBOSITY.match(word)][:_MOST_WORDS]
 
 
@@ -237,7 +239,7 @@ def _replaces(old: str, new: str, error: str, moved: bool) -> bool:
     return bool(renumbered) or switched or is_same_place(old, new, moved) or corrects(old, new, error)
 
 
-def _narrows(failed: Step, added: list[tuple[str, str]], error: str) -> bool:
+def _narrows(failed: Clause, added: list[tuple[str, str]], error: str) -> bool:
     """An added option says how. An added operand says what, unless the error asked for one."""
     if vocabulary.INTERPRETERS.match(failed.program) and any(before == "-m" for before, _ in added):
         return True  # Another program is given the file.

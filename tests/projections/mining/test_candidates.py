@@ -1,6 +1,6 @@
 import pytest
 
-from forge.projections.calls.shell import steps_of
+from forge.projections.calls.shell import clauses_of
 from forge.projections.mining.needs import needs_of, title
 from tests.support.forge import event, prompt, ran
 
@@ -117,4 +117,4 @@ def test_a_script_that_a_prompt_dictated_says_so(forge):
     ],
 )
 def test_a_command_is_judged_by_what_it_touches(command, titles):
-    assert list(map(title, needs_of(steps_of(command), "/work/app"))) == titles
+    assert list(map(title, needs_of(clauses_of(command), "/work/app"))) == titles
