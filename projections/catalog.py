@@ -1,11 +1,8 @@
 """Finds the views and queries, and answers a query. The daemon and a command without a daemon both use this."""
 
-import hashlib
 import pkgutil
 import sqlite3
-from functools import cache
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -13,9 +10,9 @@ from forge.config.errors import ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.log.database import get_meta
 from forge.events.operation import Operation, declared_in
-from forge.events.scrub import RULES_VERSION
 from forge.projections import queries, views
 from forge.projections.brief import query as brief
+from forge.projections.digest import fingerprint as fingerprint
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
 from forge.projections.locate import history, recent
@@ -35,14 +32,6 @@ VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
 # A module with queries that is not in `views/` or `queries/` is named here.
 _ASKED = (*_MODULES, *_modules_in(queries), brief, search, candidates, lessons, feedback, turn_work, history, recent)
 QUERIES = {query.method: query for query in declared_in(*_ASKED)}
-
-
-@cache
-def fingerprint() -> str:
-    """A digest of all code that may fold or index, so that what it made is rebuilt when it changes."""
-    here = Path(__file__).parent
-    sources = sorted([*here.rglob("*.py"), *here.parent.glob("events/types/*.py"), here.parent / "events/model.py"])
-    return hashlib.sha256(b"".join([RULES_VERSION.encode(), *(source.read_bytes() for source in sources)])).hexdigest()
 
 
 def answer(db: sqlite3.Connection, settings: SettingsFile, query: Operation, params: Caller) -> Any:

@@ -35,6 +35,11 @@ _FAILED = re2.compile(
         r"|(?i:(?:exited|failed) with (?:exit )?(?:code|status):? |^exit(?: status |(?:[ _]code)?[:=] ?))[1-9]"
     ).encode()
 )
+# A line that may be a failure's, or a part of what the command was asked to show.
+_DOUBTFUL = re2.compile(
+    rb'(?im)^\s*(?:\x1b\[[\d;]*m)*(?:"?(?:[\w.-]+:? )?(?:error|fatal)"?:|(?:[\w.-]+: )?(?:failed to|cannot|could not'
+    rb"|unable to) |(?:[\w-]+ ){1,2}failed\s*$)"
+)
 _NO_FAILURE = re.compile(r"\b0 (?:errors|remaining)\b|: (?:warning|note|info)\b|^\W*(?:✓|✔|√|\(pass\)|ok |PASS)")
 _PASSED = re.compile(
     r"\b[1-9]\d* (?:tests? )?pass|(?:^|[:\]] ) *(?:ok|OK|PASS|Passed!)\b|\b0 (?:fail|errors|issues)|SUCCE|[Ss]ucce"
@@ -99,6 +104,8 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
         quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not _checks(work))
         passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
+    if work and _DOUBTFUL.search(output.encode(errors="replace")) and not (_checks(work) and _passes(output)):
+        return Outcome("unknown")
     if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in clauses):
         return Outcome("unknown" if len(clauses) > 1 else "running")
     if not hidden:
@@ -109,7 +116,11 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
     sifted = any(clause.piped and clause.program not in _SHOWING_ALL for clause in clauses)
     sifted |= any(clause.writes for clause in work)
     needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
-    return Outcome("unknown" if needs_a_verdict and not _PASSED.search(without_colour(output[-2000:])) else "ok")
+    return Outcome("unknown" if needs_a_verdict and not _passes(output) else "ok")
+
+
+def _passes(output: str) -> bool:
+    return bool(_PASSED.search(without_colour(output[-2000:])))
 
 
 def _checks(work: list[Clause]) -> bool:

@@ -6,10 +6,12 @@ from typing import Annotated, TypedDict
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.hosts.calls import arguments, call_of
+from forge.events.hosts.tools import Shell
 from forge.events.model import Data, Event
 from forge.events.operation import Cli, Command, Mcp, Tool, operation
-from forge.events.types import failed
 from forge.projections import scope
+from forge.projections.calls.outcomes import Ended, with_outcomes
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped
@@ -64,11 +66,11 @@ def extract(context: Context, params: ExtractParams) -> Extract:
 def _lines(events: Iterable[Placed], with_prompts: bool) -> list[str]:
     prompts: list[str] = []
     trajectories: dict[int, list[str]] = {}
-    tools: dict[str, str] = {}
-    for turn, event in events:
+    numbered = list(events)
+    for (turn, _), (event, ended) in zip(numbered, with_outcomes(event for _, event in numbered), strict=True):
         if event.type == "user/message":
             prompts.append(f"[user, turn {turn}] {clipped(event.data['text'], 1500, 500)}")
-        elif line := _line(event, tools):
+        elif line := _line(event, ended):
             trajectories.setdefault(turn, []).append(line)
     lines = prompts if with_prompts else []
     for turn, done in sorted(trajectories.items()):
@@ -76,30 +78,30 @@ def _lines(events: Iterable[Placed], with_prompts: bool) -> list[str]:
     return lines
 
 
-def _line(event: Event, tools: dict[str, str]) -> str | None:
+def _line(event: Event, ended: Ended | None) -> str | None:
     data = event.data
     match event.type:
         case "assistant/message":
             return f"[assistant] {clipped(data['text'], 400, 200)}"
         case "tool/call":
-            tools[data["call"]] = data["name"]
-            return f"[tool-call] {data['name']}({_arguments(data['input'])})"
-        case "tool/result" if failed(data):
-            # Diagnostics come at the end of an output.
-            exited = f" (exit {data['exitCode']})" if data.get("exitCode") else ""
-            return f"[tool-result ERROR] {tools.get(data['call'], 'call')}{exited}: {clipped(data['output'], 300, 700)}"
-        case "tool/result":
-            return f"[tool-result] {tools.get(data['call'], 'call')}: {clipped(data['output'], 200, 100)}"
+            return f"[tool-call] {data['name']}({_arguments(data)})"
+        case "tool/result" if ended:
+            name, outcome = ended.call.name or "call", ended.outcome
+            if outcome.flagged or outcome.status == "failed":
+                # Diagnostics come at the end of an output.
+                exited = f" (exit {data['exitCode']})" if data.get("exitCode") else ""
+                return f"[tool-result ERROR] {name}{exited}: {clipped(data['output'], 300, 700)}"
+            how = f" ({outcome.status})" if outcome.stop else ""
+            return f"[tool-result] {name}{how}: {clipped(data['output'], 200, 100)}"
         case "compaction/end" if not data.get("error"):
             return "[compaction]"
     return None
 
 
-def _arguments(given: Data) -> str:
-    if isinstance(command := given.get("command"), str):
-        return clipped(command, 600, 200)
-    path_first = dict(sorted(given.items(), key=lambda item: item[0] != "path"))
-    return clipped(msgspec.json.encode(path_first).decode(), 300)
+def _arguments(data: Data) -> str:
+    if isinstance(call := call_of(data), Shell):
+        return clipped(call.command, 600, 200)
+    return clipped(msgspec.json.encode(arguments(data)).decode(), 300)
 
 
 def _pages(lines: list[str], max_chars: int) -> list[str]:

@@ -6,10 +6,12 @@ from typing import Required, TypedDict
 
 import msgspec
 
+from forge.events.hosts.calls import arguments, call_of
+from forge.events.hosts.tools import Shell
 from forge.events.model import Data, Event, iso
 from forge.events.operation import operation
-from forge.events.types import failed
 from forge.projections import scope
+from forge.projections.calls.outcomes import Status, outcome_of
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped, preview, without_colour
@@ -17,7 +19,7 @@ from forge.projections.view import Placed
 
 _PAGE_ENTRIES = 150
 _SPOKEN = {"user/message": "prompt", "assistant/message": "reply", "compaction/summary": "summary"}
-Call = tuple[str, int]  # An id and which use of it this is, since some agents number their calls anew in each step.
+Use = tuple[str, int]  # An id and which use of it this is, since some agents number their calls anew in each step.
 
 
 class TrajectoryParams(SessionParams, kw_only=True):
@@ -32,6 +34,7 @@ class Said(TypedDict, total=False):
     subject: str
     output: str | None
     failed: bool
+    outcome: Status
     exitCode: int | None
 
 
@@ -61,16 +64,16 @@ def trajectory(context: Context, params: TrajectoryParams) -> Trajectory:
         "page": page,
         "pages": pages,
         "entries": [
-            {"number": number, "at": iso(event.time), **_entry(event, results.get(call))}
+            {"number": number, "at": iso(event.time), **_entry(event, results.get(call, []))}
             for number, (event, call) in enumerate(entries[first : first + _PAGE_ENTRIES], first + 1)
         ],
     }
 
 
-def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Call | None]], dict[Call | None, Data]]:
+def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Use | None]], dict[Use | None, list[Data]]]:
     """What is shown, each with its call if it is one, and the calls' results."""
-    entries: list[tuple[Event, Call | None]] = []
-    results: dict[Call | None, Data] = {}
+    entries: list[tuple[Event, Use | None]] = []
+    results: dict[Use | None, list[Data]] = {}
     uses: Counter[str] = Counter()
     for _, event in events:
         data = event.data
@@ -78,28 +81,30 @@ def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Call | None]],
             uses[data["call"]] += 1
             entries.append((event, (data["call"], uses[data["call"]])))
         elif event.type == "tool/result":
-            results[data["call"], uses[data["call"]] or 1] = data
+            results.setdefault((data["call"], uses[data["call"]] or 1), []).append(data)
         elif event.type in _SPOKEN or (event.type == "compaction/end" and not data.get("error")):
             entries.append((event, None))
     return entries, results
 
 
-def _entry(event: Event, result: Data | None) -> Said:
+def _entry(event: Event, results: list[Data]) -> Said:
     data = event.data
     if event.type == "compaction/end":
         return {"kind": "compaction", "text": clipped(data.get("summary") or "", 8000, 2000)}
     if event.type in _SPOKEN:
         return {"kind": _SPOKEN[event.type], "text": clipped(data["text"], 8000, 2000)}
-    given = data["input"]
-    if not isinstance(text := given.get("command"), str):
-        text = "\n".join(f"{name}: {_as_text(value)}" for name, value in given.items())
+    call, result = call_of(data), results[-1] if results else None
+    outcome = outcome_of(call, result, late=len(results) > 1) if result else None
+    lines = (f"{name}: {_as_text(value)}" for name, value in arguments(data).items())
+    text = call.command if isinstance(call, Shell) else "\n".join(lines)
     return {
         "kind": "call",
         "name": data["name"],
-        "subject": preview(given["path"] if isinstance(given.get("path"), str) else text, 200),
+        "subject": preview(call.paths[0] if call.paths else text, 200),
         "text": clipped(text, 3000, 1000),
         "output": clipped(without_colour(result["output"]), 2000, 2000) if result else None,
-        "failed": bool(result and failed(result)),
+        "failed": bool(outcome and (outcome.flagged or outcome.status == "failed")),
+        "outcome": outcome.status if outcome else "unknown",
         "exitCode": result.get("exitCode") if result else None,
     }
 
