@@ -10,12 +10,13 @@ from pathlib import Path
 
 from forge.config.exclusion import covers, enclosing
 from forge.config.git import repository_at
+from forge.events.hosts.calls import call_of
+from forge.events.hosts.tools import Call, Shell
 from forge.events.log import excluded
 from forge.events.model import Batch, Data, Event
 from forge.events.projects import normalise_remote, remote_in
 from forge.projections.calls.shell import clauses_of
 
-_WORKING_FOLDER = ("workdir", "cwd", "dir_path", "directory")
 _MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
 _LONGEST_PATH = 4096
 
@@ -81,22 +82,17 @@ def _visits(events: list[Event], cwd: str | None) -> Iterator[tuple[int, str]]:
                 if folder := _resolved(event.data.get(key), cwd):
                     yield index, (cwd := folder)
         elif event.type == "tool/call":
-            yield from ((index, path) for path in _places(event.data["input"], cwd))
+            yield from ((index, path) for path in _places(call_of(event.data), cwd))
 
 
-def _places(arguments: Data, cwd: str | None) -> Iterator[str]:
-    for key in _WORKING_FOLDER:
-        if folder := _resolved(arguments.get(key), cwd):
-            yield (cwd := folder)
-    if path := _resolved(arguments.get("path"), cwd):
-        yield path
-    if isinstance(command := arguments.get("command"), str) and _MAY_MOVE.search(command):
-        for clause in clauses_of(command):
-            if (
-                clause.program in ("cd", "pushd")
-                and clause.arguments
-                and (folder := _resolved(clause.arguments[-1], cwd))
-            ):
+def _places(call: Call, cwd: str | None) -> Iterator[str]:
+    if folder := _resolved(call.folder, cwd):
+        yield (cwd := folder)
+    yield from filter(None, (_resolved(path, cwd) for path in call.paths))
+    if isinstance(call, Shell) and _MAY_MOVE.search(call.command):
+        for clause in clauses_of(call.command):
+            moves = clause.program in ("cd", "pushd") and clause.arguments
+            if moves and (folder := _resolved(clause.arguments[-1], cwd)):
                 yield (cwd := folder)
 
 

@@ -57,7 +57,7 @@ def call_of(data: Data) -> Call:
             for key, value in sorted(given.items())
             if (role := _role(key)) != "incidental" and key not in keys and value not in _DEFAULTS
         ]
-        return Shell(command, settings, name=name, folder=folder)
+        return Shell(command, settings, name=name, paths=_paths(given, "path"), folder=folder)
     if kind is Read or kind is Edit:
         paths = patched(_text(given, *patch_keys)) or _paths(given, "paths", *keys, *_PATH_KEYS)
         return kind(name=name, paths=paths, folder=folder)

@@ -13,7 +13,7 @@ from forge.events.model import Event
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import clauses_of
 from forge.projections.mining.attempts import Attempt, Follower
-from forge.projections.mining.corrections import corrects, objection_in, terms_against, terms_of, words_of
+from forge.projections.mining.corrections import corrects, is_bare, objection_in, terms_against, terms_of, words_of
 from forge.projections.mining.signatures import lesson_id
 from forge.projections.trailing import Index, insert_many
 from forge.projections.view import Placed
@@ -38,7 +38,8 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 CREATE INDEX changes_by_session ON changes (session);
 CREATE INDEX changes_by_lesson ON changes (lesson, kind, new);
--- Each word of a person's objection, and '' for the whole. `since` is when they last spoke before it.
+-- Each word of a person's objection, and for the whole '', or '*' if it is bare.
+-- `since` is when they last spoke before it.
 CREATE TABLE objections (
     session INTEGER, at INTEGER, term TEXT, since INTEGER, PRIMARY KEY (session, at, term)
 ) WITHOUT ROWID;
@@ -75,7 +76,7 @@ def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
             if (turn > 1 or event.type == "tool/result" or event.data.get("joins")) and corrects(said):
                 yield "corrections", (session, turn)
             if state.spoke_at and (objection := objection_in(event)):
-                for term in ("", *terms_against(objection)):
+                for term in ("*" if is_bare(objection) else "", *terms_against(objection)):
                     yield "objections", (session, event.time, term, state.spoke_at)
             state.spoke_at = event.time or 1
         for skill in _skills_loaded(event, call):
