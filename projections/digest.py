@@ -23,7 +23,8 @@ def deriving_files() -> dict[Path, str]:
         for module, names in _IMPORT.findall(found[pending.pop()]):
             for file in _files(_HERE.parent / module.replace(".", "/"), names) - seen:
                 seen.add(file)
-                if not _ASKING.search(text := file.read_text("utf-8")):
+                text = file.read_text("utf-8")
+                if "\nVIEW = " in text or not _ASKING.search(text):
                     found[file] = text
                     pending.append(file)
     return found

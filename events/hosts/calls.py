@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
-from forge.events.hosts.tools import Call, Edit, Read, Role, Search, Setting, Shell, Stop, Tool, Tools
+from forge.events.hosts.tools import Call, Delegation, Edit, Read, Role, Search, Setting, Shell, Stop, Tool, Tools
 from forge.events.model import Data
 from forge.events.types import failed
 
@@ -22,6 +22,7 @@ def _merged(name: str) -> Tool:
 
 
 _TOOLS = {name: _merged(name) for table in TABLES for name in table.by_name}
+DELEGATING_TOOLS = [name for name, tool in _TOOLS.items() if tool.kind is Delegation]
 _ROLES: dict[str, Role] = {"command": "incidental", "cwd": "folder"}
 _ROLES |= {key: role for table in TABLES for key, role in table.roles.items()}
 _FOLDER_KEYS = [key for key, role in _ROLES.items() if role == "folder"]

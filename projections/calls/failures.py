@@ -61,7 +61,7 @@ _COMPILING = re.compile(
 )
 # Work in progress: the code or a test is wrong, which the next edit deals with.
 _WORK_IN_PROGRESS = re.compile(
-    r"^(?:--- FAIL|FAIL|FAILED|not ok|●|✕|panic: |error\[E\d+\]|error TS\d|thread '.*' panicked|assert|test result: "
+    r"^(?:--- FAIL|FAIL|FAILED|not ok|●|✕|panic: |error\[E\d+\]|error TS\d|thread '.*' panicked|assert|test result: F"
     r"|\d+ failing|--> \S+:\d+|CONFLICT \(|error: could not apply|\[ERROR\] (?:COMPILATION|Tests run|\S+:\[\d)"
     r"|.*(?:java\.lang\.(?:NullPointer|\w*IndexOutOfBounds|ClassCast)Exception|JSONDecodeError)"
     r"|(?:Assertion|Type|Name|Key|Index|Value|Attribute|Syntax|Indentation|Reference|ZeroDivision|UnboundLocal)Error)",

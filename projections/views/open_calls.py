@@ -5,7 +5,8 @@ from typing import TypedDict
 
 import msgspec
 
-from forge.events.log.database import scalar
+from forge.events.hosts.calls import DELEGATING_TOOLS, arguments
+from forge.events.log.database import as_list, scalar
 from forge.events.model import Data, digest
 from forge.events.operation import operation
 from forge.events.projects import git_folder
@@ -13,7 +14,6 @@ from forge.projections import scope
 from forge.projections.query import Caller, Context, Session
 from forge.projections.view import Placed, Rows, View
 
-_DELEGATIONS = ("invoke_agent", "Agent", "Task")
 _RECENT_SECONDS = 600
 
 
@@ -33,7 +33,7 @@ def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
     for _turn, event in events:
         kind, data = event.type, event.data
         if kind == "tool/call" and _is_watched(data["name"]):
-            rows.add(Call(data["call"], data["name"], _digest(data["input"]), event.time))
+            rows.add(Call(data["call"], data["name"], _digest(arguments(data)), event.time))
             state.open.append(data["call"])
         elif state.open:
             # A call whose agent was killed never gets a result; the next turn closes it.
@@ -45,15 +45,16 @@ def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
 
 def _is_watched(name: str) -> bool:
     """Hosts put the server's name before a tool's. The user may have changed it, so the skill tools' own count too."""
-    return "forge" in name or "skill_" in name or name in _DELEGATIONS
+    return "forge" in name or "skill_" in name or name in DELEGATING_TOOLS
 
 
-def _digest(arguments: Data) -> str:
-    return digest(msgspec.json.encode(arguments, order="sorted").decode())
+def _digest(given: Data) -> str:
+    return digest(msgspec.json.encode(given, order="sorted").decode())
 
 
 def is_delegating(context: Context, session: Session) -> bool:
-    return bool(context.rows(VIEW, session, "AND open AND name IN (?, ?, ?)", *_DELEGATIONS))
+    names = as_list(DELEGATING_TOOLS)
+    return bool(context.rows(VIEW, session, "AND open AND name IN (SELECT value FROM json_each(?))", names))
 
 
 def has_subagent_at_work(context: Context, session: Session) -> bool:

@@ -23,7 +23,7 @@ class Turn(msgspec.Struct):
     context_tokens: int = 0
     output_tokens: int = 0
     last_output_tokens: int = 0
-    host_number: int | None = None  # DSH's own, which goes on counting in a fork
+    host_number: int | None = None  # the host's own, which may go on counting in a fork
     rewound: bool = False
 
 
