@@ -1,4 +1,4 @@
-"""Imports what the dsh-agent-skill-forge plugin kept in `.dsh/`: its ledger, and which turns it had distilled."""
+"""Imports what a host's earlier skill plugin kept in a project: its ledger, and which turns it had distilled."""
 
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +10,7 @@ from forge.actions import distill
 from forge.actions.files import file_errors
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
+from forge.config.hosts import HOSTS
 from forge.events.client.shapes import Json, NewEvent
 from forge.events.jsonline import mend
 from forge.events.model import digest
@@ -45,7 +46,8 @@ def import_files(workspace: Workspace, files: list[str], strict: bool) -> Json:
         try:
             content = _read(path)
             if isinstance(content.candidates, dict):
-                project = workspace.changed(cwd=str(path.parent.parent)) if path.parent.name == ".dsh" else workspace
+                inside = any(path.parent.name == host.plugin_folder for host in HOSTS.values())
+                project = workspace.changed(cwd=str(path.parent.parent)) if inside else workspace
                 if not workspace.settings.excludes(project.cwd):
                     totals["tools"] += workspace.decide(_ledger_events(project.project, content.candidates))
             else:
