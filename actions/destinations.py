@@ -8,13 +8,12 @@ from forge.events.model import TEAM_PROJECT
 from forge.events.projects import git_folder, project_of, remote_of
 
 
-def projects_for(workspace: Workspace, kind: str, recorded: list[str]) -> list[str]:
+def projects_for(workspace: Workspace, recorded: list[str]) -> list[str]:
     """From the projects as sessions name them. The current one comes first, and stands in where they name none."""
     here = workspace.project
     known = dict.fromkeys(_as_known_here(workspace, project) for project in recorded or [here])
     usable = [each for each in known if is_usable(workspace, each)]
-    # A ledger is always some project's, and `tools` shows that of the folder that it is run in.
-    return sorted(usable, key=lambda each: each != here) or ([here] if kind == "tool" else [])
+    return sorted(usable, key=lambda each: each != here)
 
 
 def is_usable(workspace: Workspace, project: str) -> bool:

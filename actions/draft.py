@@ -1,34 +1,35 @@
-"""`draft`: from a lesson, a mined candidate or some turns to something that can be kept in one step."""
+"""`draft`: from a finding or some turns to something that can be kept in one step."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
 
 from forge.actions import destinations, distill, findings
-from forge.actions.skills import document, drafting
+from forge.actions.skills import document
 from forge.actions.skills.commit import Committed, commit
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
-from forge.config.errors import UsageError
-from forge.events.client.shapes import Json
+from forge.config.errors import ForgeError, UsageError
 from forge.events.model import Positive, digest
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
+from forge.projections.findings import drafting
+from forge.projections.findings.finding import Finding
 
 
 class Source(NamedTuple):
     drafted: Draft
-    finding: Json | None
+    finding: Finding | None
     turns: list[int]
-    projects: list[str]  # where it may be kept
+    projects: list[str]  # those that it comes from, in which it may be kept
 
     @property
     def project(self) -> str | None:
-        """Where it is kept by default. None is all of the user's projects."""
+        """Where it is kept by default. Without one, the user must choose."""
         return next(iter(self.projects), None)
 
 
 class Placed(TypedDict):
-    scope: str
+    scope: str | None  # None while the user has yet to choose
     project: str | None
     elsewhere: bool
 
@@ -76,19 +77,18 @@ def draft(
     source = prepare(workspace, found_id, list(turns), everywhere)
     changes = {"name": name, "scope": scope, "tool_name": tool_name, "tool_plugin": tool_plugin}
     drafted = replace(source.drafted, **{field: value for field, value in changes.items() if value})
-    project = (source.project or workspace.project) if drafted.scope == "project" or drafted.kind == "tool" else None
-    placed: Placed = {"scope": drafted.scope, "project": project, "elsewhere": project not in (None, workspace.project)}
+    in_project = drafted.scope == "project" or (drafted.kind == "tool" and source.project)
+    project = (source.project or workspace.project) if in_project else None
+    elsewhere = project not in (None, workspace.project)
+    placed: Placed = {"scope": drafted.scope or None, "project": project, "elsewhere": elsewhere}
     if keeping:
-        done = keep(workspace, source, drafted, project)
-        if not source.project and not scope:
-            done["warnings"].append("its project is not a folder on this machine, so it is kept for all your projects")
-        return {**done, **placed}
+        return {**keep(workspace, source, drafted, project), **placed}
     shown: Drafted = {
         "name": drafted.name,
         "kind": drafted.kind,
-        "scope": drafted.scope,
+        "scope": placed["scope"],
         "project": project,
-        "elsewhere": placed["elsewhere"],
+        "elsewhere": elsewhere,
         "description": drafted.description,
         "body": drafted.body,
         "text": drafted.body + "\n",
@@ -101,33 +101,39 @@ def draft(
 def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool) -> Source:
     finding = None
     if found_id:
-        query, finding = findings.find(workspace.ask, found_id, findings.QUERIES, everywhere)
-        recorded = finding["projects"]
-        # A row names only its commonest projects.
-        if everywhere and any(row["projects"] for row in workspace.ask(query, id=finding["id"])[query]):
+        finding = findings.find(workspace, found_id, everywhere)
+        recorded, same = finding.projects, {"id": finding.id, "kind": finding.kind}
+        # A finding names only its commonest projects.
+        if everywhere and any(each.projects for each in findings.matching(workspace, **same)):
             recorded = [*recorded, workspace.project]
-        projects = destinations.projects_for(workspace, "guidance" if query == "lessons" else "tool", recorded)[:1]
+        projects = destinations.projects_for(workspace, recorded)[:1]
         # A draft quotes only the project that it is kept in.
         for project in projects:
-            own = destinations.workspace_in(workspace, project).ask(query, id=finding["id"])[query]
-            finding = own[0] if own else finding
-        if query == "lessons":
-            drafted = replace(drafting.from_lesson(finding), lesson=finding["id"])
-        else:
-            drafted = replace(drafting.from_candidate(finding), need=finding["id"])
+            finding = next(findings.matching(destinations.workspace_in(workspace, project), **same), finding)
+        text = finding.draft
     else:
-        drafted = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
+        text = drafting.from_turns(workspace.ask("turns/work", session=workspace.session, turns=turns))
         recorded = [workspace.ask("session", session=workspace.session)["project"] or workspace.project]
-        projects = destinations.projects_for(workspace, drafted.kind, recorded)
+        projects = destinations.projects_for(workspace, recorded)
+    assert text
+    drafted = Draft(text.name, text.description, text.body, text.kind, "project" if projects else "")
+    if finding and text.kind == "tool":
+        drafted = replace(drafted, tool_name=text.tool_name, tool_plugin="local-tools", need=finding.id)
+    elif finding:
+        drafted = replace(drafted, lesson=finding.id)
     source = Source(drafted, finding, turns, projects)
-    named = _under_a_free_name(destinations.workspace_in(workspace, source.project), drafted)
-    return source._replace(drafted=replace(named, scope="project" if source.project else "user"))
+    return source._replace(drafted=_under_a_free_name(destinations.workspace_in(workspace, source.project), drafted))
 
 
 def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Committed:
     """Commits it in that project, with the turns that it comes from."""
-    examples = source.finding["examples"] if source.finding else []
-    found = [distill.look_up(workspace.changed(session=each["session"]), [each["turn"]]) for each in examples]
+    if not (source.project or project or (edited.scope == "user" and edited.kind != "tool")):
+        # Anywhere else, one project's commands would reach the agents of others.
+        widely = "" if edited.kind == "tool" else ", or `--scope user` for all your projects"
+        next_action = f"If the user agrees, run `forge-cli draft` with `--scope project` for this project{widely}."
+        raise ForgeError("project_gone", "the project that it comes from is not a folder on this machine", next_action)
+    examples = source.finding.examples if source.finding else []
+    found = [distill.look_up(workspace.changed(session=each.session), [each.turn]) for each in examples]
     # In another project, the default session would be another one.
     session = workspace.session or distill.look_up(workspace, source.turns).session
     there = destinations.workspace_in(workspace, project).changed(session=session)

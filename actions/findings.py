@@ -1,24 +1,42 @@
-"""Looking up a lesson or a candidate by its id, and dismissing it."""
+"""Looking up a finding by its id, and dismissing it."""
 
-from collections.abc import Callable
-from typing import Annotated, TypedDict
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
+from forge.events.client.shapes import Json, NewEvent
 from forge.events.operation import Cli, Command, Everywhere, Group, Mcp, operation
 
-QUERIES = ("lessons", "candidates")
+if TYPE_CHECKING:  # `lessons ID` should not pay for loading them.
+    from forge.projections.findings.finding import Finding, Section
 
 
-def find(ask: Callable[..., Json], found_id: str, queries: tuple[str, ...], everywhere: bool) -> tuple[str, Json]:
-    """The query that has it, and its row. An id from a listing of every project works too."""
+def sections(ask: Callable[..., Json], **params: Any) -> "list[Section]":
+    import msgspec
+
+    from forge.projections.findings.finding import Findings
+
+    return msgspec.convert(ask("findings", **params), Findings).sections
+
+
+def matching(workspace: Workspace, **params: Any) -> "Iterator[Finding]":
+    return (finding for section in sections(workspace.ask, **params) for finding in section.findings)
+
+
+def find(workspace: Workspace, found_id: str, everywhere: bool = False) -> "Finding":
+    """An id from a listing of every project works too."""
     for wide in (True,) if everywhere else (False, True):
-        for query in queries:
-            for row in ask(query, id=found_id.lower(), all=wide)[query]:
-                return query, row
-    listings = " and ".join(f"`forge-cli {query} --all`" for query in queries)
-    raise ForgeError("not_found", f"none of the {' or '.join(queries)} has the id {found_id!r}", f"See {listings}.")
+        for finding in matching(workspace, id=found_id, all=wide):
+            return finding
+    raise ForgeError("not_found", f"no finding has the id {found_id!r}", "The inbox of `forge-cli ui` lists them all.")
+
+
+def seen(workspace: Workspace, finding: "Finding") -> list[NewEvent]:
+    """Goes with a decision, so that it can follow the finding when a release groups things differently."""
+    parts = [finding, *matching(workspace, id=finding.id, kind=finding.kind, all=True)]
+    events = list(dict.fromkeys(event for part in parts for event in part.events))
+    return [{"type": "finding/seen", "data": {"kind": finding.kind, "finding": finding.id, "events": events}}]
 
 
 _ID = Annotated[str, Cli("show this one, with examples", word=True), Mcp()]
@@ -26,12 +44,19 @@ _ID = Annotated[str, Cli("show this one, with examples", word=True), Mcp()]
 
 @operation(command="lessons", tool="lessons")
 def lesson(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
-    return {"lessons": [find(workspace.ask, id, ("lessons",), all)[1]]}
+    return _row(workspace, "lessons", id, all)
 
 
 @operation(command="candidates", tool="candidates")
 def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
-    return {"candidates": [find(workspace.ask, id, ("candidates",), all)[1]]}
+    return _row(workspace, "candidates", id, all)
+
+
+def _row(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Json:
+    for wide in (True,) if everywhere else (False, True):
+        if found := workspace.ask(query, id=found_id, all=wide)[query]:
+            return {query: found}
+    raise ForgeError("not_found", f"none of the {query} has the id {found_id!r}", f"See `forge-cli {query} --all`.")
 
 
 class Named(TypedDict):
@@ -51,15 +76,15 @@ class Dismissed(TypedDict):
 @operation(command="dismiss", writes=True)
 def dismiss(
     workspace: Workspace,
-    found_id: Annotated[str, Cli("a lesson or a candidate", "ID", word=True)],
+    found_id: Annotated[str, Cli("a finding's id", "ID", word=True)],
     undo: Annotated[bool, Cli("offer it again")] = False,
 ) -> Dismissal:
     """Takes it out of the listings of every project, or with `undo` puts it back."""
-    query, row = find(workspace.ask, found_id, QUERIES, False)
-    kind = query.removesuffix("s")
-    if (row["state"] == "dismissed") == undo:
-        workspace.decide([{"type": "finding/dismissed", "data": {"kind": kind, "finding": row["id"], "undo": undo}}])
-    return {"id": row["id"], "kind": kind, "title": title(row), "dismissed": not undo}
+    finding = find(workspace, found_id)
+    if (finding.state == "dismissed") == undo:
+        data = {"kind": finding.kind, "finding": finding.id, "undo": undo}
+        workspace.decide([*seen(workspace, finding), {"type": "finding/dismissed", "data": data}])
+    return {**_named(finding), "dismissed": not undo}
 
 
 @operation(
@@ -67,14 +92,9 @@ def dismiss(
 )
 def dismissed(workspace: Workspace) -> Dismissed:
     # A script can rank in one project and be merged into another need across all of them.
-    found: dict[str, Named] = {
-        row["id"]: {"id": row["id"], "kind": query.removesuffix("s"), "title": title(row)}
-        for query in QUERIES
-        for wide in (False, True)
-        for row in workspace.ask(query, state="dismissed", all=wide, limit=10_000)[query]
-    }
-    return {"findings": list(found.values())}
+    listed = (each for wide in (False, True) for each in matching(workspace, state="dismissed", all=wide, limit=10_000))
+    return {"findings": list({each.id: _named(each) for each in listed}.values())}
 
 
-def title(row: Json) -> str:
-    return str(row.get("signature") or row["title"])
+def _named(finding: "Finding") -> Named:
+    return {"id": finding.id, "kind": finding.kind, "title": finding.title}

@@ -9,8 +9,8 @@ from forge.actions.skills import document, duplicates, mirror, rules
 from forge.actions.skills.publish import publish
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
-from forge.config.errors import UsageError
-from forge.events.client.shapes import Json
+from forge.config.errors import ForgeError, UsageError
+from forge.events.client.shapes import Json, NewEvent
 from forge.events.model import Positive
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 
@@ -75,7 +75,10 @@ def commit(
     """`evidence` names further source turns, in any session, which are not marked as distilled."""
     settings = workspace.settings
     rules.check(draft, settings.max_text_chars - document.FRONT_MATTER_CHARS)
-    lessons = [findings.find(workspace.ask, each, ("lessons",), True)[1]["id"] for each in draft.lesson.split()]
+    sources = [findings.find(workspace, each) for each in [*draft.lesson.split(), *draft.need.split()]]
+    if any(each.draft and each.draft.kind == "tool" and each.id != draft.need for each in sources):
+        raise ForgeError("not_found", f"no lesson has the id {draft.lesson!r}", "See `forge-cli lessons --all`.")
+    seen = [event for each in sources for event in findings.seen(workspace, each)]
     turns = distill.look_up(workspace, turn_numbers)
     result = Committed(
         name=draft.name,
@@ -86,7 +89,7 @@ def commit(
         warnings=turns.warnings(),
     )
     if draft.kind == "tool":
-        _propose(workspace, draft, turns, evidence)
+        _propose(workspace, draft, turns, evidence, seen)
         return {**result, "tool": draft.tool_name}
 
     unseen = rules.unseen_tools(draft.body, workspace.ask("tools/seen")["names"])
@@ -101,15 +104,17 @@ def commit(
         "description": draft.description,
         "content": document.render(draft),
         "turns": [*turns.names, *evidence],
-        "lessons": lessons,
+        "lessons": [each.id for each in sources],
     }
-    published = publish(workspace, version, turns.distilled(), force)
+    published = publish(workspace, version, [*turns.distilled(), *seen], force)
     state, warning = mirror.check(settings.mirror_check_script)
     result["warnings"] += published["warnings"] + ([warning] if warning else [])
     return {**result, **published, "warnings": result["warnings"], "mirror": state}
 
 
-def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns, evidence: Sequence[Json]) -> None:
+def _propose(
+    workspace: Workspace, draft: Draft, turns: distill.Turns, evidence: Sequence[Json], seen: list[NewEvent]
+) -> None:
     change = {
         "project": workspace.project,
         "tool": draft.tool_name,
@@ -119,4 +124,4 @@ def _propose(workspace: Workspace, draft: Draft, turns: distill.Turns, evidence:
         "why": draft.body.strip(),
         "turns": [*turns.names, *evidence],
     } | ({"need": draft.need} if draft.need else {})
-    workspace.decide([{"type": "tool-candidate/change", "data": change}, *turns.distilled()])
+    workspace.decide([{"type": "tool-candidate/change", "data": change}, *turns.distilled(), *seen])

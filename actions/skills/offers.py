@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from forge.actions.skills import document, rules, template
+from forge.actions.skills import document, rules
 from forge.actions.skills.publish import Published, publish, versions
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
+from forge.projections.findings import template
 
 
 class Accepted(Published):

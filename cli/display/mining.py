@@ -9,8 +9,7 @@ if TYPE_CHECKING:
 
     from forge.actions.draft import Drafted, Kept
     from forge.actions.findings import Dismissal, Dismissed
-    from forge.projections.mining.candidates import Candidate, Candidates
-    from forge.projections.mining.lessons import Lessons
+    from forge.events.client.shapes import Json
     from forge.projections.search.query import Hits
 
 
@@ -25,7 +24,7 @@ def _wider(all: bool) -> str:
     return "" if all else " --all covers every project."
 
 
-def candidates(result: Candidates, id: str | None = None, all: bool = False) -> None:
+def candidates(result: Json, id: str | None = None, all: bool = False) -> None:
     rows = result["candidates"]
     if not rows:
         _none_listed("script", result["counts"], all)
@@ -45,12 +44,12 @@ def candidates(result: Candidates, id: str | None = None, all: bool = False) -> 
         say("`forge-cli candidates ID` shows one; `forge-cli draft ID --commit` keeps it.")
 
 
-def _need(row: Candidate) -> str:
+def _need(row: Json) -> str:
     notes = " (dictated by a prompt)" * row["dictated"] + (f" (in the ledger as {row['tool']})" if row["tool"] else "")
     return f"{row['title']}{notes}"
 
 
-def lessons(result: Lessons, id: str | None = None, all: bool = False) -> None:
+def lessons(result: Json, id: str | None = None, all: bool = False) -> None:
     for row in result["lessons"]:
         often = f"{counted(row['count'], 'time')} in {counted(row['sessions'], 'session')}"
         say(f"{row['id']}  {row['signature']}  ({often})", hang=len(row["id"]) + 2)
@@ -95,6 +94,9 @@ def draft(result: Any, keeping: bool = False) -> None:
 
 def _drafted(result: Drafted) -> None:
     verbatim(result["text"].removesuffix("\n"))
+    if not result["scope"]:
+        aside("Its project is not a folder on this machine. To keep it elsewhere, add --commit and --scope.")
+        return
     there = f" in {result['project']}" if result["elsewhere"] else ""
     edited = ""
     if result["kind"] != "tool":

@@ -4,13 +4,13 @@ from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from forge.actions.distill import Distilled
     from forge.actions.skills.commit import Committed
     from forge.actions.skills.history import Restored, Retired
     from forge.actions.skills.publish import Published
     from forge.events.client.shapes import Json
-    from forge.projections.mining.evidence import Period
-    from forge.projections.mining.feedback import Effects
     from forge.projections.views.ledger import Ledger
     from forge.projections.views.skills import ShownVersion, Skill, Skills
 
@@ -49,7 +49,8 @@ def tools(result: Ledger, tool: str | None = None) -> None:
         (entry,) = entries
         say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n")
         verbatim(entry["why"])
-        if again := entry["rewriting"]:
+        again: Any = entry["rewriting"]  # as JSON
+        if again:
             say(f"Rewriting: {again['verdict']} (before: {_rate(again['before'])}; after: {_rate(again['after'])})")
         for turn in entry["evidence"]:
             say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}", hang=2)
@@ -94,7 +95,7 @@ def skills_list(result: Skills) -> None:
         say("No skill is committed yet; see `forge-cli commit --help`.")
 
 
-def skills_stats(result: Effects) -> None:
+def skills_stats(result: Json) -> None:
     if not result["skills"]:
         skills_list({"skills": []})
     words = {"neverLoaded": "never loaded", "stale": "stale"}
@@ -107,7 +108,7 @@ def skills_stats(result: Effects) -> None:
             say(f"  its error before: {_rate(each['before'])}; after: {_rate(each['after'])}")
 
 
-def _rate(side: Period) -> str:
+def _rate(side: Json) -> str:
     return f"{side['count']} in {counted(side['sessions'], 'session')}"
 
 

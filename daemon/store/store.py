@@ -13,7 +13,7 @@ import structlog
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
-from forge.daemon.store import home_projects
+from forge.daemon.store import former_findings, home_projects
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.indexing import Indexing
 from forge.daemon.store.recorder import Recorder, now
@@ -172,6 +172,7 @@ def _install(home: Home, settings: SettingsFile, db: sqlite3.Connection) -> str:
             raise ForgeError("storage_failed", f"cannot write in {home.root}: {error}", "Check FORGE_HOME.") from None
         Projector(db, catalog.VIEWS).install(catalog.fingerprint())
         recorder = Recorder(db, origin, settings)
+        former_findings.note(recorder, home.index)
         home_projects.separate(recorder)
         recorder.fold()
     return origin

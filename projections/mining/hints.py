@@ -6,11 +6,12 @@ from forge.events.hosts.calls import stop_of
 from forge.events.log.database import column
 from forge.projections.calls.failures import diagnose
 from forge.projections.calls.shell import clauses_of
+from forge.projections.findings import lessons
+from forge.projections.findings.identity import Mined, WithTeammates
 from forge.projections.mining.evidence import ADVISED
 from forge.projections.mining.signatures import lesson_id, signature_of
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted_command
-from forge.projections.views import dismissed
 
 _RECENT_COMMANDS = 3
 
@@ -44,7 +45,7 @@ def text(context: Context, project: str | None, lesson: str) -> str | None:
            ORDER BY length(worked) > 240, at DESC, position LIMIT 1""",
         (lesson, project),
     ).fetchone()
-    if row is None or lesson in dismissed.of_kind(context, "lesson"):
+    if row is None or lesson in Mined(context, lessons.KIND, WithTeammates()).dismissed():
         return None
     failed, worked = quoted_command(row[0], 160), quoted_command(row[1].replace("\n", " ; "), 260)
     return (

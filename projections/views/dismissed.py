@@ -1,9 +1,9 @@
-"""The lessons and candidates that the user does not want to be offered, in any project."""
+"""The findings that the user does not want to be offered, in any project."""
 
 import msgspec
 
 from forge.projections.query import Context
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import Placed, Rows, View
 
 
 class Dismissal(msgspec.Struct):
@@ -11,17 +11,23 @@ class Dismissal(msgspec.Struct):
     kind: str
     finding: str
     undone: bool
+    number: int
 
 
-def fold(_: NoState, rows: Rows[Dismissal], events: list[Placed]) -> None:
+class State(msgspec.Struct):
+    count: int = 0
+
+
+def fold(state: State, rows: Rows[Dismissal], events: list[Placed]) -> None:
     for _turn, event in events:
         if event.type == "finding/dismissed":
+            state.count += 1
             kind, finding = event.data["kind"], event.data["finding"]
-            rows.add(Dismissal(f"{kind}:{finding}", kind, finding, bool(event.data.get("undo"))))
+            rows.add(Dismissal(f"{kind}:{finding}", kind, finding, bool(event.data.get("undo")), state.count))
 
 
-def of_kind(context: Context, kind: str) -> set[str]:
-    return {row.finding for row in context.rows(VIEW, context.decisions(), "AND kind = ? AND NOT undone", kind)}
+def in_order(context: Context, kind: str) -> list[Dismissal]:
+    return context.rows(VIEW, context.decisions(), "AND kind = ? ORDER BY number", kind)
 
 
-VIEW = View("dismissed", Dismissal, NoState, fold, over="decisions")
+VIEW = View("dismissed", Dismissal, State, fold, over="decisions")

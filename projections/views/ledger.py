@@ -12,7 +12,7 @@ from forge.events.model import TEAM_PROJECT, Event, iso, unqualified
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
-from forge.projections.mining import rewriting
+from forge.projections.findings import effect
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.view import NoState, Placed, Rows, View
@@ -138,7 +138,7 @@ class ShownEntry(TypedDict):
     turns: list[int]
     evidence: list[Evidence]
     candidate: str | None
-    rewriting: rewriting.Rewriting | None
+    rewriting: effect.Rewriting | None
     createdAt: str
     updatedAt: str
 
@@ -182,7 +182,7 @@ def _shown(context: Context, row: Listed) -> ShownEntry:
         "turns": sorted({*entry.imported_turns, *(turn["turn"] for turn in quoted)}),
         "evidence": quoted,
         "candidate": entry.need or None,
-        "rewriting": rewriting.since(context, row.project, entry.need, entry.forged_at),
+        "rewriting": effect.rewriting(context, row.project, entry.need, entry.forged_at),
         "createdAt": iso(entry.created_at),
         "updatedAt": iso(entry.updated_at),
     }

@@ -58,16 +58,20 @@ def test_a_drafted_name_is_free_where_the_draft_goes(forge, shop, blog):
 
 
 @pytest.mark.parametrize("bare", [False, True])
-def test_without_a_working_folder_a_skill_is_the_users_and_a_tool_stays_here(forge, blog, bare):
+def test_without_a_working_folder_nothing_is_kept_until_a_scope_is_chosen(forge, blog, bare):
     if bare:
         forge.write("shop.git/HEAD", b"ref: refs/heads/main\n")
         forge.write("shop/.git", b"gitdir: ../shop.git\n")
     recurring(forge, forge.home / "shop")
-    done = forge.json("draft", first(forge, "lessons"), "--commit", cwd=blog)
-    assert (folder_of(done), "all your projects" in done["warnings"][-1]) == (str(forge.home), True)
+    lesson, candidate = first(forge, "lessons"), first(forge, "candidates")
+    assert "--scope user" not in forge.run("draft", lesson, cwd=blog).stderr
+    for words in ([lesson], [candidate], [candidate, "--scope", "user"], ["--turns", 1, "--session", "s1"]):
+        assert forge.error("draft", *words, "--commit", cwd=blog)["code"] == "project_gone"
+    assert (forge.call("skills")["skills"], forge.call("tools")["tools"]) == ([], [])
+    assert folder_of(forge.json("draft", lesson, "--commit", "--scope", "user", cwd=blog)) == str(forge.home)
     chosen = forge.json("draft", first(forge, "lessons"), "--commit", "--scope", "project", cwd=blog)
     assert folder_of(chosen) == str(blog)
-    forge.json("draft", first(forge, "candidates"), "--commit", cwd=blog)
+    forge.json("draft", candidate, "--commit", "--scope", "project", cwd=blog)
     assert len(forge.json("tools", cwd=blog)["tools"]) == 1
 
 

@@ -89,14 +89,15 @@ def test_an_error_that_a_later_version_takes_on_is_measured_from_then(forge, ui,
     assert ("Too early to say" in page.text, "9 of 9 sessions" in page.text) == (True, True)
 
 
-def test_a_lesson_of_a_project_that_is_gone_becomes_a_skill_of_the_user(forge, ui, shop):
+def test_a_lesson_of_a_project_that_is_gone_is_kept_only_where_the_user_chooses(forge, ui, shop):
     stale = draft_of(forge, ui, "lessons")
     shutil.rmtree(shop)
     refused = submit(ui, stale, name="mine")
     assert (refused.status, shop.exists()) == (400, False)
     page = draft_of(forge, ui, "lessons")
     assert "not a folder on this machine" in page.text
-    submit(ui, page, name="mine")
+    assert (submit(ui, page, name="mine").status, forge.call("skills")["skills"]) == (400, [])
+    submit(ui, page, name="mine", project="")
     assert (forge.home / ".agents/skills/mine/SKILL.md").exists()
 
 

@@ -1,4 +1,4 @@
-"""A draft from a lesson, a candidate or a turn: editing it, and committing it."""
+"""A draft from a finding or a turn: editing it, and committing it."""
 
 from starlette.responses import Response
 
@@ -10,10 +10,12 @@ from forge.actions.workspace import Workspace
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
 
+_UNCHOSEN = "-"  # The empty choice is all of the user's projects.
+
 
 def show(visit: Visit) -> Response:
     source = _source(visit)
-    return _form(visit, source, source.drafted, source.project or "")
+    return _form(visit, source, source.drafted, source.project or _UNCHOSEN)
 
 
 def keep(visit: Visit) -> Response:
@@ -27,7 +29,7 @@ def keep(visit: Visit) -> Response:
         tool_name=visit.typed("tool_name").strip(),
         tool_plugin=visit.typed("tool_plugin").strip(),
     )
-    source = Source(edited, None, [], [project] if project else [])
+    source = Source(edited, None, [], [project] if project not in ("", _UNCHOSEN) else [])
     try:
         source = _source(visit)
         done = _commit(visit, source, edited, project)
@@ -54,7 +56,9 @@ def _source(visit: Visit) -> Source:
 
 
 def _commit(visit: Visit, source: Source, edited: Draft, project: str) -> Committed:
-    if project and project not in source.projects:
+    if project == _UNCHOSEN:
+        raise ForgeError("project_gone", "its project is not a folder on this machine", "Choose where to keep it.")
+    if project and project not in (source.projects or [visit.workspace.project]):
         raise ForgeError("invalid_params", f"this draft cannot be kept in {project}", "Choose where to keep it.")
     replacing = bool(visit.typed("replace"))
     if not replacing and _is_taken(visit.workspace_in(project), edited):

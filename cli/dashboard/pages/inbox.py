@@ -1,4 +1,4 @@
-"""The lessons and tool candidates, and dismissing them."""
+"""The findings, and dismissing them."""
 
 from starlette.responses import Response
 
@@ -10,8 +10,8 @@ _PAGE = 20
 
 def show(visit: Visit) -> Response:
     state, limit = visit.text("state") or "open", visit.number("limit") or _PAGE
-    lessons, candidates = (visit.ask(query, state=state, limit=limit) for query in findings.QUERIES)
-    return visit.page("inbox", state=state, more=limit + _PAGE, lessons=lessons, candidates=candidates)
+    sections = findings.sections(visit.ask, state=state, limit=limit)
+    return visit.page("inbox", state=state, more=limit + _PAGE, kinds=sections)
 
 
 def dismiss(visit: Visit) -> Response:

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from forge.actions import findings
 from forge.cli.dashboard.pages import sessions, skills
 from forge.cli.dashboard.visit import Visit
 
@@ -14,8 +15,7 @@ def show(visit: Visit) -> Response:
     in_use = [skill for skill in skills.with_stats(visit) if not skill["retired"]]
     return visit.page(
         "overview",
-        lessons=visit.ask("lessons", state="open", limit=_FINDINGS),
-        candidates=visit.ask("candidates", state="open", limit=_FINDINGS),
+        kinds=findings.sections(visit.ask, state="open", limit=_FINDINGS),
         active=active,
         recent=[] if active else listing["sessions"][:_SESSIONS],
         total=listing["total"],

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from forge.actions.skills import template
+from forge.projections.findings import template
 from forge.projections.text import quoted, quoted_command
 from tests.support.forge import event, fixed, prompt, ran, step
 

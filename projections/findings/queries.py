@@ -1,0 +1,121 @@
+"""Listing findings, each with where it stands with the user: open, kept as a skill or a tool, or dismissed."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, NamedTuple, cast, get_args
+
+from msgspec.structs import replace
+
+from forge.config.errors import ForgeError
+from forge.events.operation import Cli, Command, Mcp, Tool, operation
+from forge.events.operation import Group as Commands
+from forge.projections.findings import candidates, lessons
+from forge.projections.findings.candidates import Candidate
+from forge.projections.findings.finding import Finding, Findings, Group, Kind, Result, Section, State
+from forge.projections.findings.identity import KINDS, Mined, WithTeammates
+from forge.projections.findings.lessons import Lesson
+from forge.projections.query import Context, Positive
+from forge.projections.views import finding_events, ledger, skills
+
+
+class ListParams(WithTeammates, kw_only=True):
+    limit: Annotated[Positive, Cli("show at most N (default: 10)"), Mcp(default=5)] = 10
+    id: str | None = None  # finds it in any state
+    state: State | None = None  # by default, all but the dismissed
+
+
+class FindingsParams(ListParams, kw_only=True):
+    kind: str | None = None
+
+
+class Lessons(Result):
+    lessons: list[Lesson]
+    counts: dict[State, int]
+
+
+class Candidates(Result):
+    candidates: list[Candidate]
+    counts: dict[State, int]
+
+
+class Kept(NamedTuple):
+    name: str
+    settled: bool = False  # Its tool was forged or abandoned, and the ledger tells the rest.
+
+
+@operation("findings", scans=True, indexed=True)
+def findings(context: Context, params: FindingsParams) -> Findings:
+    """Every kind, each finding with its draft."""
+    kinds = [kind for kind in KINDS if params.kind in (None, kind.name)]
+    if not kinds:
+        raise ForgeError("invalid_params", f"`kind` is one of {', '.join(kind.name for kind in KINDS)}")
+    return Findings([_section(context, kind, params, whole=True) for kind in kinds])
+
+
+@operation(
+    "lessons",
+    command=Command("lessons", "list the errors that recur, with what then worked", Commands.KEEPING),
+    tool=Tool("lessons", "Errors that recur across sessions, with what then worked."),
+    scans=True,
+    indexed=True,
+)
+def list_lessons(context: Context, params: ListParams) -> Lessons:
+    section = _section(context, lessons.KIND, params)
+    return Lessons(cast(list[Lesson], section.findings), section.counts)
+
+
+@operation(
+    "candidates",
+    command=Command("candidates", "list the scripts that agents keep rewriting", Commands.KEEPING),
+    tool=Tool("candidates", "Scripts that agents keep rewriting."),
+    scans=True,
+    indexed=True,
+)
+def list_candidates(context: Context, params: ListParams) -> Candidates:
+    section = _section(context, candidates.KIND, params)
+    return Candidates(cast(list[Candidate], section.findings), section.counts)
+
+
+def _section(context: Context, kind: Kind, params: ListParams, whole: bool = False) -> Section:
+    mined = Mined(context, kind, params)
+    decided = dict(_kept(context, kind, params))
+    kept = {heir: each for finding, each in decided.items() for heir in mined.heirs(finding)} | decided
+    hidden = mined.dismissed()
+
+    def state(finding: str) -> State:
+        return "dismissed" if finding in hidden else "kept" if finding in kept else "open"
+
+    def is_listed(finding: str) -> bool:
+        if params.state:
+            return state(finding) == params.state
+        return finding not in hidden and not (finding in kept and kept[finding].settled)
+
+    def described(group: Group) -> Finding:
+        kept_as = kept[group.id].name if group.id in kept else None
+        finding = kind.describe(context, group, state(group.id), kept_as)
+        if not whole:
+            return replace(finding, facts=[], notes=[])
+        occurrences = [(each.session, each.position) for each in group.occurrences if params.id]
+        events = finding_events.names(context.db, occurrences)
+        shared = Finding(**{field: getattr(finding, field) for field in Finding.__struct_fields__})
+        return replace(shared, kept_as=kept_as, draft=kind.draft(finding), events=events)
+
+    groups = mined.here.listed
+    if params.id is None:
+        chosen = [group for group in groups.values() if is_listed(group.id)][: params.limit]
+    else:
+        # An id gives what this project has of the finding, however little, rather than what others have.
+        known = mined.here.every | groups if params.cwd and not params.all else groups
+        chosen = [known[heir] for heir in mined.heirs(params.id.lower()) if heir in known][:1]
+    states = Counter(map(state, groups))
+    counts = {each: states[each] for each in get_args(State)}
+    return Section(kind.name, kind.heading, kind.meaning, kind.becomes, counts, list(map(described, chosen)))
+
+
+def _kept(context: Context, kind: Kind, params: ListParams) -> Iterable[tuple[str, Kept]]:
+    if kind.becomes == "tool":
+        tools = ledger.by_need(context, params).items()
+        return ((finding, Kept(tool, entry.status != "candidate")) for finding, (tool, entry) in tools)
+    histories = skills.versions_by_skill(context, skills.SkillsParams(cwd=params.cwd, all=params.all))
+    in_use = (version for versions in histories if versions[-1].cause != "retire" for version in versions)
+    return ((finding, Kept(version.name)) for version in in_use for finding in version.lessons.split())
