@@ -1,15 +1,16 @@
 """Reads a command line by the table in `commands.json`, which `make table` writes from the declared operations.
 
-The table has each command's forms, one for each of its operations. argparse only writes the help (`help.py`): it
-cannot take words and options in any order together with `--`, and a query would wait for it to load.
+The table has each command's forms, one for each of its operations. argparse reads the options of all the forms
+together; what was given then decides which form is meant, and that form gives the values their types.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
-import re
 import sys
+from functools import partial
 
 from forge.config.errors import UsageError
 from forge.config.hosts import HOSTS
@@ -17,7 +18,7 @@ from forge.config.hosts import HOSTS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, NoReturn
 
     from forge.events.client.shapes import Json
 
@@ -124,38 +125,32 @@ def _invocation(command: str, rest: list[str]) -> Invocation:
     return Invocation(command, form, values, as_json)
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+
 def _split(command: str, rest: list[str]) -> tuple[list[str], dict[str, list[str]]]:
     """The words, and the values of each option."""
+    # Given a width and a usage, argparse does not measure the terminal or lay out a help that nobody has asked for.
+    formatter = partial(argparse.HelpFormatter, width=80)
+    parser = _Parser(command, usage="", formatter_class=formatter, add_help=False, allow_abbrev=False)
     arguments = arguments_of(COMMANDS[command]["forms"])
-    is_flag = {name: each["kind"] in ("on", "off") for each in arguments for name in each.get("options", ())}
-    is_flag["--json"] = True
-    words: list[str] = []
-    options: dict[str, list[str]] = {}
-
-    def is_option(word: str) -> bool:
-        if not word.startswith("-") or word.partition("=")[0] in is_flag:
-            return word.startswith("-")
-        return " " not in word and not re.fullmatch(r"-[\d.]*", word)
-
-    for word in (remaining := iter(rest)):
-        name, equals, value = word.partition("=")
-        if word == "--":
-            words += remaining
-        elif word in ("-h", "--help"):
-            _let_the_command_answer(command, rest, None)
-            function_at("forge.cli.help:parser_for")(command).print_help()
-            raise SystemExit(0)
-        elif not is_option(word):
-            words.append(word)
-        elif name not in is_flag:
-            raise _mistake(command, f"unrecognized arguments: {word}", name, is_flag)
-        elif is_flag[name] and equals:
-            raise UsageError(f"{name} takes no value")
-        elif not (is_flag[name] or equals) and is_option(value := next(remaining, "--")):
-            raise UsageError(f"{name}: expected one argument")
-        else:
-            options.setdefault(name, []).append(value)
-    return words, options
+    kinds = {name: each["kind"] for each in arguments for name in each.get("options", ())} | {"--json": "on"}
+    for name, kind in kinds.items():
+        how: Json = {"action": "append_const", "const": kind} if kind in ("on", "off") else {"action": "append"}
+        parser.add_argument(name, dest=name, default=argparse.SUPPRESS, **how)
+    parser.add_argument("words", nargs="*")
+    end = rest.index("--") if "--" in rest else len(rest)  # Intermixed parsing would read on past it.
+    given, unknown = parser.parse_known_intermixed_args(rest[:end])
+    if "-h" in unknown or "--help" in unknown:
+        _let_the_command_answer(command, rest, None)
+        function_at("forge.cli.help:parser_for")(command).print_help()
+        raise SystemExit(0)
+    if unknown:
+        raise _mistake(command, f"unrecognized arguments: {unknown[0]}", unknown[0].partition("=")[0], kinds)
+    options = vars(given)
+    return [*options.pop("words"), *rest[end + 1 :]], options
 
 
 def _value(command: str, argument: Json, label: str, text: str) -> Any:

@@ -127,7 +127,7 @@ def test_a_query_loads_none_of_the_heavy_libraries(forge):
     forge.append("s", prompt())
     loaded = forge.run("signals", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "forge.cli.parser" in loaded
-    assert not re.search(r"\| +(msgspec|typing|pathlib|argparse|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
+    assert not re.search(r"\| +(msgspec|typing|pathlib|shutil|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
 
 
 def test_the_demo_runs():

@@ -95,7 +95,7 @@ def test_words_and_options_come_in_any_order(line, values):
         ("workflow status --var A=1", "--var is for `workflow validate`, `workflow start`, `workflow trust`"),
         ("dismiss --undo", "--undo needs ID"),
         ("signals --limit", "--limit: expected one argument"),
-        ("signals --follow=1", "--follow takes no value"),
+        ("signals --follow=1", "--follow: ignored explicit argument"),
         ("team status x", "unrecognized arguments: x"),
         ("search x --limit 501", "from 1 to 500"),
     ],
