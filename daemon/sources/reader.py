@@ -62,7 +62,7 @@ def read(task: Task) -> Iterator[Chunk]:
     translator = translates(place, cursor.state)
     if earlier and not cursor.state:
         translator.start_over(earlier)
-        resumable = replace(task.cursor.copy(), stamp=None)  # until the new content can be resumed in
+        resumable.state = task.cursor.state  # until the new content can be resumed in
     chunk = None
     for portion in chain([first], portions):
         if chunk:

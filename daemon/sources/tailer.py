@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, aclosing, suppress
+from contextlib import AsyncExitStack, aclosing
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -93,9 +93,13 @@ class Tailer:
                 async with AsyncExitStack() as held:
                     for source in sources:
                         await held.enter_async_context(self._lock(source))
-                    with suppress(OSError):  # Tailing reports it.
+                    try:
                         for source, stamp in await rereading.review(self._store, sources, reader):
                             await self._try(source, stamp, reader, Progress())
+                    except (OSError, ForgeError) as error:
+                        # One transcript's fault holds up no other. It keeps its reading, and is tried again later.
+                        if isinstance(error, ForgeError) and error.code not in _FILE_FAULTS:
+                            raise
 
     def _lock(self, source: Source) -> anyio.Lock:
         return self._locks.setdefault(source.path, anyio.Lock())
