@@ -14,7 +14,9 @@ def host(request, forge):
         pytest.exit("The hosts would reach their vendors. Run `make e2e`.", 1)
     project = forge.home / "project"
     subprocess.run(["git", "init", "-q", project], check=True)
-    (project / "check.sh").write_text("test -e schema.sql || { echo 'error: no schema.sql' >&2; exit 3; }")
+    (project / "check.sh").write_text(
+        "test -d generated || { echo 'error: generated: No such file or directory' >&2; exit 3; }"
+    )
     host = import_module(f"tests.e2e.hosts.{request.param}").DRIVER(forge, project)
     yield host
     host.model.shutdown()

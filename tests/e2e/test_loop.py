@@ -26,7 +26,7 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
 
     before = [
         host.shell("sh check.sh"),
-        host.shell("touch schema.sql && sh check.sh"),
+        host.shell("mkdir -p generated && sh check.sh"),
         Reply(" ".join(f"Table {number * 7919} was missing." for number in range(150))),
         *[host.shell("sleep 0.3", context=120_000)] * 3,
         host.shell("sleep 0.3", context=host.full_context),
@@ -44,7 +44,7 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     assert not any("[forge] Brief" in request for request in requests[: len(before)])
     assert compacted.count("[forge] Brief") == requests[-1].count("[forge] Brief") == 1
     brief = compacted.partition("[forge] Brief")[2][:2500]
-    assert GOAL in brief and "touch schema.sql" in brief
+    assert GOAL in brief and "mkdir -p generated" in brief
     assert "candidates" in requests[-2]
 
     forge.call("import")
@@ -59,11 +59,11 @@ def test_a_failure_becomes_a_skill_that_the_next_session_is_offered(forge, host)
     assert "schema-check" in requests[-1]
     assert (DESCRIPTION in requests[-1]) == host.lists_descriptions
 
-    (host.project / "schema.sql").unlink()
+    (host.project / "generated").rmdir()
     host.model.script = [host.shell("sh check.sh"), host.shell("sleep 0.3"), Reply("Seen.")]
     host.session("Check again.")
     assert host.model.requests[-1].count("[forge] This error has happened") == 1
-    assert "touch schema.sql" in host.model.requests[-1]
+    assert "mkdir -p generated" in host.model.requests[-1]
 
 
 def test_the_variables_that_name_a_session_are_all_known(forge, host):
