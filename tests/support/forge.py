@@ -111,7 +111,7 @@ class Forge:
     def lay_out(self, recording):
         for host in (RECORDINGS / recording).glob("*/"):
             if host.is_dir():
-                shutil.copytree(host, self.home / f".{host.name}", dirs_exist_ok=True)
+                shutil.copytree(host, self.home / ("" if host.name == "home" else f".{host.name}"), dirs_exist_ok=True)
 
     def stored_bytes(self):
         """Every byte that forge wrote, and its events decompressed."""
