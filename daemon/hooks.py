@@ -94,7 +94,7 @@ class Hooks:
 
         consider = partial(self._consider, params.host, name, payload, meaning)
         outcome = await self._store.read_views(consider)
-        # Most hooks have nothing to say and need not wait for the trailing indexes.
+        # Most hooks have nothing to say and need not wait for the indexes.
         if outcome and outcome.judged and self._store.indexing.is_behind and not self._store.is_at_long_work:
             with anyio.move_on_after(_INDEX_SECONDS):
                 await self._watcher.read_meanwhile(self._store.indexing.catch_up).wait()

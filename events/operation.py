@@ -85,7 +85,7 @@ class Operation(NamedTuple):
     writes: bool | tuple[str, ...] = False  # or does if one of these is given. What only reads needs no daemon.
     session: SessionUse = ""
     scans: bool = False  # reads events rather than rows, so it should not hold up the quick queries
-    indexed: bool = False  # reads the trailing indexes, and so waits for them
+    indexed: bool = False  # reads the indexes, and so waits for them
     adopts_plans: bool = False  # The caller first records plans in its folder that forge has not met.
 
     @property

@@ -1,10 +1,10 @@
-"""The trailing indexes. They are listed apart from the catalog, so that their worker process loads no query."""
+"""The indexes. They are listed apart from the catalog, so that their worker process loads no query."""
 
 from typing import Any
 
+from forge.projections.index import Index
 from forge.projections.locate import index as locate
 from forge.projections.mining import index as mining
 from forge.projections.search import index as search
-from forge.projections.trailing import Index
 
 INDEXES: list[Index[Any, Any]] = [search.INDEX, mining.INDEX, locate.INDEX]

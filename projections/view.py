@@ -12,7 +12,7 @@ Row = TypeVar("Row", bound=msgspec.Struct)
 State = TypeVar("State", bound=msgspec.Struct)
 Key = int | str
 # An event with the number of its turn, which is 0 before the first prompt, for a fork's copies and for forge's own.
-Placed = tuple[int, Event]
+TurnEvent = tuple[int, Event]
 
 
 class Rows(Generic[Row]):
@@ -53,9 +53,9 @@ class View(Generic[State, Row]):
     name: str
     row: type[Row]
     state: type[State]
-    fold: Callable[[State, Rows[Row], list[Placed]], None]
+    fold: Callable[[State, Rows[Row], list[TurnEvent]], None]
     # Applies new usage (turn, old data, new data) for the latest step. Hosts revise that too often to fold again.
-    restep: Callable[[Rows[Row], int, Data, Data], None] | None = None
+    revise_usage: Callable[[Rows[Row], int, Data, Data], None] | None = None
     inherits: bool = False  # whether a fork's copied events are folded too
     over: Literal["sessions", "own sessions", "decisions", "all"] = "sessions"  # Teammates' are not our own.
 

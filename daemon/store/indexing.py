@@ -1,4 +1,4 @@
-"""Runs the trailing indexes on threads and a file of their own, so that they never hold up an append."""
+"""Runs the indexes on threads and a file of their own, so that they never hold up an append."""
 
 import os
 import sqlite3

@@ -47,7 +47,7 @@ class Writer:
         self._arrived = anyio.Event()
         self.committed = anyio.Event()  # set, and replaced, after each transaction
         self.failure: str | None = None
-        self.folded: set[int] = set()  # the sessions that changed, for the trailing indexes to take
+        self.folded: set[int] = set()  # the sessions that changed, for the indexes to take
 
     async def submit(self, work: Callable[[Recorder], Result], size: int = 0) -> Job[Result]:
         """Queue the work. This waits while the queue is full, which is what slows a fast writer down."""

@@ -62,7 +62,7 @@ def open_for_reading(path: str, index: str | None = None) -> sqlite3.Connection:
 
 
 def open_index(path: str, log: str) -> sqlite3.Connection:
-    """The file of the trailing indexes, with the log attached. All of it is derived, so a damaged one is replaced."""
+    """The file of the indexes, with the log attached. All of it is derived, so a damaged one is replaced."""
     db = _connect(path, "rwc", cached_statements=0)  # A cached statement would hold on to its megabytes of values.
     try:
         with storage_errors():

@@ -34,10 +34,10 @@ def brief_text(
     commands.sort(key=lambda command: len(command) > 110)
     todos = [todo for todo in tasks.todos_at(context, session) if todo.status not in ("completed", "cancelled")]
     todos.sort(key=lambda todo: todo.status != "in_progress")
-    marked = marks.latest_candidates(context, session)
+    marked = marks.latest_notable(context, session)
     if marked is None:
         judge = Judge(context, session)
-        marked = sorted(judge.candidates(), key=judge.best_first)
+        marked = sorted(judge.notable(), key=judge.best_first)
 
     sections = [
         Section("Goal", asked[:1], 260),

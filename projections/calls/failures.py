@@ -105,11 +105,14 @@ class Diagnosis(NamedTuple):
 
 def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: bool = False) -> Diagnosis | None:
     """None if the call worked. A pipe or a later clause can hide a failure's exit status, but not its message."""
+    shell_spoke = "sh:" in output or "(eval):" in output
+    if not (flagged or shell_spoke or status_unknown or len(clauses) > 1):
+        return None
     browses = prints_files(clauses)
     working = not all(map(vocabulary.is_routine, clauses)) or any(clause.program == "git" for clause in clauses)
     # Most calls end here: they worked, and nothing in them could hide a failure.
     may_hide = (len(clauses) > 1 or status_unknown) and working and not browses and not prints_content(clauses)
-    if not (flagged or may_hide or "sh:" in output or "(eval):" in output):
+    if not (flagged or may_hide or shell_spoke):
         return None
     if not (flagged or _CUE.search(f"{output[:_HEAD_CHARS]}{output[-_TAIL_CHARS:]}".encode(errors="replace"))):
         return None

@@ -44,7 +44,7 @@ def clauses_of(command: str, depth: int = 0) -> list[Clause]:
     """Agents repeat commands, and two indexes look at each, so the result is shared and must not be changed."""
     clauses: list[Clause] = []
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
-    source = start.encode()
+    source, substitutes = start.encode(), "(" in start or "`" in start
     # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
     pending: list[tuple[Node, bool, Node | None]] = [(_parser().parse(source).root_node, False, None)]
     while pending and len(clauses) < _MAX_CLAUSES:
@@ -56,7 +56,7 @@ def clauses_of(command: str, depth: int = 0) -> list[Clause]:
         elif kind == "declaration_command" and _text(source, node).startswith("export"):
             clauses.append(Clause("export", [], [_text(source, child) for child in children]))
         # Commands stand inside a command only through a substitution.
-        if kind == "command" and not _SUBSTITUTION.search(source, node.start_byte, node.end_byte):
+        if kind == "command" and not (substitutes and _SUBSTITUTION.search(source, node.start_byte, node.end_byte)):
             continue
         owner = (
             children[0] if kind == "redirected_statement" else children[-1] if kind in ("list", "pipeline") else None
@@ -78,10 +78,11 @@ def _inside(shell: Clause, clause: Clause) -> Clause:
 
 
 def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Clause | None:
+    redirects = b"<" in source or b">" in source
     words = [
         _unquoted(source[child.start_byte : child.end_byte].decode(errors="replace"))
         for child in children
-        if not child.type.endswith("_redirect")
+        if not (redirects and child.type.endswith("_redirect"))
     ]
     variables, given = [], words.copy()
     while words:
@@ -99,9 +100,9 @@ def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node |
             break
     if not words:
         return None
-    wrappers = [word for word in given[: -len(words)] if word not in variables]
+    wrappers = [word for word in given[: -len(words)] if word not in variables] if len(given) > len(words) else []
     clause = Clause(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
-    redirections = [child for child in children if child.type == "herestring_redirect"]
+    redirections = [child for child in children if child.type == "herestring_redirect"] if b"<<<" in source else []
     redirections += redirected.named_children[1:] if redirected else []
     for each in redirections:
         if each.type == "heredoc_redirect":

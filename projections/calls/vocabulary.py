@@ -1,6 +1,7 @@
 """What kind of work a clause is. These lists name common programs, never one project's."""
 
 import re
+from functools import lru_cache
 
 from forge.projections.calls.shell import SHELLS, Clause
 
@@ -126,7 +127,12 @@ def changes_history(clause: Clause) -> bool:
 
 def is_check(clause: Clause) -> bool:
     """Formatting, linting, building or testing."""
-    return bool(_CHECK.search(name(clause)))
+    return _names_a_check(name(clause))
+
+
+@lru_cache(maxsize=256)
+def _names_a_check(words: str) -> bool:
+    return bool(_CHECK.search(words))
 
 
 def is_chore(clause: Clause) -> bool:

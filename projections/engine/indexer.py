@@ -1,4 +1,4 @@
-"""Brings the trailing indexes up to the views. Its connections see both the index file and the log."""
+"""Brings the indexes up to the views. Its connections see both the index file and the log."""
 
 import sqlite3
 from collections import defaultdict
@@ -12,7 +12,7 @@ import msgspec
 from forge.events.log.database import as_list, column, get_meta, scalar, transaction
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
-from forge.projections.trailing import Index, insert_many
+from forge.projections.index import Index, insert_many
 
 _SCHEMA = """
 CREATE TABLE index_edition (edition TEXT);

@@ -8,9 +8,10 @@ from forge.events.log.append import Stored
 from forge.events.log.database import column, get_meta, scalar, set_meta
 from forge.events.log.streams import current_readings
 from forge.events.model import DECISIONS, FILE_START, REWIND, STRAY, Event
-from forge.projections.engine import folder, forks, tables
+from forge.projections.engine import forks, tables
 from forge.projections.engine.corrections import Corrections
-from forge.projections.engine.folder import Checkpoint, Folder, load_checkpoint
+from forge.projections.engine.folding import SCHEMA as FOLDING_SCHEMA
+from forge.projections.engine.folding import Checkpoint, Folding, load_checkpoint
 from forge.projections.engine.history import History
 from forge.projections.view import View
 
@@ -35,7 +36,7 @@ class Projector:
         derived = "SELECT name FROM sqlite_master WHERE type = 'table' AND (name GLOB 'view_*' OR name GLOB 'fold_*')"
         for table in column(db, derived):
             db.execute(f'DROP TABLE "{table}"')
-        for statement in (*folder.SCHEMA, forks.SCHEMA):
+        for statement in (*FOLDING_SCHEMA, forks.SCHEMA):
             db.execute(statement)
         for view in self._views:
             tables.create(db, view)
@@ -70,7 +71,7 @@ class Projector:
         for stream in current_readings(db, session):
             forks.reconsider(db, stream, [])
         history = History(db, session)
-        folding = Folder(db, self._views_for(session), session, Checkpoint(history.readings, history.copied_until))
+        folding = Folding(db, self._views_for(session), session, Checkpoint(history.readings, history.copied_until))
         for run in history:
             folding.fold(run.events, run.copied)
         folding.checkpoint.unsettled = history.unsettled
@@ -103,9 +104,9 @@ class Projector:
         events = corrections.apply(events)
         if not all(_revises_latest_step(checkpoint, *each) for each in corrections.latest.items()):
             return False
-        folding = Folder(db, self._views_for(session), session, checkpoint)
+        folding = Folding(db, self._views_for(session), session, checkpoint)
         for correction in corrections.latest.values():
-            folding.restep(correction)
+            folding.revise_usage(correction)
         folding.fold(events)
         folding.save()
         return True

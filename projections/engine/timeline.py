@@ -5,7 +5,7 @@ import msgspec
 from forge.events.model import ERASED, REWIND, TOMBSTONE, Data, Event
 from forge.events.recent import remember
 from forge.events.types import OWN_TYPES
-from forge.projections.view import Placed
+from forge.projections.view import TurnEvent
 
 
 class Timeline(msgspec.Struct, array_like=True):
@@ -16,7 +16,7 @@ class Timeline(msgspec.Struct, array_like=True):
     calls: dict[str, int] = {}  # calls that have not ended
     step: tuple[str, int, Data] | None = None  # the latest one's id, turn and usage
 
-    def place(self, events: list[Event]) -> list[Placed]:
+    def place(self, events: list[Event]) -> list[TurnEvent]:
         placed = []
         calls = self.calls
         for event in events:

@@ -6,9 +6,9 @@ from typing import Any
 
 from forge.events.hosts.calls import call_of
 from forge.projections.calls.files import files_of
+from forge.projections.index import Index, insert_many
 from forge.projections.search.text import spaced
-from forge.projections.trailing import Index, insert_many
-from forge.projections.view import NoState, Placed
+from forge.projections.view import NoState, TurnEvent
 
 # A prompt's rowid is its position, by which the search index's `documents` know its turn and whether it still counts.
 _SCHEMA = """
@@ -21,7 +21,7 @@ PROMPT_CHARS = 1000
 _Row = tuple[Any, ...]  # of `prompts` if it has two values
 
 
-def derive(session: int, _: NoState, events: list[Placed]) -> Iterator[_Row]:
+def derive(session: int, _: NoState, events: list[TurnEvent]) -> Iterator[_Row]:
     for turn, event in events:
         if event.type == "tool/call":
             for path, edited in files_of(call_of(event.data)):

@@ -12,11 +12,11 @@ from forge.events.hosts.tools import Call, Read, Shell, SkillLoad
 from forge.events.model import Event
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import clauses_of
+from forge.projections.index import Index, insert_many
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, is_bare, objection_in, terms_against, terms_of, words_of
 from forge.projections.mining.signatures import lesson_id
-from forge.projections.trailing import Index, insert_many
-from forge.projections.view import Placed
+from forge.projections.view import TurnEvent
 
 _SCHEMA = """
 CREATE TABLE attempts (
@@ -62,7 +62,7 @@ class State(msgspec.Struct):
     spoke_at: int = 0
 
 
-def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
+def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row]:
     """An attempt that changes is yielded again, and replaces its row."""
     for turn, event in events:
         if event.type in _UNTELLING:
@@ -73,13 +73,14 @@ def derive(session: int, state: State, events: list[Placed]) -> Iterator[_Row]:
         if event.type in ("user/message", "context/message") and _CODE.search(event.data["text"]):
             state.told = [*state.told[-3:], _words(event.data["text"][:8000])]
         if said := words_of(event):
-            if (turn > 1 or event.type == "tool/result" or event.data.get("joins")) and corrects(said):
+            objection = objection_in(event)  # Every correction is one.
+            if objection and (turn > 1 or event.type == "tool/result" or event.data.get("joins")) and corrects(said):
                 yield "corrections", (session, turn)
-            if state.spoke_at and (objection := objection_in(event)):
+            if state.spoke_at and objection:
                 for term in ("*" if is_bare(objection) else "", *terms_against(objection)):
                     yield "objections", (session, event.time, term, state.spoke_at)
             state.spoke_at = event.time or 1
-        for skill in _skills_loaded(event, call):
+        for skill in _skills_loaded(event, call) if call or event.type == "context/message" else ():
             yield "loads", (session, skill, event.time, turn)
 
 
@@ -120,7 +121,7 @@ def _was_dictated(command: str, told: list[str]) -> bool:
 
 
 def _skills_loaded(event: Event, call: Call | None) -> list[str]:
-    if event.type == "context/message" and (skill := injected_skill(event.data["text"])):
+    if not call and (skill := injected_skill(event.data["text"])):
         return [skill]
     if isinstance(call, SkillLoad):
         return [call.skill]

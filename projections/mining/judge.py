@@ -38,7 +38,7 @@ class Judge:
         self._reasons = ranking.reasons_by_turn(context, session)
 
     def reasons(self, turn: Turn) -> list[str]:
-        """Why a turn is a candidate; empty if it is not one."""
+        """Why a turn is notable; empty if it is not."""
         return [] if turn.rewound or turn.opening in self._distilled else self._reasons.get(turn.turn, [])
 
     @cached_property
@@ -61,7 +61,7 @@ class Judge:
         ]
         return sorted(found, key=self.best_first)
 
-    def candidates(self, after: int = 0) -> list[Turn]:
+    def notable(self, after: int = 0) -> list[Turn]:
         numbers = as_list(number for number in self._reasons if number > after)
         clause = "AND turn IN (SELECT value FROM json_each(?)) ORDER BY turn"
         return [turn for turn in self._context.rows(turns.VIEW, self._session, clause, numbers) if self.reasons(turn)]

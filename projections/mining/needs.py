@@ -37,12 +37,12 @@ def needs_of(clauses: list[Clause], cwd: str) -> list[str]:
     """The most specific kind that applies; a sequence or a program only when nothing else says what it is for."""
     work = [clause for clause in clauses if not (vocabulary.is_routine(clause) or vocabulary.is_chore(clause))]
     settings = [f"setting:{each.partition('=')[0]}" for clause in work for each in clause.variables]
-    shapes = list(_sequences(clauses, work))
+    shapes = list(_sequences(clauses, work)) if work else []
     if any(map(vocabulary.carries_a_message, clauses)):
         return shapes  # Whatever else it seems to touch may only be mentioned in the message.
     touched = [*_endpoints(clauses)] or [*_throwaways(clauses)] or [*_scripts(clauses)]
     touched += _outside(clauses, cwd)
-    return list(dict.fromkeys(touched or [*settings, *shapes, *_filtered(clauses, work)]))
+    return list(dict.fromkeys(touched or [*settings, *shapes, *(_filtered(clauses, work) if work else ())]))
 
 
 def _endpoints(clauses: list[Clause]) -> Iterator[str]:
@@ -106,12 +106,13 @@ def _scripts(clauses: list[Clause]) -> Iterator[str]:
 
 def _outside(clauses: list[Clause], cwd: str) -> Iterator[str]:
     """Ordinary browsing counts only where it keeps going to one place that is not the working tree."""
-    project = _HOME.sub("~", cwd + "/", 1).split("/")[:2]
     for clause in clauses:
         if clause.program == "git" and vocabulary.subcommands(clause) in (["ls-tree"], ["cat-file"]):
             yield "outside:git's trees and objects"
         elif vocabulary.is_browsing(clause) or clause.program == "cd":
             for word in clause.arguments:
+                if "/" not in word:
+                    continue
                 if found := _DEPENDENCIES.search(word):
                     if "*" not in word[: found.end()] or word.startswith(("/", "~", ".venv")):
                         yield f"outside:{found[1]}"
@@ -121,7 +122,7 @@ def _outside(clauses: list[Clause], cwd: str) -> Iterator[str]:
                     and " " not in word
                 ):
                     parts = _HOME.sub("~", word, 1).split("/")
-                    if len(parts) > 2 and parts[:2] != project and parts[1]:
+                    if len(parts) > 2 and parts[1] and parts[:2] != _HOME.sub("~", cwd + "/", 1).split("/")[:2]:
                         yield "outside:" + "/".join(parts[:3])
 
 

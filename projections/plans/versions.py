@@ -9,7 +9,7 @@ from forge.events.model import Data, Event
 from forge.events.recent import remember
 from forge.events.scrub.values import scrub
 from forge.projections.query import Context
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 COMMANDS = ("create", "update", "snapshot")  # the causes that mean someone works on the package
 _MOST_TASKS = 10_000  # Slices could otherwise double the list with each event.
@@ -72,7 +72,7 @@ WORK, DETAILS = msgspec.msgpack.Decoder(Work), msgspec.msgpack.Decoder(Details)
 _CAUSES = {f"plan/{cause}": cause for cause in (*COMMANDS, "seen", "edit", "archive", "remove")}
 
 
-def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Version], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type in _CAUSES:
             state.count += 1

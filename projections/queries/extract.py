@@ -15,7 +15,7 @@ from forge.projections.calls.outcomes import Ended, with_outcomes
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped
-from forge.projections.view import Placed
+from forge.projections.view import TurnEvent
 
 
 class ExtractParams(SessionParams, kw_only=True):
@@ -63,7 +63,7 @@ def extract(context: Context, params: ExtractParams) -> Extract:
     }
 
 
-def _lines(events: Iterable[Placed], with_prompts: bool) -> list[str]:
+def _lines(events: Iterable[TurnEvent], with_prompts: bool) -> list[str]:
     prompts: list[str] = []
     trajectories: dict[int, list[str]] = {}
     numbered = list(events)

@@ -29,7 +29,7 @@ class Notice(NamedTuple):
 class Reminders:
     def __init__(self, context: Context, session: Session, all_live: bool = False) -> None:
         self._context, self._session, self._now = context, session, time.time_ns() // 1_000_000
-        self.judged = False  # whether what is due depends on the trailing indexes
+        self.judged = False  # whether what is due depends on the indexes
         self.totals = sessions.totals(context, session)
         self.so_far = next(iter(context.rows(reminded.VIEW, session)), Reminded())
         self.baseline = None if self.so_far.watched else self._baseline(all_live)
@@ -82,7 +82,7 @@ class Reminders:
             return None
         sql = f"SELECT turn FROM {turns.VIEW.table} WHERE session = ? AND opening = ?"
         told = scalar(self._context.db, sql, self._session.key, so_far.last_turn) or 0
-        if not (new := self._judge.candidates(after=told)):
+        if not (new := self._judge.notable(after=told)):
             return None
         text = (
             f"[forge] This session has run {totals.steps} steps and {totals.tool_calls} tool calls. "
@@ -102,8 +102,8 @@ class Reminders:
         if tokens < settings.compact_hint_tokens and not (window and tokens >= window * settings.compact_hint_share):
             return None
         text = f"[forge] The context is at about {round(tokens / 1000)}k tokens; a compaction may come soon."
-        if candidates := self._judge.candidates():
-            text += f" Turns that may be worth a skill: {self._listed(candidates)}. While you have the details, {_HOW}."
+        if notable := self._judge.notable():
+            text += f" Turns that may be worth a skill: {self._listed(notable)}. While you have the details, {_HOW}."
         return Notice(text, self._event(f"pressure:{so_far.segment + 1}", "pressure"))
 
     def _event(self, name: str, kind: str, **data: object) -> Event:
@@ -114,9 +114,9 @@ class Reminders:
         self.judged = True
         return Judge(self._context, self._session)
 
-    def _listed(self, candidates: list[Turn]) -> str:
-        best = sorted(candidates, key=self._judge.best_first)[:5]
-        others = f" and {len(candidates) - len(best)} more" if len(candidates) > len(best) else ""
+    def _listed(self, notable: list[Turn]) -> str:
+        best = sorted(notable, key=self._judge.best_first)[:5]
+        others = f" and {len(notable) - len(best)} more" if len(notable) > len(best) else ""
         return ", ".join(f"{turn.turn} ({', '.join(self._judge.reasons(turn))})" for turn in best) + others
 
 

@@ -15,7 +15,7 @@ from forge.projections.calls.outcomes import Status, outcome_of
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped, preview, without_colour
-from forge.projections.view import Placed
+from forge.projections.view import TurnEvent
 
 _PAGE_ENTRIES = 150
 _SPOKEN = {"user/message": "prompt", "assistant/message": "reply", "compaction/summary": "summary"}
@@ -70,7 +70,7 @@ def trajectory(context: Context, params: TrajectoryParams) -> Trajectory:
     }
 
 
-def _entries(events: Iterable[Placed]) -> tuple[list[tuple[Event, Use | None]], dict[Use | None, list[Data]]]:
+def _entries(events: Iterable[TurnEvent]) -> tuple[list[tuple[Event, Use | None]], dict[Use | None, list[Data]]]:
     """What is shown, each with its call if it is one, and the calls' results."""
     entries: list[tuple[Event, Use | None]] = []
     results: dict[Use | None, list[Data]] = {}

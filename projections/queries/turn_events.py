@@ -8,7 +8,7 @@ from forge.events.log.database import scalar
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
 from forge.projections.query import Context, Session
-from forge.projections.view import Placed
+from forge.projections.view import TurnEvent
 from forge.projections.views import turns
 
 _LEAD_TURNS = 16  # An earlier turn's late events are told apart only if its start was read.
@@ -21,7 +21,7 @@ def turns_between(context: Context, session: Session, start: int, end: int) -> l
     return chosen
 
 
-def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterable[Placed]:
+def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> Iterable[TurnEvent]:
     """Reads from a little before the turns. Where that does not give the events that were counted, from the start."""
     wanted, expected = range(chosen[0].turn, chosen[-1].turn + 1), sum(turn.event_count for turn in chosen)
     for lead in context.rows(turns.VIEW, session, "AND turn = ? AND turn > 1", wanted.start - _LEAD_TURNS):
@@ -33,13 +33,13 @@ def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> I
     return _placed(History(context.db, session.key), wanted, expected, None)
 
 
-def _has_stray_result(found: list[Placed]) -> bool:
+def _has_stray_result(found: list[TurnEvent]) -> bool:
     """One whose call was not read may belong to a much earlier turn."""
     calls = {event.data["call"] for _, event in found if event.type == "tool/call"}
     return any(event.type == "tool/result" and event.data["call"] not in calls for _, event in found)
 
 
-def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[Placed]:
+def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[TurnEvent]:
     timeline = Timeline(lead.turn - 1 if lead else 0)
     own = (event for run in history if not run.copied for event in run.events)
     for event in dropwhile(lambda event: lead and event.id != lead.opening, own):

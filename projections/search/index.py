@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Iterator
 
 from forge.events.log.database import as_list, scalar
+from forge.projections.index import Index, insert_many
 from forge.projections.search.text import searchable, spaced
-from forge.projections.trailing import Index, insert_many
-from forge.projections.view import NoState, Placed
+from forge.projections.view import NoState, TurnEvent
 
 # Terms cannot be taken out of such a table without their text, so a document that no longer counts loses its turn.
 _SCHEMA = """
@@ -19,7 +19,7 @@ CREATE INDEX documents_by_position ON documents (position);
 _Document = tuple[int, int, int, str, int, bytes]  # the table's columns after the id, and the text
 
 
-def derive(session: int, _: NoState, events: list[Placed]) -> Iterator[_Document]:
+def derive(session: int, _: NoState, events: list[TurnEvent]) -> Iterator[_Document]:
     for turn, event in events:
         if found := searchable(event):
             yield session, event.position, turn, found[0], event.time, spaced(found[1])

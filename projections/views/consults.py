@@ -12,7 +12,7 @@ from forge.events.operation import operation
 from forge.events.projects import project_of
 from forge.projections.query import Context, Positive, ProjectParams
 from forge.projections.text import preview
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 
 class Call(msgspec.Struct):
@@ -31,7 +31,7 @@ class Call(msgspec.Struct):
     conversation: str | None = None
 
 
-def fold(_: NoState, rows: Rows[Call], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Call], events: list[TurnEvent]) -> None:
     # Decisions are in no turn, so a batch that starts in one has none.
     if events and events[0][0]:
         return

@@ -3,7 +3,7 @@
 import msgspec
 
 from forge.projections.query import Context
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 
 class Dismissal(msgspec.Struct):
@@ -18,7 +18,7 @@ class State(msgspec.Struct):
     count: int = 0
 
 
-def fold(state: State, rows: Rows[Dismissal], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Dismissal], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "finding/dismissed":
             state.count += 1

@@ -4,7 +4,7 @@ import msgspec
 
 from forge.events.model import digest
 from forge.projections.query import Context, Session
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 
 class Distilled(msgspec.Struct):
@@ -13,7 +13,7 @@ class Distilled(msgspec.Struct):
     undone: bool
 
 
-def fold(_: NoState, rows: Rows[Distilled], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Distilled], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "turn/distilled":
             for turn in event.data["turns"]:

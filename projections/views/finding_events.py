@@ -8,7 +8,7 @@ from forge.events.log.database import column
 from forge.events.log.read import events_at
 from forge.events.types.findings import EventName
 from forge.projections.query import Context
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 MOST = 200
 
@@ -19,7 +19,7 @@ class Seen(msgspec.Struct):
     events: str  # JSON
 
 
-def fold(_: NoState, rows: Rows[Seen], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Seen], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "finding/seen":
             row = rows.get(key := f"{event.data['kind']}:{event.data['finding']}") or rows.add(

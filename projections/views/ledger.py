@@ -15,7 +15,7 @@ from forge.events.types import TurnName
 from forge.projections.findings import effect
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, ProjectParams
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 Status = Literal["candidate", "forged", "abandoned"]
 
@@ -56,7 +56,7 @@ class Listed(NamedTuple):
 _EVENT = msgspec.msgpack.Decoder(Event)
 
 
-def fold(_: NoState, rows: Rows[Change], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Change], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "tool-candidate/change":
             data = event.data

@@ -10,7 +10,7 @@ from forge.events.operation import Cli, Command, Tool, operation
 from forge.projections import scope
 from forge.projections.mining.judge import Judge, ShownTurn
 from forge.projections.query import Context, Session, SessionParams
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 from forge.projections.views import sessions, turns
 
 MARK_SIZE = 10
@@ -34,7 +34,7 @@ class State(msgspec.Struct):
     fresh: bool = False  # The latest mark has seen no step yet, so further records may be about it.
 
 
-def fold(state: State, rows: Rows[Mark], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Mark], events: list[TurnEvent]) -> None:
     for turn, event in events:
         if event.type == "compaction/start":
             _start(state, rows, turn, event)
@@ -113,7 +113,7 @@ def marks(context: Context, params: MarksParams) -> Marks:
     return {"session": session.id, "marks": shown}
 
 
-def latest_candidates(context: Context, session: Session) -> list[turns.Turn] | None:
+def latest_notable(context: Context, session: Session) -> list[turns.Turn] | None:
     """None before the first compaction."""
     return next((held for _, held in _filled(context, session, Judge(context, session), False)), None)
 

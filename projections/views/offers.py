@@ -10,7 +10,7 @@ from forge.events.model import digest, iso
 from forge.events.operation import Cli, operation
 from forge.events.projects import project_of, remote_of
 from forge.projections.query import Context, ProjectParams
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 from forge.projections.views import skills
 
 
@@ -28,7 +28,7 @@ class Offer(msgspec.Struct):
     retired: bool
 
 
-def fold(_: NoState, rows: Rows[Offer], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Offer], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "skill/offer":
             data = event.data

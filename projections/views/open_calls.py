@@ -12,7 +12,7 @@ from forge.events.operation import operation
 from forge.events.projects import git_folder
 from forge.projections import scope
 from forge.projections.query import Caller, Context, Session
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 _RECENT_SECONDS = 600
 
@@ -29,7 +29,7 @@ class State(msgspec.Struct):
     open: list[str] = []
 
 
-def fold(state: State, rows: Rows[Call], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Call], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         kind, data = event.type, event.data
         if kind == "tool/call" and _is_watched(data["name"]):

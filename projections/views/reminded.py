@@ -3,7 +3,7 @@
 import msgspec
 
 from forge.events.model import Event
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 _LAG_MILLIS = 60_000
 
@@ -30,7 +30,7 @@ class State(msgspec.Struct):
     awaits_step: bool = False  # so that most steps need not load the row
 
 
-def fold(state: State, rows: Rows[Reminded], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Reminded], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         kind = event.type
         if kind == "step/end" and state.awaits_step and not event.data.get("compaction"):

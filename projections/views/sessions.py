@@ -13,7 +13,7 @@ from forge.projections.engine import forks
 from forge.projections.engine.history import TEAM_START
 from forge.projections.query import Context, Positive, ProjectParams, Session, SessionParams
 from forge.projections.text import preview
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 _TITLE_RANKS = {"rewound prompt": 1, "prompt": 2, "summary": 3, "host": 4, "user": 5}
 _LATEST_WINS = {"host": "host", "forkOf": "fork_of", "contextWindow": "context_window"}
@@ -37,7 +37,7 @@ class SessionRow(msgspec.Struct):
     output_tokens: int = 0
 
 
-def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[SessionRow], events: list[TurnEvent]) -> None:
     if all(event.type in OWN_TYPES for _, event in events):
         return
     row = rows.get(0) or rows.add(SessionRow())
@@ -61,7 +61,7 @@ def fold(_: NoState, rows: Rows[SessionRow], events: list[Placed]) -> None:
             _describe(row, data)
 
 
-def restep(rows: Rows[SessionRow], _: int, old: Data, new: Data) -> None:
+def revise_usage(rows: Rows[SessionRow], _: int, old: Data, new: Data) -> None:
     _count(rows[0], old, -1)
     _count(rows[0], new, 1)
 
@@ -163,4 +163,4 @@ def one_session(context: Context, params: SessionParams) -> ShownSession:
     return _shown(session.id, origin, totals(context, session), owner)
 
 
-VIEW = View("sessions", SessionRow, NoState, fold, restep)
+VIEW = View("sessions", SessionRow, NoState, fold, revise_usage)

@@ -13,7 +13,7 @@ from forge.events.projects import project_of
 from forge.events.types import SkillVersion
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, Positive, ProjectParams
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 
 class Version(msgspec.Struct):
@@ -35,7 +35,7 @@ class State(msgspec.Struct):
     count: int = 0
 
 
-def fold(state: State, rows: Rows[Version], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Version], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "skill/version":
             state.count += 1

@@ -4,7 +4,7 @@ import msgspec
 
 from forge.events.model import digest
 from forge.events.projects import normalise_remote
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 
 class Start(msgspec.Struct):
@@ -14,7 +14,7 @@ class Start(msgspec.Struct):
     remote_digest: str | None
 
 
-def fold(_: NoState, rows: Rows[Start], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Start], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "session/start" and (cwd := event.data.get("cwd")):
             remote = event.data.get("remote")

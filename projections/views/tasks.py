@@ -4,7 +4,7 @@ import msgspec
 
 from forge.events.model import Data
 from forge.projections.query import Context, Session
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 
 class Snapshot(msgspec.Struct):
@@ -25,7 +25,7 @@ class State(msgspec.Struct):
 _TODOS = msgspec.msgpack.Decoder(list[Todo])
 
 
-def fold(state: State, rows: Rows[Snapshot], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Snapshot], events: list[TurnEvent]) -> None:
     for turn, event in events:
         if event.rewound:
             continue

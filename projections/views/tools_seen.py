@@ -7,7 +7,7 @@ import msgspec
 from forge.events.log.database import column
 from forge.events.operation import operation
 from forge.projections.query import Caller, Context
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 
 class Seen(msgspec.Struct):
@@ -18,7 +18,7 @@ class State(msgspec.Struct):
     names: dict[str, bool] = {}
 
 
-def fold(state: State, rows: Rows[Seen], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Seen], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type == "tool/call":
             names = [event.data["name"]]

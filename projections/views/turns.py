@@ -5,7 +5,7 @@ import msgspec
 from forge.events.model import Data
 from forge.events.types import failed
 from forge.projections.text import preview
-from forge.projections.view import Placed, Rows, View
+from forge.projections.view import Rows, TurnEvent, View
 
 
 class Turn(msgspec.Struct):
@@ -31,7 +31,7 @@ class State(msgspec.Struct):
     latest: int = 0
 
 
-def fold(state: State, rows: Rows[Turn], events: list[Placed]) -> None:
+def fold(state: State, rows: Rows[Turn], events: list[TurnEvent]) -> None:
     row = None
     for number, event in events:
         if not number:
@@ -71,7 +71,7 @@ def fold(state: State, rows: Rows[Turn], events: list[Placed]) -> None:
         row.last_at = max(row.last_at, event.time)
 
 
-def restep(rows: Rows[Turn], turn: int, _: Data, new: Data) -> None:
+def revise_usage(rows: Rows[Turn], turn: int, _: Data, new: Data) -> None:
     if turn:
         _use(rows[turn], new)
 
@@ -82,4 +82,4 @@ def _use(row: Turn, usage: Data) -> None:
     row.context_tokens, row.last_output_tokens = usage.get("contextTokens") or usage.get("inputTokens") or 0, outputs
 
 
-VIEW = View("turns", Turn, State, fold, restep)
+VIEW = View("turns", Turn, State, fold, revise_usage)

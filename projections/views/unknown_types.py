@@ -3,7 +3,7 @@
 import msgspec
 
 from forge.events.types import KNOWN
-from forge.projections.view import NoState, Placed, Rows, View
+from forge.projections.view import NoState, Rows, TurnEvent, View
 
 
 class UnknownType(msgspec.Struct):
@@ -11,7 +11,7 @@ class UnknownType(msgspec.Struct):
     events: int = 0
 
 
-def fold(_: NoState, rows: Rows[UnknownType], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[UnknownType], events: list[TurnEvent]) -> None:
     for _turn, event in events:
         if event.type not in KNOWN:
             (rows.get(event.type) or rows.add(UnknownType(event.type))).events += 1

@@ -7,11 +7,11 @@ from msgspec import msgpack
 
 from forge.events.model import Data, Event
 from forge.events.types.workflows import DECISIONS
-from forge.projections.view import NoState, Placed, Rows
+from forge.projections.view import NoState, Rows, TurnEvent
 from forge.projections.workflows.records import Decision, LoggedStage, Moment, Progress, Record, Run, Verdict
 
 
-def fold(_: NoState, rows: Rows[Record], events: list[Placed]) -> None:
+def fold(_: NoState, rows: Rows[Record], events: list[TurnEvent]) -> None:
     if not events or events[0][0]:  # Decisions belong to no turn.
         return
     for _turn, event in events:

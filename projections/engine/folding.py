@@ -29,7 +29,7 @@ class Checkpoint(msgspec.Struct, array_like=True):
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     states: dict[str, msgspec.Raw] = {}
     broken: list[str] = []
-    # New whenever the session is folded from its start, which tells the trailing indexes to do the same.
+    # New whenever the session is folded from its start, which tells the indexes to do the same.
     generation: int = msgspec.field(default_factory=lambda: int.from_bytes(os.urandom(7)))
 
 
@@ -41,7 +41,7 @@ def load_checkpoint(db: sqlite3.Connection, session: int) -> Checkpoint | None:
     return _DECODER.decode(row[0]) if row else None
 
 
-class Folder:
+class Folding:
     def __init__(self, db: sqlite3.Connection, views: Sequence[View[Any, Any]], session: int, at: Checkpoint) -> None:
         self._db, self._session, self.checkpoint = db, session, at
         self._views: list[tuple[View[Any, Any], Any, Rows[Any]]] = []
@@ -54,14 +54,14 @@ class Folder:
             if view.inherits or not copied:
                 self._guarded(view, view.fold, state, rows, placed)
 
-    def restep(self, correction: Event) -> None:
+    def revise_usage(self, correction: Event) -> None:
         timeline = self.checkpoint.timeline
         assert timeline.step
         step, turn, old = timeline.step
         timeline.step = (step, turn, correction.data)
         for view, _, rows in self._views:
-            if view.restep:
-                self._guarded(view, view.restep, rows, turn, old, correction.data)
+            if view.revise_usage:
+                self._guarded(view, view.revise_usage, rows, turn, old, correction.data)
 
     def save(self) -> None:
         for view, state, rows in self._views:

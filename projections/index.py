@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from forge.projections.view import Placed, State
+from forge.projections.view import State, TurnEvent
 
 Row = TypeVar("Row")
 _VALUES_PER_STATEMENT = 30_000
@@ -22,7 +22,7 @@ class Index(Generic[State, Row]):
     name: str
     schema: str
     state: type[State]
-    derive: Callable[[int, State, list[Placed]], Iterable[Row]]
+    derive: Callable[[int, State, list[TurnEvent]], Iterable[Row]]
     store: Callable[[sqlite3.Connection, list[Row]], None]
     clear: Callable[[sqlite3.Connection, int], None]
     with_rewound: bool = False  # whether it also gets the events that a rewind has undone
