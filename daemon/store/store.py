@@ -209,6 +209,6 @@ def erase_sessions(sessions: list[int], recorder: Recorder) -> None:
         for stream in current_readings(db, session):
             forks.reconsider(db, stream, [])  # A rebuild may just have dropped what says who copied whom.
     erase.erase(db, recorder.origin, {session: forks.originals(db, session) for session in sessions}, now())
-    kin = {other for session in sessions for other in forks.kin_sessions(db, session)}
-    for session in sorted(kin.union(sessions)):
+    related = {other for session in sessions for other in forks.related_sessions(db, session)}
+    for session in sorted(related.union(sessions)):
         recorder.projector.refold(session)

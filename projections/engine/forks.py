@@ -55,7 +55,7 @@ def originals(db: sqlite3.Connection, session: int) -> list[int]:
     return column(db, sql, session)
 
 
-def kin_sessions(db: sqlite3.Connection, session: int) -> list[int]:
+def related_sessions(db: sqlite3.Connection, session: int) -> list[int]:
     sql = """SELECT DISTINCT theirs.session FROM streams AS ours JOIN kin ON stream = ours.key
              JOIN streams AS theirs ON theirs.key = other WHERE ours.session = ?"""
     return column(db, sql, session)

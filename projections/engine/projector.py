@@ -56,7 +56,7 @@ class Projector:
             if not self._extend(session, added):
                 self.refold(session)
             if any(stored.transcript for stored in added):
-                related.update(forks.kin_sessions(db, session))
+                related.update(forks.related_sessions(db, session))
         for session in related - by_session.keys():
             checkpoint = load_checkpoint(db, session)
             if checkpoint and checkpoint.copied_until != forks.copied_until(db, session):
