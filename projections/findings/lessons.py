@@ -48,8 +48,28 @@ _PROGRAM = re.compile(r"[\w.+-]{1,30}")
 
 class Lesson(Finding, kw_only=True):
     signature: str
+    advice: str | None
+    tokens: int
     skill: str | None
     fixes: list[Fix]
+
+
+def advice_for(context: Context, group: Group) -> str | None:
+    if group.title.startswith("no matches found"):
+        return "Quote arguments that contain `*`, `?` or `[`: the shell is zsh."
+    sql = f"""SELECT old, new FROM changes JOIN attempts USING (session, position)
+              WHERE position IN (SELECT value FROM json_each(?)) AND kind = 'program' AND {ADVISED}"""
+    change = context.db.execute(sql, (as_list(each.position for each in group.occurrences),)).fetchone()
+    if change and group.title == f"command not found: {change[0]}" and all(map(_PROGRAM.fullmatch, change)):
+        return f"Use `{change[1]}`: there is no `{change[0]}` here."
+    return None
+
+
+def tokens_of(context: Context, group: Group) -> int:
+    """What the failed calls typed and got back, at four characters to a token."""
+    sql = """SELECT sum(typed + returned) / 4 FROM attempt_texts CROSS JOIN attempts USING (session, position)
+             WHERE position IN (SELECT value FROM json_each(?))"""
+    return int(context.db.execute(sql, (as_list(each.position for each in group.occurrences),)).fetchone()[0])
 
 
 def _group(context: Context, sessions: str, values: Data) -> Grouping:
@@ -89,6 +109,8 @@ def _describe(context: Context, group: Group, state: State, skill: str | None) -
     return Lesson(
         **group.fields(KIND.name, state),
         signature=group.title,
+        advice=advice_for(context, group),
+        tokens=tokens_of(context, group),
         skill=skill,
         examples=[
             Example(occurrences[at].session, occurrences[at].turn, command, line) for at, command, line, _ in examples
