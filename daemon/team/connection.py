@@ -9,29 +9,12 @@ import anyio
 import nats.errors
 from nats.aio.client import Client
 from nats.js.errors import APIError
-from nats.protocol import parser
 
 from forge.config.errors import ForgeError
 from forge.daemon.team.membership import Membership, Server, require_safe
 from forge.events.scrub.secrets import redact
 
 _CONNECT_SECONDS, _PING_SECONDS = 5, 30
-_OWN_HEADER = re.compile(rb"^Forge-\w+:[ -~]*\r\n", re.M)
-
-
-# nats-py stops reading for good at a subject or a header that it cannot parse or decode, and the server stores those.
-# It has no public hook for either step, which is why its version range is narrow.
-parser.MSG_RE, parser.HMSG_RE = (
-    re.compile(line.pattern.replace(rb"[^\s]", rb"[^ \t\r\n]")) for line in (parser.MSG_RE, parser.HMSG_RE)
-)
-
-
-class _Client(Client):
-    async def _process_msg(self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes) -> None:
-        if reply:  # from the stream, and not the server's own
-            subject = subject.decode(errors="replace").encode()
-            headers = b"NATS/1.0\r\n%s\r\n" % b"".join(_OWN_HEADER.findall(headers or b""))
-        await super()._process_msg(sid, subject, reply, data, headers)
 
 
 class Connection:
@@ -40,7 +23,6 @@ class Connection:
     def __init__(self, membership: Membership, origin: str) -> None:
         self._membership, self._origin = membership, origin
         self.servers = list(membership.servers)
-        self.server: Server | None = None
         self.client = Client()
         self._complaint: Exception | None = None
         self._opening = anyio.Lock()
@@ -62,7 +44,7 @@ class Connection:
             raise ForgeError("team_unreachable", f"cannot connect to {'; '.join(sorted(failures))}", next_action)
 
     async def _connect(self, server: Server) -> None:
-        joined, self.client, self._complaint = self._membership, _Client(), None
+        joined, self.client, self._complaint = self._membership, Client(), None
         inbox = re.sub(r"[^\w-]", "_", joined.user or self._origin)  # so that permissions can keep others out of it
         with anyio.fail_after(3 * _CONNECT_SECONDS):
             await self.client.connect(
@@ -83,7 +65,6 @@ class Connection:
             )
             # Over TLS, the cluster's other members are told after the greeting.
             await self.client.flush(_CONNECT_SECONDS)
-        self.server = server
         known = {(each.host, each.port) for each in self.servers}
         for url in self.client.discovered_servers:
             other = Server(url.hostname or "", url.port or 0, server.tls, server.certified_as or server.host)
@@ -121,7 +102,6 @@ class Connection:
                 await self.close()
 
     async def close(self) -> None:
-        self.server = None
         with anyio.move_on_after(1, shield=True), suppress(Exception):
             await self.client.close()
 

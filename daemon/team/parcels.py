@@ -72,11 +72,11 @@ def unpack(body: bytes) -> list[msgspec.Raw]:
 
 def parts(body: bytes, size: int) -> list[tuple[dict[str, str], bytes]]:
     """The messages for a parcel, each with its headers."""
-    pieces = [body[start : start + size] for start in range(0, len(body), size)]
+    bodies = [body[start : start + size] for start in range(0, len(body), size)]
     name = os.urandom(8).hex()
-    if len(pieces) == 1:
+    if len(bodies) == 1:
         return [({}, body)]
-    return [({PART_HEADER: f"{name} {number}/{len(pieces)}"}, piece) for number, piece in enumerate(pieces, 1)]
+    return [({PART_HEADER: f"{name} {number}/{len(bodies)}"}, part) for number, part in enumerate(bodies, 1)]
 
 
 @dataclass
@@ -84,7 +84,7 @@ class _Unfinished:
     before: tuple[int, int]  # the place in the stream ahead of its first part
     time: int = 0
     size: int = 0
-    pieces: dict[int, bytes] = field(default_factory=dict)
+    bodies: dict[int, bytes] = field(default_factory=dict)
 
 
 class Assembler:
@@ -111,13 +111,13 @@ class Assembler:
             raise RefusedError(f"its {PART_HEADER} header is malformed")
         key = (sender(message).origin, found[1])
         parcel = self._unfinished.setdefault(key, _Unfinished(before))
-        parcel.time, parcel.size, parcel.pieces[int(found[2])] = (
+        parcel.time, parcel.size, parcel.bodies[int(found[2])] = (
             message.time,
             parcel.size + len(message.body),
             message.body,
         )
-        if len(parcel.pieces) == int(found[3]):
-            return b"".join(piece for _, piece in sorted(self._unfinished.pop(key).pieces.items()))
+        if len(parcel.bodies) == int(found[3]):
+            return b"".join(part for _, part in sorted(self._unfinished.pop(key).bodies.items()))
         theirs = [other for other in self._unfinished if other[0] == key[0]]
         if sum(self._unfinished[other].size for other in theirs) > MAX_PARCEL_BYTES:
             del self._unfinished[theirs[0]]

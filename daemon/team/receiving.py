@@ -12,7 +12,7 @@ from forge.daemon.store.store import Store
 from forge.daemon.team import incoming, parcels
 from forge.daemon.team.admission import Delivery, admit
 from forge.daemon.team.parcels import Assembler, Message, RefusedError
-from forge.daemon.team.stream import Reader, Stream
+from forge.daemon.team.stream import PULL_MESSAGES, Reader, Stream
 from forge.events.log import team
 from forge.events.log.team import Share
 
@@ -22,6 +22,7 @@ class Receiving:
         self._store, self._remote, self._active = store, share.remote, share.active
         self._reader: Reader | None = None
         self._stored = 0  # of the reader's messages
+        self._fetch_until = 0  # a sequence number
 
     async def has_received_all(self) -> bool:
         """Waits for what is in the stream now. False if that could not be seen through."""
@@ -38,28 +39,47 @@ class Receiving:
         """A project that is no longer shared still takes tombstones, for the sessions that it had received."""
         share = await self._store.read(partial(team.share, remote=self._remote))
         assembler = Assembler(share.received, share.received_at)
-        # The last message is read again: if it is another one now, the server was restored from a backup.
-        async with stream.reading(share.received, only_tombstones=not self._active) as reader:
+        start, only_tombstones = share.received, not self._active
+        while start < self._fetch_until and (messages := await stream.fetch(start, only_tombstones)):
+            start = messages[-1].sequence + 1
+            if not (await self._is_current(share) and await self._take(share, stream, assembler, messages)):
+                return
+        self._fetch_until = 0
+        async with stream.reading(start, only_tombstones) as reader:
             try:
                 self._reader, self._stored = reader, 0
                 if not await reader.outstanding():
                     works()
-                while (await self._store.read(partial(team.share, remote=self._remote))).generation == share.generation:
-                    messages = await reader.take()
-                    if (
-                        messages
-                        and messages[0].sequence == share.received
-                        and messages.pop(0).time != share.received_at
-                    ):
-                        await self._store.writer.write(partial(incoming.start_over, self._remote, stream.created))
+                while await self._is_current(share):
+                    messages = await self._pull(reader, start)
+                    start = messages[-1].sequence + 1 if messages else start
+                    if not await self._take(share, stream, assembler, messages):
                         return
-                    if messages:
-                        deliveries = await self._admit(assembler, messages)
-                        await self._keep(share, deliveries, assembler.cursor if self._active else None)
                     self._stored = reader.delivered
                     works()
             finally:
                 self._reader = None
+
+    async def _is_current(self, share: Share) -> bool:
+        return (await self._store.read(partial(team.share, remote=self._remote))).generation == share.generation
+
+    async def _pull(self, reader: Reader, start: int) -> list[Message]:
+        """The server stores subjects and headers at which nats-py stops reading, so a failed pull is then fetched."""
+        try:
+            return await reader.take()
+        except Exception:
+            self._fetch_until = start + PULL_MESSAGES
+            raise
+
+    async def _take(self, share: Share, stream: Stream, assembler: Assembler, messages: list[Message]) -> bool:
+        """The last message is read again. If it is another one now, the server was restored, and this returns False."""
+        is_again = messages and messages[0].sequence == share.received
+        if is_again and abs(messages.pop(0).time - share.received_at) > 1:  # A fetch and a pull round differently.
+            await self._store.writer.write(partial(incoming.start_over, self._remote, stream.created))
+            return False
+        if messages:
+            await self._keep(share, await self._admit(assembler, messages), assembler.cursor if self._active else None)
+        return True
 
     async def _admit(self, assembler: Assembler, messages: list[Message]) -> list[Delivery]:
         origin, max_chars = self._store.origin, self._store.settings.current().max_text_chars

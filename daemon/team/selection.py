@@ -15,7 +15,7 @@ from forge.projections.engine import forks
 
 
 class _Lineage(NamedTuple):
-    placed: bool  # A subagent that names no folder is in its parent's project.
+    located: bool  # A subagent that names no folder is in its parent's project.
     ancestors: list[int]
 
 
@@ -43,15 +43,15 @@ class Selection:
 
     def travels(self, session: int) -> bool:
         """A subagent or a fork holds its ancestors' text, so they must all be known to be of this project too."""
-        family, placed = [session], False
+        family, located = [session], False
         for member in family:
             if member not in self._lineages:
                 self._lineages[member] = self._lineage(member)
             if (lineage := self._lineages[member]) is None:
                 return False
-            placed |= lineage.placed
+            located |= lineage.located
             family += [ancestor for ancestor in lineage.ancestors if ancestor not in family]
-        return placed
+        return located
 
     def _lineage(self, session: int) -> _Lineage | None:
         """None if the session is of another project, or descends from one that is not in the log."""
@@ -92,7 +92,7 @@ class Selection:
         if decision.type not in TRAVELLING or not data["project"] or data["project"].startswith(TEAM_PROJECT):
             return False
         ours = data["remote"] == self._share.remote if data.get("remote") else data["project"] == self._share.folder
-        return ours and data.get("cause") != "displaced" and "offer" not in data
+        return ours and data.get("cause") != "dislocated" and "offer" not in data
 
     def decision(self, event: Event) -> Data | None:
         """Its data as it travels; None if it was drawn from a session that stays here."""

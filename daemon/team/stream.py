@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import datetime
 from typing import Any
 
 import anyio
@@ -18,7 +19,7 @@ from forge.daemon.team import parcels
 from forge.daemon.team.parcels import Message
 
 _PULL_SECONDS, _IDLE_CONSUMER_SECONDS = 4, 120
-_PULL_MESSAGES, _PULL_BYTES = 256, 1024 * 1024
+PULL_MESSAGES, _PULL_BYTES = 256, 1024 * 1024
 _PART_BYTES, _HEADER_BYTES = 256 * 1024, 256
 _NOT_CLUSTERED = 10074
 
@@ -44,7 +45,7 @@ class Stream:
         """Of several machines that do this at once, all succeed, since the configuration is the same."""
         config = api.StreamConfig(
             name=self._name,
-            subjects=[f"forge.{self._project}.>"],
+            subjects=[self._subjects()],
             storage=api.StorageType.FILE,
             discard=api.DiscardPolicy.NEW,
             deny_purge=True,
@@ -89,6 +90,21 @@ class Stream:
             sequence = found.seq or 0
             await self._js.delete_msg(self._name, sequence)
 
+    async def fetch(self, start: int, only_tombstones: bool) -> list[Message]:
+        """What one pull would bring. Each message is asked for by itself and comes inside JSON, whatever it holds."""
+        messages: list[Message] = []
+        with suppress(NotFoundError):
+            while len(messages) < PULL_MESSAGES and sum(len(each.body) for each in messages) < _PULL_BYTES:
+                found = await self._js.get_msg(self._name, max(start, 1), self._subjects(only_tombstones), next=True)
+                assert found.seq and found.time and found.subject
+                headers = {name: str(value) for name, value in (found.headers or {}).items()}
+                messages.append(Message(found.seq, _millis(found.time), found.subject, headers, found.data or b""))
+                start = found.seq + 1
+        return messages
+
+    def _subjects(self, only_tombstones: bool = False) -> str:
+        return f"forge.{self._project}.*.*.{parcels.FORGOTTEN}" if only_tombstones else f"forge.{self._project}.>"
+
     @asynccontextmanager
     async def reading(self, start: int, only_tombstones: bool) -> AsyncIterator["Reader"]:
         """The cursor is in the log, so the server's consumer needs neither acknowledgements nor replicas."""
@@ -98,7 +114,7 @@ class Stream:
             deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
             opt_start_seq=max(start, 1),
             ack_policy=api.AckPolicy.NONE,
-            filter_subject=f"forge.{self._project}.*.*.{parcels.FORGOTTEN}" if only_tombstones else None,
+            filter_subject=self._subjects(only_tombstones) if only_tombstones else None,
             inactive_threshold=_IDLE_CONSUMER_SECONDS,
             num_replicas=1,
             mem_storage=True,
@@ -126,12 +142,18 @@ class Reader:
     async def take(self) -> list[Message]:
         """Empty when nothing came for a while. Raises if a message went missing on the way."""
         if not self._awaited:
-            self._awaited = _PULL_MESSAGES
+            self._awaited = PULL_MESSAGES
             most = max(_PULL_BYTES, self._client.max_payload) + 64 * 1024
-            pull = {"batch": _PULL_MESSAGES, "max_bytes": most, "expires": _PULL_SECONDS * 10**9}
+            pull = {"batch": PULL_MESSAGES, "max_bytes": most, "expires": _PULL_SECONDS * 10**9}
             subject = f"{api.DEFAULT_PREFIX}.CONSUMER.MSG.NEXT.{self._consumer}"
             await self._client.publish(subject, json.dumps(pull).encode(), self._inbox.subject)
-        received = [await self._inbox.next_msg(_PULL_SECONDS + self._seconds / 2)]
+        try:
+            received = [await self._inbox.next_msg(_PULL_SECONDS + self._seconds / 2)]
+        except TimeoutError:
+            # A client that has stopped reading still calls itself connected.
+            with anyio.move_on_after(1):
+                await self._client.close()
+            raise
         while self._inbox.pending_msgs:
             received.append(await self._inbox.next_msg())
         return [message for each in received if (message := self._message(each))]
@@ -150,11 +172,14 @@ class Reader:
         self._awaited, self.delivered = max(self._awaited - 1, 0), self.delivered + 1
         if metadata.sequence.consumer != self.delivered:
             raise ForgeError("team_unreachable", "a message went missing on its way here")
-        time = round(metadata.timestamp.timestamp() * 1000)
-        return Message(metadata.sequence.stream, time, received.subject, headers, received.data)
+        return Message(metadata.sequence.stream, _millis(metadata.timestamp), received.subject, headers, received.data)
 
     async def outstanding(self) -> int:
         """What `delivered` will be once all that is now in the stream has come."""
         stream, name = self._consumer.split(".")
         info: Any = await self._client.jsm(timeout=self._seconds).consumer_info(stream, name)
         return int(info.delivered.consumer_seq + info.num_pending)
+
+
+def _millis(moment: datetime) -> int:
+    return round(moment.timestamp() * 1000)
