@@ -26,6 +26,7 @@ DELEGATING_TOOLS = [name for name, tool in _TOOLS.items() if tool.kind is Delega
 _ROLES: dict[str, Role] = {"command": "incidental", "cwd": "folder"}
 _ROLES |= {key: role for table in TABLES for key, role in table.roles.items()}
 _FOLDER_KEYS = [key for key, role in _ROLES.items() if role == "folder"]
+_INCIDENTAL_KEYS = {key for key, role in _ROLES.items() if role == "incidental"}
 _DEFAULTS = [value for table in TABLES for value in table.defaults]
 # A narrower reason comes first, since a host may wrap it in the words of a wider one.
 _IN_ORDER: tuple[Stop, ...] = ("declined", "unpermitted", "blocked", "cancelled", "timeout", "invalid", "running")
@@ -54,13 +55,13 @@ def call_of(data: Data) -> Call:
     folder = "" if given.keys().isdisjoint(_FOLDER_KEYS) else _text(given, *_FOLDER_KEYS)
     if kind is Shell and (command := _text(given, "command", *keys)):
         settings = [
-            Setting(key, value if len(str(value)) < 300 else str(value)[:300], role)
-            for key, value in sorted(given.items())
-            if (role := _role(key)) != "incidental" and key not in keys and value not in _DEFAULTS
+            Setting(key, value if len(str(value)) < 300 else str(value)[:300], _role(key))
+            for key in sorted(given.keys() - _INCIDENTAL_KEYS)
+            if key not in keys and (value := given[key]) not in _DEFAULTS
         ]
         return Shell(command, settings, name=name, paths=_paths(given, "path"), folder=folder)
     if kind is Read or kind is Edit:
-        paths = patched(_text(given, *patch_keys)) or _paths(given, "paths", *keys, *_PATH_KEYS)
+        paths = (patch_keys and patched(_text(given, *patch_keys))) or _paths(given, "paths", *keys, *_PATH_KEYS)
         return kind(name=name, paths=paths, folder=folder)
     if kind is Shell or kind is Call:
         return Call(name=name, paths=_paths(given, "path"), folder=folder)

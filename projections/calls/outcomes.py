@@ -32,13 +32,14 @@ _FAILED = re2.compile(
         r"|(?:BUILD|Build|TEST) FAIL|test result: FAILED|\.{3,} ?(?:FAILED|Failed)|Code style issues found"
         r"|\berror(?: [A-Z]+\d+|\[\w+\]):|error: could not compile|^\S+\.\w+:\d+(?::\d+: \S|: (?:fatal )?error)"
         r"|make(?:\[\d+\])?: \*\*\* |ninja: build stopped|ELIFECYCLE|ERROR:? +(?:task|run) failed"
-        r"|(?i:(?:exited|failed) with (?:exit )?(?:code|status):? |^exit(?: status |(?:[ _]code)?[:=] ?))[1-9]"
+        r"|(?i:(?:exited|failed|completed) with (?:exit )?(?:code|status):? "
+        r"|^exit(?: status |(?:[ _]code)?[:=] ?))[1-9]"
     ).encode()
 )
 # A line that may be a failure's, or a part of what the command was asked to show.
 _DOUBTFUL = re2.compile(
-    rb'(?im)^\s*(?:\x1b\[[\d;]*m)*(?:"?(?:[\w.-]+:? )?(?:error|fatal)"?:|(?:[\w.-]+: )?(?:failed to|cannot|could not'
-    rb"|unable to) |(?:[\w-]+ ){1,2}failed\s*$)"
+    rb'(?im)^\s*(?:\x1b\[[\d;]*m)*(?:[{"]*(?:[\w.@/:-]+ )?(?:error|fatal)"?:|(?:[\w.-]+: )?(?:failed to|cannot'
+    rb"|could not|unable to) |(?:[\w-]+ ){1,2}failed\s*$)"
 )
 _NO_FAILURE = re.compile(r"\b0 (?:errors|remaining)\b|: (?:warning|note|info)\b|^\W*(?:✓|✔|√|\(pass\)|ok |PASS)")
 _PASSED = re.compile(
@@ -104,7 +105,8 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
         quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not _checks(work))
         passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
-    if work and _DOUBTFUL.search(output.encode(errors="replace")) and not (_checks(work) and _passes(output)):
+    doubtful = work and _DOUBTFUL.search(output.encode(errors="replace"))
+    if doubtful and (_is_cut_short(clauses) or not (_checks(work) and _passes(output))):
         return Outcome("unknown")
     if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in clauses):
         return Outcome("unknown" if len(clauses) > 1 else "running")

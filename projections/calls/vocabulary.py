@@ -13,6 +13,7 @@ _GLUE = frozenset({
     "source", ".", "mkdir", "mktemp", "rm", "cp", "mv", "touch", "chmod", "ln", "seq", "printenv", "whoami", "ps",
     "break", "continue", "wait", "kill", "comm", "paste", "xxd", "od", "export",
 })  # fmt: skip
+_ANY_GLUE = _GLUE | READERS | SEARCHERS
 _ROUTINE_GIT = frozenset({
     "status", "diff", "log", "show", "add", "commit", "push", "pull", "fetch", "branch", "checkout", "switch",
     "restore", "reset", "merge", "rebase", "rev-parse", "rev-list", "merge-base", "blame", "grep", "ls-files",
@@ -74,7 +75,7 @@ def is_browsing(clause: Clause) -> bool:
 
 
 def is_glue(clause: Clause) -> bool:
-    return is_browsing(clause) or clause.program in _GLUE or (clause.piped and clause.program in QUERY_LANGUAGES)
+    return clause.program in _ANY_GLUE or (clause.piped and clause.program in QUERY_LANGUAGES)
 
 
 def edits_files(clause: Clause) -> bool:

@@ -2,6 +2,8 @@
 
 import re
 
+import re2
+
 from forge.events.hosts.calls import said_in
 from forge.events.model import Event
 
@@ -14,11 +16,10 @@ _CORRECTING = re.compile(
     re.I,
 )
 _LOOKED_AT_CHARS = 300
-_OBJECTING = re.compile(
-    r"^\W*(?:no+|nope|wait)\W*$|\b(?:never|don'?t|do not|stop|avoid|undo|revert|should(?:n'?t| not)|must(?:n'?t| not)"
-    r"|not (?:allowed|ok|okay|acceptable|supposed)|forbidden|banned|why (?:did|would|are) you|instead of|rather than"
-    r"|no more|can'?t (?:just|use)|bad idea)\b|不要|不许|不准|禁止|别用|撤销",
-    re.I,
+_OBJECTING = re2.compile(
+    r"(?i)^\W*(?:no+|nope|wait)\W*$|\b(?:never|don'?t|do not|stop|avoid|undo|revert|should(?:n'?t| not)"
+    r"|must(?:n'?t| not)|not (?:allowed|ok|okay|acceptable|supposed)|forbidden|banned|why (?:did|would|are) you"
+    r"|instead of|rather than|no more|can'?t (?:just|use)|bad idea)\b|不要|不许|不准|禁止|别用|撤销"
 )
 _ABOUT_THE_LAST_ACT = re.compile(
     r"\b(?:do|did|done|doing|run|ran|use|using|undo|revert|like|change) (?:that|this|it)\b(?! \w+ \w+ \w)"
@@ -29,6 +30,10 @@ _TERM = re.compile(r"[a-z][a-z\d]+")
 _COMMON = frozenset({
     "the", "to", "in", "on", "of", "and", "or", "for", "with", "no", "not", "do", "it", "is", "run", "use", "all", "cd",
 })  # fmt: skip
+
+
+def _objects(text: str) -> bool:
+    return bool(_OBJECTING.search(text.encode(errors="replace")))
 
 
 def corrects(text: str) -> bool:
@@ -45,7 +50,7 @@ def words_of(event: Event) -> str:
 def objection_in(event: Event) -> str:
     """What the person said, if it may be against something that the agent did."""
     said = words_of(event)[: 2 * _LOOKED_AT_CHARS].replace("’", "'")
-    return said if said and (corrects(said) or _OBJECTING.search(said)) else ""
+    return said if said and (_objects(said) or corrects(said)) else ""
 
 
 def is_bare(objection: str) -> bool:
@@ -64,6 +69,6 @@ def terms_of(done: str) -> set[str]:
 
 def terms_against(objection: str) -> set[str]:
     """The words of the sentences that object. What they ask for instead does not count."""
-    sentences = [each for each in re.split(r"[.!?;]\s|\n", objection) if corrects(each) or _OBJECTING.search(each)]
+    sentences = [each for each in re.split(r"[.!?;]\s|\n", objection) if _objects(each) or corrects(each)]
     against = re.sub(r"(?<!n't )(?<!not )(?<!never )(?<!dont )\buse \S+", "", " ".join(sentences).lower())
     return set(_TERM.findall(against)) - _COMMON

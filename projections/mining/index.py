@@ -72,7 +72,7 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row
             yield from _rows(session, attempt, state.told)
         if event.type in ("user/message", "context/message") and _CODE.search(event.data["text"]):
             state.told = [*state.told[-3:], _words(event.data["text"][:8000])]
-        if said := words_of(event):
+        if not call and (said := words_of(event)):
             objection = objection_in(event)  # Every correction is one.
             if objection and (turn > 1 or event.type == "tool/result" or event.data.get("joins")) and corrects(said):
                 yield "corrections", (session, turn)

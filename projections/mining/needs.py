@@ -40,7 +40,8 @@ def needs_of(clauses: list[Clause], cwd: str) -> list[str]:
     shapes = list(_sequences(clauses, work)) if work else []
     if any(map(vocabulary.carries_a_message, clauses)):
         return shapes  # Whatever else it seems to touch may only be mentioned in the message.
-    touched = [*_endpoints(clauses)] or [*_throwaways(clauses)] or [*_scripts(clauses)]
+    browses = all(vocabulary.is_browsing(clause) and not clause.heredoc for clause in clauses)  # as most commands do
+    touched = [] if browses else [*_endpoints(clauses)] or [*_throwaways(clauses)] or [*_scripts(clauses)]
     touched += _outside(clauses, cwd)
     return list(dict.fromkeys(touched or [*settings, *shapes, *(_filtered(clauses, work) if work else ())]))
 
@@ -67,7 +68,7 @@ def _route(path: str) -> str:
 
 def _body(clause: Clause) -> str:
     """The program that an interpreter was given inline."""
-    if not vocabulary.INTERPRETERS.match(clause.program):
+    if vocabulary.is_routine(clause) or not vocabulary.INTERPRETERS.match(clause.program):
         return ""
     flags = [index for index, word in enumerate(clause.arguments[:-1]) if word in ("-c", "-e", "-p", "--eval", "-r")]
     return clause.arguments[flags[0] + 1] if flags else clause.heredoc

@@ -103,6 +103,8 @@ def test_a_failure_behind_a_pipe_is_one(command, output):
         ("npx tsc | head", [{}], "ok"),
         ("cat ci.log | tail", [{"output": "3 failed"}], "ok"),
         ("pytest | grep foo", [{}], "unknown"),
+        ("curl -s localhost/a", [{"output": '{"error":"no such job"}'}], "unknown"),
+        ("gh run watch 1 | tail", [{"output": "X Process completed with exit code 1."}], "failed"),
         ("pytest || true", [{}], "unknown"),
         ("npm start &", [{}], "running"),
         ("pytest", [{"running": True}], "running"),
