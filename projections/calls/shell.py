@@ -17,6 +17,10 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
 _SUBSTITUTION = re.compile(rb"[(`]")
 _TO_FILE = re.compile(rb">(?!&)")
+# Most commands are a pipeline of plain and wholly quoted words, which needs no parser.
+_PLAIN_WORD = re.compile(r"""2>&1|[\w./:,=@%+*~-]++|'[^']*+'|"[^"$`\\]*+"|\||&&""")
+_PLAIN = re.compile(rf"(?:(?:{_PLAIN_WORD.pattern})(?: +|\Z))++")
+_KEYWORDS = frozenset({"export", "declare", "local", "readonly", "typeset", "unset", "for", "if", "while", "case"})
 _LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", "file_redirect"})
 
 
@@ -42,7 +46,8 @@ def _parser() -> Parser:
 @lru_cache(maxsize=128)
 def clauses_of(command: str, depth: int = 0) -> list[Clause]:
     """Agents repeat commands, and two indexes look at each, so the result is shared and must not be changed."""
-    clauses: list[Clause] = []
+    if clauses := _plain_clauses(command):
+        return clauses
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
     source, substitutes = start.encode(), "(" in start or "`" in start
     # Each entry: a node, whether it reads a pipe, and the statement whose redirections apply to it.
@@ -69,6 +74,22 @@ def clauses_of(command: str, depth: int = 0) -> list[Clause]:
     return clauses
 
 
+def _plain_clauses(command: str) -> list[Clause]:
+    if len(command) > 500 or not _PLAIN.fullmatch(command):
+        return []
+    clauses, piped = [], False
+    words: list[str] = []
+    for word in [*_PLAIN_WORD.findall(command), "|"]:
+        if word not in ("|", "&&"):
+            words += [] if word == "2>&1" else [_unquoted(word)]
+        elif (clause := _clause_of(words, piped)) and clause.program not in _KEYWORDS and clause.program not in SHELLS:
+            clauses.append(clause)
+            words, piped = [], word == "|"
+        else:
+            return []
+    return clauses
+
+
 def is_read_whole(command: str) -> bool:
     return len(command) <= _MAX_CHARS and len(clauses_of(command)) < _MAX_CLAUSES
 
@@ -77,13 +98,7 @@ def _inside(shell: Clause, clause: Clause) -> Clause:
     return replace(clause, wrappers=[*shell.wrappers, shell.program, "-c", *shell.variables, *clause.wrappers])
 
 
-def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Clause | None:
-    redirects = b"<" in source or b">" in source
-    words = [
-        _unquoted(source[child.start_byte : child.end_byte].decode(errors="replace"))
-        for child in children
-        if not (redirects and child.type.endswith("_redirect"))
-    ]
+def _clause_of(words: list[str], piped: bool) -> Clause | None:
     variables, given = [], words.copy()
     while words:
         if "=" in words[0] and _ASSIGNMENT.match(words[0]):
@@ -101,7 +116,18 @@ def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node |
     if not words:
         return None
     wrappers = [word for word in given[: -len(words)] if word not in variables] if len(given) > len(words) else []
-    clause = Clause(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
+    return Clause(words[0].rpartition("/")[2], words[1:], variables, piped, path=words[0], wrappers=wrappers)
+
+
+def _clause(source: bytes, children: list[Node], piped: bool, redirected: Node | None) -> Clause | None:
+    redirects = b"<" in source or b">" in source
+    words = [
+        _unquoted(source[child.start_byte : child.end_byte].decode(errors="replace"))
+        for child in children
+        if not (redirects and child.type.endswith("_redirect"))
+    ]
+    if not (clause := _clause_of(words, piped)):
+        return None
     redirections = [child for child in children if child.type == "herestring_redirect"] if b"<<<" in source else []
     redirections += redirected.named_children[1:] if redirected else []
     for each in redirections:

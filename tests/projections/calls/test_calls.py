@@ -1,4 +1,6 @@
+import random
 import re
+from dataclasses import astuple
 from pathlib import Path
 from types import FunctionType, ModuleType
 
@@ -10,6 +12,7 @@ from forge.events.model import Event
 from forge.projections import catalog, digest
 from forge.projections.brief.activity import activity
 from forge.projections.calls.outcomes import with_outcomes
+from forge.projections.calls.shell import clauses_of
 from forge.projections.indexes import INDEXES
 from tests.support.attempts import first_attempt
 from tests.support.forge import event, fixed, prompt, ran
@@ -141,6 +144,17 @@ def test_an_objection_in_the_parent_withdraws_a_subagents_remedy(forge, said, fi
     append("parent", 4000, *ran("1"), prompt(said))
     [lesson] = forge.json("lessons", "--all")["lessons"]
     assert len(lesson["fixes"]) == fixes
+
+
+def test_a_plain_command_is_read_as_the_parser_reads_it():
+    chance = random.Random(1)
+    programs = ["ls", "A=1 make", "uv run pytest", "sudo ./a.sh", "export A=b", "bash -c 'ls | wc'", "timeout 5 go"]
+    words = ["-n", "a/*.py", "'x | y'", '"a && b"', "--k=v", "''", "12"]
+    for _ in range(300):
+        parts = [" ".join([chance.choice(programs), *chance.sample(words, 2)]) for _ in range(chance.randint(1, 3))]
+        command = chance.choice([" | ", " && ", " 2>&1 | "]).join(parts)
+        # A comment sends it through the parser.
+        assert list(map(astuple, clauses_of(command))) == list(map(astuple, clauses_of(f"{command} # x"))), command
 
 
 def test_only_a_hosts_home_reads_a_calls_input():
