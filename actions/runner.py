@@ -12,14 +12,15 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, Literal, NamedTuple
 
 from forge.config.hosts import HOSTS
-from forge.config.paths import BY_AGENT, is_agents_shell
+from forge.config.paths import BY_AGENT, FOLDER_VARIABLES, is_agents_shell
 
 # Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
 Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", "signal", "survived"]
 _POLL_SECONDS = 0.02
+_PREFIXES = tuple(f"{host.variable_prefix}_" for host in HOSTS.values())
 # What hosts set to name a session, its folders, or a way into it. Their settings and keys are not among these.
 _OF_A_SESSION = re.compile(
-    rf"({'|'.join(host.variable_prefix for host in HOSTS.values())})_(\w+_)?"
+    rf"({'|'.join(_PREFIXES)})(\w+_)?"
     r"(SESSION|THREAD|(TURN|CALL|AGENT)_ID|MESSAGING|CHILD|PID|SSE_PORT|ENV_FILE|CWD|(PROJECT|PLANS)_DIR)(_\w+)?"
 )
 # Reads a process group's id, waits until its input ends, and then stops that group. $1 is the grace in seconds.
@@ -84,7 +85,10 @@ def run(
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
     """The program may not learn the agent's session, and still may not do what forge leaves to a person."""
-    kept = {name: value for name, value in env.items() if not _OF_A_SESSION.fullmatch(name)}
+    ids = list(filter(None, (env.get(host.session_variable or "") for host in HOSTS.values())))
+    holding = {name for name, value in env.items() if name.startswith(_PREFIXES) and any(each in value for each in ids)}
+    named = set(filter(_OF_A_SESSION.fullmatch, env)).difference(FOLDER_VARIABLES)
+    kept = {name: value for name, value in env.items() if name not in holding | named}
     return kept | {BY_AGENT: "1"} if is_agents_shell() else kept
 
 
