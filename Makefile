@@ -13,11 +13,13 @@ demo: .venv/base
 test: .venv/dev ripgrep
 	$(ISOLATED) pytest -q -n auto $(ARGS)
 
-# Drives the real hosts against a scripted model. Needs Linux, `ip`, `unshare`, git and Node.js 20 or newer.
+# Drives the real hosts against a scripted model. Needs Linux, `ip`, `unshare`, git and npm.
+# Where Node.js is older than 22.19, micromamba must be there to get a newer one.
 e2e: .venv/dev .venv/hosts/installed
 	$(ISOLATED) scripts/loopback-only pytest -q tests/e2e $(ARGS)
 
 .venv/hosts/installed: tests/e2e/hosts.txt | .venv/base
+	printf '%s\n' v22.19 "$$(node -v)" | sort -CV || micromamba create -qy -p $(CURDIR)/.venv/hosts/node -c conda-forge nodejs
 	npm install --prefix .venv/hosts --no-audit --no-fund $$(sed -n 's/^npm //p' $<)
 	$(PYTHON) -m venv .venv/hosts/dsh
 	.venv/hosts/dsh/bin/python -m pip --quiet install $$(sed -n 's/^pip //p' $<)

@@ -2,7 +2,7 @@
 
 from forge.config.hosts.facts import Host
 
-NAMES = ("claude", "codex", "gemini", "dsh", "opencode", "pi")
+NAMES = ("claude", "codex", "gemini", "dsh", "opencode", "copilot", "pi", "qwen")
 
 HOSTS: dict[str, Host] = {name: __import__(f"{__name__}.{name}", fromlist=["HOST"]).HOST for name in NAMES}
 

@@ -9,8 +9,10 @@ class Hooks(Dialect):
     carriers = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 
     def payload(self, given: Data) -> Payload | None:
-        # Cursor runs these hooks too, for sessions of its own.
-        return None if "cursor_version" in given else super().payload(given)
+        # Cursor and Copilot run these hooks too, for sessions of their own. Copilot dates its payloads.
+        transcript = str(given.get("transcript_path") or "")
+        dated = "timestamp" in given and not transcript.endswith(f"{given.get('session_id')}.jsonl")
+        return None if dated or "cursor_version" in given or "conversation_id" in given else super().payload(given)
 
     def meaning(self, payload: Payload) -> Meaning:
         meaning = super().meaning(payload)

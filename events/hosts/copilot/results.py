@@ -1,0 +1,31 @@
+"""Reads what Copilot CLI adds to a call's output: how its shell stands, and what hooks said."""
+
+import re
+from typing import NamedTuple
+
+_GUIDANCE = re.compile(r'\n\nTool "[^"\n]+" \w+\. Additional guidance from \w+ hooks:\n')
+_STATUS = re.compile(
+    r"<(?:shellId: (?P<ended>\S+) completed|exited) with exit code (?P<code>-?\d{1,10})>"
+    r"|<command started in (?:detached )?background with shellId: (?P<started>[^\s>]+).*>"
+    r"|<command with (?:shellId|id): (?P<left>\S+) (?:is still running|.{0,9}moved to|(?P<stop>stopped)).*>"
+)
+
+
+class ShellOutput(NamedTuple):
+    output: str
+    shell: str | None = None
+    exit_code: int | None = None
+    running: bool = False
+
+
+def without_guidance(content: str) -> str:
+    return _GUIDANCE.split(content, maxsplit=1)[0]
+
+
+def shell_output(content: str) -> ShellOutput:
+    output, _, last = content.rpartition("\n")
+    if not (status := _STATUS.fullmatch(last)):
+        return ShellOutput(content)
+    if status["code"]:
+        return ShellOutput(output, status["ended"], int(status["code"]))
+    return ShellOutput(content, status["started"] or status["left"], running=not status["stop"])
