@@ -6,7 +6,7 @@ import re
 _REFUSAL = re.compile(
     r"permission denied|permission (?:to|for) |not permitted|\be(?:acces|perm)\b|access (?:is )?denied|read-?only"
     r"|forbidden|unauthori[sz]ed|not authori[sz]ed|insufficient (?:priv|perm|scope)|must be (?:run as )?(?:root|owner)"
-    r"|authentication (?:failed|required)|(?:http|status|error:?) 40[13]\b|dubious ownership|not trusted|untrusted"
+    r"|authentication (?:failed|required)|(?:http|status|error:?) 40[13]\b|dubious ownership|not trusted|untrusted\b"
     r"|by (?:\w+ ){0,3}(?:policy|sandbox|hook|administrator)|policy (?:violation|prohibits)|protected branch"
     r"|pretooluse|beforetool|hook (?:error|declined|denied|blocked|failed|exited)|hook id:|husky - |\bblocked\b"
     r"|pre-(?:commit|push|receive) (?:hook|script|check)|(?:secrets?|leaks?) (?:\w+ )?(?:detected|found)"
