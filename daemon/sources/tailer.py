@@ -214,8 +214,9 @@ def _look_at(sources: list[Source]) -> tuple[dict[Source, Stamp], dict[Source, O
 
 def _start_over(sources: list[Source], recorder: Recorder) -> None:
     cursor = Cursor(attempt=rereading.next_attempt(recorder.db))
-    for source in sources:
-        cursors.restart(recorder.db, source.path, cursor)
+    for source, saved in zip(sources, cursors.load(recorder.db, [each.path for each in sources]), strict=True):
+        if not (saved.state and msgspec.msgpack.decode(saved.state).get("has_lost")):
+            cursors.restart(recorder.db, source.path, cursor)
 
 
 def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chunk, recorder: Recorder) -> bool:

@@ -79,6 +79,7 @@ class State(msgspec.Struct, omit_defaults=True):
     reading: Reading = Reading()
     time: int = 0
     folder: str = ""
+    has_lost: bool = False  # The host has deleted records that the log holds, and that a new reading would lack.
     titles: dict[str, int] = {}  # how often each title was given, by its digest
     last_titles: dict[str, str] = {}  # the digest of the latest one from each giver
 

@@ -9,7 +9,11 @@ from tests.e2e.model import Reply
 def test_an_error_that_was_fixed_in_one_host_gets_its_hint_in_the_next(forge, host):
     other = import_module(f"tests.e2e.hosts.{NAMES[NAMES.index(host.name) - 1]}").DRIVER(forge, host.project)
     try:
-        other.model.script = [other.shell("sh check.sh"), other.shell("mkdir -p generated && sh check.sh"), Reply("Ok.")]
+        other.model.script = [
+            other.shell("sh check.sh"),
+            other.shell("mkdir -p generated && sh check.sh"),
+            Reply("Done."),
+        ]
         other.session("Make the check pass.")
     finally:
         other.model.shutdown()

@@ -77,7 +77,7 @@ class OpenCode(Translator[OpenCodeState]):
                 state.time = session.updated
             self.entitle(session.title)
         if session.kept_until < session.read_until:
-            state.time, state.busy_until = session.read_until, 0
+            state.time, state.busy_until, state.has_lost = session.read_until, 0, True
             self.rewind(f"{session.kept_until}-{session.read_until}", ordinal=(session.kept_until + 1) % _ORDINALS)
 
     def _is_being_copied(self, message: Message) -> bool:

@@ -3,6 +3,7 @@ import random
 import re
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -114,8 +115,8 @@ def test_an_undone_turn_that_was_stored_stays_as_rewound_and_a_fork_has_only_its
         forge.call("import")
     fork, original = sorted(forge.sessions().values(), key=lambda each: each["turns"])
     assert fork["forkOf"] == original["id"]
-    for method in ("import", "rebuild"):
-        forge.call(method)
+    for words in (["import"], ["import", "--again"], ["rebuild"]):
+        forge.json(*words)
         assert forge.turns(original["id"], "prompt", "steps", "rewound")[2:] == [
             ("Lint it.", 2, False),
             ("Rename the project.", 1, True),
@@ -222,3 +223,30 @@ def test_credentials_are_not_read(forge, database):
     database.user("s", "one")
     forge.call("import")
     assert forge.turns("s") and b"made-up-marker" not in forge.stored_bytes()
+
+
+def test_the_variables_move_the_database_as_they_do_for_the_host(forge):
+    forge.write("data/opencode/work.db", (RECORDINGS / "opencode-headless/home" / DATABASE).read_bytes())
+    forge.env |= {"XDG_DATA_HOME": str(forge.home / "data"), "OPENCODE_DB": str(forge.home / "data/opencode/work.db")}
+    eventually(lambda: len(forge.sessions()) == 2)
+
+
+def test_forget_exclude_and_pause_work_on_single_sessions(forge, database):
+    forge.configure('exclude = ["/work/private"]')
+    database.now = time.time_ns() // 10**6 - 60_000
+    for name, folder in (("kept", "/work/app"), ("forgotten", "/work/app"), ("excluded", "/work/private")):
+        database.session(name, directory=folder)
+        database.user(name, f"first of {name}")
+    forge.call("import")
+    forge.json("forget", "--session", "forgotten", "--yes")
+    forge.json("pause")
+    database.now = time.time_ns() // 10**6
+    database.user("kept", "while paused")
+    forge.json("resume")
+    database.now = time.time_ns() // 10**6 + 1
+    for name in ("kept", "forgotten", "excluded"):
+        database.user(name, f"second of {name}")
+    forge.call("import")
+    assert list(forge.sessions()) == ["kept"]
+    assert forge.turns("kept", "prompt") == [("first of kept",), ("second of kept",)]
+    assert not re.search(rb"of forgotten|of excluded|while paused", forge.stored_bytes())
