@@ -85,7 +85,8 @@ def run(
 
 def without_session(env: Mapping[str, str]) -> dict[str, str]:
     """The program may not learn the agent's session, and still may not do what forge leaves to a person."""
-    ids = list(filter(None, (env.get(host.session_variable or "") for host in HOSTS.values())))
+    # A short id could be part of any value.
+    ids = [each for host in HOSTS.values() if len(each := env.get(host.session_variable or "", "")) >= 16]
     holding = {name for name, value in env.items() if name.startswith(_PREFIXES) and any(each in value for each in ids)}
     named = set(filter(_OF_A_SESSION.fullmatch, env)).difference(FOLDER_VARIABLES)
     kept = {name: value for name, value in env.items() if name not in holding | named}

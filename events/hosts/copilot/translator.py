@@ -44,6 +44,7 @@ class CopilotState(State):
     window: int = 0
     calls: dict[str, int] = {}
     background: dict[str, str] = {}  # the call that each running shell belongs to
+    rewritten: bool = False  # since forge began to follow it
     was_paused: bool = False  # The host's own title may then quote a prompt that is not to be stored.
 
 
@@ -74,6 +75,9 @@ class Copilot(Translator[CopilotState]):
     def is_transcript(path: PurePath) -> bool:
         # The agent keeps files of its own further down.
         return path.name == "events.jsonl" and "session-state" not in path.parts[-6:-3]
+
+    def start_over(self, earlier: CopilotState) -> None:
+        self.state.rewritten, self.state.has_lost = True, earlier.has_lost
 
     def feed(self, line: bytes) -> None:
         record, state = _RECORD.decode(line), self.state
@@ -116,6 +120,7 @@ class Copilot(Translator[CopilotState]):
         if body.info_type == "rewind":
             # The file no longer has the turns that were undone. Those that the log has start at the next number.
             self.rewind(event_id, ordinal=self.state.prompts)
+            self.state.has_lost |= self.state.rewritten
         elif body.info_type == "fork" and (named := _FORKED.fullmatch(body.message or "")):
             self.describe(forkOf=named[1] if named[2] == self.state.session else None)
 

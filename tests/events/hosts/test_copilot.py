@@ -61,6 +61,7 @@ def test_turns_that_a_rewind_cuts_from_the_file_stay_as_rewound(forge):
     views = forge.views()
     assert [prompt for prompt, rewound in forge.turns("s", "prompt", "rewound") if not rewound] == ["one", "five"]
     assert forge.turns("s", "outputTokens") == [(10,)] * 5
+    forge.call("import", again=True)
     forge.call("rebuild")
     assert forge.views() == views
 
