@@ -148,13 +148,13 @@ class OpenCode(Translator[OpenCodeState]):
                     happenings.append((max(latest, part.state.time.end or 0), True, index, part))
         for self.state.time, is_result, index, part in sorted(happenings, key=lambda each: each[:3]):
             if is_result:
-                self._result(f"{name}:{index}:result", part)
+                self._result(f"{name}:{index}:result", part, message.created < self.state.created)
             elif part.type == "tool":
                 self.call(f"{name}:{index}", part.call, part.tool, _with_path(part.state.input))
             elif part.text:
                 self.emit(f"{name}:{index}", "assistant/message", {"text": part.text})
 
-    def _result(self, event_id: str, part: Part) -> None:
+    def _result(self, event_id: str, part: Part, is_copy: bool) -> None:
         call, noted = part.state, part.state.metadata or {}
         failed, is_shell = call.status == "error" or part.tool == "invalid", part.tool == "bash"
         output = call.error or call.output
@@ -165,7 +165,8 @@ class OpenCode(Translator[OpenCodeState]):
             self.output_is_in(self.place.path.parent / "tool-output", PurePath(saved).name)
         if why and why.lastgroup == "denied" and (said := output.partition(_FEEDBACK)[2]):
             self.emit(f"{event_id}:said", "user/message", {"text": said, "joins": True})
-        if part.tool == "todowrite" and not failed and isinstance(call.input, dict):
+        # A fork starts without its original's todos.
+        if part.tool == "todowrite" and not (failed or is_copy) and isinstance(call.input, dict):
             self.emit(f"{event_id}:todo", "todo/write", todo_list(call.input.get("todos"), "content"))
 
 

@@ -115,6 +115,7 @@ def test_an_undone_turn_that_was_stored_stays_as_rewound_and_a_fork_has_only_its
         forge.call("import")
     fork, original = sorted(forge.sessions().values(), key=lambda each: each["turns"])
     assert fork["forkOf"] == original["id"]
+    assert forge.call("tasks", session=fork["id"])["todos"] == []
     for words in (["import"], ["import", "--again"], ["rebuild"]):
         forge.json(*words)
         assert forge.turns(original["id"], "prompt", "steps", "rewound")[2:] == [
