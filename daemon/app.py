@@ -15,7 +15,7 @@ from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
-from forge.daemon import logs, plan_files, resting
+from forge.daemon import logs, plan_files
 from forge.daemon.held import Held, Installation
 from forge.daemon.methods import Methods
 from forge.daemon.server import Server, listen
@@ -26,6 +26,7 @@ from forge.daemon.team.service import Team
 from forge.events.locks import locked
 
 _DRAIN_SECONDS = 5
+_UNINSTALLED = "forge was upgraded, moved or uninstalled"
 log = structlog.get_logger()
 
 
@@ -55,7 +56,7 @@ def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foregroun
             log.exception("crashed")
             raise
     if not installation.is_in_place():  # A failure, so that a service starts whatever is installed now.
-        raise ForgeError("daemon_unavailable", "forge was upgraded, moved or uninstalled", "Start the daemon again.")
+        raise ForgeError("daemon_unavailable", _UNINSTALLED, "Start the daemon again.")
 
 
 async def _serve(home: Home, settings: SettingsFile, installation: Installation, on_ready: Callable[[], None]) -> None:
@@ -70,14 +71,15 @@ async def _serve(home: Home, settings: SettingsFile, installation: Installation,
             lasting.start_soon(store.writer.run)
             await lasting.start(_stop_on_signal, stopping)
             beside = map(Held, (home.socket, f"{home.database}-wal", home.index))
-            lasting.start_soon(_stop_when_gone, [Held(home.database, never_empty=True), *beside], stopping)
-            lasting.start_soon(_stop_when_uninstalled, installation, stopping)
+            files = [Held(home.database, never_empty=True), *beside]
+            lasting.start_soon(_stop_when_gone, files, "a file was removed, replaced or emptied", stopping)
+            lasting.start_soon(_stop_when_gone, installation.files, _UNINSTALLED, stopping)
             async with anyio.create_task_group() as serving:
                 serving.start_soon(server.run)
                 async with anyio.create_task_group() as background:
                     background.start_soon(store.fold_unfolded)
                     background.start_soon(plan_files.run, store)
-                    background.start_soon(resting.run, store)
+                    background.start_soon(store.rest)
                     background.start_soon(store.indexing.run, lambda: bool(tailer.progress.files))
                     await background.start(watcher.run)
                     background.start_soon(team.run)
@@ -99,22 +101,12 @@ async def _stop_on_signal(stopping: anyio.Event, task_status: anyio.abc.TaskStat
             stopping.set()
 
 
-async def _stop_when_gone(files: list[Held], stopping: anyio.Event) -> None:
-    """Without its socket nobody could reach or stop the daemon, and what it wrote to a removed file would be lost.
+async def _stop_when_gone(files: list[Held], warning: str, stopping: anyio.Event) -> None:
+    """Without its socket or its command nobody could stop the daemon, and what it wrote to a removed file is lost.
 
     Stopping also moves the events of a removed WAL into the database.
     """
-    while all(file.is_in_place() for file in files):
+    while not (gone := [file.path for file in files if not file.is_in_place()]):
         await anyio.sleep(1)
-    log.warning(
-        "a file was removed, replaced or emptied", files=[file.path for file in files if not file.is_in_place()]
-    )
-    stopping.set()
-
-
-async def _stop_when_uninstalled(installation: Installation, stopping: anyio.Event) -> None:
-    """No command would be left to stop the recording."""
-    while installation.is_in_place():
-        await anyio.sleep(1)
-    log.warning("forge was upgraded, moved or uninstalled")
+    log.warning(warning, files=gone)
     stopping.set()

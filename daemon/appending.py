@@ -11,6 +11,7 @@ from forge.daemon.store.recorder import Recorder, Refused, now
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
 from forge.events import intake, protocol
+from forge.events.client.shapes import Appended, NewEvent
 from forge.events.log.database import as_list, column
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings, find_session
@@ -23,7 +24,7 @@ from forge.projections.query import Session, SessionParams
 _INLINE_BYTES = 1024 * 1024  # A larger request is prepared in a thread, so that other clients do not wait for it.
 
 
-async def submit(store: Store, request: Request) -> Job[Data]:
+async def submit(store: Store, request: Request) -> Job[Appended]:
     size, max_chars = len(request.params), store.settings.current().max_text_chars
     if size <= _INLINE_BYTES:
         batch = _prepared(request, max_chars)
@@ -38,14 +39,15 @@ def _prepared(request: Request, max_chars: int) -> Batch:
     return batch
 
 
-def _record(batch: Batch, recorder: Recorder) -> Data:
+def _record(batch: Batch, recorder: Recorder) -> Appended:
     recorder.require_recording()
     _require_superseded(batch, recorder)
     stored = recorder.record(batch) if batch.events else None
     if stored is Refused.FORGOTTEN:
         raise ForgeError("session_forgotten", f"session {batch.session} or its parent was forgotten", "Use a new id.")
     if stored is None or stored is Refused.EXCLUDED:
-        return {"position": head(recorder.db), "appended": 0, "duplicates": 0} | ({"excluded": True} if stored else {})
+        nothing = Appended(position=head(recorder.db), appended=0, duplicates=0)
+        return {**nothing, "excluded": True} if stored else nothing
     appended = len(stored.events)
     return {"position": stored.position, "appended": appended, "duplicates": len(batch.events) - appended}
 
@@ -79,7 +81,7 @@ def mark(params: MarkParams, recorder: Recorder) -> str:
     return session.id
 
 
-def add_to(session: Session, events: list[Event], recorder: Recorder) -> Data:
+def add_to(session: Session, events: list[Event], recorder: Recorder) -> Appended:
     """Append events of the daemon's own making to a session that exists."""
     batch = Batch(session.id, events)
     if (found := find_session(recorder.db, batch, recorder.origin)) is None or found.key != session.key:
@@ -88,8 +90,8 @@ def add_to(session: Session, events: list[Event], recorder: Recorder) -> Data:
     return _record(batch, recorder)
 
 
-async def decide(store: Store, events: list[Data]) -> None:
-    """Append decisions of the daemon's own making, each given as its type and data."""
+async def decide(store: Store, events: list[NewEvent]) -> None:
+    """Append decisions of the daemon's own making."""
     if events:
         batch = Batch(DECISIONS, [Event(os.urandom(8).hex(), each["type"], now(), each["data"]) for each in events])
         await anyio.to_thread.run_sync(intake.prepare, batch, store.settings.current().max_text_chars)

@@ -12,13 +12,14 @@ import anyio.lowlevel
 from anyio.abc import SocketAttribute, SocketStream, TaskGroup
 
 from forge.config.errors import ForgeError
+from forge.daemon import appending
 from forge.daemon.methods import Methods, Peer, Work
 from forge.daemon.outbox import Outbox
 from forge.daemon.store.writer import Job, internal_error
 from forge.events import protocol
+from forge.events.client.shapes import Appended
 from forge.events.client.wire import MAX_REQUEST_BYTES, too_large
 from forge.events.jsonline import MAX_VALUES, LineSplitter, has_too_many_values
-from forge.events.model import Data
 from forge.events.protocol import Request, RequestId
 
 _RECEIVE_BYTES = 256 * 1024
@@ -32,7 +33,7 @@ class Conversation:
     def __init__(self, stream: SocketStream, methods: Methods) -> None:
         self._stream, self._methods = stream, methods
         self.reading = anyio.CancelScope()
-        self._appends: deque[tuple[RequestId, Job[Data]]] = deque()
+        self._appends: deque[tuple[RequestId, Job[Appended]]] = deque()
         self._tasks: TaskGroup
         self._outbox: Outbox
 
@@ -76,7 +77,7 @@ class Conversation:
             if request.method == "append":
                 if len(self._appends) >= _APPENDS_IN_FLIGHT:
                     await self._appends[0][1].done.wait()
-                job = await self._methods.append(request)
+                job = await appending.submit(self._methods.store, request)
                 job.on_done = self._answer_appends
                 self._appends.append((request.id, job))
             else:

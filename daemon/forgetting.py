@@ -7,7 +7,7 @@ from typing import NotRequired, TypedDict
 
 from forge.config.errors import ForgeError
 from forge.daemon.store.recorder import Recorder
-from forge.daemon.store.store import Store
+from forge.daemon.store.store import Store, erase_sessions
 from forge.events.log import erase, team
 from forge.events.log.database import as_list, column
 from forge.events.model import TEAM_PROJECT, Event, Millis
@@ -56,7 +56,8 @@ async def forget(store: Store, params: ForgetParams) -> Forgotten:
         return reply | {"events": events}
     keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:
-        await store.forget(keys)
+        await store.writer.write(partial(erase_sessions, keys))
+        await store.remove_traces()
     return reply | {
         "sessions": names,
         "stays": [Staying(kind=each.kind, name=each.name, project=each.project) for each in stays],

@@ -32,7 +32,7 @@ class Installation:
     def __init__(self) -> None:
         # An editable installation leaves the source where it is, and takes away only its record.
         records = [os.path.join(folder, name) for folder in sys.path for name in glob(_RECORD, root_dir=folder)]
-        self._files = [Held(path) for path in (version.__file__, sys.executable, *records)]
+        self.files = [Held(path) for path in (version.__file__, sys.executable, *records)]
 
     def is_in_place(self) -> bool:
-        return all(file.is_in_place() for file in self._files)
+        return all(file.is_in_place() for file in self.files)

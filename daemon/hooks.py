@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import anyio
 import msgspec
@@ -18,6 +18,7 @@ from forge.events.hosts.hooks import PROBE, Meaning, Payload
 from forge.events.log import pauses
 from forge.events.log.database import set_meta
 from forge.events.model import Data, Event, iso
+from forge.events.operation import operation
 from forge.events.protocol import Params
 from forge.events.recent import remember
 from forge.projections import scope
@@ -46,6 +47,21 @@ class AckParams(SessionParams, kw_only=True):
     ids: list[str]
 
 
+class Receipt(TypedDict):
+    session: str
+    ids: list[str]
+
+
+class HookReply(TypedDict, total=False):
+    receipt: Receipt | None  # for `notices/ack`
+    output: object  # for the host, in its own format
+
+
+class Acknowledged(TypedDict):
+    session: str
+    given: list[str]
+
+
 class _Outcome(NamedTuple):
     session: Session
     facts: list[Event]
@@ -63,7 +79,8 @@ class Hooks:
         self._offered: dict[tuple[int, str], tuple[float, Event]] = {}
         self._prepared: dict[int, Recall] = {}  # for the brief of each session that is being compacted
 
-    async def answer(self, params: HookParams) -> Data:
+    @operation("hook", writes=True)
+    async def answer(self, params: HookParams) -> HookReply:
         """`receipt` comes first and `output` last, so that the hook can cut them apart without a JSON parser."""
         if params.payload.get("hook_event_name") == PROBE:
             return {"receipt": None, "output": {PROBE: "ok"}}
@@ -112,7 +129,7 @@ class Hooks:
         notices = [notice for notice in outcome.notices if self._claim(outcome.session, notice.given)]
         if not notices:
             return {}
-        receipt = {"session": name, "ids": [notice.given.id for notice in notices]}
+        receipt: Receipt = {"session": name, "ids": [notice.given.id for notice in notices]}
         return {"receipt": receipt, "output": dialect.reply(payload, "\n\n".join(each.text for each in notices))}
 
     def _consider(
@@ -162,7 +179,8 @@ class Hooks:
         remember(self._offered, (session.key, given.id), (anyio.current_time(), given), most=256)
         return True
 
-    async def acknowledge(self, params: AckParams) -> Data:
+    @operation("notices/ack", writes=True)
+    async def acknowledge(self, params: AckParams) -> Acknowledged:
         session, baseline, given = await self._store.read_views(partial(self._given, params))
         if given:
             await self._store.writer.write(partial(appending.add_to, session, baseline + given))

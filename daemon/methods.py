@@ -12,17 +12,15 @@ from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.daemon import appending, forgetting, subscriptions
 from forge.daemon.held import Installation
-from forge.daemon.hooks import AckParams, HookParams, Hooks
+from forge.daemon.hooks import Hooks
 from forge.daemon.pausing import Pausing
 from forge.daemon.sources import discovery
 from forge.daemon.sources.tailer import Progress, Tailer
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.store import Store
-from forge.daemon.store.writer import Job
 from forge.daemon.team.service import Team
 from forge.events import protocol
 from forge.events.log import cursors, read
-from forge.events.model import Data
 from forge.events.operation import Command, Group, declared_in, operation
 from forge.events.protocol import Params, Request
 from forge.projections import catalog
@@ -87,12 +85,8 @@ class Methods:
     ) -> None:
         self.store, self._tailer, self._watcher, self._stopping = store, tailer, watcher, stopping
         self._team, self._installation = team, installation
-        self._hooks = Hooks(store, watcher)
-        parts = (self, Pausing(store, watcher), team)
+        parts = (self, Hooks(store, watcher), Pausing(store, watcher), team)
         self._owners = {each.method: part for part in parts for each in declared_in(type(part))}
-
-    async def append(self, request: Request) -> Job[Data]:
-        return await appending.submit(self.store, request)
 
     async def call(self, request: Request, peer: Peer) -> Any:
         if query := catalog.QUERIES.get(request.method):
@@ -106,14 +100,6 @@ class Methods:
         given = {"params": protocol.decode_params(request, method.params or Params), "peer": peer}
         taken = {name: given[name] for name in given.keys() & method.run.__annotations__}
         return await method.run(self._owners[request.method], **taken)
-
-    @operation("hook", writes=True)
-    async def _hook(self, params: HookParams) -> Data:
-        return await self._hooks.answer(params)
-
-    @operation("notices/ack", writes=True)
-    async def _acknowledge(self, params: AckParams) -> Data:
-        return await self._hooks.acknowledge(params)
 
     @operation("hello")
     async def _hello(self, params: HelloParams) -> Identity:
@@ -219,7 +205,7 @@ class Methods:
         return await forgetting.forget(self.store, params)
 
 
-METHODS = {each.method: each for each in declared_in(Methods, Pausing, Team)}
+METHODS = {each.method: each for each in declared_in(Methods, Hooks, Pausing, Team)}
 
 
 def _totals(status: Status) -> Totals:

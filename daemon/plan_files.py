@@ -12,6 +12,7 @@ import watchfiles
 from forge.config.errors import ForgeError
 from forge.daemon import appending
 from forge.daemon.store.store import Store
+from forge.events.client.shapes import NewEvent
 from forge.events.model import Data, digest
 from forge.plans import watching
 from forge.plans.folders import archive_path, is_plan_folder
@@ -130,10 +131,10 @@ class _Follower:
             return None if self._store.settings.current().excludes(path) else Package(path).for_log()
         return None
 
-    def _change(self, found: Data, db: Connection) -> Data | None:
+    def _change(self, found: Data, db: Connection) -> NewEvent | None:
         return versions.event_for(Context(db, self._store.settings.current()), found)
 
-    def _departures(self, folder: str, present: _Stamps, db: Connection) -> list[Data]:
+    def _departures(self, folder: str, present: _Stamps, db: Connection) -> list[NewEvent]:
         context, keys = Context(db, self._store.settings.current()), set(map(digest, present))
         clause = "AND cause NOT IN ('archive', 'remove') AND substr(path, 1, length(?2)) = ?2"
         return [

@@ -13,8 +13,8 @@ from forge.daemon.conversation import Conversation
 from forge.daemon.held import Held
 from forge.daemon.methods import Methods
 from forge.daemon.store.writer import internal_error
-from forge.events.client.address import with_short_path
-from forge.events.client.lifecycle import unavailable
+from forge.events.client.sync import with_short_path
+from forge.events.client.wire import unavailable
 
 _DESCRIPTORS = 10_240  # macOS starts programs with 256, and allows this many.
 log = structlog.get_logger()

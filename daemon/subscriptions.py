@@ -33,4 +33,4 @@ async def follow(store: Store, params: SubscribeParams, send: Callable[[bytes], 
 
 def _next_lines(params: SubscribeParams, after: int, db: Connection) -> tuple[bytes, int, bool]:
     page = read.page(db, after, params.session, params.types, _PAGE_EVENTS)
-    return b"".join(protocol.notification("event", event) for event in page.events), page.position, page.more
+    return b"".join(protocol.notification("event", event) for event in page["events"]), page["position"], page["more"]

@@ -5,7 +5,7 @@ from forge.events.log.cursors import Project
 from forge.events.model import DECISIONS, Batch
 from forge.events.projects import is_remote_of_home, project_of, remote_of
 from forge.events.scrub.values import safe_name, scrub_events
-from forge.events.types.team import TRAVELLING
+from forge.events.types import TRAVELLING
 
 
 def prepare(batch: Batch, max_text_chars: int, known: dict[str, Project] | None = None) -> None:

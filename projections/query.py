@@ -11,6 +11,7 @@ from forge.events.log.database import scalar
 from forge.events.model import DECISIONS
 from forge.events.model import Positive as Positive
 from forge.events.operation import Everywhere
+from forge.events.projects import project_of
 from forge.events.protocol import Params
 from forge.projections.engine import tables
 from forge.projections.view import Row, View
@@ -32,6 +33,10 @@ class ProjectParams(Caller, kw_only=True):
 
     all: Everywhere = False
     with_teammates: ClassVar[bool] = False  # for what a caller asks to see, never for what forge chooses itself
+
+    @property
+    def only_project(self) -> str | None:
+        return None if self.all or not self.cwd else project_of(self.cwd)
 
 
 class Session(NamedTuple):

@@ -6,7 +6,6 @@ and would lose none of it.
 
 import os
 import sqlite3
-from collections.abc import Iterator
 from contextlib import aclosing
 from functools import partial
 from importlib import resources
@@ -23,10 +22,10 @@ from forge.daemon.store.excluding import touches
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import Store
 from forge.events.hosts import HOMES
-from forge.events.log import cursors, erase, pauses
+from forge.events.log import cursors, erase, pauses, read
 from forge.events.log.blocks import unpack
 from forge.events.log.cursors import Cursor, Project, Stamp
-from forge.events.log.database import column, scalar
+from forge.events.log.database import scalar
 from forge.events.model import ABOUT_SESSION, ERASED, Event, Stretch, digest, within
 
 _SHRUNK_CHARS = 2000  # An output that is this much shorter, and under half, came from a side file that is gone.
@@ -121,7 +120,7 @@ class _Trial:
             shared = any(scalar(db, "SELECT 1 FROM team_sent WHERE session = ?", key) for key, _ in keys)
             for stream, its_rank, current in streams:
                 if current:
-                    for event in _events(db, stream):
+                    for event in read.stored(db, "key = ?", stream):
                         stored[event.id] = gists.get(event.id) if event.type == ERASED else _gist(event)
                         self.loses |= self._is_lost(session, event, gists)
                         if event.type == "session/start" and event.data.get("cwd") and event.data.get("project"):
@@ -131,7 +130,7 @@ class _Trial:
                 elif (
                     its_rank == rank
                     and not shared
-                    and not any(self._is_lost(session, event, gists) for event in _events(db, stream))
+                    and not any(self._is_lost(session, event, gists) for event in read.stored(db, "key = ?", stream))
                 ):
                     self.spare.append(stream)
             self.differs |= list(stored.items()) != list(gists.items())
@@ -147,11 +146,6 @@ class _Trial:
             return bool(event.data.get("cwd")) and session not in self._folders
         # If its record is still there, the translator now reads that otherwise.
         return self._strict or event.time not in self._times
-
-
-def _events(db: sqlite3.Connection, stream: int) -> Iterator[Event]:
-    for last in column(db, "SELECT last FROM blocks WHERE stream = ? ORDER BY last", stream):
-        yield from unpack(scalar(db, "SELECT body FROM blocks WHERE last = ?", last))
 
 
 async def review(store: Store, sources: list[Source], reader: Reader) -> list[tuple[Source, Stamp]]:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 import structlog
@@ -14,9 +15,9 @@ from anyio.abc import Process
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.daemon.store import index_worker
-from forge.daemon.store.index_file import IndexFile
+from forge.daemon.store.connection import Connection
 from forge.daemon.store.writer import Writer, internal_error
-from forge.events.log.database import storage_errors, transaction
+from forge.events.log.database import open_for_reading, open_index, storage_errors, transaction
 from forge.events.log.read import head
 from forge.projections import catalog
 from forge.projections.engine import indexer
@@ -30,7 +31,8 @@ log = structlog.get_logger()
 
 class Indexing:
     def __init__(self, home: Home, writer: Writer) -> None:
-        self.file = IndexFile(home.index, home.database)
+        self.writing = Connection(partial(open_index, home.index, home.database))
+        self.reading = Connection(partial(open_for_reading, home.database, home.index))
         self._home, self._writer = home, writer
         self._worker: Process | None = None
         self._importing: Callable[[], bool] = lambda: False
@@ -47,8 +49,10 @@ class Indexing:
     def has_large_backlog(self) -> bool:
         return self._importing() or bool(self._worker)
 
-    async def install(self) -> None:
-        await self.file.writing.run(self._install, False)
+    async def open(self) -> None:
+        await self.writing
+        await self.writing.run(self._install, False)
+        await self.reading
 
     async def run(self, importing: Callable[[], bool]) -> None:
         """Waits for a lull in the appends. A large import is waited for anyway, so it is indexed as it goes."""
@@ -60,12 +64,7 @@ class Indexing:
             elif not self._writer.folded:
                 with anyio.move_on_after(_QUIET_SECONDS if self._worker else None):  # An idle worker is to be ended.
                     await self._writer.committed.wait()
-            with anyio.move_on_after(_MOST_DELAY_SECONDS):
-                while not importing():
-                    committed = self._writer.committed
-                    await anyio.sleep(_QUIET_SECONDS)
-                    if not committed.is_set():
-                        break
+            await self._writer.lull(_QUIET_SECONDS, _MOST_DELAY_SECONDS, unless=importing)
 
     async def try_to_catch_up(self) -> None:
         with suppress(ForgeError):  # `status` shows it.
@@ -79,7 +78,7 @@ class Indexing:
             sessions, self._writer.folded = self._writer.folded, set()
             unchecked, self._unchecked = self._unchecked, True
             try:
-                await self._update(await self.file.writing.run(self._behind) if unchecked else sorted(sessions))
+                await self._update(await self.writing.run(self._behind) if unchecked else sorted(sessions))
             except Exception as error:
                 refusal = error if isinstance(error, ForgeError) else internal_error(error)
                 self.failure = f"search and mining are behind: {refusal.message}"
@@ -88,7 +87,7 @@ class Indexing:
 
     async def _update(self, sessions: list[int]) -> None:
         """A large backlog goes to a process, which has an interpreter to itself and gives its memory back."""
-        if self._worker or self._importing() or await self.file.reading.run(_backlog, sessions) > _MANY_EVENTS:
+        if self._worker or self._importing() or await self.reading.run(_backlog, sessions) > _MANY_EVENTS:
             done = False
             try:
                 # If the process fails, the same work is tried here, where a lasting cause gets its proper error.
@@ -98,7 +97,19 @@ class Indexing:
             finally:
                 if not (done and (self._importing() or self._writer.folded)):
                     await self.end_worker()
-        await self.file.update(sessions)
+        await self._update_here(sessions)
+
+    async def _update_here(self, sessions: list[int]) -> None:
+        """A hook may be waiting, so the usual single portion takes one hop to each thread."""
+        portions = indexer.portions(self.reading.raw, INDEXES, sessions)
+        try:
+            while not (portion := await self.reading.run(lambda _: next(portions))).is_last:
+                await self.writing.run(portion.store)
+        except BaseException:
+            with anyio.CancelScope(shield=True):
+                await self.reading.run(lambda _: portions.close())
+            raise
+        await self.writing.run(portion.store)
 
     async def _ask_worker(self, sessions: list[int]) -> bool:
         command = [sys.executable, "-P", "-m", index_worker.__name__, self._home.index, self._home.database]
@@ -121,7 +132,7 @@ class Indexing:
         async with self._working:
             self._unchecked = True
             await self.end_worker()
-            await self.file.writing.run(self._install, True)
+            await self.writing.run(self._install, True)
 
     def _behind(self, db: sqlite3.Connection) -> list[int]:
         self._install(db, False)

@@ -1,5 +1,7 @@
 """The database as the rest of the daemon sees it."""
 
+import ctypes
+import gc
 import sqlite3
 import time
 from collections.abc import Callable
@@ -30,7 +32,7 @@ from forge.projections.engine.projector import Projector, unfolded
 from forge.projections.query import Caller
 
 Result = TypeVar("Result")
-_REFOLD_SECONDS = 0.05
+_REFOLD_SECONDS, _QUIET_SECONDS = 0.05, 2
 log = structlog.get_logger()
 
 
@@ -60,9 +62,7 @@ class Store:
 
     async def __aenter__(self) -> Self:
         try:
-            await self.indexing.file.writing
-            await self.indexing.install()
-            await self.indexing.file.reading
+            await self.indexing.open()
             await self._quick
             await self._scanning
             if await self.read(erase.has_traces):
@@ -75,9 +75,8 @@ class Store:
 
     async def __aexit__(self, *_: object) -> None:
         with anyio.CancelScope(shield=True):
-            indexes = self.indexing.file
             await self.indexing.end_worker()
-            for connection in (self._writing, indexes.writing):
+            for connection in (self._writing, self.indexing.writing):
                 with suppress(ValueError):  # It is not open if the start failed.
                     await connection.run(erase.tidy_wal)
             for connection in self._connections:
@@ -86,20 +85,29 @@ class Store:
     @property
     def _connections(self) -> tuple[Connection, ...]:
         """A reader is last, since closing it last keeps the WAL files, without which a sandbox could not read."""
-        return self.indexing.file.writing, self._writing, self.indexing.file.reading, self._scanning, self._quick
-
-    @property
-    def uses(self) -> int:
-        return sum(connection.uses for connection in self._connections)
+        return self.indexing.writing, self._writing, self.indexing.reading, self._scanning, self._quick
 
     @property
     def is_at_long_work(self) -> bool:
         """Whether a large import, a rebuild or the indexing of a large backlog is under way."""
         return self._is_rebuilding or self.indexing.has_large_backlog
 
-    async def drop_caches(self) -> None:
-        for connection in self._connections:
-            await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
+    async def rest(self) -> None:
+        """Gives memory back whenever the daemon has nothing to do."""
+        rested_at = None
+        while True:
+            seen = self._uses()
+            await anyio.sleep(_QUIET_SECONDS)
+            if self._uses() == seen != rested_at:
+                for connection in self._connections:
+                    await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
+                gc.collect()
+                # glibc keeps freed memory unless it is asked. Other C libraries lack the function, and the habit.
+                getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+                rested_at = self._uses()
+
+    def _uses(self) -> int:
+        return sum(connection.uses for connection in self._connections)
 
     async def read(self, work: Callable[[sqlite3.Connection], Result], scans: bool = False) -> Result:
         def in_snapshot(db: sqlite3.Connection) -> Result:
@@ -151,10 +159,6 @@ class Store:
             await self.writer.write(_reset)
             await self.indexing.reset()
         await self.indexes_ready(required=True)
-
-    async def forget(self, sessions: list[int]) -> None:
-        await self.writer.write(partial(erase_sessions, sessions))
-        await self.remove_traces()
 
     async def remove_traces(self) -> None:
         # Terms cannot be taken out of the search index one by one, so it is made anew in the background.

@@ -79,6 +79,15 @@ class Writer:
             committed, self.committed = self.committed, anyio.Event()
             committed.set()
 
+    async def lull(self, seconds: float, at_most: float, unless: Callable[[], bool] = lambda: False) -> None:
+        """Returns once nothing was committed for some seconds."""
+        with anyio.move_on_after(at_most):
+            while not unless():
+                committed = self.committed
+                await anyio.sleep(seconds)
+                if not committed.is_set():
+                    return
+
     async def drain(self) -> None:
         await (await self.submit(lambda _: None)).done.wait()
 

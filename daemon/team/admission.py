@@ -22,7 +22,7 @@ from forge.events.model import (
 )
 from forge.events.protocol import MAX_EVENTS
 from forge.events.scrub.values import safe_name
-from forge.events.types.team import TRAVELLING
+from forge.events.types import TRAVELLING
 
 _DECODER = msgspec.json.Decoder(Logged)
 _MAX_ID_CHARS = 1024

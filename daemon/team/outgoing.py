@@ -12,15 +12,14 @@ from forge.daemon.team import parcels
 from forge.daemon.team.selection import Selection
 from forge.events.log import team
 from forge.events.log.database import get_meta, scalar
-from forge.events.log.read import block, head
+from forge.events.log.read import head, positioned
 from forge.events.log.team import Share
 from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Data, Event, Logged, Reading, digest
 from forge.events.types import OWN_TYPES
 
 _PARCEL_BYTES, _ROUND_BYTES, _ROUND_SESSIONS = 512 * 1024, 2 * 1024 * 1024, 64
 # A transcript's earlier readings are of no use to anyone.
-_UNSENT = """FROM streams JOIN blocks ON stream = key
-             WHERE session = :session AND current AND origin = :origin AND last > :after"""
+_UNSENT = "FROM streams JOIN blocks ON stream = key WHERE session = ?1 AND current AND origin = ?2 AND last > ?3"
 
 
 @dataclass
@@ -87,8 +86,8 @@ class Outbox:
             elif not self._selection.travels(session):
                 counts["withheld"] += 1
             else:
-                sql = f"SELECT sum(last - max(first - 1, :after)) {_UNSENT}"
-                events = self._db.execute(sql, self._values(session, after)).fetchone()[0] or 0
+                sql = f"SELECT sum(last - max(first - 1, ?3)) {_UNSENT}"
+                events = scalar(self._db, sql, session, self._origin, after) or 0
                 counts.update(sessions=int(events > 0), events=events)
         return counts
 
@@ -102,17 +101,11 @@ class Outbox:
         position: int | None = scalar(self._db, sql, self._share.remote, session)
         return position
 
-    def _values(self, session: int, after: int) -> dict[str, object]:
-        return {"session": session, "origin": self._origin, "after": after}
-
     def _unsent(self, session: int, after: int) -> Iterator[tuple[Reading | None, Event]]:
-        sql = f"SELECT first, last, part, rank, attempt {_UNSENT} ORDER BY last"
-        for first, last, part, rank, attempt in self._db.execute(sql, self._values(session, after)).fetchall():
+        sql = f"SELECT last, part, rank, attempt {_UNSENT} ORDER BY last"
+        for last, part, rank, attempt in self._db.execute(sql, (session, self._origin, after)).fetchall():
             reading = None if part is None else Reading(part, rank, attempt)
-            for position, event in enumerate(block(self._db, last), first):
-                if position > after:
-                    event.position = position
-                    yield reading, event
+            yield from ((reading, event) for event in positioned(self._db, last) if event.position > after)
 
     def _travelling(self, name: str, reading: Reading | None, event: Event) -> Logged | None:
         data: Data | None

@@ -9,8 +9,7 @@ from forge.config.settings import Settings
 from forge.events.log.database import as_list, column, scalar
 from forge.events.log.team import Share
 from forge.events.model import TEAM_PROJECT, Data, Event, digest, qualified
-from forge.events.types import DECISION_TYPES
-from forge.events.types.team import TRAVELLING
+from forge.events.types import DECISION_TYPES, TRAVELLING
 from forge.projections.engine import forks
 
 

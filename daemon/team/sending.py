@@ -56,16 +56,8 @@ class Sending:
             if not (left or found.revoked):
                 self._sent_through = (generation, found.head)
                 await committed.wait()
-                await self._lull()
-
-    async def _lull(self) -> None:
-        """Appends that follow each other closely share a message, and need not share the writer with its cursor."""
-        with anyio.move_on_after(_MOST_DELAY_SECONDS):
-            while True:
-                committed = self._store.writer.committed
-                await anyio.sleep(_QUIET_SECONDS)
-                if not committed.is_set():
-                    return
+                # Appends that follow each other closely share a message, and need not share the writer with its cursor.
+                await self._store.writer.lull(_QUIET_SECONDS, _MOST_DELAY_SECONDS)
 
     def _next(self, after: int, left: list[int], db: sqlite3.Connection) -> tuple[Round, list[Withdrawal]]:
         share, withdrawals = team.share(db, self._remote), team.withdrawals(db, self._remote)

@@ -1,4 +1,4 @@
-"""Starting and stopping the daemon. It holds `daemon.lock` for as long as it lives."""
+"""Starting the daemon. It holds `daemon.lock` for as long as it lives."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import sys
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
+from forge.events.client.wire import unavailable
 
 _PATIENCE_SECONDS = 60
 
@@ -28,9 +29,3 @@ def spawn(home: Home) -> None:
         raise unavailable("it ended or hung while starting")
     if error := json.loads(report):
         raise ForgeError.from_json(error)
-
-
-def unavailable(reason: object) -> ForgeError:
-    return ForgeError(
-        "daemon_unavailable", f"cannot reach the daemon: {reason}", "Run `forge-cli daemon run` to see why."
-    )

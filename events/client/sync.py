@@ -1,16 +1,15 @@
 from __future__ import annotations
 
 import _socket  # `socket` takes a tenth of a query's time to load.
+import os
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.version import VERSION, is_newer
 from forge.events.client import wire
-from forge.events.client.address import with_short_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import os
     from collections.abc import Callable, Iterable, Iterator
     from typing import Any, Self
 
@@ -56,6 +55,18 @@ class Connection:
         self.socket.close()
 
 
+def with_short_path(path: str, use: Callable[[str], None]) -> None:
+    """Call `bind` or `connect`; for a path over the limit of about 100 bytes, through a passing link to its folder."""
+    if len(os.fsencode(path)) < 100:
+        use(path)
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory(dir="/tmp") as private:
+        os.symlink(os.path.dirname(path), f"{private}/home")
+        use(f"{private}/home/{os.path.basename(path)}")
+
+
 def connect(home: Home, start: bool = True) -> Connection:
     """Connect, starting a daemon if none runs and replacing one that is older than this client."""
     try:
@@ -68,9 +79,7 @@ def connect(home: Home, start: bool = True) -> Connection:
             raise ForgeError("not_running", "the daemon is not running", "Run `forge-cli daemon start`.")
         return _start(home)
     except OSError as error:
-        from forge.events.client.lifecycle import unavailable
-
-        raise unavailable("it does not answer" if isinstance(error, TimeoutError) else error) from None
+        raise wire.unavailable("it does not answer" if isinstance(error, TimeoutError) else error) from None
 
 
 def running(home: Home) -> Connection | None:

@@ -26,6 +26,11 @@ def connection_lost() -> ForgeError:
     return ForgeError("connection_lost", "the daemon closed the connection", "Try again; see `forge-cli status`.")
 
 
+def unavailable(reason: object) -> ForgeError:
+    message = f"cannot reach the daemon: {reason}"
+    return ForgeError("daemon_unavailable", message, "Run `forge-cli daemon run` to see why.")
+
+
 def request(method: str, params: Json) -> bytes:
     given = {name: value for name, value in params.items() if value is not None}
     line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": given}, separators=(",", ":")).encode()

@@ -79,7 +79,7 @@ def rewrite(db: sqlite3.Connection, blocks: Iterable[int], change: Callable[[int
     changed = False
     for last in blocks:
         events = block(db, last)
-        rewritten = [change(*placed) for placed in enumerate(events, last - len(events) + 1)]
+        rewritten = [change(*numbered) for numbered in enumerate(events, last - len(events) + 1)]
         if rewritten != events:
             changed = True
             with unguarded(db):

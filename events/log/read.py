@@ -1,17 +1,18 @@
 """Reads the log in position order."""
 
 import sqlite3
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import TypedDict
 
 from forge.events.log.blocks import unpack
-from forge.events.log.database import damaged, scalar
+from forge.events.log.database import column, damaged, scalar
 from forge.events.model import Event, Logged, Reading, unqualified
 
 _PAGE_BYTES = 256 * 1024
 
 
-class Page(NamedTuple):
+class Page(TypedDict):
     events: list[Logged]
     position: int  # where the next page starts
     more: bool
@@ -30,6 +31,22 @@ def verify(db: sqlite3.Connection) -> int:
 
 def block(db: sqlite3.Connection, last: int) -> list[Event]:
     return unpack(scalar(db, "SELECT body FROM blocks WHERE last = ?", last))
+
+
+def positioned(db: sqlite3.Connection, last: int) -> list[Event]:
+    """A block's events, each with its position."""
+    events = block(db, last)
+    for position, event in enumerate(events, last - len(events) + 1):
+        event.position = position
+    return events
+
+
+def stored(db: sqlite3.Connection, streams: str, *values: object) -> Iterator[Event]:
+    """The events of the streams that an SQL condition chooses, uncorrected and in the log's order."""
+    for last in column(
+        db, f"SELECT last FROM streams JOIN blocks ON stream = key WHERE {streams} ORDER BY last", *values
+    ):
+        yield from positioned(db, last)
 
 
 def event_at(db: sqlite3.Connection, position: int) -> Event:
@@ -79,12 +96,12 @@ def page(db: sqlite3.Connection, after: int, session: str | int | None, types: l
             if first + offset <= after:
                 continue
             if len(found) == limit:
-                return Page(found, after, True)
+                return Page(events=found, position=after, more=True)
             after = first + offset
             if not types or any(fnmatchcase(event.type, wanted) for wanted in types):
                 fields = (event.id, event.type, event.time, event.data, event.supersedes, reading, team)
                 found.append(Logged(after, origin, seq + offset, name, *fields))
         budget -= len(body)
         if budget <= 0:
-            return Page(found, after, True)
-    return Page(found, max(after, head(db)), False)
+            return Page(events=found, position=after, more=True)
+    return Page(events=found, position=max(after, head(db)), more=False)

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, NotRequired, Required, TypedDict
 import msgspec
 
 from forge.events.model import ERASED, REWIND, TOMBSTONE, Count, Data, ExitCode, Millis, Name
-from forge.events.types import consult, findings, plans, team, workflows
+from forge.events.types import plans, workflows
 
 Stopped = Literal["denied", "interrupted", "timeout"]
+EventName = tuple[str, str]  # the ids of a session and of one of its events
 
 
 class Empty(TypedDict):
@@ -162,6 +163,50 @@ class ToolChange(TypedDict, total=False):
     origin: str
 
 
+class SkillOffer(TypedDict):
+    """A teammate's `skill/version`, as it is logged here."""
+
+    remote: str
+    origin: str
+    name: str
+    kind: str
+    description: str
+    content: str
+    retired: bool
+
+
+class Dismissed(TypedDict):
+    kind: str
+    finding: str  # Its id is a digest, so no text of a session outlives `forget` here.
+    undo: NotRequired[bool]
+
+
+class Seen(TypedDict):
+    kind: str
+    finding: str
+    events: list[EventName]
+
+
+class ConsultRequest(TypedDict):
+    """It holds none of the text, since decisions are never forgotten."""
+
+    call: Name
+    expert: str
+    operation: Literal["status", "partners", "new", "send"]
+    options: Data  # what is sent beside the text: ids and switches
+    bytes: Count  # of the text
+    project: str | None  # None in an excluded folder
+    session: str | None  # the session that holds the text and the answer
+    approved: bool
+
+
+class ConsultOutcome(TypedDict):
+    call: Name
+    state: Literal["completed", "partial", "failed", "cancelled"]
+    code: NotRequired[str]
+    conversationId: NotRequired[str]
+
+
 class NoticeGiven(TypedDict, total=False):
     kind: Required[Literal["baseline", "work", "pressure", "brief", "hint"]]
     steps: Count
@@ -174,12 +219,16 @@ DECISION_TYPES: dict[str, Any] = {
     "turn/distilled": Distilled,
     "skill/version": SkillVersion,
     "tool-candidate/change": ToolChange,
-    **findings.DECISIONS,
+    "skill/offer": SkillOffer,
+    "finding/dismissed": Dismissed,
+    "finding/seen": Seen,
+    "consult/request": ConsultRequest,
+    "consult/outcome": ConsultOutcome,
     **plans.DECISIONS,
     **workflows.DECISIONS,
-    **consult.DECISIONS,
-    **team.DECISIONS,
 }
+# The only decisions that go to a team, and that are taken from one. Trust, approvals, plans and the rest stay here.
+TRAVELLING = ("tool-candidate/change", "skill/version")
 # forge's own events, which are not a session's activity.
 OWN_TYPES: dict[str, Any] = DECISION_TYPES | {"notice/given": NoticeGiven}
 

@@ -7,10 +7,12 @@ from forge.events.model import Data
 Id = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{1,64}$")]
 
 
-class OutlinedStage(TypedDict):
-    """A stage keeps its `id` when the workflow is edited. `path`, `name` and `digest` are what it is recognised by."""
+class LoggedStage(msgspec.Struct, omit_defaults=True):
+    """One of an outline's stages. The outline's digest depends on the order of these fields.
 
-    id: Id
+    It keeps its `id` when the workflow is edited. `path`, `name` and `digest` are what it is recognised by.
+    """
+
     path: str
     name: str
     digest: str
@@ -21,6 +23,11 @@ class OutlinedStage(TypedDict):
     references: list[str]
     outputs: list[str]
     reviewed: list[str]  # patterns of the files that an approval covers
+    id: str = ""
+
+
+class OutlinedStage(LoggedStage):
+    id: Id
 
 
 class OfRun(TypedDict):

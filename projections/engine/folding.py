@@ -49,10 +49,10 @@ class Folding:
             self._guarded(view, self._load_view, view)
 
     def fold(self, events: list[Event], copied: bool = False) -> None:
-        placed = [(0, event) for event in events] if copied else self.checkpoint.timeline.place(events)
+        numbered = [(0, event) for event in events] if copied else self.checkpoint.timeline.place(events)
         for view, state, rows in self._views:
             if view.inherits or not copied:
-                self._guarded(view, view.fold, state, rows, placed)
+                self._guarded(view, view.fold, state, rows, numbered)
 
     def revise_usage(self, correction: Event) -> None:
         timeline = self.checkpoint.timeline

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from forge.events.log.blocks import unpack
 from forge.events.log.database import column, scalar
-from forge.events.log.read import block
+from forge.events.log.read import positioned
 from forge.events.log.streams import current_readings
 from forge.events.model import ABOUT_SESSION, FILE_START, REWIND, STRAY, Event
-from forge.projections.engine import forks, rewinds
-from forge.projections.engine.corrections import Corrections
+from forge.projections.engine import forks
+from forge.projections.engine.revisions import Corrections, rewound
 
 TEAM_START = f"{ABOUT_SESSION}team"
 
@@ -65,24 +65,24 @@ class History:
 
     def __iter__(self) -> Iterator[Run]:
         in_order, waiting = self._ordered()
-        if not self._after and (team := self._team()):
+        sql = "SELECT team FROM sessions WHERE key = ? AND NOT forgotten"
+        if not self._after and (team := scalar(self._db, sql, self._session)):
             # The project comes from the stream that brought the session, whatever its events say or leave out.
             yield Run([Event(TEAM_START, "session/start", 0, {"team": team})])
         blocks = sorted([*in_order, *(each for _, each in waiting)])
-        if not in_order and all(event.id.startswith(ABOUT_SESSION) for each in blocks for event in self._events(each)):
+        titles = (event.id.startswith(ABOUT_SESSION) for each in blocks for event in positioned(self._db, each.last))
+        if not in_order and all(titles):
             return  # Another session's file gave this one a title, and nothing else is known of it.
         revisions = [
             event
             for each in blocks
             if each.corrects
-            for event in self._events(each)
+            for event in positioned(self._db, each.last)
             if event.supersedes or event.type == REWIND
         ]
         undone: set[int] = set()
         if any(event.type == REWIND for event in revisions):
-            undone = rewinds.undone(
-                event for run in self._corrected(in_order, waiting, revisions) for event in run.events
-            )
+            undone = rewound(event for run in self._corrected(in_order, waiting, revisions) for event in run.events)
         for run in self._corrected(in_order, waiting, revisions):
             for event in run.events if undone else ():
                 event.rewound = event.position in undone
@@ -96,16 +96,6 @@ class History:
         for run in self._runs(in_order, deque(waiting)):
             if events := corrections.apply(run.events):
                 yield Run(events, run.copied)
-
-    def _team(self) -> str | None:
-        team: str | None = scalar(self._db, "SELECT team FROM sessions WHERE key = ? AND NOT forgotten", self._session)
-        return team
-
-    def _events(self, each: _Block) -> list[Event]:
-        events = block(self._db, each.last)
-        for position, event in enumerate(events, each.first):
-            event.position = position
-        return events
 
     def _ordered(self) -> tuple[list[_Block], list[tuple[int, _Block]]]:
         """The blocks in order; and strays and those sent before the newest reading, each with the time it follows.
@@ -148,7 +138,7 @@ class History:
 
     def _runs(self, in_order: list[_Block], waiting: deque[tuple[int, _Block]]) -> Iterator[Run]:
         for each in in_order:
-            events = self._events(each)
+            events = positioned(self._db, each.last)
             if (copied := self.copied_until.get(each.stream, 0) - each.first + 1) > 0:
                 yield Run([event for event in events[:copied] if event.id.startswith(ABOUT_SESSION)])
                 yield Run([event for event in events[:copied] if not event.id.startswith(ABOUT_SESSION)], copied=True)
@@ -157,9 +147,9 @@ class History:
                 later = next((index for index, event in enumerate(events) if event.time > waiting[0][0]), None)
                 if later is None:
                     break
-                yield Run(events[:later] + self._events(waiting.popleft()[1]))
+                yield Run(events[:later] + positioned(self._db, waiting.popleft()[1].last))
                 events = events[later:]
             yield Run(events)
         self.unsettled |= bool(waiting)
         for _, each in waiting:
-            yield Run(self._events(each))
+            yield Run(positioned(self._db, each.last))

@@ -121,10 +121,10 @@ def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator
     portion.cleared += [] if saved else [session]
     try:
         for run in () if fault else History(db, session, after):
-            placed = [] if run.copied else checkpoint.timeline.place(run.events)
-            standing = [each for each in placed if not each[1].rewound]
+            numbered = [] if run.copied else checkpoint.timeline.place(run.events)
+            standing = [each for each in numbered if not each[1].rewound]
             for index, state in states:
-                portion.rows[index.name] += index.derive(session, state, placed if index.with_rewound else standing)
+                portion.rows[index.name] += index.derive(session, state, numbered if index.with_rewound else standing)
             portion.size += len(msgspec.msgpack.encode(run.events))
             if portion.size >= _PORTION_BYTES:
                 yield portion

@@ -9,10 +9,10 @@ from forge.events.log.database import column, get_meta, scalar, set_meta
 from forge.events.log.streams import current_readings
 from forge.events.model import DECISIONS, FILE_START, REWIND, STRAY, Event
 from forge.projections.engine import forks, tables
-from forge.projections.engine.corrections import Corrections
 from forge.projections.engine.folding import SCHEMA as FOLDING_SCHEMA
 from forge.projections.engine.folding import Checkpoint, Folding, load_checkpoint
 from forge.projections.engine.history import History
+from forge.projections.engine.revisions import Corrections
 from forge.projections.view import View
 
 

@@ -17,7 +17,7 @@ class Timeline(msgspec.Struct, array_like=True):
     step: tuple[str, int, Data] | None = None  # the latest one's id, turn and usage
 
     def place(self, events: list[Event]) -> list[TurnEvent]:
-        placed = []
+        numbered = []
         calls = self.calls
         for event in events:
             kind, data = event.type, event.data
@@ -31,13 +31,13 @@ class Timeline(msgspec.Struct, array_like=True):
                 if not (self.turn and (self.held_open or data.get("joins"))):
                     self._open(event)
                     self.only_prompted = True
-                placed.append((self.turn, event))
+                numbered.append((self.turn, event))
                 continue
             elif kind in (ERASED, TOMBSTONE):
                 continue
             elif kind in OWN_TYPES or kind == REWIND:
                 self.held_open &= kind != REWIND
-                placed.append((0, event))
+                numbered.append((0, event))
                 continue
             else:
                 if kind == "step/end":
@@ -50,8 +50,8 @@ class Timeline(msgspec.Struct, array_like=True):
                     self.held_open = False
                 turn = self.turn
             self.only_prompted = False
-            placed.append((turn, event))
-        return placed
+            numbered.append((turn, event))
+        return numbered
 
     def _open(self, event: Event) -> None:
         self.turn += 1

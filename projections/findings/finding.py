@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import msgspec
 
 from forge.events.model import iso
-from forge.events.types.findings import EventName
+from forge.events.types import EventName
 from forge.projections.query import Context
 
 State = Literal["open", "kept", "dismissed"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from forge.events.client.shapes import NewEvent
 from forge.events.model import Data, Event
 from forge.events.recent import remember
 from forge.events.scrub.values import scrub
@@ -156,7 +157,7 @@ def tasks_of(context: Context, version: Version) -> list[Entry]:
     return tasks
 
 
-def event_for(context: Context, found: Data, cause: str | None = None) -> Data | None:
+def event_for(context: Context, found: Data, cause: str | None = None) -> NewEvent | None:
     """What brings the log up to a package's files. Without a cause, there is none if the log knows them already."""
     # The log's texts are redacted and cut, so these must be too before they can be compared.
     scrub(found, context.settings.max_text_chars)
@@ -171,7 +172,7 @@ def event_for(context: Context, found: Data, cause: str | None = None) -> Data |
     return {"type": f"plan/{cause or 'seen'}", "data": found | {"tasks": parts}}
 
 
-def departure(version: Version, archived_to: str | None) -> Data:
+def departure(version: Version, archived_to: str | None) -> NewEvent:
     """The event for a package that has left its place. It repeats the latest version."""
     data = {key: getattr(version, key) for key in _COPIED} | ({"archivePath": archived_to} if archived_to else {})
     data |= {"files": DETAILS.decode(version.details).files, "tasks": [[0, len(ENTRIES.decode(version.tasks))]]}

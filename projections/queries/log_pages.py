@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from forge.events.log import read
-from forge.events.model import DECISIONS, Logged, Position
+from forge.events.model import DECISIONS, Position
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.query import Caller, Context, Positive, SessionParams
@@ -15,19 +15,12 @@ class EventsParams(SessionParams, kw_only=True):
     limit: Positive = 10_000
 
 
-class Page(TypedDict):
-    events: list[Logged]
-    position: int
-    more: bool
-
-
 @operation("events", scans=True)
-def events(context: Context, params: EventsParams) -> Page:
+def events(context: Context, params: EventsParams) -> read.Page:
     session: str | int | None = params.session
     if params.session is not None and params.session != DECISIONS:
         session = scope.named(context.db, params.session).key
-    page = read.page(context.db, params.after, session, params.types, params.limit)
-    return {"events": page.events, "position": page.position, "more": page.more}
+    return read.page(context.db, params.after, session, params.types, params.limit)
 
 
 class Head(TypedDict):

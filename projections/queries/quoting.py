@@ -3,13 +3,13 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from forge.events.hosts import calls
 from forge.events.log import team
-from forge.events.log.blocks import unpack
-from forge.events.log.database import as_list, column
+from forge.events.log.database import as_list
+from forge.events.log.read import stored
 from forge.events.model import DECISIONS, TEAM_PROJECT, Event
 
 Kind = Literal["skill", "offer", "tool", "plan", "run"]
@@ -27,7 +27,7 @@ class Keeper(NamedTuple):
 def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
     """The decisions that can hold text, each with what it belongs to."""
     shared = {share.remote: share.folder for share in team.shares(db)}
-    for event in _events(db, column(db, "SELECT key FROM sessions WHERE id = ?", DECISIONS)):
+    for event in stored(db, "session IN (SELECT key FROM sessions WHERE id = ?)", DECISIONS):
         data = event.data
         if event.type == "skill/version":
             yield Keeper("skill", data["name"], data["project"]), event
@@ -59,7 +59,8 @@ def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> lis
     for keeper, text in texts:
         for word in () if keeper in found else re.finditer(r"(?<!\w)\S", text):
             by_opening[text[word.start() : word.start() + _SHORTEST_QUOTE]].add((keeper, text))
-    for event in _events(db, sessions) if by_opening else ():
+    # Every reading counts, and what was corrected since.
+    for event in stored(db, "session IN (SELECT value FROM json_each(?))", as_list(sessions)) if by_opening else ():
         for line in _typed_lines(event):
             for keeper, text in by_opening.get(line[:_SHORTEST_QUOTE], ()):
                 # What comes later follows the skill, and not the other way round.
@@ -78,13 +79,3 @@ def _typed_lines(event: Event) -> Iterator[str]:
     for line in (line for value in values for line in value.splitlines()):
         if len(words := line.split()) > 1 and len(line := " ".join(words)) >= _SHORTEST_QUOTE:
             yield line
-
-
-def _events(db: sqlite3.Connection, sessions: Iterable[int]) -> Iterator[Event]:
-    """As they are stored: every reading, and what was corrected since."""
-    sql = """SELECT first, body FROM streams JOIN blocks ON stream = key
-             WHERE session IN (SELECT value FROM json_each(?))"""
-    for first, body in db.execute(sql, (as_list(sessions),)):
-        for position, event in enumerate(unpack(body), first):
-            event.position = position
-            yield event

@@ -27,10 +27,10 @@ def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> I
     for lead in context.rows(turns.VIEW, session, "AND turn = ? AND turn > 1", wanted.start - _LEAD_TURNS):
         sql = "SELECT min(position) - 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND current AND id = ?"
         history = History(context.db, session.key, scalar(context.db, sql, session.key, lead.opening) or 0)
-        found = list(_placed(history, wanted, expected, lead))
+        found = list(_numbered(history, wanted, expected, lead))
         if len(found) == expected and found[0][1].id == chosen[0].opening and not _has_stray_result(found):
             return found
-    return _placed(History(context.db, session.key), wanted, expected, None)
+    return _numbered(History(context.db, session.key), wanted, expected, None)
 
 
 def _has_stray_result(found: list[TurnEvent]) -> bool:
@@ -39,13 +39,13 @@ def _has_stray_result(found: list[TurnEvent]) -> bool:
     return any(event.type == "tool/result" and event.data["call"] not in calls for _, event in found)
 
 
-def _placed(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[TurnEvent]:
+def _numbered(history: History, wanted: range, expected: int, lead: turns.Turn | None) -> Iterator[TurnEvent]:
     timeline = Timeline(lead.turn - 1 if lead else 0)
     own = (event for run in history if not run.copied for event in run.events)
     for event in dropwhile(lambda event: lead and event.id != lead.opening, own):
-        for placed in timeline.place([event]):
-            if placed[0] in wanted:
+        for numbered in timeline.place([event]):
+            if numbered[0] in wanted:
                 expected -= 1
-                yield placed
+                yield numbered
         if expected <= 0 and timeline.turn >= wanted.stop:
             return

@@ -9,7 +9,6 @@ from forge.events.log.database import scalar
 from forge.events.log.read import event_at
 from forge.events.model import Data, Millis, iso
 from forge.events.operation import operation
-from forge.events.projects import project_of
 from forge.projections.query import Context, Positive, ProjectParams
 from forge.projections.text import preview
 from forge.projections.view import NoState, Rows, TurnEvent, View
@@ -32,9 +31,6 @@ class Call(msgspec.Struct):
 
 
 def fold(_: NoState, rows: Rows[Call], events: list[TurnEvent]) -> None:
-    # Decisions are in no turn, so a batch that starts in one has none.
-    if events and events[0][0]:
-        return
     for _turn, event in events:
         if event.type == "consult/request" and not rows.get(event.data["call"]):
             data = event.data
@@ -75,7 +71,7 @@ class Calls(TypedDict):
 
 @operation("consult/calls")
 def calls(context: Context, params: CallsParams) -> Calls:
-    project = None if params.all or params.id or not params.cwd else project_of(params.cwd)
+    project = None if params.id else params.only_project
     clause = """AND (?2 IS NULL OR project IS NULL OR project = ?2) AND (?3 IS NULL OR id = ?3)
                 AND (?4 IS NULL OR state = 'open' AND at >= ?4) ORDER BY at DESC LIMIT ?5"""
     rows = context.rows(VIEW, context.decisions(), clause, project, params.id, params.open_since, params.limit)

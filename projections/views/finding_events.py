@@ -6,7 +6,7 @@ import msgspec
 
 from forge.events.log.database import column
 from forge.events.log.read import events_at
-from forge.events.types.findings import EventName
+from forge.events.types import EventName
 from forge.projections.query import Context
 from forge.projections.view import NoState, Rows, TurnEvent, View
 

@@ -8,8 +8,9 @@ import msgspec
 
 from forge.config.errors import ForgeError
 from forge.config.settings import with_variables
+from forge.events.client.shapes import NewEvent
 from forge.events.log.pauses import paused_since
-from forge.events.model import Data, Millis, digest, iso
+from forge.events.model import Millis, digest, iso
 from forge.events.operation import operation
 from forge.events.projects import project_of
 from forge.events.types.plans import PlanChange, PlanTask
@@ -53,7 +54,7 @@ class ChangeParams(Caller, kw_only=True):
 
 
 class Due(TypedDict):
-    event: Data | None
+    event: NewEvent | None
     excluded: bool
 
 

@@ -9,7 +9,6 @@ from forge.config.errors import ForgeError
 from forge.events.log.read import events_from
 from forge.events.model import iso
 from forge.events.operation import Cli, Command, Group, operation
-from forge.events.projects import project_of
 from forge.events.types import SkillVersion
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, Positive, ProjectParams
@@ -94,14 +93,13 @@ def skills(context: Context, params: SkillsParams) -> Skills:
 
 def versions_by_skill(context: Context, params: SkillsParams) -> list[list[Version]]:
     """The user's skills and this project's, each as its versions from the oldest."""
-    project = None if params.all or not params.cwd else project_of(params.cwd)
     rows = context.rows(
         VIEW,
         context.decisions(),
         "AND (?2 IS NULL OR name = ?2) AND (?3 IS NULL OR project IS NULL OR project = ?3)"
         " ORDER BY name, project DESC, number",
         params.name,
-        project,
+        params.only_project,
     )
     return [list(versions) for _, versions in groupby(rows, lambda row: (row.name, row.project))]
 

@@ -1,113 +1,99 @@
-"""Workflow runs: which one a caller means, all that is known of it, and which ones wait for a person."""
+"""Folds the events of workflow runs. One that fits no run or stage changes nothing."""
 
-import os
-from typing import TypedDict
+from typing import Any
 
 import msgspec
 from msgspec import msgpack
 
-from forge.config.errors import ForgeError
-from forge.events.model import Data
-from forge.events.operation import operation
-from forge.events.projects import project_of
-from forge.projections.location import is_within
-from forge.projections.query import Context, ProjectParams, SessionParams
-from forge.projections.workflows import reads, receipts, standing
-from forge.projections.workflows.records import LoggedRun, LoggedStage, Progress, Run
+from forge.events.model import Data, Event
+from forge.events.types.workflows import DECISIONS
+from forge.projections.view import NoState, Rows, TurnEvent, View
+from forge.projections.workflows.records import Decision, LoggedStage, Moment, Progress, Record, Run, Verdict
 
 
-class RunParams(SessionParams, kw_only=True):
-    run: str | None = None  # an id, or a unique prefix of one
-    workflow: str | None = None
-    workspace: str | None = None
-    guess: bool = False  # take the most recent of several
+def fold(_: NoState, rows: Rows[Record], events: list[TurnEvent]) -> None:
+    for _turn, event in events:
+        if event.type in DECISIONS and event.type != "workflow/trusted":
+            _apply(rows, event)
 
 
-def _chosen(context: Context, params: RunParams) -> Run:
-    known = [run for run, _ in standing.runs(context)]
-    if params.run:
-        found = [run for run in known if run.run.startswith(params.run)]
+def _apply(rows: Rows[Record], event: Event) -> None:
+    kind, data = event.type, event.data
+    known = rows.get(f"run:{data['run']}")
+    if (known is None) != (kind == "workflow/started"):
+        return
+    run = msgpack.decode(known.body, type=Run) if known else _started(event)
+
+    def put(key: str, value: object) -> None:
+        rows.add(Record(key, event.time, run.project, msgpack.encode(value)))
+
+    def get(key: str, shape: Any) -> Any:
+        row = rows.get(key)
+        return row and msgpack.decode(row.body, type=shape)
+
+    run.events += 1
+    if data.get("session"):
+        run.sessions.setdefault(data["session"], event.time)
+    if kind in ("workflow/started", "workflow/revised"):
+        run.mission, run.digest = data["mission"], data["digest"]
+        put(f"outline:{run.run}", data["steps"])
+    elif kind in ("workflow/finished", "workflow/stopped"):
+        run.phase = "finished" if kind == "workflow/finished" else "stopped"
+    elif kind == "stage/entered":
+        run.stage, run.phase = data["stage"], "active"
+
+    stages = get(f"outline:{run.run}", list[LoggedStage])
+    index, stage = next(((index, each) for index, each in enumerate(stages) if each.id == run.stage), (None, None))
+    if kind.startswith("stage/"):
+        key = f"stage:{run.run}:{data['stage']}"
+        if not (progress := get(key, Progress) or (kind == "stage/entered" and Progress(data["stage"]))):
+            return
+        _advance(progress, event, run.events)
+        progress.gated |= bool(stage and stage.id == data["stage"] and stage.gated)
+        put(key, progress)
+        if kind in ("stage/prepared", "stage/checked") and "data" in data:
+            put(f"data:{run.run}", data["data"])
+    if run.stage:
+        title, task = (stage.title, stage.task) if stage else ("(removed from the workflow)", [])
+        current = get(f"stage:{run.run}:{run.stage}", Progress)
+        moment = Moment(run.phase, run.mission, index, len(stages), title, task, current)
+        put(f"moment:{run.run}:{run.events:09}", moment)
+    put(f"run:{run.run}", run)
+
+
+def _started(event: Event) -> Run:
+    given = ("run", "project", "cwd", "workflow", "workspace", "variables", "pyPaths")
+    return msgspec.convert({name: event.data[name] for name in given} | {"startedAt": event.time}, Run)
+
+
+def _advance(progress: Progress, event: Event, order: int) -> None:
+    kind, data = event.type, event.data
+    if kind == "stage/entered":
+        progress.visit, progress.entered_at, progress.prepared = event.id, event.time, False
+        progress.verdict, progress.decisions = None, []
+    elif kind == "stage/completed":
+        progress.completed_at = event.time
+    elif kind == "stage/journal":
+        progress.journal = data["text"]
+    elif kind == "stage/decided":
+        decision = Decision(data["approved"], data["message"], data["work"], data["nonce"], event.time, order)
+        progress.decisions.append(decision)
     else:
-        known = [run for run in known if params.workflow in (None, run.workflow)]
-        active, finished = ([run for run in known if run.phase == phase] for phase in ("active", "finished"))
-        found = _near(active, params) or _near(finished, params)[:1]
-        found = [run for run in found if params.session in run.sessions] or found
-    if not found:
-        message = f"no run matches {params.run!r}" if params.run else "no workflow has been started here"
-        raise ForgeError("run_not_found", message, "Run `forge-cli workflow start FILE`.")
-    if len(found) > 1 and not params.guess:
-        listed = ", ".join(f"{run.run} ({run.workflow})" for run in found[:5])
-        next_action = "Name the workflow's file or give --run, or end one with `forge-cli workflow stop FILE`."
-        raise ForgeError("ambiguous_run", f"several runs are active: {listed}", next_action)
-    return found[0]
+        progress.prepared |= kind == "stage/prepared"
+        progress.gated |= data["gated"]
+        progress.fills |= data["fills"]
+        if kind == "stage/checked":
+            _count(progress, data)
+            progress.verdict = Verdict(data["passed"], data["summary"], data["result"], data["work"], order)
 
 
-def _near(known: list[Run], params: RunParams) -> list[Run]:
-    """Those that began here or whose workspace holds the caller, but none across a repository's border."""
-    if params.workspace:
-        return [run for run in known if run.workspace == params.workspace]
-    cwd = os.path.realpath(params.cwd or "/")
-    project = project_of(cwd)
-    here = [run for run in known if cwd in (run.cwd, run.workspace)]
-    above = [run for run in known if is_within(cwd, run.workspace) and project in (run.project, cwd)]
-    return here or above or [run for run in known if is_within(run.workspace, cwd) and run.project == project]
+def _count(progress: Progress, verdict: Data) -> None:
+    failed = not (verdict["passed"] or verdict["progressed"])
+    progress.failures += failed
+    progress.failures_in_a_row = progress.failures_in_a_row + 1 if failed else 0
+    for checker, passed in verdict["checkers"].items():
+        passes, failures = progress.tallies.get(checker, (0, 0))
+        progress.tallies[checker] = (passes + passed, failures + (failed and not passed))
 
 
-@operation("workflow/run")
-def run(context: Context, params: RunParams) -> LoggedRun:
-    chosen = _chosen(context, params)
-    if not (moment := standing.moment_of(context, chosen)):
-        raise ForgeError("run_not_found", f"run {chosen.run} entered no stage", "Start it again with --restart.")
-    decision = standing.decision_on(context, chosen, moment.progress)
-
-    def bodies(kind: str, end: str = "AND key = ?2") -> list[Data]:
-        return [msgpack.decode(row.body) for row in standing.records(context, f"{kind}:{chosen.run}", end)]
-
-    reached = msgspec.convert(bodies("stage", "AND substr(key, length(?2) + 1, 1) = ':'"), list[Progress])
-    return LoggedRun(
-        **msgspec.structs.asdict(chosen),
-        state=standing.state_of(moment, decision),
-        decision=decision,
-        receipts=receipts.read(standing.home_of(context), chosen.run),
-        stages=msgspec.convert(bodies("outline")[0], list[LoggedStage]),
-        data=next(iter(bodies("data")), {}),
-        progress={each.stage: each for each in reached},
-    )
-
-
-class Paths(TypedDict):
-    paths: list[str]
-
-
-@operation("workflow/reads", scans=True)
-def read_files(context: Context, params: RunParams) -> Paths:
-    chosen = _chosen(context, params)
-    moment = standing.moment_of(context, chosen)
-    return {"paths": reads.read_since(context, chosen, moment.progress) if moment else []}
-
-
-class WaitingStage(standing.Stage):
-    project: str
-    workspace: str
-
-
-class Waiting(TypedDict):
-    waiting: list[WaitingStage]
-
-
-@operation("workflow/waiting")
-def waiting(context: Context, params: ProjectParams) -> Waiting:
-    project, found = None if params.all or not params.cwd else project_of(params.cwd), list[WaitingStage]()
-    for each, _ in standing.runs(context):
-        moment = each.phase == "active" and project in (None, each.project) and standing.moment_of(context, each)
-        if not moment or moment.index is None:
-            continue
-        decision, verdict = standing.decision_on(context, each, moment.progress), moment.progress.verdict
-        shown = standing.described(each, moment, decision)
-        asked_again = decision and verdict and verdict.passed and verdict.order > decision.order
-        if shown["state"] == "awaiting_approval" or (shown["state"] == "rejected" and asked_again):
-            found.append({**shown, "project": each.project, "workspace": each.workspace})
-    return {"waiting": found}
-
-
-VIEW = standing.VIEW
+VIEW = View("workflows", Record, NoState, fold, over="decisions")

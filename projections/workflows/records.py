@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from forge.events.model import Data
+from forge.events.types.workflows import LoggedStage as LoggedStage
 
 Phase = Literal["active", "finished", "stopped"]
 
@@ -23,22 +24,6 @@ class Launch(NamedTuple):
     workspace: str
     variables: dict[str, str]
     py_paths: list[str]
-
-
-class LoggedStage(msgspec.Struct, omit_defaults=True):
-    """One of an outline's stages. The outline's digest depends on the order of these fields."""
-
-    path: str
-    name: str
-    digest: str
-    title: str
-    task: list[str]
-    skip: bool
-    gated: bool
-    references: list[str]
-    outputs: list[str]
-    reviewed: list[str]
-    id: str = ""
 
 
 class Run(msgspec.Struct, rename="camel"):

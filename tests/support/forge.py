@@ -13,8 +13,7 @@ from pathlib import Path
 from forge.config.paths import Home
 from forge.events import locks
 from forge.events.client import Client
-from forge.events.client.address import with_short_path
-from forge.events.client.sync import running, stop
+from forge.events.client.sync import running, stop, with_short_path
 
 ROOT = Path(__file__).parents[2]
 RECORDINGS = ROOT / "tests/recordings"

@@ -11,8 +11,7 @@ from forge.daemon.team.parcels import Assembler, Message
 from forge.events import zstd
 from forge.events.client import ForgeError
 from forge.events.model import DECISIONS
-from forge.events.types import DECISION_TYPES
-from forge.events.types.team import TRAVELLING
+from forge.events.types import DECISION_TYPES, TRAVELLING
 from tests.support.forge import event, fixed, prompt, ran
 from tests.support.team import KEY, settle
 from tests.support.transcripts import Claude

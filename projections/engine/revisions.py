@@ -1,4 +1,4 @@
-"""Finds the events that rewinds have undone."""
+"""Events that change earlier ones: corrections and rewinds."""
 
 from collections.abc import Iterable
 
@@ -6,8 +6,35 @@ from forge.events.model import ABOUT_SESSION, REWIND, Data, Event
 from forge.events.types import OWN_TYPES
 
 
-def undone(events: Iterable[Event]) -> set[int]:
-    """Their positions. A rewind that names nothing in the standing history undoes nothing."""
+class Corrections:
+    """An event that supersedes another takes its place, and keeps its id and time."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, Event] = {}  # by the id of the event that was first corrected
+        self._originals: dict[str, str] = {}
+
+    def note(self, events: list[Event]) -> None:
+        for event in events:
+            if event.supersedes:
+                original = self._originals[event.id] = self._originals.get(event.supersedes, event.supersedes)
+                self.latest[original] = event
+
+    def apply(self, events: list[Event]) -> list[Event]:
+        """The events as corrected. Corrections that found their event leave `latest`."""
+        if not self._originals:
+            return events
+        latest = self.latest
+        return [
+            Event(event.id, new.type, event.time, new.data, None, new.position)
+            if (new := latest.pop(event.id, None))
+            else event
+            for event in events
+            if not event.supersedes
+        ]
+
+
+def rewound(events: Iterable[Event]) -> set[int]:
+    """The positions that rewinds have undone. One that names nothing in the standing history undoes nothing."""
     positions: list[int] = []  # of the standing history
     ids: list[str] = []
     prompts: list[tuple[int, int]] = []  # the index in those lists, and the ordinal
