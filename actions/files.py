@@ -44,6 +44,15 @@ def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
             remove_if_empty(real.parent)
 
 
+def replace(path: Path, content: bytes, private: bool = False) -> None:
+    if private:
+        with file_errors():
+            path.touch(0o600)
+            path.chmod(0o600)  # The new file takes this one's mode.
+    with replacing({path: content}):
+        pass
+
+
 def _sync(folder: Path) -> None:
     """Without this, a power cut can undo a rename."""
     descriptor = os.open(folder, os.O_RDONLY)

@@ -2,12 +2,12 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from forge.config.hosts import HOSTS
 from forge.config.hosts.facts import SHARED_SKILLS, Host
-from forge.config.paths import expanded
-from forge.events.projects import possible_tops
+from forge.config.paths import checkout_of, expanded
 
 
 def installed() -> list[str]:
@@ -20,10 +20,19 @@ def skill_files(name: str, project_folder: str | None) -> list[Path]:
     if project_folder is None:
         folders = [Path(expanded(each)) for each in (SHARED_SKILLS, *(host.skills for host in hosts))]
     else:
-        start = Path(project_folder)
-        root = next((folder for folder in possible_tops(start) if (folder / ".git").exists()), start)
+        root = Path(checkout_of(project_folder) or project_folder)
         folders = [root / each for each in (Host.project_skills, *(host.project_skills for host in hosts))]
     files: dict[Path, Path] = {}
     for folder in folders:
         files.setdefault((folder / name / "SKILL.md").resolve(), folder / name / "SKILL.md")
     return list(files.values())
+
+
+def installed_skills(cwd: str) -> dict[Path, str]:
+    """The text of each skill, forge's or not, that an agent in this folder has. One that cannot be read has none."""
+    folders = dict.fromkeys(file.parents[1] for project in (None, cwd) for file in skill_files("any", project))
+    texts = dict.fromkeys((file for folder in folders for file in folder.glob("*/SKILL.md")), "")
+    for file in texts:
+        with suppress(OSError):
+            texts[file] = file.read_text(encoding="utf-8-sig", errors="replace")
+    return texts

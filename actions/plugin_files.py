@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 import msgspec
 
@@ -39,9 +39,16 @@ class _File(msgspec.Struct, rename="camel"):
     candidates: dict[str, _Entry] | list[_Turn] = []
 
 
-def import_files(workspace: Workspace, files: list[str], strict: bool) -> Json:
+class PluginFiles(TypedDict):
+    files: int
+    tools: int
+    distilled: int
+    warnings: list[str]
+
+
+def import_files(workspace: Workspace, files: list[str], strict: bool) -> PluginFiles:
     """Importing again adds nothing. Unless `strict`, a file that cannot be used is a warning."""
-    totals: Json = {"files": len(files), "tools": 0, "distilled": 0, "warnings": []}
+    totals: PluginFiles = {"files": len(files), "tools": 0, "distilled": 0, "warnings": []}
     for path in map(Path, files):
         try:
             content = _read(path)

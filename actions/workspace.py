@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from forge.config.errors import ForgeError
+from forge.config.paths import is_agents_shell
 from forge.events.client import Client
 
 TYPE_CHECKING = False
@@ -67,6 +68,11 @@ def current_folder() -> str:
         return os.getcwd()
     except FileNotFoundError:
         return os.environ.get("PWD", "/")
+
+
+def require_person(command: str, advice: str = "Ask the user to run it in a terminal of their own.") -> None:
+    if is_agents_shell():
+        raise ForgeError("needs_a_person", f"`{command}` is refused in an agent's shell", advice)
 
 
 def forge_variables() -> dict[str, str]:

@@ -1,16 +1,19 @@
-"""The help, and what to say to someone who mistyped a command line."""
+"""The help, shell completion, and what to say to someone who mistyped a command line."""
 
 import argparse
 from collections.abc import Iterable
-from typing import Any, NoReturn
+from typing import Annotated, Any, Literal, NoReturn, TypedDict
 
+from forge.actions.workspace import Workspace
 from forge.cli.parser import COMMANDS, actions_of, arguments_of
 from forge.config.errors import UsageError
 from forge.config.hosts import HOSTS
 from forge.config.spelling import closest
 from forge.config.version import VERSION
 from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 
+_PATHS = {"FILE", "F", "PATH", "DIR", "WHAT"}
 _DAEMON = {
     "status": "Did you mean `forge-cli status`?",
     "restart": "Run `forge-cli daemon stop`; the next command starts it again.",
@@ -21,7 +24,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     summary = COMMANDS[command]["summary"]
     parser = argparse.ArgumentParser(f"forge-cli {command}", description=f"{summary[0].upper()}{summary[1:]}.")
     # argparse's own usage lists every option, which the help then lists again.
-    shown = (each for each in add_arguments(parser, command) if each.required or not each.option_strings)
+    shown = (each for each in _add_arguments(parser, command) if each.required or not each.option_strings)
     forms = {"?": "[{}]", "*": "[{} ...]"}
     words = [
         [*each.option_strings, forms.get(str(each.nargs), "{}").format(each.metavar or "ACTION")] for each in shown
@@ -30,7 +33,7 @@ def parser_for(command: str) -> argparse.ArgumentParser:
     return parser
 
 
-def add_arguments(parser: argparse.ArgumentParser, command: str) -> list[Any]:
+def _add_arguments(parser: argparse.ArgumentParser, command: str) -> list[Any]:
     """The arguments of all its forms together."""
     forms, actions, default = COMMANDS[command]["forms"], actions_of(command), COMMANDS[command].get("default")
     added, merged = [], dict[str, list[tuple[str, Json]]]()
@@ -68,6 +71,28 @@ def _meaning(uses: list[tuple[str, Json]], actions: list[str]) -> str:
     if not actions or list(map(len, takers.values())) == [len(actions)]:
         return next(iter(takers))
     return ". ".join(f"{', '.join(names)}: {meaning}" for meaning, names in takers.items())
+
+
+class Completion(TypedDict):
+    shell: str
+    script: str
+
+
+@operation(command=Command("completion", "print the script that completes commands in a shell", Group.UPKEEP))
+def completion(
+    workspace: Workspace, shell: Annotated[Literal["bash", "zsh", "fish"], Cli("your shell", word=True)]
+) -> Completion:
+    import shtab
+
+    parser = argparse.ArgumentParser("forge-cli")
+    commands = parser.add_subparsers()
+    for name, command in COMMANDS.items():
+        for argument in _add_arguments(commands.add_parser(name, help=command["summary"]), name):
+            if argument.metavar in _PATHS:
+                argument.complete = shtab.FILE
+            elif argument.metavar == "HOST":
+                argument.choices = HOSTS
+    return {"shell": shell, "script": shtab.complete(parser, shell)}
 
 
 def without_command(word: str, words: list[str]) -> NoReturn:

@@ -10,7 +10,7 @@ import sys
 from forge.actions.workspace import ReadingClient, Workspace, current_folder
 from forge.cli.parser import COMMANDS, Invocation, arguments_of, function_at, parameters_of, parse
 from forge.config.errors import ForgeError, UsageError
-from forge.config.paths import host_sessions
+from forge.config.paths import host_sessions, is_agents_shell
 from forge.events.client.wire import MAX_REQUEST_BYTES
 
 TYPE_CHECKING = False
@@ -100,13 +100,31 @@ def _act(asked: Invocation, workspace: Workspace, values: dict[str, Any]) -> Any
             piped = sys.stdin.buffer.read(MAX_REQUEST_BYTES)
             values[argument["key"]] = piped.decode("utf-8-sig", errors="surrogateescape")
     values |= {"asked": asked} if "asked" in parameters_of(run) else {}
+    # One that takes no parameters may be declared apart from its module; see `commands/status.py`.
+    act = run.operations[0].perform if hasattr(run, "operations") else lambda workspace, _: run(workspace)
     try:
-        return run.operations[0].perform(workspace, values)
+        return act(workspace, values)
     except ForgeError as error:
         if error.code != "approval_required":
             raise
-        workspace.approved = function_at("forge.cli.commands.terminal:require_yes")(error)
-    return run.operations[0].perform(workspace, values)
+        workspace.approved = _require_yes(error)
+    return act(workspace, values)
+
+
+def _require_yes(needed: Any) -> str:
+    """The question that the person at the terminal has said yes to."""
+    from forge.actions.consult.operations import declined
+    from forge.cli.display.layout import inert
+
+    # Some hosts give their agent's shell a terminal, in which it could type the answer.
+    if not sys.stderr.isatty() or is_agents_shell():
+        raise needed
+    # stdin may have held the message, so the answer is read from the terminal that shows the question.
+    with open(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDONLY | os.O_NOCTTY), "rb") as terminal:
+        print(f"{inert(needed.question)}\n\nSend it? [y/N] ", end="", file=sys.stderr, flush=True)
+        if terminal.readline().strip().lower() not in (b"y", b"yes"):
+            raise declined()
+    return str(needed.question)
 
 
 def _explain(error: ForgeError, as_json: bool) -> None:

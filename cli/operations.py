@@ -11,23 +11,29 @@ import msgspec
 from msgspec import inspect as shapes
 
 from forge.actions import distill, draft, findings, ledger
-from forge.actions.consult import history as consult_history
+from forge.actions.consult import calls
 from forge.actions.consult import operations as consult
 from forge.actions.plans import operations as plans
 from forge.actions.skills import commit, history
 from forge.actions.workflows import operations as workflows
-from forge.cli import display
-from forge.cli.commands import exclusion, following, hosts, locate, log, recording, service, team, terminal
+from forge.cli import display, help
+from forge.cli.commands import doctor, exclusion, following, locate, log, recording, service, status, team
 from forge.cli.parser import TABLE
 from forge.events.client.shapes import Json
-from forge.events.operation import SESSION, Cli, Group, Mcp, Operation, declared_in
+from forge.events.operation import SESSION, Cli, Command, Group, Mcp, Operation, declared_in
 from forge.projections import catalog
 
 OPERATIONS = [
-    *declared_in(terminal, hosts),
+    Operation(status.overview, "", Command("overview", "say how things stand and what to do next; the default"), None),
+    Operation(
+        status.status,
+        "",
+        Command("status", "show the daemon's state and what each source has given", Group.UPKEEP),
+        None,
+    ),
     *catalog.QUERIES.values(),
-    *declared_in(findings, draft, commit, distill, history, ledger, plans, workflows, locate, consult, consult_history),
-    *declared_in(following, team, recording, exclusion, log, service),
+    *declared_in(findings, draft, commit, distill, history, ledger, plans, workflows, locate, consult, calls),
+    *declared_in(following, team, recording, exclusion, log, service, doctor, help),
 ]
 
 

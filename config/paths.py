@@ -95,3 +95,16 @@ def is_agents_shell() -> bool:
     for host in HOSTS.values():
         marks += host.shell_variables + (() if os.isatty(0) else host.terminal_variables)
     return bool(host_sessions()) or any(map(os.environ.get, marks))
+
+
+def possible_tops(folder: str) -> list[str]:
+    """The folder and those above it, short of HOME: a repository of dotfiles does not make all below it one project."""
+    tops, home = [folder.rstrip("/") or "/"], os.path.realpath(os.path.expanduser("~"))
+    while (above := os.path.dirname(tops[-1])) not in (tops[-1], home):
+        tops.append(above)
+    return tops
+
+
+def checkout_of(folder: str) -> str | None:
+    """The top of the git worktree that holds a folder."""
+    return next((top for top in possible_tops(folder) if os.path.exists(os.path.join(top, ".git"))), None)

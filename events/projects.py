@@ -2,10 +2,10 @@
 
 import os
 import re
-from itertools import takewhile
 from pathlib import Path
 
 from forge.config.git import repository_at
+from forge.config.paths import possible_tops
 
 _REMOTE = re.compile(r'^\s*\[remote\s+"(.+?)"\](?:(?!\n\s*\[)[\s\S])*?^\s*url\s*=\s*(".*?"|[^\s;#]+)', re.M | re.I)
 
@@ -27,13 +27,7 @@ def git_folder(folder: str) -> Path | None:
             return start  # A submodule's project is its git folder, which lies inside another repository's.
     except (OSError, ValueError):
         return None
-    return next(filter(None, map(repository_at, possible_tops(start))), None)
-
-
-def possible_tops(folder: Path) -> list[Path]:
-    """The folder and those above it, short of HOME: a repository of dotfiles does not make all below it one project."""
-    home = Path.home().resolve()
-    return [folder, *takewhile(lambda above: above != home, folder.parents)]
+    return next(filter(None, (repository_at(Path(top)) for top in possible_tops(str(start)))), None)
 
 
 def is_remote_of_home(folder: str, remote: str) -> bool:

@@ -3,6 +3,8 @@
 import os
 import re
 
+from forge.config.paths import checkout_of, possible_tops
+
 PLAN_FOLDERS = ("plan", "plans")
 NAMES = (".helloagents", "helloagents")
 _NAME = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})([0-9]{2})([0-9]{2})_([^\n\ud800-\udfff]+)")  # a name in UTF-8
@@ -22,18 +24,15 @@ def plan_folders(folder: str) -> list[str]:
 
 def first_plan_folder(folder: str) -> str:
     """Where it is to be made in a project that has none."""
-    above = _up_to_the_project(folder)
-    root = above[-1] if os.path.exists(os.path.join(above[-1], ".git")) else above[0]
+    root = checkout_of(real := os.path.realpath(folder)) or real
     tree = next((tree for tree in NAMES if os.path.isdir(os.path.join(root, tree))), NAMES[-1])
     return os.path.realpath(os.path.join(root, tree, PLAN_FOLDERS[0]))
 
 
 def _up_to_the_project(folder: str) -> list[str]:
     """The home folder is left out, since HelloAGENTS keeps its own settings in ~/.helloagents."""
-    above, home = [os.path.realpath(folder)], os.path.realpath(os.path.expanduser("~"))
-    while not os.path.exists(os.path.join(above[-1], ".git")) and os.path.dirname(above[-1]) not in (above[-1], home):
-        above.append(os.path.dirname(above[-1]))
-    return above
+    above = possible_tops(os.path.realpath(folder))
+    return above[: above.index(top) + 1] if (top := checkout_of(above[0])) else above
 
 
 def created_at(name: str) -> str | None:

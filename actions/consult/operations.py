@@ -5,21 +5,25 @@ import shlex
 import time
 from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import msgspec
 
-from forge.actions.consult import approval, history, plain, whyai
-from forge.actions.consult.expert import WHYAI, Expert, configured, is_configured, is_whyai
+from forge.actions.consult import calls, turns, whyai
+from forge.actions.consult.expert import WHYAI, Expert, Line, configured, is_configured, is_whyai, warnings
 from forge.actions.consult.record import Request, on_record
 from forge.actions.consult.replies import UUID
+from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
+from forge.config.settings import SettingsFile
 from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.scrub.refusal import require_no_secret
 
 _REMINDER_SECONDS = 7 * 86_400
+_QUOTA_SECONDS = 10  # The wait for another call counts too.
+_UNKNOWN = cast(Account, dict.fromkeys(Account.__annotations__) | {"billingStatus": "unavailable"})
 _FEW = Annotated[int, msgspec.Meta(ge=1, le=50)]
 _tool = partial(Tool, offered=is_configured, invalid_code="INVALID_ARGS", reaches_out=True)
 
@@ -30,13 +34,26 @@ _tool = partial(Tool, offered=is_configured, invalid_code="INVALID_ARGS", reache
         "consult_status", "The outside expert's login and quota, and calls without an outcome. Null means unknown."
     ),
 )
-def status(workspace: Workspace) -> Json:
+def status(workspace: Workspace) -> Status:
     expert = configured(workspace.settings)
-    found = (
-        on_record(workspace, Request(expert, "status"), whyai.status) if expert.name == WHYAI else plain.status(expert)
-    )
+    if expert.name == WHYAI:
+        found = on_record(workspace, Request(expert, "status"), whyai.status)
+    else:
+        expert.program()  # It is only looked for, since any run of it may count as a question.
+        found = {"expert": expert.name, "cliVersion": None, "loggedIn": None, "access": _UNKNOWN, "warnings": []}
     since = round((time.time() - _REMINDER_SECONDS) * 1000)
-    return found | {"unfinished": history.calls(workspace.ask, workspace.client.home, openSince=since)}
+    return found | {"unfinished": calls.logged(workspace, openSince=since)}
+
+
+def quota(workspace: Workspace) -> Json | None:
+    """For a page that asks often: it sends no text, and is not logged. None when no expert is configured."""
+    if not is_configured(settings := workspace.settings):
+        return None
+    expert, account = configured(settings), _UNKNOWN
+    if expert.name == WHYAI:
+        with turns.turn(workspace, expert, turns.new_id(), time.monotonic() + _QUOTA_SECONDS) as line:
+            account, _ = whyai.access(line)
+    return {"expert": expert.name} | {key: value for key, value in account.items() if key not in ("planCode", "reason")}
 
 
 @operation(
@@ -54,7 +71,7 @@ def partners(
         str | None, Cli("only this type (T, C, P or R)", "T", "--type"), Mcp("type", shape=Literal["T", "C", "P", "R"])
     ] = None,
     limit: Annotated[int | None, Cli("show at most N (default: 10)"), Mcp(shape=_FEW)] = None,
-) -> Json:
+) -> Partners:
     expert = _whyai(workspace, "partners")
     _require_text("query", query, 512)
     if query.startswith("-") or "\0" in query:
@@ -78,7 +95,7 @@ def new(
     workspace: Workspace,
     partner_id: Annotated[str, Cli("a partner's id", "ID", word=True), Mcp()],
     title: Annotated[str | None, Cli("the conversation's title"), Mcp()] = None,
-) -> Json:
+) -> Conversation:
     expert = _whyai(workspace, "new")
     _require_id("partner", partner_id)
     if title is not None:
@@ -110,14 +127,14 @@ def send(
     ] = None,
     knowledge_base: Annotated[bool, Cli("let whyai use its knowledge base"), Mcp()] = False,
     use_memory: Annotated[bool, Cli("let whyai use the account's memory"), Mcp()] = False,
-) -> Json:
+) -> Answer:
     expert = configured(workspace.settings)
     _require_text("message", message, expert.settings.consult_prompt_max_bytes)
     if expert.name != WHYAI:
         if conversation_id or knowledge_base or use_memory:
             raise _invalid(f"{expert.name} takes only a message: it has no conversations, knowledge base or memory")
         request = _permitted(workspace, Request(expert, "send", message))
-        return on_record(workspace, request, lambda line: plain.send(line, message))
+        return on_record(workspace, request, lambda line: _ask_plainly(line, message))
     if not conversation_id:
         raise _invalid("whyai needs a conversation's id; `consult new` makes one")
     _require_id("conversation", conversation_id)
@@ -126,6 +143,17 @@ def send(
     return on_record(
         workspace, request, lambda line: whyai.send(line, message, conversation_id, knowledge_base, use_memory)
     )
+
+
+def _ask_plainly(line: Line, message: str) -> Answer:
+    """Any other program gets the question on stdin, and answers on stdout."""
+    expert, ran = line.expert, line.run([], message.encode())
+    if ran.status:
+        problem = f"{expert.name} exited with status {ran.status}"
+        raise expert.error("COMMAND_FAILED", problem, "Run it yourself to see why.")
+    if not (content := ran.stdout.decode(errors="replace").rstrip()):
+        raise expert.error("MALFORMED_OUTPUT", f"{expert.name} printed no answer", "Check `consult_command`.")
+    return {"status": "completed", "content": content, "warnings": warnings(ran)}
 
 
 def _whyai(workspace: Workspace, operation: str) -> Expert:
@@ -137,13 +165,15 @@ def _whyai(workspace: Workspace, operation: str) -> Expert:
 
 def _permitted(workspace: Workspace, request: Request) -> Request:
     """A yes counts only for the very program, options and text that the user was shown."""
-    if not approval.is_required(workspace):
+    # An agent can set a variable, so one can turn approval on but never off.
+    in_file = SettingsFile(workspace.client.home.settings).for_caller({})
+    if not (request.expert.settings.consult_require_approval or in_file.consult_require_approval):
         return request
     what = "Send this to" if request.operation == "send" else "Start a conversation with"
     lines = [f"{what} {request.expert.name} ({shlex.join(request.expert.command)})? It may be billed."]
     lines += [f"{name}: {value}" for name, value in request.options.items() if value]
     if (question := "\n".join([*lines, "", request.text]).rstrip()) != workspace.approved:
-        raise approval.ApprovalNeeded(question)
+        raise ApprovalNeeded(question)
     return replace(request, approved=True)
 
 
@@ -164,3 +194,16 @@ def _require_id(label: str, text: str) -> None:
 
 def _invalid(problem: str) -> ForgeError:
     return ForgeError("INVALID_ARGS", problem, "Correct it. Nothing was sent.")
+
+
+class ApprovalNeeded(ForgeError):
+    """Nothing was sent. After a yes, the front end makes the call again with this question."""
+
+    def __init__(self, question: str) -> None:
+        message = "`consult_require_approval` is on, and the user cannot be asked from here"
+        super().__init__("approval_required", message, "Ask the user to run `forge-cli consult` in their own terminal.")
+        self.question = question
+
+
+def declined() -> ForgeError:
+    return ForgeError("approval_declined", "the user did not approve the call", "Nothing was sent. Do not try again.")

@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from forge.actions.consult import turns
 from forge.actions.consult.expert import Expert, Line
+from forge.actions.consult.results import Result
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
 
 # With a parent, a call's session is never taken for the user's newest. This one stands for a person in a terminal.
 _NO_SESSION = "forge:consult"
+Outcome = TypeVar("Outcome", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -23,19 +26,21 @@ class Request:
     approved: bool = False
 
 
-def on_record(workspace: Workspace, request: Request, work: Callable[[Line], Json]) -> Json:
+def on_record(workspace: Workspace, request: Request, work: Callable[[Line], Outcome]) -> Outcome:
     """Do the work once, when its turn comes. Nothing is ever tried again, since it may have been billed."""
     call = turns.new_id()
     request.expert.program()
     with turns.turn(workspace, request.expert, call) as line:
         session = _log_request(workspace, call, request)
         try:
-            result = {"call": call, "expert": request.expert.name, **work(line)}
+            done = work(line)
         except (ForgeError, KeyboardInterrupt, SystemExit) as error:
             code = (error if isinstance(error, ForgeError) else request.expert.error("CANCELLED", "")).code
             with suppress(ForgeError):
                 _log_outcome(workspace, call, "cancelled" if code.endswith("_CANCELLED") else "failed", code=code)
             raise
+        done["call"], done["expert"] = call, request.expert.name
+        result: Json = {**done}
         try:
             if session and "content" in result:
                 _say(workspace, session, _message(call, "answer", result["content"]), {"type": "turn/end"})
@@ -43,8 +48,8 @@ def on_record(workspace: Workspace, request: Request, work: Callable[[Line], Jso
             _log_outcome(workspace, call, state, conversationId=result.get("conversationId"))
         except ForgeError as error:
             # The answer may have been paid for, so it must reach the caller.
-            result["warnings"].append(f"The outcome could not be logged: {error.message}.")
-        return result
+            done["warnings"].append(f"The outcome could not be logged: {error.message}.")
+        return done
 
 
 def _log_request(workspace: Workspace, call: str, request: Request) -> str | None:

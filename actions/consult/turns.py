@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from forge.actions.consult import tickets
+from forge.actions.consult import calls
 from forge.actions.consult.expert import Expert, Line, Survived
 from forge.actions.files import file_errors
 from forge.actions.workspace import Workspace
@@ -30,8 +30,8 @@ def turn(workspace: Workspace, expert: Expert, call: str, deadline: float | None
     with ExitStack() as stack:
         with file_errors():
             home.create()
-            os.makedirs(tickets.folder(home), mode=0o700, exist_ok=True)
-            stack.enter_context(tickets.holding(home, call))
+            os.makedirs(calls.folder(home), mode=0o700, exist_ok=True)
+            stack.enter_context(calls.holding(home, call))
             lock = os.open(_lock_path(home), os.O_RDWR | os.O_CREAT, 0o600)
             stack.callback(os.close, lock)
             line = Line(expert, lock, workspace.cancelled, deadline)
@@ -47,7 +47,7 @@ def turn(workspace: Workspace, expert: Expert, call: str, deadline: float | None
 
 
 def _lock_path(home: Home) -> str:
-    return os.path.join(tickets.folder(home), "expert.lock")
+    return os.path.join(calls.folder(home), "expert.lock")
 
 
 def _wait(home: Home, call: str, line: Line) -> None:
@@ -55,8 +55,8 @@ def _wait(home: Home, call: str, line: Line) -> None:
     expert, patience = line.expert, 3 * line.expert.settings.consult_grace_ms / 1000 + _LEFTOVER_SECONDS
     holder_seen = time.monotonic()
     while True:
-        living = tickets.living_calls(home)
-        if living[:1] in ([call], []) and tickets.locked(line.lock, fcntl.LOCK_EX):
+        living = calls.living_calls(home)
+        if living[:1] in ([call], []) and calls.locked(line.lock, fcntl.LOCK_EX):
             os.pwrite(line.lock, call.encode(), 0)
             return
         if os.pread(line.lock, 2 * _ID_BYTES, 0).decode(errors="replace") in living:

@@ -1,24 +1,26 @@
 """The whyai profile: the commands that it is given, and the results made from its replies."""
 
 import json
+from typing import Any
 
 import msgspec
 
 from forge.actions.consult import replies
 from forge.actions.consult.expert import Line, Survived, warnings
+from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
 from forge.actions.runner import Ran
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 
 
-def status(line: Line) -> Json:
+def status(line: Line) -> Status:
     version = replies.version(line.run(["--version"]))
     ran = line.run(["--json", "status"])
     login = replies.read(ran._replace(status=0) if _is_logged_out(ran) else ran, replies.Login)
     if not login.logged_in:
         return {"cliVersion": version, "loggedIn": False, "warnings": warnings(ran)}
     account, warned = access(line)
-    return {"cliVersion": version, **_fields(login), "access": account, "warnings": warnings(ran) or warned}
+    found: Status = _fields(login)
+    return found | {"cliVersion": version, "access": account, "warnings": warnings(ran) or warned}
 
 
 def _is_logged_out(ran: Ran) -> bool:
@@ -27,10 +29,10 @@ def _is_logged_out(ran: Ran) -> bool:
     return quiet and isinstance(value, dict) and value.get("logged_in") is False and "error" not in value
 
 
-def access(line: Line) -> tuple[Json, list[str]]:
+def access(line: Line) -> tuple[Account, list[str]]:
     """Quota and expiry as reported. What is missing stays None, and one date never stands in for another."""
     ran = line.run(["--json", "billing", "access"])
-    account = _fields(replies.read(ran, replies.Access))
+    account: Account = _fields(replies.read(ran, replies.Access))
     try:
         summary, billing = replies.read(line.run(["--json", "billing", "summary"]), replies.Summary), "ok"
     except ForgeError as error:
@@ -38,11 +40,14 @@ def access(line: Line) -> tuple[Json, list[str]]:
             raise
         summary, billing = replies.Summary(), "unavailable"
     expires = summary.plan_expires_at if summary.plan_source == "subscription" else None
-    dates = {"subscriptionExpiresAt": expires, "nextResetAt": summary.next_reset_at, "billingStatus": billing}
-    return account | dates, warnings(ran)
+    return account | {
+        "subscriptionExpiresAt": expires,
+        "nextResetAt": summary.next_reset_at,
+        "billingStatus": billing,
+    }, warnings(ran)
 
 
-def partners(line: Line, query: str, kind: str | None, limit: int) -> Json:
+def partners(line: Line, query: str, kind: str | None, limit: int) -> Partners:
     ran = line.run(["--json", "partners", "search", query, "--scope", "official", *(["--type", kind] if kind else [])])
     found = replies.read(ran, list[replies.Partner])
     return {"partners": list(map(_fields, found[:limit])), "truncated": len(found) > limit, "warnings": warnings(ran)}
@@ -53,14 +58,16 @@ def conversation_data(partner_id: str, title: str | None) -> bytes:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def new(line: Line, partner_id: str, data: bytes) -> Json:
+def new(line: Line, partner_id: str, data: bytes) -> Conversation:
     ran = line.run(["--json", "conversations", "create", "--data", "-"], data)
-    made = _fields(replies.read(ran, replies.Conversation))
-    _require_same("partner", made["partnerId"], partner_id)
-    return {"conversationId": made.pop("id"), **made, "warnings": warnings(ran)}
+    made = replies.read(ran, replies.Conversation)
+    _require_same("partner", made.partner_id, partner_id)
+    return Conversation(
+        conversationId=made.id, partnerId=partner_id, modelId=made.model_id, status=made.status, warnings=warnings(ran)
+    )
 
 
-def send(line: Line, message: str, conversation_id: str, knowledge_base: bool, use_memory: bool) -> Json:
+def send(line: Line, message: str, conversation_id: str, knowledge_base: bool, use_memory: bool) -> Answer:
     switches = ["--knowledge-base"] * knowledge_base + ["--no-memory"] * (not use_memory)
     ran = line.run(["--json", "chat", "-", "--conversation", conversation_id, *switches], message.encode())
     value, warned = replies.printed(ran), warnings(ran)
@@ -72,7 +79,8 @@ def send(line: Line, message: str, conversation_id: str, knowledge_base: bool, u
     reply = replies.fitted(value, replies.Message)
     _require_same("conversation", reply.conversation_id, conversation_id)
     state = "partial" if ran.status else "completed"
-    return {"status": state, **_fields(reply), "knowledgeBaseRequested": knowledge_base, "warnings": warned}
+    answer: Answer = _fields(reply)
+    return answer | {"status": state, "knowledgeBaseRequested": knowledge_base, "warnings": warned}
 
 
 def _require_same(what: str, replied: str, asked: str) -> None:
@@ -81,7 +89,7 @@ def _require_same(what: str, replied: str, asked: str) -> None:
         raise ForgeError("WHYAI_RESPONSE_MISMATCH", f"whyai replied for another {what}", next_action)
 
 
-def _fields(reply: msgspec.Struct) -> Json:
+def _fields(reply: msgspec.Struct) -> Any:
     def camel(name: str) -> str:
         first, *rest = name.split("_")
         return first + "".join(map(str.capitalize, rest))

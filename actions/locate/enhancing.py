@@ -1,9 +1,11 @@
-"""Enhances a query without a model, from the turns before it."""
+"""Enhances a query without a model: from the turns before it, and with the installed skills that may help."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from forge.actions import hosts
 from forge.actions.locate.tree import is_env_file
 from forge.projections.locate.paths import meant, split_paths
 from forge.projections.locate.words import names, stems
@@ -11,6 +13,7 @@ from forge.projections.text import preview, quoted
 
 _MOST_NAMES, _MOST_PATHS = 6, 5
 _SPEAKER = r"(?im)(?:^|\\n)[ \t]*(user|human|用户|ai|assistant|助手)[ \t]*[:：]"
+_MOST_SKILLS = 3
 
 
 class Turn(NamedTuple):
@@ -79,3 +82,26 @@ def enhanced_prompt(query: str, found: Referents) -> str:
         "Files in play": ", ".join(preview(path, 200) for path in found.paths),
     }
     return "\n".join([query, "", *(f"{label}: {text}" for label, text in lines.items() if text)]).strip()
+
+
+def skills_for(query: str, context: str, cwd: str) -> list[str]:
+    """By the words that they share with the request.
+
+    A word of the query counts twice as much as one of its context, and one in a name twice as much again.
+    """
+    asked = dict.fromkeys(stems(context), 1) | dict.fromkeys(stems(query), 2)
+    scores = {}
+    for file, text in hosts.installed_skills(cwd).items():
+        named, described = stems(file.parent.name), _described(text, asked)
+        scores[file.parent.name] = sum(
+            weight * (2 if word in named else word in described) for word, weight in asked.items()
+        )
+    return sorted((name for name in scores if scores[name] >= 4), key=lambda name: (-scores[name], name))[:_MOST_SKILLS]
+
+
+def _described(text: str, asked: Iterable[str]) -> set[str]:
+    if not any(word[:4] in text[:2000].lower() for word in asked):
+        return set()
+    from forge.actions.skills import document  # It loads YAML, which takes as long as a search.
+
+    return stems(document.parts(text)[0])

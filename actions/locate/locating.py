@@ -11,7 +11,7 @@ from forge.actions.locate.routing import route
 from forge.actions.locate.search import Found, search
 from forge.actions.locate.terms import context_weight, terms_of
 from forge.actions.locate.tree import Tree
-from forge.config.errors import ForgeError
+from forge.config.errors import ForgeError, UsageError
 from forge.projections.locate.paths import split_paths
 from forge.projections.locate.words import words
 
@@ -23,7 +23,7 @@ _LOCAL_MILLIS = 60_000
 
 def locate(request: Request, ask: Ask, cancelled: threading.Event | None = None) -> Outcome:
     """`ask` answers a query about the request's folder."""
-    request = checked(request)
+    request = _checked(request)
     action, stages = route(request.query, request.mode), _Stages(request, ask, cancelled)
     start = time.monotonic()
     enhanced = stages.enhance() if action != "search" else None
@@ -33,7 +33,7 @@ def locate(request: Request, ask: Ask, cancelled: threading.Event | None = None)
     return Outcome(request, action, enhanced, searched, millis, stages.warnings)
 
 
-def checked(request: Request) -> Request:
+def _checked(request: Request) -> Request:
     query, history = (
         text.replace("\0", " ").encode(errors="replace").decode().strip()
         for text in (request.query, request.history or "")
@@ -46,7 +46,7 @@ def checked(request: Request) -> Request:
         f"{request.cwd} is not a folder": not os.path.isdir(request.cwd),
     }
     for problem in filter(problems.get, problems):
-        raise ForgeError("invalid_params", problem, "See `forge-cli locate --help`.")
+        raise UsageError(problem, "See `forge-cli locate --help`.")
     return request._replace(query=query, history=history)
 
 
@@ -59,7 +59,7 @@ class _Stages:
             self._recorded("session", session=request.session)  # A wrong one is an error in every mode.
 
     def enhance(self) -> Enhanced:
-        from forge.actions.locate import enhancing, skills
+        from forge.actions.locate import enhancing
 
         request, stage = self._request, Stage()
         if command := self._settings["locate_enhancer"].strip():
@@ -79,7 +79,7 @@ class _Stages:
         context = " ".join([*meant.identifiers, meant.topic])
         return Enhanced(
             enhancing.enhanced_prompt(request.query, meant),
-            skills.recommended(request.query, context, request.cwd),
+            enhancing.skills_for(request.query, context, request.cwd),
             any(meant),
             " ".join([request.query, *meant.identifiers, *meant.paths]),
             context,

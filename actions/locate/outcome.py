@@ -1,6 +1,6 @@
 """What `locate` is asked, and what comes of it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict, final
 
 from forge.actions.locate.search import Found
 from forge.config.errors import ForgeError
@@ -55,6 +55,24 @@ class Searched(NamedTuple):
     error: ForgeError | None = None  # why there is no result at all
 
 
+class File(TypedDict):
+    path: str
+    ranges: list[list[int]]
+
+
+@final
+class Located(TypedDict):
+    action: str
+    cwd: str
+    files: list[File]
+    keywords: list[str]
+    degraded: bool
+    enhanced: NotRequired[str]
+    skills: NotRequired[list[str]]
+    errors: NotRequired[list[dict[str, str]]]  # each a Failure
+    warnings: NotRequired[list[str]]
+
+
 class Outcome(NamedTuple):
     request: Request
     action: str
@@ -68,18 +86,19 @@ class Outcome(NamedTuple):
         """Those of external commands, for which the local result stands in."""
         return [each.stage.failure for each in (self.enhanced, self.searched) if each and each.stage.failure]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Located:
         if self.searched and self.searched.error:
             raise self.searched.error
         found = self.searched.found if self.searched else Found([], [])
-        result = {
+        result: Located = {
             "action": self.action,
             "cwd": self.request.cwd,
-            "files": [hit._asdict() for hit in found.files],
+            "files": [File(path=path, ranges=ranges) for path, ranges in found.files],
             "keywords": found.keywords,
             "degraded": bool(self.failures),
         }
         if self.enhanced:
             result |= {"enhanced": self.enhanced.prompt, "skills": self.enhanced.skills}
-        extras = {"errors": [failure._asdict() for failure in self.failures], "warnings": self.warnings}
-        return result | {key: listed for key, listed in extras.items() if listed}
+        if self.failures:
+            result["errors"] = [failure._asdict() for failure in self.failures]
+        return result | {"warnings": self.warnings} if self.warnings else result

@@ -4,7 +4,6 @@ import re
 
 from forge.projections.locate.words import words
 
-MODES = ("auto", "enhance", "search")
 _CODE = r"`[^`]*`|\"[^\"]*\"|\b\w+(?:[./-]\w+)+"
 _ENHANCE = (
     r"^(?:please |can you |help me )*(?:rephrase|reword|polish|clarify"

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from forge.actions.runner import Bounds, absolute_path, run
 from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS
-from forge.projections.locate.paths import checkout_of
+from forge.config.paths import checkout_of
 
 _ENV_FILES = (".env*", "*.env", "*.env.*")
 _SKIPPED = """.git .hg .svn .jj node_modules __pycache__ .venv .tox .nox .cache .mypy_cache .ruff_cache

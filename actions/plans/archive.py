@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
+from forge.actions.files import file_errors, read_if_there, remove_if_empty, replace
 from forge.actions.plans import listings
 from forge.actions.plans.recording import Recording, Summary, changing, rewriting, summary, timestamp
 from forge.actions.workspace import Workspace
@@ -134,5 +134,4 @@ def _put_back(path: Path, old: bytes | None, written: str) -> None:
             path.unlink(missing_ok=True)
             remove_if_empty(path.parent)
         else:
-            with replacing({path: old}):
-                pass
+            replace(path, old)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from forge.actions.plans import places
 from forge.actions.workspace import ReadingClient, Workspace
 from forge.config.errors import UsageError
-from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.plans import validation
 from forge.plans.package import Package
@@ -15,6 +14,7 @@ from forge.projections.text import clipped
 
 if TYPE_CHECKING:  # Each action loads only what it needs.
     from forge.actions.plans.archive import Archived
+    from forge.actions.plans.reading import Scan
     from forge.actions.plans.recording import Summary
     from forge.projections.views.plans import History, PlanVersion
 
@@ -123,7 +123,7 @@ def archive(
 
 
 @operation(command="plan scan", tool="plan scan", writes=True, session="optional")
-def scan(workspace: Workspace, package: Named = None) -> Json:
+def scan(workspace: Workspace, package: Named = None) -> "Scan":
     from forge.actions.plans.reading import scan
 
     return scan(workspace, package)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypedDict
 
 from forge.actions.files import file_errors
 from forge.actions.plans import places
@@ -15,7 +16,26 @@ from forge.plans.package import Package
 from forge.plans.tasks import listing
 
 
-def scan(workspace: Workspace, wanted: str | None = None) -> Json:
+class Scanned(TypedDict, total=False):
+    """One that cannot be read has a `problem` in place of its title, state and progress."""
+
+    name: str
+    path: str
+    created: str | None
+    current: bool
+    type: str
+    title: str
+    state: str
+    progress: dict[str, int]
+    problem: str
+
+
+class Scan(TypedDict):
+    packages: list[Scanned]
+    leftovers: list[str]
+
+
+def scan(workspace: Workspace, wanted: str | None = None) -> Scan:
     """`wanted` is the current package, which is no leftover, or a folder to scan."""
     with file_errors():
         paths, current = _scanned(workspace.cwd, wanted)
@@ -36,17 +56,17 @@ def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
     return packages_in(path) if is_plan_folder(path) else packages_in(path) or places.packages(path), None
 
 
-def _entry(recording: Recording | None, path: str) -> Json:
+def _entry(recording: Recording | None, path: str) -> Scanned:
     package = Package(path)
-    entry: Json = {"name": package.name, "path": path, "created": created_at(package.name)}
+    entry: Scanned = {"name": package.name, "path": path, "created": created_at(package.name)}
     try:
         with locked(os.path.dirname(path)):
-            entry |= {key: value for key, value in summary(package).items() if key not in ("success", "current")}
+            entry |= {"title": package.title, "state": package.task_list.state, "progress": package.task_list.progress}
             if recording:
                 recording.record(package)
     except ForgeError as error:
-        entry |= {"type": package.type, "problem": error.message}
-    return entry
+        entry["problem"] = error.message
+    return entry | {"type": package.type}
 
 
 def show(workspace: Workspace, wanted: str | None) -> Summary:

@@ -9,7 +9,7 @@ from pathlib import Path
 from forge.actions import hosts
 from forge.actions.files import file_errors, read_if_there, remove_if_empty
 from forge.config.hosts import HOSTS
-from forge.config.paths import skill_folders
+from forge.config.paths import Home, checkout_of, skill_folders
 from forge.events.projects import git_folder
 
 _IN_A_CHECKOUT = sorted({host.project_skills for host in HOSTS.values()})
@@ -34,7 +34,7 @@ def places(name: str, folder: str | None) -> list[Path]:
 
 
 def _checkouts(folder: str) -> list[Path]:
-    roots = [hosts.skill_files("any", folder)[0].parents[3]]
+    roots = [Path(checkout_of(folder) or folder)]
     if (roots[0] / ".git").exists() and (git := git_folder(str(roots[0]))):
         roots += [git.parent] if git.name == ".git" else []
         for link in sorted(git.glob("worktrees/*/gitdir")):
@@ -69,3 +69,8 @@ def removing(paths: Iterable[Path]) -> Iterator[None]:
         for moved in aside.values():
             moved.unlink()
             remove_if_empty(moved.parent)
+
+
+def backup_of(home: Home, name: str, sha256: str) -> Path:
+    """Where the exact copy of a displaced file goes, if the log holds it only redacted or cut."""
+    return Path(home.root, f"displaced-{name}-{sha256[:12]}.md")

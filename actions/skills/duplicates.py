@@ -1,7 +1,6 @@
 """Finds skills, forge's or not, that say nearly the same as a new one."""
 
 import re
-from pathlib import Path
 
 from forge.actions import hosts
 from forge.actions.skills import document
@@ -15,24 +14,16 @@ _FILLER = frozenset(
 
 
 def near_duplicates(draft: Draft, cwd: str) -> list[str]:
-    folders = {file.parents[1] for project in (None, cwd) for file in hosts.skill_files(draft.name, project)}
     terms, shingles = _terms(draft.description), _shingles(draft.body)
     found = set()
-    for file in (file for folder in folders for file in folder.glob("*/SKILL.md") if file.parent.name != draft.name):
-        description, body = document.parts(_text(file))
+    for file, text in hosts.installed_skills(cwd).items():
+        description, body = document.parts(text)
         if (
             _overlap(terms, _terms(description)) >= _SAME_DESCRIPTION
             or _overlap(shingles, _shingles(body)) >= _SAME_BODY
         ):
             found.add(file.parent.name)
-    return sorted(found)
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        return ""
+    return sorted(found - {draft.name})
 
 
 def _terms(description: str) -> set[str]:

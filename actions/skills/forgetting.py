@@ -1,7 +1,7 @@
 """Deleting a skill for good: its files, forge's copies of displaced ones, and its versions in the log."""
 
 from forge.actions.files import file_errors
-from forge.actions.skills import backups, copies, rules
+from forge.actions.skills import copies, rules
 from forge.actions.skills.publish import last_written, skills_locked, versions
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -23,7 +23,7 @@ def forget(workspace: Workspace, name: str, scope: str | None, yes: bool) -> Jso
             if other["project"] != (folder and workspace.project):  # Skills of one name share their copies.
                 digests -= {each["sha256"] for each in other["versions"]}
         kept = [
-            path for each in sorted(digests) if (path := backups.path_of(workspace.client.home, name, each)).exists()
+            path for each in sorted(digests) if (path := copies.backup_of(workspace.client.home, name, each)).exists()
         ]
         if yes:
             # The files go first: only the log can tell which they are, so a second try needs it.

@@ -1,17 +1,20 @@
 """A skill's earlier versions."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from forge.actions.skills import backups, rules
+from forge.actions.skills import copies, rules
 from forge.actions.skills.copies import sha256
 from forge.actions.skills.publish import Published, publish
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Mcp, operation
 
 if TYPE_CHECKING:
-    from forge.projections.views.skills import Skill
+    from forge.projections.views.skills import About, ShownVersion, Skill
+
+    class Shown(About, ShownVersion):
+        content: str
+
 
 _NAME = Cli("the skill", word=True)
 Name = Annotated[str, _NAME]
@@ -41,7 +44,7 @@ def history(workspace: Workspace, name: Name, scope: Scope = None) -> "Skill":
 
 
 @operation(command="skills show")
-def show(workspace: Workspace, name: Name, scope: Scope = None, number: Number = None) -> Json:
+def show(workspace: Workspace, name: Name, scope: Scope = None, number: Number = None) -> "Shown":
     skill = history(workspace, name, scope)
     versions = skill["versions"]
     if (number or 0) > len(versions):
@@ -49,8 +52,9 @@ def show(workspace: Workspace, name: Name, scope: Scope = None, number: Number =
         raise ForgeError("skill_not_found", message, f"See `forge-cli skills history {name}`.")
     chosen = versions[(number or 0) - 1]
     logged = workspace.ask("skills/version", id=chosen["id"])
-    about = {key: value for key, value in skill.items() if key != "versions"}
-    return {**about, **chosen} | {key: logged[key] for key in ("kind", "description", "content")}
+    about: Any = {key: value for key, value in skill.items() if key != "versions"}
+    shown: Shown = about | chosen | {key: logged[key] for key in ("kind", "description", "content")}
+    return shown
 
 
 @operation(command="skills restore", writes=True)
@@ -62,7 +66,7 @@ def restore(
     version = workspace.ask("skills/version", id=chosen["id"])
     published = publish(workspace, version | {"cause": "restore"}, [], force)
     if sha256(version["content"].encode()) != version["sha256"]:
-        backup = backups.path_of(workspace.client.home, name, version["sha256"])
+        backup = copies.backup_of(workspace.client.home, name, version["sha256"])
         where = f"; the exact file is {backup}" if backup.exists() else ""
         published["warnings"].append(
             f"the log has this version only with its secrets redacted or its middle cut{where}"

@@ -3,19 +3,22 @@
 import os
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from forge.actions import hosts
-from forge.actions.files import replacing
-from forge.actions.skills import backups, copies
+from forge.actions.files import replace, replacing
+from forge.actions.skills import copies
 from forge.actions.skills.copies import sha256
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
 from forge.events.locks import locked
 
+if TYPE_CHECKING:
+    from forge.projections.views.skills import ShownVersion
 
-def versions(workspace: Workspace, name: str, scope: str) -> list[Json]:
+
+def versions(workspace: Workspace, name: str, scope: str) -> "list[ShownVersion]":
     found = workspace.ask("skills", name=name)["skills"]
     return next((skill["versions"] for skill in found if skill["scope"] == scope), [])
 
@@ -25,7 +28,7 @@ def skills_locked(workspace: Workspace) -> AbstractContextManager[object]:
     return locked(os.path.join(workspace.client.home.root, "skills.lock"))
 
 
-def last_written(workspace: Workspace, name: str, earlier: list[Json]) -> list[Path]:
+def last_written(workspace: Workspace, name: str, earlier: "list[ShownVersion]") -> list[Path]:
     """The files that the latest version wrote or retired. A variable may since have moved a host's folder."""
     folders = workspace.ask("skills/version", id=earlier[-1]["id"]).get("folders", ()) if earlier else ()
     return [Path(str(folder), name, "SKILL.md") for folder in folders] if isinstance(folders, list) else []
@@ -85,8 +88,8 @@ def _back_up(workspace: Workspace, name: str, scope: str, displaced: dict[bytes,
     for found, path in displaced.items():
         logged = [each for each in versions(workspace, name, scope) if each["sha256"] == sha256(found)]
         if not logged or workspace.ask("skills/version", id=logged[-1]["id"])["content"].encode() != found:
-            backup = backups.path_of(workspace.client.home, name, sha256(found))
-            backups.keep(backup, found)
+            backup = copies.backup_of(workspace.client.home, name, sha256(found))
+            replace(backup, found, private=True)
             warnings.append(f"the log cannot hold the old {path} exactly, so it is kept as {backup}")
     return warnings
 

@@ -6,7 +6,7 @@ A summary is a checker's own complete diagnostic; none is ever made from its log
 import json
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from forge.actions.workflows import patterns
 from forge.actions.workflows.definition import Stage, Use
@@ -28,6 +28,16 @@ class Evaluation:
     result: Any = None  # of the gate that failed, or of the last checker
     summary: Json | None = None
     outcomes: list[Outcome] = field(default_factory=list)  # of the checkers that ran
+
+
+class Verdict(TypedDict):
+    """What is shown of an evaluation. The names are UCAgent's."""
+
+    passed: bool
+    notes: NotRequired[list[Any]]
+    failure_summary: NotRequired[Json]
+    result: NotRequired[Any]
+    check_info: NotRequired[list[Json | None]]
 
 
 def checker_key(position: int, use: Use) -> str:
@@ -69,10 +79,11 @@ def _unread(run: Run, references: list[str]) -> list[str]:
     return run.unread(references)
 
 
-def reported(verdict: Evaluation, stage: Stage, tallies: dict[str, tuple[int, int]], full_output: bool) -> Json:
+def reported(verdict: Evaluation, stage: Stage, tallies: dict[str, tuple[int, int]], full_output: bool) -> Verdict:
     """A summary stands in place of the raw result, unless `full_output` asks for both."""
-    notes = [outcome.note for outcome in verdict.outcomes if outcome.note]
-    shown: Json = {"passed": verdict.passed} | ({"notes": notes} if notes else {})
+    shown: Verdict = {"passed": verdict.passed}
+    if notes := [outcome.note for outcome in verdict.outcomes if outcome.note]:
+        shown["notes"] = notes
     if verdict.summary:
         shown["failure_summary"] = verdict.summary
     if full_output or not verdict.summary:

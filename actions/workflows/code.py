@@ -12,9 +12,9 @@ from pathlib import Path
 
 from forge.actions.files import file_errors
 from forge.actions.workflows.checkers.catalog import is_custom
-from forge.actions.workflows.checkers.values import listed
 from forge.actions.workflows.definition import Workflow
 from forge.actions.workflows.executor import folders_of
+from forge.actions.workflows.values import listed
 
 _INTERPRETER = re.compile(r"python[\d.]*|(?:ba|z|da|k)?sh|node|deno|bun|ruby|perl|php|lua|tclsh|Rscript|source|\.")
 _PREFIX = re.compile(r"\w+=.*|env|exec|time|nice|uv|poetry|run")

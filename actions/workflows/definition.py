@@ -5,9 +5,10 @@ import os
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from forge.actions.workflows import patterns, variables
+from forge.actions.workflows import patterns
 from forge.actions.workflows.fields import Fields
 from forge.actions.workflows.source import Path, Problem, Source, Unreadable
+from forge.actions.workflows.values import TooLong, rendered
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
 from forge.events.model import digest
@@ -100,7 +101,7 @@ def load(launch: Launch) -> Workflow:
     except Unreadable as error:
         flow.source.problems.append(error.args[0])
         return flow
-    except variables.TooLong as error:
+    except TooLong as error:
         flow.source.report((), str(error))
         return flow
     top = Fields(flow.source, flow.config, ())
@@ -127,13 +128,13 @@ def _resolve(flow: Workflow) -> None:
         "WORKSPACE": workspace,
         "Version": VERSION,
     } | given
-    config = variables.rendered(flow.source.document, first)
+    config = rendered(flow.source.document, first)
     own = Fields(flow.source, config, ()).part("template_overwrite").values
     for name in sorted(own.keys() & first.keys() - given.keys()):
         message = f"this has no effect, as {{{name}}} is built in; give --var {name}=VALUE"
         flow.source.report(("template_overwrite", name), message, "warning")
     flow.variables = {"GUIDE_DOC": "Guide_Doc"} | own | first
-    flow.config = variables.rendered(config, {"GUIDE_DOC": "Guide_Doc"} | own)
+    flow.config = rendered(config, {"GUIDE_DOC": "Guide_Doc"} | own)
 
 
 def _add_stages(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None, section: str) -> None:

@@ -9,17 +9,18 @@ from forge.actions.workflows.checking import Evaluation, checker_key
 from forge.actions.workflows.definition import load
 from forge.actions.workflows.executor import Executor, Outcome
 from forge.actions.workflows.runs import Choice, Run, alone, event
-from forge.actions.workflows.variables import hidden, restored
+from forge.actions.workflows.values import hidden, restored
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json, NewEvent
 from forge.projections.workflows import receipts
 from forge.projections.workflows.records import Launch
 
 
-def executor_for(workspace: Workspace, launch: Launch, needs_trust: bool) -> Executor:
+def executor_for(workspace: Workspace, launch: Launch) -> Executor:
+    """Through MCP, only a trusted workflow runs."""
     flow, allowed = load(launch), None
     # What is wrong with an untrusted file is not said where that could quote the server's environment.
-    if needs_trust and (flow.source.environment or not flow.errors):
+    if workspace.through_mcp and (flow.source.environment or not flow.errors):
         from forge.actions.workflows import trust
 
         allowed = trust.require(workspace.client.home.root, flow)
@@ -32,10 +33,10 @@ def require_recording(workspace: Workspace) -> None:
 
 
 @contextmanager
-def driving(workspace: Workspace, choice: Choice, needs_trust: bool) -> Iterator["Driver"]:
+def driving(workspace: Workspace, choice: Choice) -> Iterator["Driver"]:
     require_recording(workspace)
     found = choice.find(workspace.ask)
-    executor = executor_for(workspace, found.launch, needs_trust)
+    executor = executor_for(workspace, found.launch)
     with alone(workspace, found.run):
         yield Driver(workspace, found.run, executor)
 

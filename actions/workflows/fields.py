@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from forge.actions.workflows.checkers.values import listed
 from forge.actions.workflows.source import Path, Source
+from forge.actions.workflows.values import listed
 from forge.config.spelling import closest
 
 _LONGEST_PATTERN = 1000

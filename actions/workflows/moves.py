@@ -1,13 +1,15 @@
-"""What a caller can do with a run. With `needs_trust`, as through MCP, only a trusted workflow runs."""
+"""What a caller can do with a run."""
 
 import os
 from contextlib import nullcontext
+from typing import NotRequired, cast, final
 
 from forge.actions.workflows import checking, outline, status, validation
-from forge.actions.workflows.checking import Evaluation
+from forge.actions.workflows.checking import Evaluation, Verdict
 from forge.actions.workflows.definition import Stage
 from forge.actions.workflows.driver import Driver, driving, executor_for, require_recording
 from forge.actions.workflows.runs import Choice, alone, event
+from forge.actions.workflows.status import Standing
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.config.paths import is_agents_shell
@@ -18,19 +20,42 @@ from forge.projections.workflows import receipts
 from forge.projections.workflows.records import Launch, LoggedRun
 
 
-def start(workspace: Workspace, launch: Launch, restart: bool = False, needs_trust: bool = False) -> Json:
+@final
+class Checked(Verdict):
+    """The run has stayed where it was."""
+
+    ok: bool
+    complete: NotRequired[bool]
+    blocked: NotRequired[dict[str, str]]  # as an error is given
+    run: str
+    state: str
+    index: int
+    total: int
+    title: str
+    failures: int
+
+
+@final
+class Completed(Verdict, Standing):
+    ok: bool
+    complete: bool
+    completed: status.Entry
+    planTask: NotRequired[str]
+
+
+def start(workspace: Workspace, launch: Launch, restart: bool = False) -> Standing:
     """Resumes the workflow's active run in that workspace, if it has one."""
     require_recording(workspace)
     with alone(workspace, digest(launch.workflow + launch.workspace)):
         active = active_run(workspace, launch.workflow, launch.workspace)
         if active and not restart:
-            if launch != active.launch and (launch.variables or launch.py_paths) and not needs_trust:
+            if launch != active.launch and (launch.variables or launch.py_paths) and not workspace.through_mcp:
                 message = f"run {active.run} of this workflow is active, with other options"
                 raise ForgeError("run_active", message, "Leave the options out to resume it, or give --restart.")
-            with driving(workspace, Choice(active.run), needs_trust) as driver:
+            with driving(workspace, Choice(active.run)) as driver:
                 return _arrival(driver) | {"resumed": True, "prompt": driver.flow.prompt}
         require_loggable(launch)
-        executor = executor_for(workspace, launch, needs_trust)
+        executor = executor_for(workspace, launch)
         flow, run = executor.flow, os.urandom(6).hex()
         described = outline.outline(flow, gated=validation.examine(executor))
         flow.require_valid()
@@ -73,10 +98,10 @@ def require_loggable(launch: Launch) -> None:
             )
 
 
-def _arrival(driver: Driver) -> Json:
+def _arrival(driver: Driver) -> Standing:
     """Finish entering the current stage, and describe it."""
     failure = driver.prepare() if driver.run.logged.phase == "active" else None
-    shown: Json = status.overview(driver.run, driver.flow) | {"warnings": []}
+    shown = status.standing(driver.run, driver.flow)
     if failure:
         shown["entryFailure"] = checking.with_short_logs(failure)
         shown["warnings"] = ["The stage could not be set up. The next check tries again."]
@@ -89,41 +114,40 @@ def check(
     complete: bool = False,
     stage_args: Json | str | None = None,
     timeout: float = 0,
-    needs_trust: bool = False,
-) -> Json:
+    full_output: bool = False,
+) -> Checked | Completed:
     """Evaluate the current stage's gates; with `complete`, also move on if nothing is in the way."""
-    passed_on, full_output = checking.split_stage_args(stage_args)
-    with driving(workspace, choice, needs_trust) as driver:
+    passed_on, asks_for_all = checking.split_stage_args(stage_args)
+    with driving(workspace, choice) as driver:
         run, index = driver.run, driver.run.current()
         stage = run.definitions[index]
         verdict, work = driver.check(passed_on | {"timeout": timeout, "is_complete": complete})
         obstacle = _obstacle(driver, index, work) if verdict.passed else None
         if obstacle and work:
-            _ask_for_review(driver, index, obstacle, by_person=not (needs_trust or is_agents_shell()))
-        if (
-            complete
-            and verdict.passed
-            and not obstacle
-            and (failure := driver.executor.shell(stage.post_cmds, timeout))
-        ):
+            _ask_for_review(driver, index, obstacle, by_person=not (workspace.through_mcp or is_agents_shell()))
+        done = complete and verdict.passed and not obstacle
+        if done and (failure := driver.executor.shell(stage.post_cmds, timeout)):
             driver.record(index, verdict := Evaluation(False, failure), work)
-        done, progress = complete and verdict.passed and not obstacle, run.progress(index)
-        shown: Json = {"ok": done if complete else verdict.passed} | ({"complete": done} if complete else {})
-        shown |= checking.reported(verdict, stage, progress.tallies, full_output) | (
-            {"blocked": obstacle} if obstacle else {}
-        )
-        title = run.title(index)
-        if not done:
-            where = {"run": run.id, "state": run.logged.state, "index": index, "total": len(run.stages)}
-            return shown | where | {"title": title, "failures": progress.failures}
-        planned = _complete_task(workspace, driver.flow.launch.workspace, stage) if stage.plan_task else {}
-        _advance(driver, index)
-        arrival = _arrival(driver)
-        arrival["warnings"] += planned.pop("warnings", [])
-        return shown | {"completed": {"index": index, "title": title}} | planned | arrival
+        progress, title = run.progress(index), run.title(index)
+        shown = checking.reported(verdict, stage, progress.tallies, full_output or asks_for_all)
+        if done and verdict.passed:
+            refusal = _complete_task(workspace, driver.flow.launch.workspace, stage) if stage.plan_task else None
+            _advance(driver, index)
+            moved = cast(Completed, {"ok": True, "complete": True, **shown, **_arrival(driver)})
+            moved["completed"] = {"index": index, "title": title}
+            if refusal:
+                moved["warnings"].append(f"Plan task {stage.plan_task} was not changed: {refusal.message}")
+            elif stage.plan_task:
+                moved["planTask"] = stage.plan_task
+            return moved
+        where = {"run": run.id, "state": run.logged.state, "index": index, "total": len(run.stages), "title": title}
+        stayed = cast(Checked, {"ok": verdict.passed and not complete, **shown, **where, "failures": progress.failures})
+        if complete:
+            stayed["complete"] = False
+        return stayed | {"blocked": obstacle.to_json()} if obstacle else stayed
 
 
-def _obstacle(driver: Driver, index: int, work: str) -> Json | None:
+def _obstacle(driver: Driver, index: int, work: str) -> ForgeError | None:
     """What still keeps a stage whose checks pass from being completed."""
     progress, decision = driver.run.progress(index), driver.run.logged.decision
     asking = "Ask the user to review it, and to run `forge-cli workflow approve` or use the dashboard."
@@ -137,17 +161,17 @@ def _obstacle(driver: Driver, index: int, work: str) -> Json | None:
     else:
         code, next_action = "approval_required", asking
         message = "The stage or its files changed after it was approved." if decision else "The stage needs approval."
-    return {"code": code, "message": message, "nextAction": next_action}
+    return ForgeError(code, message, next_action)
 
 
-def _ask_for_review(driver: Driver, index: int, obstacle: Json, by_person: bool) -> None:
+def _ask_for_review(driver: Driver, index: int, obstacle: ForgeError, by_person: bool) -> None:
     """The person may be reading already, so an agent's further checks do not move what they were asked about."""
     review, home = driver.review(index), driver.workspace.client.home.root
     changed = review.changes(home)
     if changed is None or (changed and by_person):
         review.offer(home)
     if changed:
-        obstacle["message"] += f" Changed since approval was asked for: {changed}."
+        obstacle.message += f" Changed since approval was asked for: {changed}."
 
 
 def _advance(driver: Driver, index: int) -> None:
@@ -163,7 +187,7 @@ def _advance(driver: Driver, index: int) -> None:
     driver.log(driver.event("stage/completed", index), then)
 
 
-def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
+def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> ForgeError | None:
     """The stage's checks have passed, so a plan that cannot take the change holds nothing up."""
     from forge.actions.plans.update import update
 
@@ -171,12 +195,12 @@ def _complete_task(workspace: Workspace, folder: str, stage: Stage) -> Json:
     try:
         update(workspace.changed(cwd=folder), stage.plan or None, stage.plan_task, "completed", note)
     except ForgeError as error:
-        return {"warnings": [f"Plan task {stage.plan_task} was not changed: {error.message}"]}
-    return {"planTask": stage.plan_task}
+        return error
+    return None
 
 
-def goto(workspace: Workspace, choice: Choice, index: int, needs_trust: bool = False) -> Json:
-    with driving(workspace, choice, needs_trust) as driver:
+def goto(workspace: Workspace, choice: Choice, index: int) -> Standing:
+    with driving(workspace, choice) as driver:
         run = driver.run
         open_to = run.stages[: (gate := run.furthest()) + 1]
         reached = [each for each, stage in enumerate(open_to) if run.is_reached(each) and not stage.skip]

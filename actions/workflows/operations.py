@@ -2,24 +2,25 @@
 
 import os
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypedDict
 
 import msgspec
 
 from forge.actions.workflows import runs
-from forge.actions.workspace import Workspace
+from forge.actions.workspace import Workspace, require_person
 from forge.config.errors import ForgeError, UsageError
-from forge.config.paths import is_agents_shell
-from forge.events.client.shapes import Json
 from forge.events.model import Count
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.projections.workflows.records import Launch
 
 if TYPE_CHECKING:  # Each action loads only what it needs.
     from forge.actions.workflows.gate import Decided
-    from forge.actions.workflows.notes import Journals, Stopped
+    from forge.actions.workflows.moves import Checked, Completed
+    from forge.actions.workflows.status import Standing
     from forge.actions.workflows.trust import Trust
+    from forge.actions.workflows.validation import Validated
 
+_MAX_JOURNAL_CHARS = 10_000
 _INDEX = Cli("the stage, counted from 0")
 _CODE = Cli("a folder or a file with custom checkers; may be repeated", "PATH", "--append-py-path -app")
 
@@ -89,9 +90,9 @@ def _launch(workspace: Workspace, given: Launching) -> Launch:
 
 
 def _require_person(action: str) -> None:
-    if is_agents_shell():
-        next_action = f"Ask the user to run `forge-cli workflow {action}` in a terminal of their own."
-        raise ForgeError("needs_a_person", f"`workflow {action}` is refused in an agent's shell", next_action)
+    require_person(
+        f"workflow {action}", f"Ask the user to run `forge-cli workflow {action}` in a terminal of their own."
+    )
 
 
 class Validating(Launching, kw_only=True):
@@ -99,7 +100,7 @@ class Validating(Launching, kw_only=True):
 
 
 @operation(command="workflow validate", session="optional")
-def validate(workspace: Workspace, given: Validating) -> Json:
+def validate(workspace: Workspace, given: Validating) -> "Validated":
     from forge.actions.workflows.validation import validate
 
     return validate(workspace.client.home.root, _launch(workspace, given))
@@ -113,14 +114,14 @@ _ABOUT = "Staged YAML workflow: start a trusted file, then check and complete ea
 
 
 @operation(command="workflow start", tool=Tool("workflow start", _ABOUT), writes=True, session="optional")
-def start(workspace: Workspace, given: Starting) -> Json:
+def start(workspace: Workspace, given: Starting) -> "Standing":
     from forge.actions.workflows import moves, trust
 
     _name_session_in_full(workspace)
     launch = _launch(workspace, given)
     if workspace.through_mcp:
         launch = trust.launch_for(workspace.client.home.root, launch.workflow, launch.workspace)
-    return moves.start(workspace, launch, given.restart, needs_trust=workspace.through_mcp)
+    return moves.start(workspace, launch, given.restart)
 
 
 _SUMMARY = "work through stages that advance only when their checks pass"
@@ -131,16 +132,10 @@ _SUMMARY = "work through stages that advance only when their checks pass"
     tool="workflow status",
     session="optional",
 )
-def status(workspace: Workspace, given: Which) -> Json:
+def status(workspace: Workspace, given: Which) -> "Standing":
     from forge.actions.workflows.status import status
 
-    if not workspace.through_mcp:
-        return status(workspace.ask, _choice(workspace, given))
-    from forge.actions.workflows.trust import is_trusted
-
-    found = status(workspace.ask, _choice(workspace, given), partial(is_trusted, workspace.client.home.root))
-    kept = ("index", "title", "completed", "skipped")
-    return found | {"stages": [{key: each[key] for key in kept if each[key] is not False} for each in found["stages"]]}
+    return status(workspace, _choice(workspace, given))
 
 
 class Checking(Which, kw_only=True):
@@ -154,17 +149,14 @@ class Checking(Which, kw_only=True):
 
 
 @operation(command="workflow check", tool="workflow check", writes=True, session="optional")
-def check(workspace: Workspace, given: Checking, complete: bool = False) -> Json:
-    from forge.actions.workflows import checking, moves
+def check(workspace: Workspace, given: Checking, complete: bool = False) -> "Checked | Completed":
+    from forge.actions.workflows.moves import check
 
-    choice = _choice(workspace, given)
-    arguments, full_output = checking.split_stage_args(given.stage_args)
-    arguments["full_output"] = full_output or given.full_output
-    return moves.check(workspace, choice, complete, arguments, given.timeout, needs_trust=workspace.through_mcp)
+    return check(workspace, _choice(workspace, given), complete, given.stage_args, given.timeout, given.full_output)
 
 
 @operation(command="workflow complete", tool="workflow complete", writes=True, session="optional")
-def complete(workspace: Workspace, given: Checking) -> Json:
+def complete(workspace: Workspace, given: Checking) -> "Checked | Completed":
     return check(workspace, given, complete=True)
 
 
@@ -175,12 +167,12 @@ class Going(Which, kw_only=True):
 
 
 @operation(command="workflow goto", tool="workflow goto", writes=True, session="optional")
-def goto(workspace: Workspace, given: Going) -> Json:
+def goto(workspace: Workspace, given: Going) -> "Standing":
     from forge.actions.workflows.moves import goto
 
     if given.index is None:
         raise UsageError("`workflow goto` needs a stage's index, as `workflow status` shows it")
-    return goto(workspace, _choice(workspace, given), given.index, needs_trust=workspace.through_mcp)
+    return goto(workspace, _choice(workspace, given), given.index)
 
 
 class Noting(Which, kw_only=True):
@@ -188,13 +180,32 @@ class Noting(Which, kw_only=True):
     message: Annotated[str | None, Cli("the text", "TEXT"), Mcp("text")] = None
 
 
-@operation(command="workflow journal", tool="workflow journal", writes=("message",), session="optional")
-def journal(workspace: Workspace, given: Noting) -> "Journals":
-    from forge.actions.workflows import notes
+class Journal(TypedDict):
+    index: int
+    title: str
+    journal: str
 
-    if given.message is None:
-        return notes.journals(workspace.ask, _choice(workspace, given))
-    return notes.write_journal(workspace, _choice(workspace, given), given.message)
+
+class Journals(TypedDict):
+    run: str
+    journals: list[Journal]
+
+
+@operation(command="workflow journal", tool="workflow journal", writes=("message",), session="optional")
+def journal(workspace: Workspace, given: Noting) -> Journals:
+    choice, text = _choice(workspace, given), given.message
+    if text is not None and not 0 < len(text.strip()) <= _MAX_JOURNAL_CHARS:
+        raise ForgeError(
+            "invalid_params", f"a journal has 1 to {_MAX_JOURNAL_CHARS:,} characters", "Write a short note."
+        )
+    run = runs.Run(workspace.ask, choice.find(workspace.ask, guess=text is None), None)
+    texts = {run.current(): text} if text else {index: run.progress(index).journal for index in range(len(run.stages))}
+    if text:
+        workspace.decide(
+            [runs.event(workspace, "stage/journal", run.id, stage=run.stages[run.current()].id, text=text)]
+        )
+    noted = [Journal(index=index, title=run.title(index), journal=each) for index, each in texts.items() if each]
+    return {"run": run.id, "journals": noted}
 
 
 class Deciding(Noting, kw_only=True):
@@ -242,12 +253,21 @@ def trust(workspace: Workspace, given: Trusting) -> "Trust":
         earlier = earlier._replace(workspace=launch.workspace) if in_place else earlier
         launch, in_place = earlier, in_place or earlier.workspace != launch.workspace
     require_loggable(launch)
-    examine(loaded := executor_for(workspace, launch, needs_trust=False))
+    examine(loaded := executor_for(workspace, launch))
     return trust.grant(workspace, loaded.flow.require_valid(), in_place)
 
 
-@operation(command="workflow stop", writes=True, session="optional")
-def stop(workspace: Workspace, given: Which) -> "Stopped":
-    from forge.actions.workflows.notes import stop
+class Stopped(TypedDict):
+    run: str
+    workflow: str
+    stopped: bool
 
-    return stop(workspace, _choice(workspace, given))
+
+@operation(command="workflow stop", writes=True, session="optional")
+def stop(workspace: Workspace, given: Which) -> Stopped:
+    logged = _choice(workspace, given).find(workspace.ask)
+    if logged.phase != "active":
+        raise ForgeError("run_ended", f"run {logged.run} has {logged.phase} already")
+    with runs.alone(workspace, logged.run):  # A call that is still working would go on to enter the next stage.
+        workspace.decide([runs.event(workspace, "workflow/stopped", logged.run)])
+    return {"run": logged.run, "workflow": logged.workflow, "stopped": True}

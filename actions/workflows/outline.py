@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from forge.actions.workflows.checkers.values import listed
-from forge.actions.workflows.variables import hidden
+from forge.actions.workflows.values import hidden, listed
 from forge.events.client.shapes import Json
 from forge.events.model import digest
 from forge.projections.workflows.records import LoggedStage

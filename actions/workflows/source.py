@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from forge.actions.workflows.checkers.values import plain
+from forge.actions.workflows.values import plain
 
 MAX_BYTES, MAX_FILES, MAX_VALUES, MAX_DEPTH = 4 * 1024 * 1024, 100, 200_000, 100
 Path = tuple[str | int, ...]

@@ -58,13 +58,6 @@ def launch_for(home: str, workflow: str, cwd: str) -> Launch:
     return Launch(workflow, cwd, {}, [])
 
 
-def is_trusted(home: str, flow: Workflow) -> bool:
-    with suppress(ForgeError):
-        require(home, flow)
-        return True
-    return False
-
-
 def require(home: str, flow: Workflow) -> dict[str, str]:
     """The files that may run, with their digests."""
     launch, granted, content = flow.launch, list(receipts.read_json(home, flow.launch.workflow)), _content(flow)

@@ -4,7 +4,7 @@ import inspect
 import os
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypedDict
 
 import msgspec
 
@@ -12,13 +12,30 @@ from forge.actions.workflows.checkers import catalog
 from forge.actions.workflows.definition import Stage, Use, Workflow, load
 from forge.actions.workflows.executor import Executor, folders_of
 from forge.actions.workflows.fields import Fields
+from forge.actions.workflows.status import Entry
 from forge.config.errors import ForgeError
 from forge.config.spelling import closest
 from forge.events.client.shapes import Json
 from forge.projections.workflows.records import Launch
 
 
-def validate(home: str, launch: Launch) -> Json:
+class Described(Entry):
+    name: str
+    checkers: list[str]
+
+
+class Validated(TypedDict):
+    ok: bool
+    valid: bool
+    workflow: str
+    mission: str
+    prompt: str
+    total: int
+    stages: list[Described]
+    issues: list[Json]  # each a Problem
+
+
+def validate(home: str, launch: Launch) -> Validated:
     from forge.actions.workflows import trust
 
     flow, allowed = None, None
@@ -37,9 +54,14 @@ def validate(home: str, launch: Launch) -> Json:
         "prompt": flow.prompt,
         "total": len(flow.stages),
         "stages": [
-            {"index": index, "name": stage.names[-1], "title": stage.title, "skipped": stage.skip}
-            | {"needsHumanCheck": stage.gated or stage.title in gated}
-            | {"checkers": [use.clss for use in stage.checkers]}
+            {
+                "index": index,
+                "name": stage.names[-1],
+                "title": stage.title,
+                "skipped": stage.skip,
+                "needsHumanCheck": stage.gated or stage.title in gated,
+                "checkers": [use.clss for use in stage.checkers],
+            }
             for index, stage in enumerate(flow.stages)
         ],
         "issues": [problem._asdict() for problem in problems],

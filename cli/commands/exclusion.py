@@ -3,10 +3,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, TypedDict
 
-from forge.actions.workspace import Workspace
+from forge.actions.workspace import Workspace, require_person
 from forge.config.errors import ForgeError, UsageError
 from forge.config.exclusion import covers
-from forge.config.paths import Home, is_agents_shell
+from forge.config.paths import Home
 from forge.config.settings import SettingsFile, folders_of
 from forge.events.operation import Cli, Command, Group, operation
 
@@ -52,9 +52,7 @@ def exclude(
 
 
 def _liftable(settings: SettingsFile, folder: str) -> list[str]:
-    if is_agents_shell():
-        advice = "Ask the user to run it in a terminal of their own."
-        raise ForgeError("needs_a_person", "`exclude --undo` is refused in an agent's shell", advice)
+    require_person("exclude --undo")
     if covers(folders_of(os.environ.get("FORGE_EXCLUDE", "").split(os.pathsep), "FORGE_EXCLUDE"), {folder}):
         raise ForgeError("bad_settings", f"FORGE_EXCLUDE still names {folder}", "Take it out of the variable first.")
     if kept := [entry for entry in settings.kept.paths() if covers([entry], {folder})]:

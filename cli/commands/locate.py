@@ -2,14 +2,13 @@
 
 import os
 from itertools import takewhile
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypedDict, final
 
 from forge.actions.locate import locating
-from forge.actions.locate.outcome import Outcome, Request
+from forge.actions.locate.outcome import Located, Request
 from forge.actions.workspace import Workspace, current_folder
 from forge.cli.parser import COMMANDS, Invocation
 from forge.config.errors import ForgeError, UsageError
-from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 
 _MODE = Cli("auto (the default), enhance or search", variable="YCE_DEFAULT_MODE")
@@ -17,6 +16,12 @@ _LIMIT = Cli("list at most N files (default: 10)", variable="YCE_ENGINE_MAX_RESU
 _HISTORY = Cli("`User:` and `AI:` lines to use in place of the session's latest turns", "TEXT")
 _ENHANCING = Cli("how long an external enhancer may run", variable="YCE_TIMEOUT_ENHANCE_MS")
 _SEARCHING = Cli("how long the search may run", variable="YCE_TIMEOUT_SEARCH_MS")
+
+
+@final
+class Document(TypedDict):
+    ok: bool
+    xml: str
 
 
 def refused(words: list[str], problem: str | None) -> int | None:
@@ -53,24 +58,16 @@ def locate(
     timeout_search_ms: Annotated[int | None, _SEARCHING] = None,
     no_search: Annotated[bool, Cli("tell an external enhancer not to search the web")] = False,
     raw_events: Annotated[bool, Cli("accepted for YCE's callers; no events are captured")] = False,
-) -> Json:
+) -> Located | Document:
     workspace.cwd = os.path.normpath(os.path.join(workspace.cwd, os.path.expanduser(cwd)))
     whose, timeouts = (workspace.session, not workspace.session_is_named), (timeout_enhance_ms, timeout_search_ms)
     request = Request(query, workspace.cwd, mode, limit, history, *whose, *timeouts, no_search)
     if not (xml or pretty):
-        return _outcome(workspace, request).to_json()
+        return locating.locate(request, workspace.ask, workspace.cancelled).to_json()
     from forge.actions.locate import yce
 
     try:
-        success, text = yce.document(_outcome(workspace, request), pretty, raw_events)
+        success, text = yce.document(locating.locate(request, workspace.ask, workspace.cancelled), pretty, raw_events)
     except ForgeError as error:
         success, text = False, yce.refusal(request, error, pretty)
     return {"ok": success, "xml": text}
-
-
-def _outcome(workspace: Workspace, request: Request) -> Outcome:
-    try:
-        request = locating.checked(request)
-    except ForgeError as error:
-        raise UsageError(error.message, error.next_action) from None
-    return locating.locate(request, workspace.ask, workspace.cancelled)

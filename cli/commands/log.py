@@ -137,7 +137,7 @@ def forget(
     tool: Annotated[str | None, Cli("this entry of the ledger")] = None,
     yes: Annotated[bool, Cli("do it; without this, only say what would go")] = False,
 ) -> "Forgotten":
-    from forge.cli.display.forget import preview
+    from forge.cli.display.log import preview
 
     # With a skill or a tool, --project only says whose it is.
     given = [each for each in (session, before, skill, tool) if each is not None] or [project or ""]

@@ -7,18 +7,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from glob import escape, glob
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from forge.actions.workspace import Workspace, forge_variables
+from forge.actions.workspace import Workspace, forge_variables, require_person
 from forge.cli.parser import Invocation
 from forge.config.errors import ForgeError, UsageError
 from forge.config.hosts import HOSTS
-from forge.config.paths import Home, is_agents_shell, transcript_folders
+from forge.config.paths import Home, transcript_folders
 from forge.events.client import Client, wire
-from forge.events.client.shapes import Json
+from forge.events.client.shapes import Appended, Json
 from forge.events.jsonline import LineSplitter
 from forge.events.locks import locked
 from forge.events.operation import Cli, Command, Group, operation
+
+if TYPE_CHECKING:
+    from forge.actions.plugin_files import PluginFiles
+    from forge.daemon import methods
+
+    class Imported(methods.Imported, total=False):
+        plugin: PluginFiles | None
+        paused: bool  # These two follow an export.
+        trustLeftOut: bool
+
 
 _PLUGIN_FILES = "skill-forge-*.json"
 _BATCH_BYTES = 4 * 1024 * 1024
@@ -40,46 +50,36 @@ def import_(
     paths: Annotated[Sequence[str], Cli("transcripts, exports, or folders of them", "PATH", word=True)] = (),
     again: Annotated[bool, Cli("read them anew from the start; the views then use the new reading")] = False,
     restore: Annotated[bool, Cli("take an export as your own, with its workflows' trust and approvals")] = False,
-) -> Json:
+) -> "Imported":
     paths = [os.path.abspath(path) for path in paths]
     transcripts = [path for path in paths if not fnmatch(os.path.basename(path), _PLUGIN_FILES)]
     # With only the plugin's files named, no folder is read.
     params: Json = {"paths": transcripts, "folders": {} if paths else transcript_folders(), "again": again}
     if restore:
-        _require_restorable(paths)
+        if len(paths) != 1 or not os.path.isfile(paths[0]):
+            raise UsageError("--restore takes one file, which `export` wrote")
+        advice = "It grants trust and approvals. Ask the user to run it in a terminal of their own."
+        require_person("import --restore", advice)
         params["restore"] = True
     with _before_the_hosts_folders(transcripts):
         client = _recorder()
         if asked.json:
-            result: Json = client.call("import", progress=True, **params)
+            result: Imported = client.call("import", progress=True, **params)
         else:
-            from forge.cli.display.progress import import_progress
+            from forge.cli.display.recording import import_progress
 
             with import_progress() as show:
                 result = client.call("import", show, progress=True, **params)
     if transcripts and any(source["host"] == "export" for source in result["sources"]):
-        result |= _finish_restore(client, transcripts, restore)
+        from forge.daemon.sources.restoring import carried_by
+        from forge.events.log.carried import restore_receipts
+
+        carried = [carried_by(path) for path in transcripts if os.path.isfile(path)]
+        if restore:  # Receipts are written here and not by the daemon, which any agent can reach.
+            restore_receipts(carried[0], client.home)
+        result["paused"] = client.call("status")["paused"]
+        result["trustLeftOut"] = not restore and any(each.receipts for each in carried)
     return result | {"plugin": _import_plugin_files(workspace.changed(client=client), paths, result)}
-
-
-def _finish_restore(client: Client, paths: list[str], asked: bool) -> Json:
-    """Receipts are written here and not by the daemon, which any agent can reach."""
-    from forge.daemon.sources.restoring import carried_by
-    from forge.events.log.carried import restore_receipts
-
-    found = [carried_by(path) for path in paths if os.path.isfile(path)]
-    if asked:
-        restore_receipts(found[0], client.home)
-    left_out = not asked and any(each.receipts for each in found)
-    return {"paused": client.call("status")["paused"], "trustLeftOut": left_out}
-
-
-def _require_restorable(paths: list[str]) -> None:
-    if len(paths) != 1 or not os.path.isfile(paths[0]):
-        raise UsageError("--restore takes one file, which `export` wrote")
-    if is_agents_shell():
-        advice = "It grants trust and approvals. Ask the user to run it in a terminal of their own."
-        raise ForgeError("needs_a_person", "`import --restore` is refused in an agent's shell", advice)
 
 
 @contextmanager
@@ -94,7 +94,7 @@ def _before_the_hosts_folders(paths: list[str]) -> Iterator[None]:
         yield
 
 
-def _import_plugin_files(workspace: Workspace, paths: list[str], imported: Json) -> Json | None:
+def _import_plugin_files(workspace: Workspace, paths: list[str], imported: "Imported") -> "PluginFiles | None":
     """Those that were named, or else those in this folder and in the folders where a host had the plugin."""
     places = paths or [workspace.cwd]
     kept_in = {name: host.plugin_folder for name, host in HOSTS.items() if host.plugin_folder}
@@ -114,13 +114,15 @@ def _import_plugin_files(workspace: Workspace, paths: list[str], imported: Json)
 
 
 @operation(command=Command("emit", "append events from stdin, one JSON object a line", Group.UPKEEP), writes=True)
-def emit(workspace: Workspace, session: Annotated[str, Cli("the session to append to", "ID")]) -> Json:
+def emit(workspace: Workspace, session: Annotated[str, Cli("the session to append to", "ID")]) -> Appended:
     client = _recorder()
-    total: Json = {"position": 0, "appended": 0, "duplicates": 0}
+    total: Appended = {"position": 0, "appended": 0, "duplicates": 0}
     try:
         for lines in _batches():
             result = _append(client, session, lines)
-            total |= {**result, **{key: total[key] + result[key] for key in ("appended", "duplicates")}}
+            result["appended"] += total["appended"]
+            result["duplicates"] += total["duplicates"]
+            total |= result
     except ForgeError as error:
         if total["appended"]:
             error.next_action = f"The {total['appended']} events of earlier batches were stored; this batch was not."
@@ -128,10 +130,10 @@ def emit(workspace: Workspace, session: Annotated[str, Cli("the session to appen
     return total
 
 
-def _append(client: Client, session: str, lines: dict[int, bytes]) -> Json:
+def _append(client: Client, session: str, lines: dict[int, bytes]) -> Appended:
     events = [_event(number, line) for number, line in lines.items()]
     try:
-        return dict(client.append(session, events))
+        return client.append(session, events)
     except ForgeError as error:
         if index := re.search(r"events\[(\d+)\]", error.message):
             cause = re.sub(r"^events\[\d+\] |events\[\d+\]\.| - at `events\[\d+\]`", "", error.message)

@@ -1,22 +1,35 @@
-import os
+"""The commands that start forge's processes, and connect them to hosts and to a browser."""
+
+from collections.abc import Sequence
 from contextlib import closing
+from typing import Annotated, Required, TypedDict
 
 from forge.actions.workspace import Workspace
-from forge.config.errors import ForgeError
-from forge.config.paths import Home, transcript_folders
-from forge.events.client import Client, wire
+from forge.cli.parser import Invocation
+from forge.config.errors import ForgeError, UsageError
+from forge.config.paths import Home
+from forge.events.client import wire
 from forge.events.client.shapes import Json
 from forge.events.client.sync import connect, running, stop
-from forge.events.operation import Command, Group, operation
+from forge.events.operation import Cli, Command, Group, operation
+
+
+class Daemon(TypedDict, total=False):
+    running: Required[bool]
+    version: str
+    pid: int | None
+    socket: str
+    stopped: bool  # by this command
 
 
 @operation(command=Command("daemon start", "start or stop the daemon, or run it in the foreground", Group.UPKEEP))
-def start(workspace: Workspace) -> Json:
-    return {"running": True, **workspace.client.call("hello"), "socket": Home().socket}
+def start(workspace: Workspace) -> Daemon:
+    found = workspace.client.call("hello")
+    return Daemon(running=True, version=found["version"], pid=found["pid"], socket=Home().socket)
 
 
 @operation(command="daemon stop")
-def stop_daemon(workspace: Workspace) -> Json:
+def stop_daemon(workspace: Workspace) -> Daemon:
     try:
         stop(Home(), connect(Home(), start=False))
     except ForgeError as error:
@@ -27,7 +40,7 @@ def stop_daemon(workspace: Workspace) -> Json:
 
 
 @operation(command="daemon run")
-def run_here(workspace: Workspace) -> Json:
+def run_here(workspace: Workspace) -> Daemon:
     from forge.daemon.app import run
 
     home = Home()
@@ -39,39 +52,43 @@ def run_here(workspace: Workspace) -> Json:
     return {"running": False, "stopped": True}
 
 
-@operation(command=Command("status", "show the daemon's state and what each source has given", Group.UPKEEP))
-def status(workspace: Workspace) -> Json:
-    """Starts no daemon."""
-    try:
-        found: Json = Client(start=False).call("status")
-        return found
-    except ForgeError as error:
-        if error.code not in ("not_running", "daemon_unavailable"):
-            raise
-        problems = [error.message] if error.code == "daemon_unavailable" else []
-    from forge.actions.offline import snapshot
-    from forge.config.settings import SettingsFile
-    from forge.events.log.read import head
-    from forge.projections.catalog import require_current_views
-    from forge.projections.health import health
+@operation(command=Command("setup", "add forge's hooks, MCP server and skill to your agents"), writes=True)
+def setup(
+    workspace: Workspace,
+    hosts: Annotated[Sequence[str], Cli("default: all that are found", "HOST", word=True, reads="host")] = (),
+    service: Annotated[bool, Cli("also keep the daemon running, with systemd or launchd")] = False,
+    dry_run: Annotated[bool, Cli("only say what would change")] = False,
+    remove: Annotated[bool, Cli("take out what `setup` added")] = False,
+) -> Json:
+    from forge.actions.setup.apply import setup
+
+    return setup(list(hosts), service, dry_run, remove)
+
+
+@operation(command=Command("hook", "handle a hook payload from stdin; always exits 0", Group.UPKEEP), writes=True)
+def hook(workspace: Workspace, host: Annotated[str, Cli("its host", word=True)]) -> None:
+    from forge.config.install.hook import main
 
     home = Home()
-    found = {"running": False, "pid": None, "socket": home.socket, "position": 0, "sources": [], "problems": []}
-    if os.path.exists(home.database):
-        with snapshot(home) as db:
-            try:
-                require_current_views(db)
-            except ForgeError as error:
-                found |= {"position": head(db), "problems": [error.message]}
-            else:
-                found |= health(db, transcript_folders())
-    found["problems"] += problems
-    return found | {"excluded": list(SettingsFile(home.settings).current().exclude)}
+    main(host, home.root, home.chosen)
 
 
-@operation(command=Command("doctor", "check the settings, the daemon, the database and the hosts' links", Group.UPKEEP))
-def doctor(workspace: Workspace) -> Json:
-    from forge.cli.checks import run_checks
+@operation(command=Command("mcp", "serve MCP on stdin and stdout", Group.UPKEEP))
+def mcp(workspace: Workspace) -> None:
+    from forge.cli.mcp.server import serve
 
-    checks = run_checks(Home())
-    return {"ok": all(check["level"] != "fail" for check in checks), "checks": checks}
+    serve()
+
+
+@operation(command=Command("ui", "open the dashboard in a browser, and serve it until Ctrl-C", Group.KEEPING))
+def ui(
+    workspace: Workspace,
+    asked: Invocation,
+    open: Annotated[bool, Cli("only print its address")] = True,
+    port: Annotated[int, Cli("listen on this loopback port (default: a free one)")] = 0,
+) -> None:
+    from forge.cli.dashboard.server import serve
+
+    if port > 65535:
+        raise UsageError(f"a port is at most 65535, not {port}")
+    serve(workspace.cwd, port, open, lambda url: asked.show({"url": url}))

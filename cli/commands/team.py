@@ -1,6 +1,6 @@
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from forge.actions.workspace import Workspace
 from forge.cli.parser import Invocation
@@ -9,7 +9,7 @@ from forge.events.operation import Cli, operation
 
 if TYPE_CHECKING:
     from forge.actions.skills.offers import Accepted
-    from forge.daemon.team.service import TeamStatus
+    from forge.daemon.team.service import Shared, Sharing, TeamStatus
 
     class Joined(TeamStatus):
         unshared: list[str]
@@ -34,7 +34,7 @@ def join(
     import anyio
     import msgspec
 
-    from forge.actions.files import file_errors, replacing
+    from forge.actions.files import replace
     from forge.daemon.team import membership
 
     if (replicas or 1) > 5:
@@ -57,12 +57,7 @@ def join(
     before = client.call("team/status")
     joined = membership.Membership(servers, user, secret, ca, cert, key, replicas)
     joined.servers = anyio.run(probe, joined, before["origin"])
-    saved = Path(client.home.team)
-    with file_errors():
-        saved.touch()
-        saved.chmod(0o600)  # The new file takes this one's mode.
-    with replacing({saved: msgspec.json.encode(joined)}):
-        pass
+    replace(Path(client.home.team), msgspec.json.encode(joined), private=True)
     after: TeamStatus = client.call("team/reload")
     was, still = ({each["remote"] for each in status["projects"] if each["shared"]} for status in (before, after))
     return {**after, "unshared": sorted(was - still)}
@@ -91,20 +86,24 @@ def leave(workspace: Workspace, yes: Yes = False) -> "TeamStatus":
 
 
 @operation(command="team share", writes=True)
-def share(workspace: Workspace, asked: Invocation, yes: Yes = False) -> Any:
+def share(workspace: Workspace, asked: Invocation, yes: Yes = False) -> "Shared":
     from forge.cli.display.team import what_leaves
 
     client, cwd = workspace.client, workspace.cwd
     preview = client.call("team/share", cwd=cwd)
     _confirm(asked, yes, what_leaves(preview), "share")
-    return client.call("team/share", cwd=cwd, remote=preview["remote"], yes=True)
+    shared: Shared = client.call("team/share", cwd=cwd, remote=preview["remote"], yes=True)
+    return shared
 
 
 @operation(command="team unshare", writes=True)
-def unshare(workspace: Workspace, target: Annotated[str | None, Cli("a remote", "REMOTE", word=True)] = None) -> Any:
+def unshare(
+    workspace: Workspace, target: Annotated[str | None, Cli("a remote", "REMOTE", word=True)] = None
+) -> "Sharing":
     from forge.events.projects import normalise_remote
 
-    return workspace.client.call("team/unshare", cwd=workspace.cwd, remote=target and normalise_remote(target))
+    left: Sharing = workspace.client.call("team/unshare", cwd=workspace.cwd, remote=target and normalise_remote(target))
+    return left
 
 
 @operation(command="team accept", writes=True)

@@ -4,7 +4,7 @@ import threading
 import time
 from typing import NamedTuple
 
-from forge.actions.consult.quota import quota
+from forge.actions.consult.operations import quota
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json

@@ -11,8 +11,7 @@ import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from forge.cli.display.escape import inert
-from forge.cli.display.layout import counted, local_time
+from forge.cli.display.layout import counted, inert, local_time
 from forge.events.client.shapes import Json
 
 _SPANS = ((86400, "d"), (3600, "h"), (60, "min"))

@@ -1,10 +1,10 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import local_time, say, table, verbatim
+from forge.cli.display.layout import local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from forge.events.client.shapes import Json
+    from forge.actions.consult.results import Answer, Conversation, Partners, Status
     from forge.projections.views.consults import Calls, ShownCall
 
 
@@ -12,26 +12,20 @@ def consult_calls(result: Calls) -> None:
     _calls(result["calls"])
 
 
-def consult(result: Json) -> None:
-    if "loggedIn" in result:
-        _status(result)
-    elif "partners" in result:
-        _partners(result)
-    elif "content" in result:
-        verbatim(f"{result['content']}\n\n[{_source(result)}]")
-    else:
-        verbatim(f"Started. Ask with:\n  forge-cli consult send --conversation {result['conversationId']} TEXT")
-    for warning in result.get("warnings", ()):
-        say(f"Warning: {warning}")
-
-
-def _source(result: Json) -> str:
+def consult_send(result: Answer) -> None:
+    source = f"{result['expert']} {result['status']}"
     if "conversationId" in result:
-        return f"YAI {result['status']}; conversation_id={result['conversationId']}"
-    return f"{result['expert']} {result['status']}"
+        source = f"YAI {result['status']}; conversation_id={result['conversationId']}"
+    verbatim(f"{result['content']}\n\n[{source}]")
+    warn(result["warnings"])
 
 
-def _status(result: Json) -> None:
+def consult_new(result: Conversation) -> None:
+    verbatim(f"Started. Ask with:\n  forge-cli consult send --conversation {result['conversationId']} TEXT")
+    warn(result["warnings"])
+
+
+def consult_status(result: Status) -> None:
     login = {True: "logged in", False: "not logged in; run `whyai login`", None: "installed"}[result["loggedIn"]]
     say(f"{' '.join(filter(None, (result['expert'], result['cliVersion'])))}: {login}")
     if result["loggedIn"] is not None and (access := result.get("access")):
@@ -50,16 +44,17 @@ def _status(result: Json) -> None:
     if result["unfinished"]:
         print()
         _calls(result["unfinished"])
+    warn(result["warnings"])
 
 
-def _partners(result: Json) -> None:
-    if not result["partners"]:
+def consult_partners(result: Partners) -> None:
+    if rows := [(each["id"], each["name"], each["tcprType"], each["description"]) for each in result["partners"]]:
+        table(("id", "name", "type", "description"), rows)
+    else:
         say("No partner matches.")
-        return
-    rows = [(each["id"], each["name"], each["tcprType"], each["description"]) for each in result["partners"]]
-    table(("id", "name", "type", "description"), rows)
     if result["truncated"]:
         say("There are more; raise --limit or narrow the query.")
+    warn(result["warnings"])
 
 
 def _calls(calls: list[ShownCall]) -> None:

@@ -1,4 +1,4 @@
-"""Lines, tables and times."""
+"""Lines, tables and times. Recorded text must not be able to drive the terminal, so it passes through `inert`."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import os
 import re
 import sys
 from datetime import datetime
-
-from forge.cli.display.escape import inert
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +15,8 @@ if TYPE_CHECKING:
 _GAP = "  "
 _NARROWEST_TEXT = 8
 WHOLE_NAME = 64
+# Control characters but tab and newline, marks that reorder text, and bytes that were not UTF-8.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def say(text: str, hang: int = 0) -> None:
@@ -26,6 +26,11 @@ def say(text: str, hang: int = 0) -> None:
 
 def aside(text: str) -> None:
     print(_wrapped(text, sys.stderr, 0), file=sys.stderr)
+
+
+def warn(warnings: Iterable[str], label: str = "Warning") -> None:
+    for warning in warnings:
+        say(f"{label}: {warning}")
 
 
 def verbatim(text: str) -> None:
@@ -119,3 +124,7 @@ def _cut(text: str, width: int) -> str:
 
 def _cell(value: object) -> str:
     return f"{value:,}" if isinstance(value, int) else " ".join(inert(str(value or "")).split())
+
+
+def inert(text: str) -> str:
+    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))

@@ -2,22 +2,22 @@ from __future__ import annotations
 
 import sys
 
-from forge.cli.display.escape import inert
+from forge.cli.display.layout import inert
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from forge.events.client.shapes import Json
+    from forge.actions.locate.outcome import Located
+    from forge.cli.commands.locate import Document
 
 
-def locate(result: Json) -> None:
+def locate(result: Located | Document) -> None:
     if "xml" in result:
         sys.stdout.buffer.write(f"{result['xml']}\n".encode())
         return
-    failures = [
-        f"{error['message']} ({error['code']}). This is the local result." for error in result.get("errors", ())
-    ]
-    for warning in (*failures, *result.get("warnings", ())):
-        print(inert(f"Degraded: {warning}" if warning in failures else f"Note: {warning}"), file=sys.stderr)
+    for error in result.get("errors", ()):
+        print(inert(f"Degraded: {error['message']} ({error['code']}). This is the local result."), file=sys.stderr)
+    for warning in result.get("warnings", ()):
+        print(inert(f"Note: {warning}"), file=sys.stderr)
     files = [
         f"{file['path']}  {', '.join(f'L{first}-{last}' for first, last in file['ranges'])}".replace(
             "\n", r"\n"
@@ -30,4 +30,4 @@ def locate(result: Json) -> None:
         result["action"] != "enhance" and ("\n".join(files) or "No files match."),
         result["keywords"] and f"Keywords: {', '.join(result['keywords'])}",
     ]
-    print(inert("\n\n".join(filter(None, paragraphs))))
+    print(inert("\n\n".join(each for each in paragraphs if each)))

@@ -1,14 +1,19 @@
 from __future__ import annotations
 
 import json
+import shlex
 
-from forge.cli.display.layout import counted, one_line, say
+from forge.cli.display.layout import counted, one_line, say, warn
+from forge.events.model import TEAM_PROJECT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from forge.cli.commands.log import Backup
+    from forge.daemon.forgetting import Forgotten, Staying
     from forge.daemon.methods import Rebuilt
     from forge.events.client.shapes import LoggedEvent
+
+_KINDS = {"offer": "teammate's skill", "tool": "ledger entry", "run": "workflow run"}
 
 
 def event(logged: LoggedEvent) -> None:
@@ -23,5 +28,45 @@ def backup(result: Backup) -> None:
 
 def rebuild(result: Rebuilt) -> None:
     say(f"Rebuilt the views of {counted(result['sessions'], 'session')} and {counted(result['turns'], 'turn')}.")
-    for problem in result["problems"]:
-        say(f"Problem: {problem}")
+    warn(result["problems"], "Problem")
+
+
+def forget(result: Forgotten, skill: str | None = None, tool: str | None = None) -> None:
+    if result["sessions"] or result["events"]:
+        say(f"Forgot {_what(result, skill, tool)}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
+    else:
+        say("No session matches; nothing was forgotten.")
+
+
+def preview(result: Forgotten, skill: str | None, tool: str | None) -> str:
+    names = result["sessions"]
+    listed = (": " if names else "") + ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
+    return f"this would delete {_what(result, skill, tool)} for good{listed}{_details(result, 'It would remove')}"
+
+
+def _what(result: Forgotten, skill: str | None, tool: str | None) -> str:
+    if skill:
+        return f"{counted(result['events'], 'version')} of the skill {skill}"
+    if tool:
+        return f"the ledger entry {tool}"
+    return counted(len(result["sessions"]), "session")
+
+
+def _details(result: Forgotten, removed: str) -> str:
+    lines = [f"{removed} {path}" for path in result.get("paths", ())]
+    lines += [f"Warning: {warning}" for warning in result.get("warnings", ())]
+    if result["stays"]:
+        lines += [f"These stay, and may quote {'it' if len(result['sessions']) == 1 else 'them'}:"]
+        lines += map(_staying, result["stays"])
+    return "".join(f"\n{line}" for line in lines)
+
+
+def _staying(kept: Staying) -> str:
+    line = f"  the {_KINDS.get(kept['kind'], kept['kind'])} {kept['name']}"
+    if kept["kind"] in ("plan", "run"):
+        return line
+    whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"]
+    if (project := kept["project"] or "").startswith(TEAM_PROJECT):
+        line, whose = f"{line}, in a clone of {project.removeprefix(TEAM_PROJECT)}", []
+    words = ("forge-cli", "forget", "--tool" if kept["kind"] == "tool" else "--skill", kept["name"], *whose)
+    return f"{line}; `{shlex.join(words)}` deletes it"

@@ -5,8 +5,8 @@ from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from forge.actions.plans.archive import Archived
+    from forge.actions.plans.reading import Scan, Scanned
     from forge.actions.plans.recording import Summary
-    from forge.events.client.shapes import Json
     from forge.events.types.plans import PlanTask
     from forge.plans.validation import Issue, Validation
     from forge.projections.plans.standing import Plan
@@ -50,7 +50,7 @@ def progress_line(progress: dict[str, int]) -> str:
     return f"{_done(progress)} completed{''.join(others)}"
 
 
-def has_uncounted(plan: Plan) -> bool:
+def has_uncounted(plan: Plan | Scanned) -> bool:
     """Whether only a line that is not counted as a task keeps the plan open."""
     progress = plan["progress"]
     closed: int = progress["completed"] + progress["skipped"]
@@ -76,7 +76,7 @@ def plan(result: Summary | PlanVersion) -> None:
         say("\n" + "\n".join(map(task_line, result["tasks"])))
 
 
-def plan_scan(result: Json) -> None:
+def plan_scan(result: Scan) -> None:
     if not result["packages"]:
         say("No plan packages. Start one with `forge-cli plan create FEATURE --task TEXT`.")
         return

@@ -1,20 +1,26 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import counted, say
+import sys
+import time
+from contextlib import contextmanager
+
+from forge.cli.display.layout import counted, say, warn
 from forge.cli.display.queries import marks
 from forge.cli.display.service import troubles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from forge.cli.commands.exclusion import Exclusions
+    from forge.cli.commands.recording import Imported
     from forge.events.client.shapes import Appended, Json
 
 mark = marks
+_PLAIN_SECONDS = 1
 
 
-def import_(result: Json, paths: Sequence[str] = ()) -> None:
+def import_(result: Imported, paths: Sequence[str] = ()) -> None:
     if not (result["files"] or result["plugin"]):
         where = " there." if paths else ". `forge-cli doctor` shows where forge looks."
         say(f"Found no transcripts{where}")
@@ -31,8 +37,7 @@ def import_(result: Json, paths: Sequence[str] = ()) -> None:
     if plugin := result["plugin"]:
         news = f"{plugin['tools']} new ledger entries and {plugin['distilled']} distilled turns"
         say(f"From {counted(plugin['files'], 'file')} of the skill-forge plugin: {news}.")
-        for warning in plugin["warnings"]:
-            say(f"Warning: {warning}")
+        warn(plugin["warnings"])
 
 
 def emit(result: Appended) -> None:
@@ -43,11 +48,11 @@ def emit(result: Appended) -> None:
         say(f"Appended {counted(result['appended'], 'event')}{repeats}. The log is at position {result['position']:,}.")
 
 
-def pause(_: Json) -> None:
+def pause(_: object) -> None:
     say("Paused. Nothing that happens before `forge-cli resume` will be recorded.")
 
 
-def resume(_: Json) -> None:
+def resume(_: object) -> None:
     say("Recording.")
 
 
@@ -59,3 +64,28 @@ def exclude(result: Exclusions, folders: Sequence[str] = (), undo: bool = False)
         say("No folder is excluded.")
     elif folders and not undo:
         say("What is already stored stays until `forge-cli forget --project DIR`.")
+
+
+@contextmanager
+def import_progress() -> Iterator[Callable[[Json], None]]:
+    """On stderr: one line that updates in a terminal, and a line a second elsewhere."""
+    terminal, shown_at = sys.stderr.isatty(), 0.0
+
+    def show(progress: Json) -> None:
+        nonlocal shown_at
+        if not progress["files"] or not (terminal or time.monotonic() - shown_at > _PLAIN_SECONDS):
+            return
+        shown_at = time.monotonic()
+        share = min(progress["bytesDone"] / max(progress["bytes"], 1), 1)
+        files = f"{progress['filesDone']} of {progress['files']} files"
+        line = f"Reading {progress['bytes'] / 1e6:,.0f} MB: {share:.0%}, {files}"
+        print(f"\r{line}\x1b[K" if terminal else f"{line}\n", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    except KeyboardInterrupt:
+        print("\nInterrupted. What was read is kept, and `forge-cli import` goes on from there.", file=sys.stderr)
+        raise
+    finally:
+        if terminal:
+            print("\r\x1b[K", end="", file=sys.stderr)

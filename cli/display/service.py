@@ -1,21 +1,25 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import counted, local_time, say, table
+from forge.cli.display.layout import aside, bold, counted, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from forge.cli.commands.doctor import Checks
+    from forge.cli.commands.service import Daemon
+    from forge.cli.commands.status import Overview, Status
+    from forge.cli.help import Completion
     from forge.events.client.shapes import Json
     from forge.projections.health import Source
 
 
-def daemon(result: Json) -> None:
+def daemon(result: Daemon) -> None:
     if result["running"]:
         say(f"The daemon is running (pid {result['pid']}) on {result['socket']}")
     else:
         say("The daemon has stopped." if result.get("stopped") else "The daemon is not running.")
 
 
-def status(result: Json) -> None:
+def status(result: Status) -> None:
     daemon(result)
     if importing := result.get("importing"):
         say(f"Still reading transcripts: {importing['filesDone']} of {importing['files']} files are done.")
@@ -36,8 +40,7 @@ def status(result: Json) -> None:
     troubles(result["sources"])
     if result.get("unknownEventTypes"):
         say(f"Stored events of unknown types: {_listed(result['unknownEventTypes'])}")
-    for problem in result["problems"]:
-        say(f"Problem: {problem}")
+    warn(result["problems"], "Problem")
 
 
 def troubles(sources: list[Source]) -> None:
@@ -57,8 +60,58 @@ def _listed(counts: dict[str, int]) -> str:
     return ", ".join(f"{kind} ({count})" for kind, count in counts.items())
 
 
-def doctor(result: Json) -> None:
+def doctor(result: Checks) -> None:
     for check in result["checks"]:
         say(f"{check['level']:5} {check['name']:10} {check['detail']}", hang=17)
         if check["nextAction"]:
             say(f"{'':17}{check['nextAction']}")
+
+
+def overview(result: Overview) -> None:
+    if latest := result["latest"]:
+        where = "in other projects, none in this one" if result["all"] else "in this project"
+        say(f"{counted(result['sessions'], 'session')} {where}.")
+        about = ", ".join(
+            filter(None, (latest["host"], counted(latest["turns"], "turn"), local_time(latest["lastAt"])))
+        )
+        say(f"Latest: {(latest['title'] or latest['id'])[:60]} ({about})")
+    else:
+        say("forge keeps a record of your coding agents' sessions. Nothing is recorded yet.")
+    findings = {"recurring error": result["lessons"], "rewritten script": result["candidates"]}
+    if found := [counted(number, noun) for noun, number in findings.items() if number]:
+        say(f"Worth keeping: {' and '.join(found)}.")
+    if result["waiting"]:
+        say(f"Waiting for your approval: {counted(result['waiting'], 'stage')}.")
+    if result["paused"]:
+        say("Recording is paused.")
+    warn(result["problems"], "Problem")
+    print(f"\nNext: {bold(result['next'])}\nAll commands: forge-cli --help")
+
+
+def completion(result: Completion) -> None:
+    print(result["script"])
+
+
+def setup(result: Json) -> None:
+    done, planned, where = ("removed", "remove", "from") if result["removed"] else ("added", "add", "to")
+    verb = f"would {planned}" if result["dryRun"] else done
+    for change in result["changes"]:
+        say(f"{change['host']}: {verb} {' and '.join(change['parts'])} {where} {change['path']}")
+        if change["backup"]:
+            say(f"  backup: {change['backup']}")
+    if error := result.get("error"):
+        aside(f"forge-cli: {error['message']}\n{error['nextAction']}")
+    elif not result["changes"]:
+        say(
+            "Nothing to remove."
+            if result["removed"]
+            else f"Already set up: {', '.join(result['hosts']) or 'the service'}."
+        )
+    for note in result["notes"]:
+        say(note)
+    if result["changes"] and not (result["dryRun"] or result["removed"]):
+        say("Restart running agents, then check the links with `forge-cli doctor`.")
+
+
+def ui(result: Json) -> None:
+    verbatim(f"Dashboard url (Ctrl-C stops it): {result['url']}")

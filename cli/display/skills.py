@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
+from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from forge.actions.distill import Distilled
     from forge.actions.skills.commit import Committed
-    from forge.actions.skills.history import Restored, Retired
+    from forge.actions.skills.history import Restored, Retired, Shown
     from forge.actions.skills.publish import Published
     from forge.events.client.shapes import Json
     from forge.projections.views.ledger import Ledger
@@ -22,16 +22,11 @@ def commit(result: Committed) -> None:
         _written(result, f"Committed {result['name']}, version {result['version']}")
     if result["turns"]:
         distill({"session": result["session"], "turns": result["turns"], "wasted": True})
-    _warnings(result)
+    warn(result["warnings"])
 
 
 def _written(result: Committed | Published, what: str) -> None:
     say("\n  ".join([f"{what}:", *result["paths"]]))
-
-
-def _warnings(result: Committed | Published) -> None:
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}")
 
 
 def distill(result: Distilled) -> None:
@@ -66,16 +61,16 @@ def tools(result: Ledger, tool: str | None = None) -> None:
 
 def skills_restore(result: Restored) -> None:
     _written(result, f"Restored version {result['restored']} of {result['name']}")
-    _warnings(result)
+    warn(result["warnings"])
 
 
 def skills_retire(result: Retired) -> None:
     say("\n  ".join([f"Retired {result['name']}.", *(f"removed {path}" for path in result["paths"])]))
-    _warnings(result)
+    warn(result["warnings"])
     say(f"`forge-cli skills restore {result['name']}` brings it back.")
 
 
-def skills_show(result: Json) -> None:
+def skills_show(result: Shown) -> None:
     verbatim(result["content"].removesuffix("\n"))
 
 

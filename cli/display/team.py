@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim
+from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +32,7 @@ def team_unshare(result: Sharing) -> None:
 
 def team_accept(result: Accepted) -> None:
     say(f"Installed {result['name']} from {result['origin']} as {', '.join(result['paths'])}")
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}")
+    warn(result["warnings"])
 
 
 def what_leaves(preview: Shared) -> str:
@@ -78,8 +77,7 @@ def _troubles(result: TeamStatus) -> None:
     for project in result["projects"]:
         if waiting := project["unforgotten"]:
             say(f"{project['remote']}: {counted(waiting, 'session')} still to be removed from the stream.")
-    for problem in result["problems"]:
-        say(f"Problem: {problem}")
+    warn(result["problems"], "Problem")
 
 
 def team_flush(result: Flushed) -> None:

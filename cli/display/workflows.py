@@ -3,14 +3,19 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from forge.cli.display.layout import counted, say, verbatim
+from forge.cli.display.layout import counted, say, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from forge.actions.workflows.checking import Verdict
     from forge.actions.workflows.gate import Decided
-    from forge.actions.workflows.notes import Journals, Stopped
+    from forge.actions.workflows.moves import Checked, Completed
+    from forge.actions.workflows.operations import Journals, Stopped
+    from forge.actions.workflows.status import Entry, Standing
     from forge.actions.workflows.trust import Trust
-    from forge.events.client.shapes import Json
+    from forge.actions.workflows.validation import Validated
 
 _STATES = {
     "awaiting_approval": "It awaits approval: `forge-cli workflow approve`, or `reject` with a reason.",
@@ -45,7 +50,7 @@ def workflow_stop(result: Stopped) -> None:
     say(f"Stopped run {result['run']} of {result['workflow']}.")
 
 
-def workflow_validate(result: Json) -> None:
+def workflow_validate(result: Validated) -> None:
     if result["stages"]:
         say(f"{result['mission']}: {counted(result['total'], 'stage')}")
         _stages(result["stages"], None)
@@ -56,7 +61,7 @@ def workflow_validate(result: Json) -> None:
     say("The workflow is valid." if result["valid"] else f"The workflow has {counted(errors, 'error')}.")
 
 
-def _stages(stages: list[Json], current: int | None) -> None:
+def _stages(stages: Sequence[Entry], current: int | None) -> None:
     lines = []
     for stage in stages:
         mark = ">" if stage["index"] == current else "-" if stage["skipped"] else "x" if stage.get("completed") else " "
@@ -66,7 +71,7 @@ def _stages(stages: list[Json], current: int | None) -> None:
     say("\n".join(lines))
 
 
-def workflow(result: Json) -> None:
+def workflow(result: Standing) -> None:
     begun = {True: "Resumed ", False: "Started ", None: ""}[result.get("resumed")]
     say(f"{begun}{result['mission']} (run {result['run']}, in {result['workspace']})")
     if result.get("prompt"):
@@ -76,7 +81,7 @@ def workflow(result: Json) -> None:
     _standing(result)
 
 
-def _standing(result: Json) -> None:
+def _standing(result: Standing) -> None:
     if stage := result["stage"]:
         say(f"\nStage {stage['index']}: {stage['title']}")
         lines = [f"- {line}" for line in stage["task"]]
@@ -95,12 +100,11 @@ def _standing(result: Json) -> None:
         say(_STATES[result["state"]])
     if "entryFailure" in result:
         verbatim(_indented(_text(result["entryFailure"])))
-    for warning in result["warnings"]:
-        say(f"Warning: {warning}")
+    warn(result["warnings"])
 
 
-def workflow_check(result: Json) -> None:
-    if result.get("complete"):
+def workflow_check(result: Checked | Completed) -> None:
+    if "completed" in result:
         say(f"Completed stage {result['completed']['index']}: {result['completed']['title']}")
         if task := result.get("planTask"):
             say(f"Completed plan task {task}.")
@@ -110,16 +114,16 @@ def workflow_check(result: Json) -> None:
         verbatim(_indented(details))
     for note in result.get("notes", ()):
         say(_indented(str(note)))
-    if blocked := result.get("blocked"):
-        say(f"{blocked['message']}\n{blocked['nextAction']}")
-    if result.get("complete"):
+    if "completed" in result:
         _standing(result)
+    elif blocked := result.get("blocked"):
+        say(f"{blocked['message']}\n{blocked['nextAction']}")
 
 
 workflow_complete, workflow_reject = workflow_check, workflow_approve
 
 
-def _details(verdict: Json) -> str:
+def _details(verdict: Verdict) -> str:
     summary = verdict.get("failure_summary", {})
     own = {key: value for key, value in summary.items() if not key.startswith(_IDENTITY)}
     named = {"checker": summary.get("failed_checker_name")} if summary else {}

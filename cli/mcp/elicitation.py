@@ -8,8 +8,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from forge.actions.consult.approval import ApprovalNeeded, declined
-from forge.cli.display.escape import inert
+from forge.actions.consult.operations import ApprovalNeeded, declined
+from forge.cli.display.layout import inert
 
 # A host that accepts every form by itself leaves this false.
 _FORM: dict[str, Any] = {

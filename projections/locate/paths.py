@@ -3,9 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from pathlib import Path
-
-from forge.events.projects import possible_tops
 
 _URL = r"\w{2,20}://\S+"
 _WORD = r"[\w./~@+-]+"
@@ -36,8 +33,3 @@ def meant(written: str, files: Iterable[str]) -> list[str]:
     if ends := [file for file in files if f"/{written}".endswith(f"/{file}")]:
         return [max(ends, key=len)]
     return [file for file in files if file.endswith(f"/{written}")]
-
-
-def checkout_of(folder: str) -> str | None:
-    """The top of the git worktree that holds a folder."""
-    return next((str(top) for top in possible_tops(Path(folder)) if os.path.exists(top / ".git")), None)

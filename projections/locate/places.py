@@ -2,8 +2,8 @@
 
 import os
 
+from forge.config.paths import checkout_of
 from forge.events.projects import project_of
-from forge.projections.locate.paths import checkout_of
 
 
 class Places:

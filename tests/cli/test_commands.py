@@ -123,9 +123,10 @@ def test_queries_work_where_no_daemon_can_start(forge, ending):
     assert (forge.folder / "forge.db-wal").exists()
 
 
-def test_a_query_loads_none_of_the_heavy_libraries(forge):
+@pytest.mark.parametrize("command", ["signals", "status", "overview"])
+def test_a_query_loads_none_of_the_heavy_libraries(forge, command):
     forge.append("s", prompt())
-    loaded = forge.run("signals", "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = forge.run(command, "--json", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "forge.cli.parser" in loaded
     assert not re.search(r"\| +(msgspec|typing|pathlib|shutil|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
 
@@ -155,7 +156,7 @@ def test_every_command_answers_with_one_json_document_on_an_empty_log(forge, mon
 def test_an_unforeseen_fault_is_one_json_document_too(fault, code, monkeypatch, capsys):
     monkeypatch.setattr("gc.freeze", lambda: None)
     monkeypatch.setattr("sys.argv", ["forge-cli", "status", "--json"])
-    monkeypatch.setattr("forge.cli.commands.service.Client", Mock(side_effect=fault))
+    monkeypatch.setattr("forge.cli.commands.status.Client", Mock(side_effect=fault))
     with suppress(KeyError):
         assert main() == 1
     assert json.loads(capsys.readouterr().out)["error"]["code"] == code

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from forge.actions.workflows import patterns
 from forge.actions.workflows.checkers.base import Checker, Result, diagnosed, relative
-from forge.actions.workflows.checkers.values import listed
+from forge.actions.workflows.values import listed
 
 
 class UnityChipBatchTask:

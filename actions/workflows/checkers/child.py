@@ -12,7 +12,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType
 from typing import Any
 
-from forge.actions.workflows.checkers import harness, ucagent
+from forge.actions.workflows.checkers import catalog, harness
 from forge.actions.workflows.checkers.base import Surroundings
 
 
@@ -72,7 +72,7 @@ def main() -> None:
     named = {job["clss"].partition(".")[0] for job in request["jobs"]}
     finder = _AppendedModules(request["folders"], request["allowed"], named)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
-    ucagent.install()
+    catalog.stand_in()
     outcomes = [_outcome(request["shared"] | job) for job in request["jobs"]]
     if os.getpid() == own:
         json.dump(outcomes, replies)

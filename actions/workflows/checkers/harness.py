@@ -8,7 +8,7 @@ import traceback
 from typing import Any
 
 from forge.actions.workflows.checkers.base import Checker, Surroundings
-from forge.actions.workflows.checkers.values import plain
+from forge.actions.workflows.values import plain
 
 Json = dict[str, Any]
 _BATCH_LISTS = ("source_task_list", "gen_task_list", "tbd_task_list")

@@ -8,7 +8,7 @@ from typing import Any
 
 from forge.actions.workflows.checkers.base import Checker, Result, diagnosed, missing, relative
 from forge.actions.workflows.checkers.batches import BatchFileProcess
-from forge.actions.workflows.checkers.values import listed
+from forge.actions.workflows.values import listed
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$", re.S | re.M)
 _REFERENCE = re.compile(r"<ref_file>([^<]*)</ref_file>")

@@ -11,7 +11,7 @@ from forge.actions import runner
 from forge.actions.workflows import patterns
 from forge.actions.workflows.checkers.base import Checker, Result, diagnosed, missing, relative
 from forge.actions.workflows.checkers.commands import failed_run, why_it_failed
-from forge.actions.workflows.checkers.values import listed
+from forge.actions.workflows.values import listed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

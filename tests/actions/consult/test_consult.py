@@ -7,7 +7,8 @@ from functools import partial
 
 import pytest
 
-from forge.actions.consult import history, operations, quota, replies, tickets, turns
+from forge.actions.consult import operations, replies, turns
+from forge.actions.consult.calls import living_calls, logged
 from forge.actions.runner import Ran
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -38,7 +39,7 @@ def refusal(action, *arguments, **options):
 
 
 def calls(workspace, **params):
-    return history.calls(workspace.ask, workspace.client.home, **params)
+    return logged(workspace, **params)
 
 
 def failing(message, **error):
@@ -93,27 +94,27 @@ def test_each_operation_gives_exactly_its_arguments_and_returns_only_the_listed_
 def test_what_is_not_reported_is_unknown_and_zero_is_zero(forge, expert, here, monkeypatch):
     known = {"expert": "whyai", "eligible": True, "availablePercent": 62.5, "validUntil": "2027-03-01T00:00:00Z"}
     dates = {"subscriptionExpiresAt": "2027-06-01T00:00:00Z", "nextResetAt": None, "billingStatus": "ok"}
-    assert quota.quota(here) == known | dates
+    assert operations.quota(here) == known | dates
     expert.will("billing summary", out=USUAL["billing summary"] | {"plan_source": "trial"})
-    assert quota.quota(here) == known | dates | {"subscriptionExpiresAt": None}
+    assert operations.quota(here) == known | dates | {"subscriptionExpiresAt": None}
     expert.will("billing summary", out="", err=failing("no"), status=1)
-    assert quota.quota(here) == known | dict.fromkeys(dates) | {"billingStatus": "unavailable"}
+    assert operations.quota(here) == known | dict.fromkeys(dates) | {"billingStatus": "unavailable"}
 
     for percent, shown in ((None, "unknown"), (0, "0%")):
         expert.will("billing access", out={"eligible": False, "available_percent": percent})
         assert ["quota", "left", shown] in map(str.split, forge.run("consult", "status").stdout.splitlines())
     expert.will("billing access", out={"eligible": True, "available_percent": 101})
-    assert refusal(quota.quota, here) == "WHYAI_MALFORMED_OUTPUT"
+    assert refusal(operations.quota, here) == "WHYAI_MALFORMED_OUTPUT"
 
     expert.will("status", out={"logged_in": False, "gateway": "g"}, status=1)
     assert operations.status(here).keys() == {"call", "expert", "cliVersion", "loggedIn", "warnings", "unfinished"}
     assert expert.calls[-1]["argv"] == ["--json", "status"]
 
     expert.hold("billing access")
-    monkeypatch.setattr(quota, "_DEADLINE_SECONDS", 0.3)
-    assert refusal(quota.quota, here) == "WHYAI_TIMEOUT"
+    monkeypatch.setattr(operations, "_QUOTA_SECONDS", 0.3)
+    assert refusal(operations.quota, here) == "WHYAI_TIMEOUT"
     forge.configure("")
-    assert quota.quota(here) is None
+    assert operations.quota(here) is None
     assert refusal(operations.status, here) == "no_expert"
 
 
@@ -244,7 +245,7 @@ def test_any_program_that_reads_a_question_can_be_the_expert(forge, expert, here
     done = forge.run("consult", "send", stdin="\ufeff- 为什么?\n".encode())
     assert done.stdout == "Plain advice.\n\n[stand-in completed]\n"
     assert [(call["argv"], call["stdin"]) for call in expert.calls] == [(["--model", "a b"], "- 为什么?\n")]
-    assert operations.status(here)["access"]["availablePercent"] is quota.quota(here)["eligible"] is None
+    assert operations.status(here)["access"]["availablePercent"] is operations.quota(here)["eligible"] is None
     assert (
         refusal(operations.partners, here, "q") == refusal(operations.send, here, "q", CONVERSATION) == "INVALID_ARGS"
     )
@@ -261,10 +262,10 @@ def test_calls_wait_in_order_and_one_can_give_up_meanwhile(forge, expert, here, 
         sent = []
         for number, caller in enumerate(callers):
             sent.append(pool.submit(operations.send, caller, str(number), CONVERSATION))
-            eventually(lambda: len(tickets.living_calls(here.client.home)) == len(sent) and expert.calls)
+            eventually(lambda: len(living_calls(here.client.home)) == len(sent) and expert.calls)
         assert [(call["state"], call["text"]) for call in calls(here)] == [("running", "0")]
-        monkeypatch.setattr(quota, "_DEADLINE_SECONDS", 0.1)
-        assert refusal(quota.quota, here) == "WHYAI_TIMEOUT"
+        monkeypatch.setattr(operations, "_QUOTA_SECONDS", 0.1)
+        assert refusal(operations.quota, here) == "WHYAI_TIMEOUT"
         callers[2].cancelled.set()
         assert refusal(sent.pop(2).result) == "WHYAI_CANCELLED"
         expert.release()

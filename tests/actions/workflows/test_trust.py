@@ -94,7 +94,7 @@ def test_events_and_agents_shells_grant_nothing(flow, forge, new_forge, monkeypa
     assert waiting(other) == [0] and other.run("workflow", "complete", cwd=flow.folder).returncode == 1
     assert trust.launch_for(str(other.folder), str(flow.folder / "flow.yaml"), "/").workspace == "/"
     with pytest.raises(ForgeError, match="nobody has trusted"):
-        moves.check(Workspace(str(flow.folder), None, other._client), Choice(), needs_trust=True)
+        moves.check(Workspace(str(flow.folder), None, other._client).changed(through_mcp=True), Choice())
 
     flow("reject")
     *_, approval, rejection = forge.events(types=["stage/decided"])
@@ -162,7 +162,7 @@ async def test_an_untrusted_file_cannot_read_the_servers_environment(forge):
 def test_trust_covers_includes_variables_checkers_and_scripts(flow, monkeypatch):
     def untrusted():
         try:
-            moves.check(Workspace(str(flow.folder)), Choice(), needs_trust=True)
+            moves.check(Workspace(str(flow.folder)).changed(through_mcp=True), Choice())
         except ForgeError as error:
             return error.code == "workflow_untrusted"
 

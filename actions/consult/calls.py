@@ -1,6 +1,7 @@
-"""A caller keeps a ticket locked for as long as it lives, which tells a running call from one that was cut off.
+"""Which calls are running, and the listing of past ones.
 
-Listing calls reads these, so this uses os.path: pathlib takes longer to load than the listing takes.
+A caller keeps a ticket locked for as long as it lives, which tells a running call from one that was cut off.
+This uses os.path: pathlib takes longer to load than the listing takes.
 """
 
 import fcntl
@@ -8,8 +9,14 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
+from forge.actions.workspace import Workspace
 from forge.config.paths import Home
+from forge.events.operation import Cli, Everywhere, operation
+
+if TYPE_CHECKING:
+    from forge.projections.views.consults import Calls, ShownCall
 
 
 def folder(home: Home) -> str:
@@ -49,3 +56,24 @@ def locked(descriptor: int, kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+@operation(command="consult calls")
+def listed(
+    workspace: Workspace,
+    id: Annotated[str | None, Cli("a call's id", word=True)] = None,
+    limit: Annotated[int | None, Cli("show at most N (default: 10)")] = None,
+    all: Everywhere = False,
+) -> "Calls":
+    return {"calls": logged(workspace, id=id or None, limit=limit, all=all)}
+
+
+def logged(workspace: Workspace, **params: Any) -> "list[ShownCall]":
+    found: list[ShownCall] = workspace.ask("consult/calls", **params)["calls"]
+    gone = {call["id"] for call in found if call["state"] == "open"} - {*living_calls(workspace.client.home)}
+    if gone:  # It may just have ended well.
+        found = workspace.ask("consult/calls", **params)["calls"]
+    for call in found:
+        if call["state"] == "open":
+            call["state"] = "outcome unknown" if call["id"] in gone else "running"
+    return found

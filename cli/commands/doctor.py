@@ -1,15 +1,17 @@
-"""What `doctor` checks."""
+"""`doctor`, and what it checks."""
 
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import TypedDict
 
 from forge.actions import hosts
 from forge.actions.offline import snapshot
 from forge.actions.setup import plan, probes
+from forge.actions.workspace import Workspace
 from forge.cli.display.layout import local_time
 from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS
@@ -18,36 +20,43 @@ from forge.config.settings import SettingsFile
 from forge.events.client import Client
 from forge.events.log.database import scalar
 from forge.events.log.read import verify
-from forge.events.model import Data
+from forge.events.operation import Command, Group, operation
+from forge.projections.health import Source
 
 _LOW_DISK_BYTES = 200 * 1024 * 1024
 
 
-def run_checks(home: Home) -> list[Data]:
-    checks: dict[str, Callable[[Home], Iterator[Data]]] = {
-        "settings": _settings,
-        "daemon": _daemon,
-        "folder": _folder,
-        "database": _database,
-        "indexes": _indexes,
-        "hosts": _hosts,
-    }
-    results: list[Data] = []
-    for name, check in checks.items():
+class Check(TypedDict):
+    name: str
+    level: str
+    detail: str
+    nextAction: str
+
+
+class Checks(TypedDict):
+    ok: bool
+    checks: list[Check]
+
+
+@operation(command=Command("doctor", "check the settings, the daemon, the database and the hosts' links", Group.UPKEEP))
+def doctor(workspace: Workspace) -> Checks:
+    results: list[Check] = []
+    for check in (_settings, _daemon, _folder, _database, _indexes, _hosts):
+        name = check.__name__.lstrip("_")
         try:
-            results.extend(check(home))
+            results.extend(check(workspace.client.home))
         except ForgeError as error:
             results.append(_result(name, "fail", error.message, error.next_action))
         except OSError as error:
             results.append(_result(name, "fail", str(error), "Check FORGE_HOME."))
-    return results
+    return {"ok": all(check["level"] != "fail" for check in results), "checks": results}
 
 
-def _result(name: str, level: str, detail: str, next_action: str = "") -> Data:
+def _result(name: str, level: str, detail: str, next_action: str = "") -> Check:
     return {"name": name, "level": level, "detail": detail, "nextAction": next_action}
 
 
-def _settings(home: Home) -> Iterator[Data]:
+def _settings(home: Home) -> Iterator[Check]:
     settings = SettingsFile(home.settings).current()
     yield _result("settings", "ok", home.settings if os.path.exists(home.settings) else f"defaults; no {home.settings}")
     for folder in settings.exclude:
@@ -56,7 +65,7 @@ def _settings(home: Home) -> Iterator[Data]:
             yield _result("settings", "warn", f"`exclude` names {folder!r}, which is not a folder here", advice)
 
 
-def _daemon(_: Home) -> Iterator[Data]:
+def _daemon(_: Home) -> Iterator[Check]:
     with Client() as client:
         client.call("sessions", limit=1)  # A query waits for a new daemon's first look at the transcripts.
         status = client.call("status")
@@ -75,7 +84,7 @@ def _daemon(_: Home) -> Iterator[Data]:
         yield from _source(source)
 
 
-def _source(source: Data) -> Iterator[Data]:
+def _source(source: Source) -> Iterator[Check]:
     host = source["host"]
     if source["files"]:
         yield _result(
@@ -90,7 +99,7 @@ def _source(source: Data) -> Iterator[Data]:
         yield _result(host, "warn", f"unknown records: {kinds}", "A newer forge reads them by itself.")
 
 
-def _hosts(_: Home) -> Iterator[Data]:
+def _hosts(_: Home) -> Iterator[Check]:
     with Client() as client:
         last_hooks = {source["host"]: source["lastHookAt"] for source in client.call("status")["sources"]}
     linked = False
@@ -110,7 +119,7 @@ def _hosts(_: Home) -> Iterator[Data]:
             yield _result("mcp", "fail", f"the server did not answer: {error!r}", "Run `forge-cli mcp` to see why.")
 
 
-def _links(host: str, last_hook: str | None) -> Iterator[Data]:
+def _links(host: str, last_hook: str | None) -> Iterator[Check]:
     if stale := probes.stale_parts(host):
         yield _result(host, "fail", f"missing or outdated: {', '.join(stale)}", f"Run `forge-cli setup {host}`.")
     elif switches := probes.switched_off(host):
@@ -124,7 +133,7 @@ def _links(host: str, last_hook: str | None) -> Iterator[Data]:
             yield _result(host, "warn", f"hooks not yet trusted: {', '.join(events)}", trust.advice)
 
 
-def _folder(home: Home) -> Iterator[Data]:
+def _folder(home: Home) -> Iterator[Check]:
     free = shutil.disk_usage(home.root).free
     if os.stat(home.root).st_mode & 0o077:
         yield _result("folder", "fail", f"other users can enter {home.root}", "Run `chmod 700` on it.")
@@ -132,13 +141,13 @@ def _folder(home: Home) -> Iterator[Data]:
         yield _result("folder", "ok" if free > _LOW_DISK_BYTES else "warn", f"{home.root}, {free >> 20:,} MiB free")
 
 
-def _database(home: Home) -> Iterator[Data]:
+def _database(home: Home) -> Iterator[Check]:
     with snapshot(home, indexes=False) as db:
         events = verify(db)
     yield _result("database", "ok", f"all {events:,} events can be read")
 
 
-def _indexes(home: Home) -> Iterator[Data]:
+def _indexes(home: Home) -> Iterator[Check]:
     if not os.path.exists(home.index):
         return
     try:
