@@ -22,10 +22,10 @@ from forge.daemon.store.excluding import touches
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import Store
 from forge.events.hosts import HOMES
-from forge.events.log import cursors, erase, pauses, read
+from forge.events.log import cursors, pauses, read
 from forge.events.log.blocks import unpack
 from forge.events.log.cursors import Cursor, Project, Stamp
-from forge.events.log.database import scalar
+from forge.events.log.database import as_list, scalar
 from forge.events.model import ABOUT_SESSION, ERASED, Event, Stretch, digest, within
 
 _SHRUNK_CHARS = 2000  # An output that is this much shorter, and under half, came from a side file that is gone.
@@ -90,7 +90,6 @@ class _Trial:
         self._folders: dict[str, str] = {}
         self.differs = self.loses = False
         self.projects: dict[str, Project] = {}
-        self.spare: list[int] = []  # readings before the stored one, of which the new one holds all
 
     def add(self, chunk: Chunk) -> None:
         self._times |= chunk.times
@@ -112,27 +111,16 @@ class _Trial:
             keys = db.execute(sql, (session,)).fetchall()
             if any(forgotten for _, forgotten in keys):
                 continue
-            sql = "SELECT key, rank, current FROM streams WHERE session = ? AND part = ?"
-            streams = [row for key, _ in keys for row in db.execute(sql, (key, part))]
-            if any(current and its_rank > rank for _, its_rank, current in streams):
+            sql = "SELECT key, rank FROM streams WHERE session = ? AND part = ? AND current"
+            ranks = dict(row for key, _ in keys for row in db.execute(sql, (key, part)))
+            if any(its_rank > rank for its_rank in ranks.values()):
                 continue
             stored: dict[str, _Gist | None] = {}
-            shared = any(scalar(db, "SELECT 1 FROM team_sent WHERE session = ?", key) for key, _ in keys)
-            for stream, its_rank, current in streams:
-                if current:
-                    for event in read.stored(db, "key = ?", stream):
-                        stored[event.id] = gists.get(event.id) if event.type == ERASED else _gist(event)
-                        self.loses |= self._is_lost(session, event, gists)
-                        if event.type == "session/start" and event.data.get("cwd") and event.data.get("project"):
-                            self.projects.setdefault(
-                                event.data["cwd"], (event.data["project"], event.data.get("remote"))
-                            )
-                elif (
-                    its_rank == rank
-                    and not shared
-                    and not any(self._is_lost(session, event, gists) for event in read.stored(db, "key = ?", stream))
-                ):
-                    self.spare.append(stream)
+            for event in read.stored(db, "key IN (SELECT value FROM json_each(?))", as_list(ranks)):
+                stored[event.id] = gists.get(event.id) if event.type == ERASED else _gist(event)
+                self.loses |= self._is_lost(session, event, gists)
+                if event.type == "session/start" and event.data.get("cwd") and event.data.get("project"):
+                    self.projects.setdefault(event.data["cwd"], (event.data["project"], event.data.get("remote")))
             self.differs |= list(stored.items()) != list(gists.items())
 
     def _is_lost(self, session: str, event: Event, gists: dict[str, _Gist]) -> bool:
@@ -181,10 +169,8 @@ def _settle(saved: dict[Source, Cursor], ends: dict[Source, Cursor], trial: _Tri
     db = recorder.db
     if cursors.load(db, [source.path for source in saved]) != list(saved.values()):
         return False  # The session was forgotten or imported again meanwhile.
-    restarts, attempt = trial.differs and not trial.loses, 0
-    if restarts:
-        attempt = next_attempt(db)
-        erase.drop_readings(db, trial.spare)
+    restarts = trial.differs and not trial.loses
+    attempt = next_attempt(db) if restarts else 0
     for source, cursor in saved.items():
         if restarts:
             cursor = Cursor(attempt=attempt, projects=trial.projects)

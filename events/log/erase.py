@@ -1,4 +1,4 @@
-"""The only deletions: what is forgotten, and readings of which two later ones hold all."""
+"""The only deletion: what is forgotten."""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -40,14 +40,6 @@ def erase(db: sqlite3.Connection, origin: str, sessions: dict[int, list[int]], n
     db.execute(f"UPDATE streams SET current = 0 WHERE session IN {_LISTED} AND part IS NOT NULL", (keys,))
     db.execute(f"DELETE FROM sources WHERE session IN (SELECT id FROM sessions WHERE key IN {_LISTED})", (keys,))
     db.execute(f"UPDATE team_sent SET state = 'closing' WHERE session IN {_LISTED} AND state != 'closed'", (keys,))
-
-
-def drop_readings(db: sqlite3.Connection, streams: list[int]) -> None:
-    """Their rows stay, so that no key is used again. Their pages go to the next reading, so nothing is vacuumed."""
-    set_meta(db, "forgetting", "1")
-    for table in ("blocks", "ids"):
-        db.execute(f"DELETE FROM {table} WHERE stream IN {_LISTED}", (as_list(streams),))
-    db.execute("DELETE FROM meta WHERE key = 'forgetting'")
 
 
 def erase_decisions(db: sqlite3.Connection, events: list[Event]) -> set[int]:

@@ -51,20 +51,23 @@ def test_a_translator_that_changes_nothing_adds_nothing_and_tailing_goes_on(forg
     eventually(lambda: len(forge.turns("s")) == 2)
 
 
-def test_new_readings_keep_decisions_and_the_project_and_the_log_stops_growing(forge):
+def test_new_readings_keep_decisions_and_the_project_and_delete_nothing(forge):
     (forge.home / "app/.git").mkdir(parents=True)
     (forge.home / "app/src").mkdir()
     Claude("s", forge.home / "app/src").turn("one").user("two").fix().reply("done").write(forge)
     forge.call("import")
     forge.json("commit", "use-python3", "--description", "When python is missing", "--session", "s", "--turns", "2",
                "--scope", "user", "--body-file", "-", stdin=b"Run python3.")  # fmt: skip
-    views, sizes = forge.views(), []
+    views = forge.views()
     shutil.rmtree(forge.home / "app")
     for _ in range(3):
+        before = [(event["position"], event["id"]) for event in forge.events()]
         upgrade(forge)
         assert is_read_anew(forge) and forge.views() == views
-        sizes.append(len(forge.events()))
-    assert sizes[0] == sizes[2]
+        assert [(event["position"], event["id"]) for event in forge.events()[: len(before)]] == before
+    events = forge.events()
+    upgrade(forge, changes=False)
+    assert forge.events() == events
 
 
 @pytest.mark.parametrize("known", [True, False], ids=["seen by the cursor", "before cursors noted it"])
