@@ -14,6 +14,7 @@ _MAC_FOLDER = "~/Library/Application Support" if sys.platform == "darwin" else N
 _DATA = "${XDG_DATA_HOME:-" + (_MAC_FOLDER or "~/.local/share") + "}"
 _CONFIG = "${XDG_CONFIG_HOME:-" + (_MAC_FOLDER or "~/.config") + "}"
 _OF_HOSTS = [variable for host in HOSTS.values() for variable in host.variables]
+_OF_FILES = [name for host in HOSTS.values() for name in host.file_variables]
 
 
 def _parts(path: str) -> tuple[str, str, str]:
@@ -31,7 +32,8 @@ def expanded(path: str) -> str:
     """A path as the hosts' facts write it."""
     if path.startswith("${"):
         name, default, rest = _parts(path)
-        path = (os.environ.get(name) or expanded(default)) + rest
+        beside = os.path.dirname(expanded(default)) if name in _OF_FILES else ""
+        path = os.path.join(beside, os.environ.get(name) or expanded(default)) + rest
     return os.path.abspath(os.path.expanduser(path))
 
 

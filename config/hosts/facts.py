@@ -77,6 +77,7 @@ class Host:
     title: str
     folder: str  # If it exists, or a program has the host's name, the host is installed.
     variables: tuple[str, ...]  # each `${NAME:-DEFAULT}` that the paths use
+    file_variables: tuple[str, ...] = ()  # names of those whose relative value is beside their default
     transcripts: tuple[str, ...]  # folders, or an SQLite file
     skills: str  # the user's own
     project_skills: str = ".agents/skills"

@@ -10,6 +10,7 @@ class OpenCode(Host):
     title = "OpenCode"
     folder = _HOME
     variables = (_CONFIG, _DATA, _HOME, _DATABASE)
+    file_variables = ("OPENCODE_DB",)
     transcripts = (_DATABASE,)
     skills = "~/.agents/skills"
     instructions = f"{_HOME}/AGENTS.md"

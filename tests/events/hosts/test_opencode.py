@@ -228,7 +228,7 @@ def test_credentials_are_not_read(forge, database):
 
 def test_the_variables_move_the_database_as_they_do_for_the_host(forge):
     forge.write("data/opencode/work.db", (RECORDINGS / "opencode-headless/home" / DATABASE).read_bytes())
-    forge.env |= {"XDG_DATA_HOME": str(forge.home / "data"), "OPENCODE_DB": str(forge.home / "data/opencode/work.db")}
+    forge.env |= {"XDG_DATA_HOME": str(forge.home / "data"), "OPENCODE_DB": "work.db"}
     eventually(lambda: len(forge.sessions()) == 2)
 
 
