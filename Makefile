@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 
-# forge reads ~/.claude and its kin, so whatever runs it gets an empty environment and a HOME that is thrown away.
+# forge reads the hosts' folders, such as ~/.claude, so whatever runs it gets an empty environment and a HOME that is thrown away.
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 

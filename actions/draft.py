@@ -28,17 +28,17 @@ class Source(NamedTuple):
         return next(iter(self.projects), None)
 
 
-class Placed(TypedDict):
+class Destination(TypedDict):
     scope: str | None  # None while the user has yet to choose
     project: str | None
     elsewhere: bool
 
 
-class Kept(Committed, Placed):
+class Kept(Committed, Destination):
     pass
 
 
-class Drafted(Placed):
+class Drafted(Destination):
     name: str
     kind: str
     description: str
@@ -80,13 +80,13 @@ def draft(
     in_project = drafted.scope == "project" or (drafted.kind == "tool" and source.project)
     project = (source.project or workspace.project) if in_project else None
     elsewhere = project not in (None, workspace.project)
-    placed: Placed = {"scope": drafted.scope or None, "project": project, "elsewhere": elsewhere}
+    where: Destination = {"scope": drafted.scope or None, "project": project, "elsewhere": elsewhere}
     if keeping:
-        return {**keep(workspace, source, drafted, project), **placed}
+        return {**keep(workspace, source, drafted, project), **where}
     shown: Drafted = {
         "name": drafted.name,
         "kind": drafted.kind,
-        "scope": placed["scope"],
+        "scope": where["scope"],
         "project": project,
         "elsewhere": elsewhere,
         "description": drafted.description,

@@ -17,8 +17,9 @@ from forge.events.model import Data, digest
 from forge.plans import watching
 from forge.plans.folders import archive_path, is_plan_folder
 from forge.plans.package import PROPOSAL, STATUS, TASKS, Package
-from forge.projections.plans import versions
+from forge.projections.queries.plans import departure, event_for
 from forge.projections.query import Context
+from forge.projections.views import plans
 
 _SETTLE_MS = 100  # An editor may save in several writes.
 _TICK_SECONDS = 2
@@ -132,16 +133,14 @@ class _Follower:
         return None
 
     def _change(self, found: Data, db: Connection) -> NewEvent | None:
-        return versions.event_for(Context(db, self._store.settings.current()), found)
+        return event_for(Context(db, self._store.settings.current()), found)
 
     def _departures(self, folder: str, present: _Stamps, db: Connection) -> list[NewEvent]:
         context, keys = Context(db, self._store.settings.current()), set(map(digest, present))
         clause = "AND cause NOT IN ('archive', 'remove') AND substr(path, 1, length(?2)) = ?2"
         return [
-            versions.departure(
-                version, moved if (moved := archive_path(version.path)) and os.path.isdir(moved) else None
-            )
-            for version in versions.latest(context, clause, folder)
+            departure(version, moved if (moved := archive_path(version.path)) and os.path.isdir(moved) else None)
+            for version in plans.latest(context, clause, folder)
             if version.plan not in keys
             and folder in (version.path, os.path.dirname(version.path))
             and not os.path.lexists(os.path.join(version.path, TASKS))

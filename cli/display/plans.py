@@ -9,8 +9,7 @@ if TYPE_CHECKING:
     from forge.actions.plans.recording import Summary
     from forge.events.types.plans import PlanTask
     from forge.plans.validation import Issue, Validation
-    from forge.projections.plans.standing import Plan
-    from forge.projections.views.plans import History, PlanVersion, Step
+    from forge.projections.queries.plans import History, Plan, PlanVersion, Step
 
 _MARKS = {"completed": "√", "failed": "X", "skipped": "-", "pending": " ", "uncertain": "?"}
 

@@ -10,9 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from forge.projections.brief.query import Brief
     from forge.projections.mining.judge import ShownTurn
-    from forge.projections.plans.standing import Plan
     from forge.projections.queries.extract import Extract
     from forge.projections.queries.notices import Notices
+    from forge.projections.queries.plans import Plan
     from forge.projections.queries.signals import Signals
     from forge.projections.queries.standing import Tasks
     from forge.projections.views.marks import Marks

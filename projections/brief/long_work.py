@@ -3,7 +3,7 @@
 from forge.events.types.plans import PlanTask
 from forge.projections.brief.sections import Section, listing
 from forge.projections.location import Location
-from forge.projections.plans.standing import Plan, plan_at
+from forge.projections.queries.plans import Plan, plan_at
 from forge.projections.query import Context
 from forge.projections.text import quoted
 from forge.projections.workflows.standing import Stage, stage_at

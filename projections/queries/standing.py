@@ -10,7 +10,7 @@ from forge.events.model import Count
 from forge.events.operation import Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
 from forge.projections.location import location_of
-from forge.projections.plans.standing import Plan, plan_at
+from forge.projections.queries.plans import Plan, plan_at
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import sessions, turns
 from forge.projections.views.tasks import todos_at

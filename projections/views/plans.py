@@ -1,164 +1,158 @@
-"""Plan packages: the queries. The fold is in `plans/versions.py`."""
+"""Every version of every package. An event holds only the tasks that changed, and so does a version's row."""
 
-import os
-from contextlib import suppress
-from typing import Literal, NotRequired, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
-from forge.config.errors import ForgeError
-from forge.config.settings import with_variables
-from forge.events.client.shapes import NewEvent
-from forge.events.log.pauses import paused_since
-from forge.events.model import Millis, digest, iso
-from forge.events.operation import operation
-from forge.events.projects import project_of
-from forge.events.types.plans import PlanChange, PlanTask
-from forge.plans.folders import slug_of
-from forge.plans.tasks import progress_of
-from forge.projections import scope
-from forge.projections.plans import versions
-from forge.projections.plans.standing import Plan, shown
-from forge.projections.plans.versions import DETAILS, PARTS, WORK, Entry, Version
-from forge.projections.query import Caller, Context, Positive, SessionParams
+from forge.events.model import Event
+from forge.events.recent import remember
+from forge.projections.query import Context
+from forge.projections.view import Rows, TurnEvent, View
+
+COMMANDS = ("create", "update", "snapshot")  # the causes that mean someone works on the package
+_MOST_TASKS = 10_000  # Slices could otherwise double the list with each event.
+COPIED = ("plan", "project", "path", "title", "type", "state", "current")  # from an event to its row
 
 
-class CurrentParams(SessionParams, kw_only=True):
-    paths: list[str]
+class Entry(msgspec.Struct, frozen=True, gc=False):
+    id: str
+    text: str
+    status: str
+    note: str
 
 
-class Current(TypedDict):
-    path: str | None
-    session: str | None
-    paused: bool
+Part = Entry | tuple[int, int]
 
 
-@operation("plan/current")
-def current(context: Context, params: CurrentParams) -> Current:
-    """Which of these packages the session, or else anyone, last ran a command on; and whether the log takes more."""
-    session = params.session
-    with suppress(ForgeError):  # The session's transcript may not have been read yet.
-        session = session and scope.named(context.db, session).id
-    ranked = []
-    for path in params.paths:
-        for version in versions.latest(context, "AND key = ?", digest(path)):
-            work = WORK.decode(version.work)
-            if work.command and version.is_there:
-                ranked.append((work.sessions.get(session or "", 0), work.command, path))
-    return {"path": max(ranked)[2] if ranked else None, "session": session, "paused": bool(paused_since(context.db))}
+class Work(msgspec.Struct, array_like=True):
+    """Who worked on a package last. The numbers order the events of all packages."""
+
+    sessions: dict[str, int] = {}
+    command: int = 0
+    touched_at: int = 0  # by a command or by hand
+    unfinished: bool = False
 
 
-class ChangeParams(Caller, kw_only=True):
-    found: PlanChange
-    cause: Literal["create", "update", "snapshot", "archive"] | None = None
-
-
-class Due(TypedDict):
-    event: NewEvent | None
-    excluded: bool
-
-
-@operation("plan/change")
-def change(context: Context, params: ChangeParams) -> Due:
-    """The event for an action to append, if one is due."""
-    # The daemon may have been started with a FORGE_EXCLUDE that the caller lacks.
-    in_force = (context.settings, with_variables(context.settings, os.environ))
-    if any(settings.excludes(params.found["path"]) for settings in in_force):
-        return {"event": None, "excluded": True}
-    return {"event": versions.event_for(context, dict(params.found), params.cause), "excluded": False}
-
-
-class HistoryParams(Caller, kw_only=True):
-    package: str | None = None  # a path or a name; by default the project's latest
-
-
-class About(TypedDict):
+class Version(msgspec.Struct):
+    key: int | str  # the event's number; in the row that has the latest version with all its tasks, `plan`
+    plan: str
     version: int
-    at: str
+    at: int
     cause: str
-    session: str | None
-    archivePath: NotRequired[str]
-
-
-class Step(About):
-    state: str
-    progress: dict[str, int]
-    files: list[str]
-    changed: list[PlanTask]
-    droppedRows: list[str]
-
-
-class History(TypedDict):
-    name: str
+    project: str
     path: str
-    versions: list[Step]
-
-
-@operation("plan/history", scans=True)
-def history(context: Context, params: HistoryParams) -> History:
-    newest = _named(context, params)
-    listed: list[Step] = []
-    tasks: list[Entry] = []
-    files: dict[str, str] = {}
-    for version in versions.history(context, newest.plan):
-        parts, details = PARTS.decode(version.tasks), DETAILS.decode(version.details)
-        tasks = versions.joined(parts, tasks)
-        new = [part for part in parts if isinstance(part, Entry)] if version.version > 1 else []
-        listed.append(
-            {
-                **_about(version),
-                "state": version.state,
-                "progress": progress_of([task.status for task in tasks]),
-                "files": [name for name, content in details.files.items() if files.get(name) != content],
-                "changed": msgspec.to_builtins(new),
-                "droppedRows": details.dropped_rows,
-            }
-        )
-        files = details.files
-    return {"name": os.path.basename(newest.path), "path": newest.path, "versions": listed}
-
-
-class ShowParams(HistoryParams, kw_only=True):
-    version: Positive | None = None
-    at: Millis | None = None
-
-
-class PlanVersion(Plan, About):
+    by: str | None
+    title: str
     type: str
+    state: str
+    current: str | None
+    archive_path: str | None
+    work: bytes
+    details: bytes
+    tasks: bytes
+
+    @property
+    def is_there(self) -> bool:
+        return self.cause not in ("archive", "remove")
 
 
-@operation("plan/show")
-def show(context: Context, params: ShowParams) -> PlanVersion:
-    newest = _named(context, params)
-    if params.version:
-        chosen = next(iter(versions.history(context, newest.plan, "AND version = ?", params.version)), None)
-    else:
-        chosen = versions.as_of(context, newest, params.at)
-    if chosen is None:
-        problem = f"has {newest.version} versions" if params.version else "was not known at that time"
-        raise ForgeError("version_not_found", f"{newest.path} {problem}", "See `forge-cli plan history`.")
-    return {**shown(chosen, versions.tasks_of(context, chosen)), "type": chosen.type, **_about(chosen)}
+class Details(NamedTuple):
+    files: dict[str, str]
+    dropped_rows: list[str]
 
 
-def _about(version: Version) -> About:
-    about: About = {"version": version.version, "at": iso(version.at), "cause": version.cause, "session": version.by}
-    return {**about, "archivePath": version.archive_path} if version.archive_path else about
+class State(msgspec.Struct):
+    count: int = 0
 
 
-def _named(context: Context, params: HistoryParams) -> Version:
-    wanted = params.package
-    found = versions.latest(context, "AND (key = ? OR archive_path = ?)", digest(wanted), wanted) if wanted else []
-    if not found:
-        clause = "AND (?2 IS NULL OR project = ?2) ORDER BY at DESC"
-        found = [
-            each
-            for each in versions.latest(context, clause, params.cwd and project_of(os.path.realpath(params.cwd)))
-            if wanted in (None, name := os.path.basename(each.path), slug_of(name))
-        ]
-    if not found:
-        what = f"the plan {wanted!r}" if wanted else "any plan in this project"
-        raise ForgeError("plan_not_found", f"the log has no record of {what}", "See `forge-cli plan scan`.")
-    return found[0]
+PARTS, ENTRIES = msgspec.msgpack.Decoder(list[Part]), msgspec.msgpack.Decoder(list[Entry])
+WORK, DETAILS = msgspec.msgpack.Decoder(Work), msgspec.msgpack.Decoder(Details)
+_CAUSES = {f"plan/{cause}": cause for cause in (*COMMANDS, "seen", "edit", "archive", "remove")}
 
 
-VIEW = versions.VIEW
+def fold(state: State, rows: Rows[Version], events: list[TurnEvent]) -> None:
+    for _turn, event in events:
+        if event.type in _CAUSES:
+            state.count += 1
+            _add(rows, state.count, event)
+
+
+def _add(rows: Rows[Version], number: int, event: Event) -> None:
+    data, cause, encode = event.data, _CAUSES[event.type], msgspec.msgpack.encode
+    before = rows.get(data["plan"])
+    parts = msgspec.convert(data["tasks"], list[Part])
+    tasks = joined(parts, ENTRIES.decode(before.tasks) if before else [])
+    work = WORK.decode(before.work) if before else Work()
+    work.unfinished = bool(tasks) and data["state"] != "completed"
+    if cause in (*COMMANDS, "edit"):
+        work.touched_at = event.time
+    if cause in COMMANDS:
+        work.command = number
+        if session := data.get("session"):
+            work.sessions.pop(session, None)
+            remember(work.sessions, session, number, most=16)
+    version = Version(
+        number,
+        version=before.version + 1 if before else 1,
+        at=event.time,
+        cause=cause,
+        by=data.get("session"),
+        archive_path=data.get("archivePath"),
+        work=encode(work),
+        details=encode(Details(data["files"], data.get("droppedRows", []))),
+        tasks=encode(parts),
+        **{key: data[key] for key in COPIED},
+    )
+    rows.add(version)
+    rows.add(msgspec.structs.replace(version, key=version.plan, tasks=encode(tasks)))
+
+
+def joined(parts: Iterable[Part], before: list[Entry]) -> list[Entry]:
+    tasks: list[Entry] = []
+    for part in parts:
+        if len(tasks) >= _MOST_TASKS:
+            break
+        tasks += before[part[0] : part[1]] if isinstance(part, tuple) else [part]
+    return tasks
+
+
+def as_difference(tasks: Sequence[Entry], before: Sequence[Entry]) -> list[Part]:
+    """The opposite of `joined`, in linear time."""
+    places = {task: place for place, task in reversed(list(enumerate(before)))}
+    parts: list[Part] = []
+    for task in tasks:
+        last = parts[-1] if parts else None
+        if isinstance(last, tuple) and last[1] < len(before) and before[last[1]] == task:
+            parts[-1] = (last[0], last[1] + 1)
+        else:
+            parts.append((places[task], places[task] + 1) if task in places else task)
+    return parts
+
+
+def latest(context: Context, clause: str = "", *values: object) -> list[Version]:
+    """Text keys sort after numbers, so this reads none of the history."""
+    return context.rows(VIEW, context.decisions(), f"AND key >= '' {clause}", *values)
+
+
+def history(context: Context, plan: str, clause: str = "ORDER BY key", *values: object) -> list[Version]:
+    return context.rows(VIEW, context.decisions(), f"AND key < '' AND plan = ? {clause}", plan, *values)
+
+
+def as_of(context: Context, newest: Version, until: int | None) -> Version | None:
+    if until is None or newest.at <= until:
+        return newest
+    return next(iter(history(context, newest.plan, "AND at <= ? ORDER BY key DESC LIMIT 1", until)), None)
+
+
+def tasks_of(context: Context, version: Version) -> list[Entry]:
+    if isinstance(version.key, str):
+        return ENTRIES.decode(version.tasks)
+    tasks: list[Entry] = []
+    sql = f"SELECT tasks FROM {VIEW.table} WHERE session = ? AND key <= ? AND plan = ? ORDER BY key"
+    for (parts,) in context.db.execute(sql, (context.decisions().key, version.key, version.plan)):
+        tasks = joined(PARTS.decode(parts), tasks)
+    return tasks
+
+
+VIEW = View("plans", Version, State, fold, over="decisions")

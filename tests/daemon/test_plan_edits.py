@@ -11,7 +11,7 @@ from forge.config.settings import SettingsFile
 from forge.events.model import DECISIONS, digest
 from forge.projections import scope
 from forge.projections.location import location_of
-from forge.projections.plans.standing import plan_at
+from forge.projections.queries.plans import plan_at
 from forge.projections.query import Context
 from tests.support.forge import event, eventually, prompt
 from tests.support.plans import CHINESE, NAME, causes, lay, made, workspace

@@ -10,7 +10,7 @@ from forge.plans.package import MAX_BYTES, Package
 from forge.plans.task_list import TaskList
 from forge.plans.tasks import MAX_TASKS, find_task
 from forge.plans.validation import validate
-from forge.projections.plans.versions import Entry, as_difference, joined
+from forge.projections.views.plans import Entry, as_difference, joined
 from tests.support.plans import CHINESE, MIXED, lay
 
 NOW = "2027-03-04 05:06:07"

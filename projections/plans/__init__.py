@@ -1,1 +1,0 @@
-"""The history of plans, as the log has it."""
