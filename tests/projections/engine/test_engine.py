@@ -12,6 +12,7 @@ from forge.projections import scope
 from forge.events.operation import operation
 from forge.projections.query import SessionParams
 from forge.projections.view import View
+{imports}
 
 class State(msgspec.Struct):
     count: int = 0
@@ -110,8 +111,9 @@ def add_view(forge, tmp_path):
     for folder in ("config", "events", "plans", "projections", "daemon", "actions", "cli"):
         shutil.copytree(ROOT / folder, tmp_path / "source/forge" / folder)
 
-    def add(expression):
-        (tmp_path / "source/forge/projections/views/letters.py").write_text(NEW_VIEW.format(expression=expression))
+    def add(expression, imports=""):
+        text = NEW_VIEW.format(expression=expression, imports=imports)
+        (tmp_path / "source/forge/projections/views/letters.py").write_text(text)
         forge.env["PYTHONPATH"] = str(tmp_path / "source")
         forge.stop()
 
@@ -130,7 +132,7 @@ def test_a_view_rebuilds_when_code_that_it_uses_changes(forge, add_view, tmp_pat
     forge.append("s", prompt())
     for weight in (1, 20):
         (tmp_path / "source/forge/projections/weights.py").write_text(f"WEIGHT = {weight}")
-        add_view("__import__('importlib').import_module('forge.projections.weights').WEIGHT")
+        add_view("WEIGHT", "from forge.projections.weights import WEIGHT")
         assert forge.call("letters", session="s") == {"letters": weight}
 
 
