@@ -83,6 +83,7 @@ class Host:
     project_skills: str = ".agents/skills"
     instructions: str  # the user's own
     project_instructions: tuple[str, ...] = ("AGENTS.md",)  # the files that it reads in a project, its own first
+    reads_first_only = False  # of those that exist
     resume: str | None = None  # a command, with `{id}`
     worktrees: str | None = None  # where in a project it makes checkouts of its own
     plugin_folder: str | None = None  # where in a project an earlier plugin kept what `import` takes over
