@@ -23,7 +23,9 @@ def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> 
     if not chosen and not with_service:
         next_action = f"Name the ones to prepare for: {', '.join(HOSTS)}."
         raise ForgeError("no_hosts", f"found none of {titles('and')}", next_action)
-    links = [link for host in chosen for link in plan.host_links(host)]
+    # A shared file is reported under its first host, which should be one that had it.
+    in_order = sorted(chosen, key=lambda host: remove and not _may_be_linked(host))
+    links = [link for host in in_order for link in plan.host_links(host)]
     staying = [host for host in HOSTS if remove and host not in chosen and _may_be_linked(host)]
     # A skill stays while a host that reads the same folder is still set up.
     needed = {link.path.resolve() for host in staying for link in plan.host_links(host)}
