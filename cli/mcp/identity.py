@@ -26,11 +26,11 @@ def calling_session(
     if session := _first(meta, (each.mcp_session_key for each in HOSTS.values())):
         return session
     call = _first(meta, (each.mcp_call_key for each in HOSTS.values()))
-    # A server's variable goes stale when the session is cleared, so it counts only where the call has no id.
+    # A server's variable goes stale when the session is cleared, so it counts last, and only for a call without an id.
     named = [] if call else host_sessions(host)
     inherited = named[0] if len(named) == 1 else None
     may_come = call or (host and not HOSTS[host].mcp_call_key)  # Other clients write no transcript that forge reads.
-    deadline = time.monotonic() + (_LAG_SECONDS if wait and may_come and not inherited else 0)
+    deadline = time.monotonic() + (_LAG_SECONDS if wait and may_come else 0)
     clues = {"call": call, "host": host, "tool": tool, "arguments": arguments}
     while True:
         last = time.monotonic() >= deadline

@@ -77,6 +77,20 @@ async def test_claudes_call_id_wins_over_its_stale_variable_even_when_the_transc
         assert "error" in await call("tasks", {"claudecode/toolUseId": "unrecorded"})
 
 
+async def test_an_open_call_wins_over_a_stale_variable_even_when_the_transcript_lags(forge):
+    for name in ("cleared", "current"):
+        forge.append(name, event("session/start", host="qwen"), prompt())
+
+    async def write_late():
+        await anyio.sleep(0.2)
+        forge.append("current", calling("call_1", "mcp__forge__tasks"))
+
+    server = served(forge, "qwen-cli-mcp-client-forge", QWEN_CODE_SESSION_ID="cleared")
+    async with server as call, anyio.create_task_group() as tasks:
+        tasks.start_soon(write_late)
+        assert (await call("tasks"))["session"] == "current"
+
+
 async def test_a_project_skill_goes_to_the_sessions_folder_not_the_servers(forge):
     (forge.home / "app").mkdir()
     forge.append("s", event("session/start", cwd=str(forge.home / "app")), prompt())
