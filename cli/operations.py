@@ -13,7 +13,7 @@ from msgspec import inspect as shapes
 from forge.actions import distill, draft, findings, ledger
 from forge.actions.consult import calls
 from forge.actions.consult import operations as consult
-from forge.actions.plans import operations as plans
+from forge.actions.plans import archive, create, reading, update, validate
 from forge.actions.skills import commit, history
 from forge.actions.workflows import operations as workflows
 from forge.cli import display, help
@@ -32,7 +32,8 @@ OPERATIONS = [
         None,
     ),
     *catalog.QUERIES.values(),
-    *declared_in(findings, draft, commit, distill, history, ledger, plans, workflows, locate, consult, calls),
+    *declared_in(findings, draft, commit, distill, history, ledger),
+    *declared_in(create, update, archive, validate, reading, workflows, locate, consult, calls),
     *declared_in(following, team, recording, exclusion, log, service, doctor, help),
 ]
 

@@ -77,7 +77,7 @@ def _bad_command(problem: str) -> ForgeError:
 
 
 @dataclass(frozen=True)
-class Line:
+class Channel:
     """The way to an expert, for the one caller whose turn it is."""
 
     expert: Expert

@@ -9,8 +9,8 @@ from typing import Annotated, Literal, cast
 
 import msgspec
 
-from forge.actions.consult import calls, turns, whyai
-from forge.actions.consult.expert import WHYAI, Expert, Line, configured, is_configured, is_whyai, warnings
+from forge.actions.consult import calls, queue, whyai
+from forge.actions.consult.expert import WHYAI, Channel, Expert, configured, is_configured, is_whyai, warnings
 from forge.actions.consult.record import Request, on_record
 from forge.actions.consult.replies import UUID
 from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
@@ -51,8 +51,8 @@ def quota(workspace: Workspace) -> Json | None:
         return None
     expert, account = configured(settings), _UNKNOWN
     if expert.name == WHYAI:
-        with turns.turn(workspace, expert, turns.new_id(), time.monotonic() + _QUOTA_SECONDS) as line:
-            account, _ = whyai.access(line)
+        with queue.at_the_front(workspace, expert, queue.new_id(), time.monotonic() + _QUOTA_SECONDS) as channel:
+            account, _ = whyai.access(channel)
     return {"expert": expert.name} | {key: value for key, value in account.items() if key not in ("planCode", "reason")}
 
 
@@ -82,7 +82,7 @@ def partners(
     if not 1 <= most <= 50:
         raise _invalid("the limit must be from 1 to 50")
     request = Request(expert, "partners", query, {"type": kind} if kind else {})
-    return on_record(workspace, request, lambda line: whyai.partners(line, query, kind, most))
+    return on_record(workspace, request, lambda channel: whyai.partners(channel, query, kind, most))
 
 
 @operation(
@@ -104,7 +104,7 @@ def new(
     if len(data) > most:
         raise expert.error("INPUT_OVERFLOW", f"the request is over {most:,} bytes", "See `consult_prompt_max_bytes`.")
     request = _permitted(workspace, Request(expert, "new", title or "", {"partnerId": partner_id}))
-    return on_record(workspace, request, lambda line: whyai.new(line, partner_id, data))
+    return on_record(workspace, request, lambda channel: whyai.new(channel, partner_id, data))
 
 
 @operation(
@@ -134,20 +134,20 @@ def send(
         if conversation_id or knowledge_base or use_memory:
             raise _invalid(f"{expert.name} takes only a message: it has no conversations, knowledge base or memory")
         request = _permitted(workspace, Request(expert, "send", message))
-        return on_record(workspace, request, lambda line: _ask_plainly(line, message))
+        return on_record(workspace, request, lambda channel: _ask_plainly(channel, message))
     if not conversation_id:
         raise _invalid("whyai needs a conversation's id; `consult new` makes one")
     _require_id("conversation", conversation_id)
     options = {"conversationId": conversation_id, "knowledgeBase": knowledge_base, "useMemory": use_memory}
     request = _permitted(workspace, Request(expert, "send", message, options))
     return on_record(
-        workspace, request, lambda line: whyai.send(line, message, conversation_id, knowledge_base, use_memory)
+        workspace, request, lambda channel: whyai.send(channel, message, conversation_id, knowledge_base, use_memory)
     )
 
 
-def _ask_plainly(line: Line, message: str) -> Answer:
+def _ask_plainly(channel: Channel, message: str) -> Answer:
     """Any other program gets the question on stdin, and answers on stdout."""
-    expert, ran = line.expert, line.run([], message.encode())
+    expert, ran = channel.expert, channel.run([], message.encode())
     if ran.status:
         problem = f"{expert.name} exited with status {ran.status}"
         raise expert.error("COMMAND_FAILED", problem, "Run it yourself to see why.")

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from forge.actions.consult import turns
-from forge.actions.consult.expert import Expert, Line
+from forge.actions.consult import queue
+from forge.actions.consult.expert import Channel, Expert
 from forge.actions.consult.results import Result
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -26,14 +26,14 @@ class Request:
     approved: bool = False
 
 
-def on_record(workspace: Workspace, request: Request, work: Callable[[Line], Outcome]) -> Outcome:
+def on_record(workspace: Workspace, request: Request, work: Callable[[Channel], Outcome]) -> Outcome:
     """Do the work once, when its turn comes. Nothing is ever tried again, since it may have been billed."""
-    call = turns.new_id()
+    call = queue.new_id()
     request.expert.program()
-    with turns.turn(workspace, request.expert, call) as line:
+    with queue.at_the_front(workspace, request.expert, call) as channel:
         session = _log_request(workspace, call, request)
         try:
-            done = work(line)
+            done = work(channel)
         except (ForgeError, KeyboardInterrupt, SystemExit) as error:
             code = (error if isinstance(error, ForgeError) else request.expert.error("CANCELLED", "")).code
             with suppress(ForgeError):

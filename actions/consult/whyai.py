@@ -6,19 +6,19 @@ from typing import Any
 import msgspec
 
 from forge.actions.consult import replies
-from forge.actions.consult.expert import Line, Survived, warnings
+from forge.actions.consult.expert import Channel, Survived, warnings
 from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
 from forge.actions.runner import Ran
 from forge.config.errors import ForgeError
 
 
-def status(line: Line) -> Status:
-    version = replies.version(line.run(["--version"]))
-    ran = line.run(["--json", "status"])
+def status(channel: Channel) -> Status:
+    version = replies.version(channel.run(["--version"]))
+    ran = channel.run(["--json", "status"])
     login = replies.read(ran._replace(status=0) if _is_logged_out(ran) else ran, replies.Login)
     if not login.logged_in:
         return {"cliVersion": version, "loggedIn": False, "warnings": warnings(ran)}
-    account, warned = access(line)
+    account, warned = access(channel)
     found: Status = _fields(login)
     return found | {"cliVersion": version, "access": account, "warnings": warnings(ran) or warned}
 
@@ -29,14 +29,14 @@ def _is_logged_out(ran: Ran) -> bool:
     return quiet and isinstance(value, dict) and value.get("logged_in") is False and "error" not in value
 
 
-def access(line: Line) -> tuple[Account, list[str]]:
+def access(channel: Channel) -> tuple[Account, list[str]]:
     """Quota and expiry as reported. What is missing stays None, and one date never stands in for another."""
-    ran = line.run(["--json", "billing", "access"])
+    ran = channel.run(["--json", "billing", "access"])
     account: Account = _fields(replies.read(ran, replies.Access))
     try:
-        summary, billing = replies.read(line.run(["--json", "billing", "summary"]), replies.Summary), "ok"
+        summary, billing = replies.read(channel.run(["--json", "billing", "summary"]), replies.Summary), "ok"
     except ForgeError as error:
-        if line.cancelled.is_set() or isinstance(error, Survived):
+        if channel.cancelled.is_set() or isinstance(error, Survived):
             raise
         summary, billing = replies.Summary(), "unavailable"
     expires = summary.plan_expires_at if summary.plan_source == "subscription" else None
@@ -47,8 +47,10 @@ def access(line: Line) -> tuple[Account, list[str]]:
     }, warnings(ran)
 
 
-def partners(line: Line, query: str, kind: str | None, limit: int) -> Partners:
-    ran = line.run(["--json", "partners", "search", query, "--scope", "official", *(["--type", kind] if kind else [])])
+def partners(channel: Channel, query: str, kind: str | None, limit: int) -> Partners:
+    ran = channel.run(
+        ["--json", "partners", "search", query, "--scope", "official", *(["--type", kind] if kind else [])]
+    )
     found = replies.read(ran, list[replies.Partner])
     return {"partners": list(map(_fields, found[:limit])), "truncated": len(found) > limit, "warnings": warnings(ran)}
 
@@ -58,8 +60,8 @@ def conversation_data(partner_id: str, title: str | None) -> bytes:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()
 
 
-def new(line: Line, partner_id: str, data: bytes) -> Conversation:
-    ran = line.run(["--json", "conversations", "create", "--data", "-"], data)
+def new(channel: Channel, partner_id: str, data: bytes) -> Conversation:
+    ran = channel.run(["--json", "conversations", "create", "--data", "-"], data)
     made = replies.read(ran, replies.Conversation)
     _require_same("partner", made.partner_id, partner_id)
     return Conversation(
@@ -67,9 +69,9 @@ def new(line: Line, partner_id: str, data: bytes) -> Conversation:
     )
 
 
-def send(line: Line, message: str, conversation_id: str, knowledge_base: bool, use_memory: bool) -> Answer:
+def send(channel: Channel, message: str, conversation_id: str, knowledge_base: bool, use_memory: bool) -> Answer:
     switches = ["--knowledge-base"] * knowledge_base + ["--no-memory"] * (not use_memory)
-    ran = line.run(["--json", "chat", "-", "--conversation", conversation_id, *switches], message.encode())
+    ran = channel.run(["--json", "chat", "-", "--conversation", conversation_id, *switches], message.encode())
     value, warned = replies.printed(ran), warnings(ran)
     if ran.status:
         error = replies.failure(ran)

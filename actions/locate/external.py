@@ -5,7 +5,7 @@ import re
 import shlex
 import threading
 
-from forge.actions.locate.outcome import ENGINE, ENHANCER, Enhanced, Failure, Request, Stage
+from forge.actions.locate.outcome import ENGINE, ENHANCER, Enhanced, External, Failure, Request
 from forge.actions.locate.search import Found, Hit
 from forge.actions.locate.tree import is_env_file
 from forge.actions.runner import Bounds, run
@@ -23,32 +23,32 @@ _SKILL_LINE = r"(?m)^[ \t]*[-*][ \t]*[`*]*([\w./-]+(?::[\w-]+)?)[`*]*[ \t]*[:：
 _SEARCH_CHARS = 360
 
 
-def enhance(command: str, request: Request, millis: int, cancelled: threading.Event | None) -> Enhanced | Stage:
-    """The stage alone if it failed. It gets no recorded text: only the query, and a history that was given."""
+def enhance(command: str, request: Request, millis: int, cancelled: threading.Event | None) -> Enhanced | External:
+    """How it went, alone, if it failed. It gets no recorded text: only the query, and a history that was given."""
     words = ["enhance", _no_option(request.query), "--auto-confirm", "--auto-skills"]
     words += ["--history", _no_option(request.history)] if request.history else []
-    stage = _run(ENHANCER, command, words + ["--no-search"] * request.no_search, millis, cancelled)
-    if stage.failure:
-        return stage
-    prompt, skills = parse_enhanced(stage.stdout)
+    outside = _run(ENHANCER, command, words + ["--no-search"] * request.no_search, millis, cancelled)
+    if outside.failure:
+        return outside
+    prompt, skills = parse_enhanced(outside.stdout)
     if not prompt:
-        code = "QUOTA_EXCEEDED" if re.search(_QUOTA, _said(stage), re.I) else "PARSE_ERROR"
-        return stage._replace(failure=Failure(ENHANCER, code, "the enhancer printed no usable <enhanced> block"))
+        code = "QUOTA_EXCEEDED" if re.search(_QUOTA, _said(outside), re.I) else "PARSE_ERROR"
+        return outside._replace(failure=Failure(ENHANCER, code, "the enhancer printed no usable <enhanced> block"))
     text = search_text(prompt)
-    return Enhanced(prompt, skills, bool(request.history), text, text, stage=stage)
+    return Enhanced(prompt, skills, bool(request.history), text, text, outside=outside)
 
 
 def search(
     command: str, request: Request, text: str, millis: int, cancelled: threading.Event | None
-) -> tuple[Found, Stage]:
+) -> tuple[Found, External]:
     words = ["--project", request.cwd, "--query", search_text(text), "--max-results", str(request.limit)]
-    stage = _run(ENGINE, command, [*words, "--max-turns", "3"], millis, cancelled)
-    found = Found([], []) if stage.failure else parse_found(stage.stdout, request.cwd)
+    outside = _run(ENGINE, command, [*words, "--max-turns", "3"], millis, cancelled)
+    found = Found([], []) if outside.failure else parse_found(outside.stdout, request.cwd)
     # An engine may exit with 0 after a failure.
-    is_empty = not stage.stdout.strip() or re.search("Found 0 relevant files|No relevant files found", stage.stdout)
-    if not (stage.failure or found.files or is_empty):
-        stage = _failed(ENGINE, stage, "its output lists no files")
-    return found._replace(files=found.files[: request.limit]), stage
+    is_empty = not outside.stdout.strip() or re.search("Found 0 relevant files|No relevant files found", outside.stdout)
+    if not (outside.failure or found.files or is_empty):
+        outside = _failed(ENGINE, outside, "its output lists no files")
+    return found._replace(files=found.files[: request.limit]), outside
 
 
 def parse_enhanced(output: str) -> tuple[str, list[str]]:
@@ -92,27 +92,27 @@ def _no_option(text: str) -> str:
     return f" {text}" if text.startswith("-") else text
 
 
-def _run(source: str, command: str, words: list[str], millis: int, cancelled: threading.Event | None) -> Stage:
+def _run(source: str, command: str, words: list[str], millis: int, cancelled: threading.Event | None) -> External:
     try:
         program = [os.path.expanduser(word) for word in shlex.split(command)]
     except ValueError as error:
-        return _failed(source, Stage(command), f"its command line is not valid ({error})")
+        return _failed(source, External(command), f"its command line is not valid ({error})")
     # Not in `cwd`, where a relative path in the setting would run a file of whichever project is searched.
     ran = run([*program, *words], Bounds(millis / 1000), cwd=os.path.expanduser("~"), cancelled=cancelled)
     stdout, stderr = (without_colour(stream.decode(errors="replace")) for stream in (ran.stdout, ran.stderr))
     summary = tuple(filter(None, map(str.strip, stderr.splitlines())))[:20]
-    stage = Stage(command, None, stdout, summary, ran.status)
+    outside = External(command, None, stdout, summary, ran.status)
     if ran.status == 0:
-        return stage
-    return _failed(source, stage, ran.reason or f"it exited with {ran.status}", _FAULTS.get(ran.fault or ""))
+        return outside
+    return _failed(source, outside, ran.reason or f"it exited with {ran.status}", _FAULTS.get(ran.fault or ""))
 
 
-def _failed(source: str, stage: Stage, reason: str, code: str | None = None) -> Stage:
-    said = _said(stage)
+def _failed(source: str, outside: External, reason: str, code: str | None = None) -> External:
+    said = _said(outside)
     code = code or next((code for code, cause in _CAUSES.items() if re.search(cause, said, re.I)), "EXEC_ERROR")
     message = f"the {'enhancer' if source == ENHANCER else 'engine'} failed: {reason}"
-    return stage._replace(failure=Failure(source, code, f"{message}: {preview(said, 500)}" if said else message))
+    return outside._replace(failure=Failure(source, code, f"{message}: {preview(said, 500)}" if said else message))
 
 
-def _said(stage: Stage) -> str:
-    return "\n".join([*stage.stderr, stage.stdout]).strip()
+def _said(outside: External) -> str:
+    return "\n".join([*outside.stderr, outside.stdout]).strip()

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from forge.actions.locate.outcome import Enhanced, Outcome, Request, Searched, Stage
+from forge.actions.locate.outcome import Enhanced, External, Outcome, Request, Searched
 from forge.actions.locate.routing import route
 from forge.actions.locate.search import Found, search
 from forge.actions.locate.terms import context_weight, terms_of
@@ -61,7 +61,7 @@ class _Stages:
     def enhance(self) -> Enhanced:
         from forge.actions.locate import enhancing
 
-        request, stage = self._request, Stage()
+        request, outside = self._request, External()
         if command := self._settings["locate_enhancer"].strip():
             from forge.actions.locate import external
 
@@ -69,7 +69,7 @@ class _Stages:
             answer = external.enhance(command, request, millis, self._cancelled)
             if isinstance(answer, Enhanced):
                 return answer
-            stage = answer
+            outside = answer
         if request.history:
             turns = enhancing.turns_of(request.history)
         else:
@@ -84,19 +84,19 @@ class _Stages:
             " ".join([request.query, *meant.identifiers, *meant.paths]),
             context,
             tuple(meant.paths),
-            stage,
+            outside,
         )
 
     def search(self, enhanced: Enhanced | None) -> Searched:
-        request, stage = self._request, Stage()
+        request, outside = self._request, External()
         text, millis = enhanced.search_text if enhanced else request.query, request.engine_timeout_ms
         if command := self._settings["locate_engine"].strip():
             from forge.actions.locate import external
 
             millis = millis or self._settings["locate_engine_timeout_ms"]
-            found, stage = external.search(command, request, text, millis, self._cancelled)
+            found, outside = external.search(command, request, text, millis, self._cancelled)
             if found.files:
-                return Searched(text, found, stage, by_engine=True)
+                return Searched(text, found, outside, by_engine=True)
             millis = None  # The engine may have used all of it.
         only_points = enhanced and not words(request.query)  # as a bare "this" does, which is then no name to look for
         terms = terms_of("" if only_points else request.query, enhanced.context if enhanced else "")
@@ -108,9 +108,9 @@ class _Stages:
             written |= dict.fromkeys(split_paths(request.query)[0][:_MOST_PATHS], 1)
         tree = Tree(request.cwd, (millis or _LOCAL_MILLIS) / 1000, self._cancelled)
         try:
-            return Searched(text, search(tree, terms, request.limit, known, written), stage)
+            return Searched(text, search(tree, terms, request.limit, known, written), outside)
         except ForgeError as error:
-            return Searched(text, Found([], []), stage, error=error)
+            return Searched(text, Found([], []), outside, error=error)
 
     def _recorded(self, name: str, /, **params: Any) -> dict[str, Any]:
         """The answer of a query, or nothing where the log cannot be read."""

@@ -27,7 +27,7 @@ class Failure(NamedTuple):
     message: str
 
 
-class Stage(NamedTuple):
+class External(NamedTuple):
     """How the external command of a stage went."""
 
     command: str = ""
@@ -44,13 +44,13 @@ class Enhanced(NamedTuple):
     search_text: str
     context: str = ""  # further words for the local search
     paths: tuple[str, ...] = ()
-    stage: Stage = Stage()
+    outside: External = External()
 
 
 class Searched(NamedTuple):
     query: str
     found: Found
-    stage: Stage = Stage()
+    outside: External = External()
     by_engine: bool = False
     error: ForgeError | None = None  # why there is no result at all
 
@@ -84,7 +84,7 @@ class Outcome(NamedTuple):
     @property
     def failures(self) -> list[Failure]:
         """Those of external commands, for which the local result stands in."""
-        return [each.stage.failure for each in (self.enhanced, self.searched) if each and each.stage.failure]
+        return [each.outside.failure for each in (self.enhanced, self.searched) if each and each.outside.failure]
 
     def to_json(self) -> Located:
         if self.searched and self.searched.error:

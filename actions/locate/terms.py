@@ -49,8 +49,8 @@ def _words_and_names(text: str, weight: float) -> list[Term]:
     found = []
     for name in names(text)[:_MOST_NAMES]:
         # `Session.send` is never written so where it is defined.
-        pieces = [name] if "/" in name else dict.fromkeys([name, *name.replace("::", ".").split(".")])
-        found += [_as_written(each, weight, "name") for each in pieces if len(each) > 2]
+        dotted = [name] if "/" in name else dict.fromkeys([name, *name.replace("::", ".").split(".")])
+        found += [_as_written(each, weight, "name") for each in dotted if len(each) > 2]
     parts = {word for term in found for word in words(term.word)}
     return [
         Term(word, _forms(word), weight / 2, "part") if word in parts else Term(word, _forms(word), weight)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from forge.actions.locate.outcome import ENGINE, ENHANCER, Enhanced, Failure, Outcome, Request, Searched, Stage
+from forge.actions.locate.outcome import ENGINE, ENHANCER, Enhanced, External, Failure, Outcome, Request, Searched
 from forge.config.errors import ForgeError
 
 _ILLEGAL = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
@@ -55,8 +55,8 @@ def _document(outcome: Outcome, errors: list[Failure], pretty: bool, raw_events:
     success = bool(enhanced or (searched and searched.found.files))
     durations = zip(("enhance", "search", "total"), (*outcome.millis, sum(outcome.millis)), strict=True)
     commands = [
-        _Element("yw-enhance-script", enhanced.stage.command if enhanced else ""),
-        _Element("yce-engine-script", searched.stage.command if searched else ""),
+        _Element("yw-enhance-script", enhanced.outside.command if enhanced else ""),
+        _Element("yce-engine-script", searched.outside.command if searched else ""),
     ]
     meta = [
         _Element("durations-ms", [_plain(tag, millis) for tag, millis in durations]),
@@ -95,12 +95,12 @@ def _degraded(outcome: Outcome) -> _Element:
 def _enhanced(enhanced: Enhanced, raw_events: bool) -> _Element:
     optional = [
         _Element("recommended-skills", [_Element("skill", name) for name in enhanced.skills]),
-        _Element("raw-stdout", enhanced.stage.stdout),
+        _Element("raw-stdout", enhanced.outside.stdout),
     ]
     parts = [
         _Element("prompt", enhanced.prompt),
         *(each for each in optional if each.content),
-        *_stderr(enhanced.stage),
+        *_stderr(enhanced.outside),
     ]
     parts += [_Element("raw-events", "", {"captured": False, "event-count": 0})] * raw_events
     return _Element("enhanced", parts, {"executed": True, "success": True, "used-history": enhanced.used_history})
@@ -108,17 +108,17 @@ def _enhanced(enhanced: Enhanced, raw_events: bool) -> _Element:
 
 def _search(searched: Searched, cwd: str) -> _Element:
     present, worked = bool(searched.found.files), not searched.error
-    result = searched.stage.stdout.strip() if searched.by_engine else _listing(searched, cwd) if present else ""
+    result = searched.outside.stdout.strip() if searched.by_engine else _listing(searched, cwd) if present else ""
     attributes: dict[str, object] = {"executed": True, "success": worked, "result-present": present}
     attributes["empty-result"] = worked and not present
-    status = searched.stage.status if searched.stage.command or not worked else 0
+    status = searched.outside.status if searched.outside.command or not worked else 0
     attributes |= {} if status is None else {"exit-code": status}
-    parts = [_Element("query", searched.query), _Element("result", result), *_stderr(searched.stage)]
+    parts = [_Element("query", searched.query), _Element("result", result), *_stderr(searched.outside)]
     return _Element("search", parts, attributes)
 
 
-def _stderr(stage: Stage) -> list[_Element]:
-    return [_Element("stderr-summary", [_Element("line", line) for line in stage.stderr])] * bool(stage.stderr)
+def _stderr(outside: External) -> list[_Element]:
+    return [_Element("stderr-summary", [_Element("line", line) for line in outside.stderr])] * bool(outside.stderr)
 
 
 def _error(failure: Failure) -> _Element:

@@ -1,1 +1,1 @@
-"""What the `plan` command does to a project's plan packages."""
+"""What the `plan` command does to a project's plan packages. Each action may record what it finds, so all write."""

@@ -4,25 +4,30 @@ import os
 import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Literal
+
+import msgspec
 
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replace
 from forge.actions.plans import listings
+from forge.actions.plans.places import Named
 from forge.actions.plans.recording import Recording, Summary, changing, rewriting, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
+from forge.events.operation import Cli, Mcp, operation
 from forge.plans.folders import archive_path, base_of
 from forge.plans.package import TASKS, Package, encoded, read_text
 from forge.plans.wording import language_of
 
 
-class Choices(NamedTuple):
-    skipped: bool = False  # it was not run
-    force: bool = False
-    summary: str = ""
-    version: str | None = None
-    category: str | None = None
-    module: str = ""
+class Choices(msgspec.Struct):
+    package: Named = None
+    status: Annotated[Literal["skipped", "completed"] | None, Cli("skipped, for a plan not run", "S"), Mcp()] = None
+    summary: Annotated[str, Cli("the text for the index and changelog", "TEXT"), Mcp("note")] = ""
+    version: Annotated[str | None, Cli("the changelog's version", "V")] = None
+    category: Annotated[Literal["added", "fixed", "changed", "removed", "docs"] | None, Cli("its section")] = None
+    module: Annotated[str, Cli("the module that the changelog names", "M")] = ""
+    force: Annotated[bool, Cli("although tasks are pending")] = False
 
 
 class Archived(Summary):
@@ -32,16 +37,17 @@ class Archived(Summary):
     version: str | None
 
 
-def archive(workspace: Workspace, wanted: str | None, choices: Choices) -> Archived:
+@operation(command="plan archive", tool="plan archive", writes=True, session="optional")
+def archive(workspace: Workspace, choices: Choices) -> Archived:
     if choices.version and not listings.VERSION.fullmatch(choices.version):
         raise ForgeError("invalid_params", f"{choices.version!r} is not a version", "Give one such as 1.4.0.")
-    return changing(workspace, wanted, lambda recording, package: _archive(recording, package, choices))
+    return changing(workspace, choices.package, lambda recording, package: _archive(recording, package, choices))
 
 
 def _archive(recording: Recording, package: Package, choices: Choices) -> Archived:
     target, now, outcome = _target(package), timestamp(), _outcome(package, choices)
     folder, changelog, base = target.parents[1], target.parents[2] / "CHANGELOG.md", base_of(package.path)
-    entry = listings.Archived(
+    entry = listings.Entry(
         package.name,
         choices.summary or package.title,
         package.type,
@@ -105,12 +111,12 @@ def _target(package: Package) -> Path:
 def _outcome(package: Package, choices: Choices) -> str:
     listed = package.task_list
     counts, lines = listed.progress, [str(index + 1) for index in listed.unticked]
-    if (counts["pending"] or lines) and not (choices.force or choices.skipped):
+    if (counts["pending"] or lines) and not (choices.force or choices.status == "skipped"):
         problem = f"{package.name} still has pending tasks: {counts['pending'] + len(lines)}"
         uncounted = f"; {TASKS} has open ones that only an edit can tick, at line {', '.join(lines[:10])}"
         advice = "Finish or skip them, or archive it as it is with --force."
         raise ForgeError("plan_unfinished", problem + uncounted * bool(lines), advice)
-    if choices.skipped:
+    if choices.status == "skipped":
         return "skipped"
     if not counts["completed"] and package.type != "overview":
         return "failed" if counts["failed"] else "skipped"

@@ -6,13 +6,17 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, Literal
 
+import msgspec
+
+from forge.actions import files
 from forge.actions.files import file_errors, replacing
-from forge.actions.plans import places
+from forge.actions.plans import places, reading
 from forge.actions.plans.recording import Recording, Summary, locked, summary, timestamp
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
+from forge.events.operation import Cli, Mcp, Tool, operation
 from forge.events.scrub.secrets import redact
 from forge.plans.folders import archive_path, packages_in
 from forge.plans.header import BEGIN, END
@@ -22,7 +26,9 @@ from forge.plans.task_list import TaskList
 from forge.plans.tasks import BULLET, read_tasks, split_id
 from forge.plans.validation import validate
 from forge.plans.wording import WORDING, language_of
+from forge.projections.text import clipped
 
+_MOST_CHARS = 1000  # of a text, for an agent
 _STAGING = ".forge-draft.tmp"
 _PROPOSAL = (
     "# {}: {title}\n\n## {}\n\n```yaml\n{metadata}\n```\n\n"
@@ -35,27 +41,47 @@ _TASKS = (
 )
 
 
-class Draft(NamedTuple):
-    feature: str
-    type: str = "implementation"
-    tasks: Sequence[str] = ()
-    outline: str = ""  # more tasks, one a line, with headings for phases
-    summary: str = ""
+class NewPlan(msgspec.Struct):
+    feature: Annotated[str, Cli("the feature's name", "P", "--package", "rest"), Mcp("name")]
+    type: Annotated[Literal["implementation", "overview"], Cli("default implementation"), Mcp()] = "implementation"
+    tasks: Annotated[Sequence[str], Cli("a task, given once for each", "TEXT", "--task"), Mcp()] = ()
+    tasks_file: Annotated[str, Cli("tasks, one a line, with # headings for phases; - for stdin", "F")] = ""
+    language: Annotated[Literal["en", "zh"] | None, Cli("default the tree's own, or en")] = None
+    summary: Annotated[str, Cli("the goal", "TEXT"), Mcp("note")] = ""
 
 
-def create(workspace: Workspace, draft: Draft, language: str | None = None) -> Summary:
-    encoded("the plan", "".join((draft.feature, draft.summary, draft.outline, *draft.tasks)))  # before any work on it
+def _shortened(value: Any) -> Any:
+    """A line of the file may be of any length, and the agent's context is not."""
+    if isinstance(value, dict):
+        return {key: _shortened(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_shortened(each) for each in value]
+    return clipped(value, _MOST_CHARS) if isinstance(value, str) else value
+
+
+_TOOL = Tool(
+    "plan create",
+    "A plan that outlasts compaction. create takes name and tasks; "
+    "update takes task and status, and a note if failed or skipped.",
+    trim=_shortened,
+)
+
+
+@operation(command="plan create", tool=_TOOL, writes=True, session="optional")
+def create(workspace: Workspace, plan: NewPlan) -> Summary:
+    outline = plan.tasks_file and files.read_text(plan.tasks_file)
+    encoded("the plan", "".join((plan.feature, plan.summary, outline, *plan.tasks)))  # before any work on it
     # A secret could no longer be recognised once it was part of the path.
-    slug, now = places.slug_for(redact(draft.feature)), timestamp()
+    slug, now = places.slug_for(redact(plan.feature)), timestamp()
     if not slug:
-        raise _refused(f"{draft.feature!r} has no letter a-z, digit or Chinese character to name the folder by")
-    if draft.type == "overview" and (draft.tasks or draft.outline.strip()):
+        raise _refused(f"{plan.feature!r} has no letter a-z, digit or Chinese character to name the folder by")
+    if plan.type == "overview" and (plan.tasks or outline.strip()):
         raise _refused("an overview has no tasks")
-    if not all(map(one_line, draft.tasks)):
+    if not all(map(one_line, plan.tasks)):
         raise _refused("a task has no text")
     with file_errors():
         plan_folder = places.plan_folders(workspace.cwd)[0]
-        texts = _files(draft, slug, language or language_of(_writings(plan_folder)), now)
+        texts = _files(plan, outline, slug, plan.language or language_of(_writings(plan_folder)), now)
     contents = {name: encoded(name, text) for name, text in texts.items()}
     recording = Recording(workspace, [])
     with file_errors():
@@ -72,7 +98,8 @@ def create(workspace: Workspace, draft: Draft, language: str | None = None) -> S
             staging.rename(path)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-    return summary(package) | {"issues": validate(package)["issues"]}
+    made = summary(package) | {"issues": validate(package)["issues"]}
+    return made | reading.as_it_is(workspace, path) if workspace.through_mcp else made
 
 
 def _free_path(plan_folder: str, name: str) -> str:
@@ -96,9 +123,9 @@ def _refused(problem: str) -> ForgeError:
     return ForgeError("invalid_params", problem, "See `forge-cli plan --help`.")
 
 
-def _files(draft: Draft, slug: str, language: str, at: str) -> dict[str, str]:
+def _files(plan: NewPlan, outline: str, slug: str, language: str, at: str) -> dict[str, str]:
     words = WORDING[language]
-    title, date, summary = one_line(draft.feature), at[:10], draft.summary.strip()
+    title, date, summary = one_line(plan.feature), at[:10], plan.summary.strip()
     # Only the slug goes into the fence. A title could close it.
     header = f"```yaml\n@feature: {slug}\n@created: {date}\n@status: pending\n@mode: R2\n```\n\n{BEGIN}\n{END}"
     tasks = _TASKS.format(
@@ -106,12 +133,14 @@ def _files(draft: Draft, slug: str, language: str, at: str) -> dict[str, str]:
         title=title,
         header=header,
         totals=f"{_table(words.totals)}\n{table_row('0000')}",
-        tasks=words.no_tasks if draft.type == "overview" else _task_lines(draft, words.first_phase),
+        tasks=words.no_tasks
+        if plan.type == "overview"
+        else _task_lines(plan.tasks, Document(outline), words.first_phase),
         log=_table(words.log),
     )
     listed = TaskList(tasks)
     listed.restate(at)
-    headings, metadata = words.proposal_headings.split("|"), words.metadata.format(type=draft.type, date=date)
+    headings, metadata = words.proposal_headings.split("|"), words.metadata.format(type=plan.type, date=date)
     proposal = _PROPOSAL.format(*headings, title=title, metadata=metadata, summary=summary and f"\n{summary}\n")
     return {PROPOSAL: proposal, TASKS: listed.document.text()}
 
@@ -120,11 +149,10 @@ def _table(headings: Sequence[str]) -> str:
     return table_row(headings) + "\n" + "|---" * len(headings) + "|"
 
 
-def _task_lines(draft: Draft, first_phase: str) -> str:
-    outline = Document(draft.outline)
-    if read_tasks(outline) and not draft.tasks:
+def _task_lines(given_tasks: Sequence[str], outline: Document, first_phase: str) -> str:
+    if read_tasks(outline) and not given_tasks:
         return "\n".join(outline.lines).strip()  # It is a task list already.
-    phases: list[tuple[str, list[tuple[str, list[str]]]]] = [(first_phase, [(task, []) for task in draft.tasks])]
+    phases: list[tuple[str, list[tuple[str, list[str]]]]] = [(first_phase, [(task, []) for task in given_tasks])]
     margin = min((len(line) - len(line.lstrip()) for line in outline.lines if line.strip()), default=0)
     for line in (line[margin:] for line in outline.lines if line.strip()):
         if heading := re.match(r"#+\s+(?:\d+\.\s+)?(.+)", line):

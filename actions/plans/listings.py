@@ -39,7 +39,7 @@ _COLUMNS = (
 )
 
 
-class Archived(NamedTuple):
+class Entry(NamedTuple):
     name: str
     summary: str
     type: str
@@ -57,7 +57,7 @@ class Archived(NamedTuple):
         return f"[{escaped(self.name)}]({archive}/{self.month}/{folder}/)"
 
 
-def with_index_entry(text: str, entry: Archived) -> str:
+def with_index_entry(text: str, entry: Entry) -> str:
     """An entry that an interrupted archive left is not doubled."""
     wording = WORDING[language_of([text], entry.language)]
     document = Document(text if text.strip() else wording.archive_index)
@@ -91,7 +91,7 @@ def with_index_entry(text: str, entry: Archived) -> str:
     return document.text()
 
 
-def with_changelog_entry(text: str, entry: Archived, version: str, category: str, date: str) -> str:
+def with_changelog_entry(text: str, entry: Entry, version: str, category: str, date: str) -> str:
     wording = WORDING[language_of([text], entry.language)]
     document = Document(text if text.strip() else wording.changelog)
     if any(entry.link("archive") in line for line in document.lines):
@@ -118,7 +118,7 @@ def with_changelog_entry(text: str, entry: Archived, version: str, category: str
     return document.text()
 
 
-def release_with(changelog: str, entry: Archived) -> str:
+def release_with(changelog: str, entry: Entry) -> str:
     """The version that has the entry, which may have been written earlier, by hand or by an interrupted archive."""
     document = Document(changelog)
     link = entry.link("archive")

@@ -3,14 +3,18 @@
 import glob
 import os
 import re
+from typing import Annotated
 
 from forge.config.errors import ForgeError
+from forge.events.operation import Cli, Mcp
 from forge.plans import folders
 from forge.plans.folders import created_at, packages_in, slug_of
 from forge.plans.package import TASKS
 from forge.plans.wording import CJK
 
 _SLUG_CHARS = 64  # A file name has at most 255 bytes.
+PACKAGE = Cli("the package's name or folder (default: the only or the current one)", "P", "--package", True)
+Named = Annotated[str | None, PACKAGE, Mcp("name")]
 
 
 def plan_folders(folder: str) -> list[str]:
@@ -28,7 +32,7 @@ def is_archived(path: str) -> bool:
     return os.path.basename(os.path.dirname(os.path.dirname(path))) in ("archive", "history")
 
 
-def candidates(folder: str, wanted: str | None) -> list[str]:
+def matching(folder: str, wanted: str | None) -> list[str]:
     """Never empty. Without `wanted`: the package that the caller stands in, or else all of the project's."""
     if not wanted:
         inside = created_at(os.path.basename(folder)) and os.path.lexists(os.path.join(folder, TASKS))

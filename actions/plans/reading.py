@@ -1,19 +1,24 @@
 """`plan scan`, `show` and `history`. Where the daemon can be had, they record what they find."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict
 
 from forge.actions.files import file_errors
 from forge.actions.plans import places
+from forge.actions.plans.places import Named
 from forge.actions.plans.recording import Recording, Summary, locked, opened, summary
-from forge.actions.workspace import Workspace
+from forge.actions.workspace import ReadingClient, Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json
+from forge.events.operation import Cli, Command, Group, operation
 from forge.plans.folders import created_at, is_plan_folder, packages_in
 from forge.plans.package import Package
 from forge.plans.tasks import listing
+
+if TYPE_CHECKING:
+    from forge.projections.queries.plans import History, PlanVersion
+
+_MOST_TASKS = 50  # for an agent
 
 
 class Scanned(TypedDict, total=False):
@@ -35,10 +40,11 @@ class Scan(TypedDict):
     leftovers: list[str]
 
 
-def scan(workspace: Workspace, wanted: str | None = None) -> Scan:
-    """`wanted` is the current package, which is no leftover, or a folder to scan."""
+@operation(command="plan scan", tool="plan scan", writes=True, session="optional")
+def scan(workspace: Workspace, package: Named = None) -> Scan:
+    """`package` is the current package, which is no leftover, or a folder to scan."""
     with file_errors():
-        paths, current = _scanned(workspace.cwd, wanted)
+        paths, current = _scanned(workspace.cwd, package)
     recording = None
     with suppress(ForgeError):
         recording = Recording(workspace, paths, writes=False) if paths else None
@@ -50,7 +56,7 @@ def scan(workspace: Workspace, wanted: str | None = None) -> Scan:
 def _scanned(folder: str, wanted: str | None) -> tuple[list[str], str | None]:
     if not wanted:
         return places.packages(folder), None
-    path = places.chosen(places.candidates(folder, wanted))
+    path = places.chosen(places.matching(folder, wanted))
     if created_at(os.path.basename(path)):
         return packages_in(os.path.dirname(path)), path
     return packages_in(path) if is_plan_folder(path) else packages_in(path) or places.packages(path), None
@@ -69,13 +75,39 @@ def _entry(recording: Recording | None, path: str) -> Scanned:
     return entry | {"type": package.type}
 
 
-def show(workspace: Workspace, wanted: str | None) -> Summary:
+_COMMAND = Command("plan show", "keep a plan for long work, in a HelloAGENTS package", Group.LONG_WORK, True, True)
+
+
+@operation(command=_COMMAND, tool="plan show", writes=True, session="optional")
+def show(
+    workspace: Workspace,
+    package: Named = None,
+    version: Annotated[int | None, Cli("a number from `plan history`", "V")] = None,
+    at: Annotated[int | None, Cli("as it stood at this ISO time", reads="date")] = None,
+) -> "Summary | PlanVersion":
+    if version is not None or at is not None:
+        logged: PlanVersion = _recall(workspace, "plan/show", package, version=version, at=at)
+        return logged
+    return as_it_is(workspace, package)
+
+
+def as_it_is(workspace: Workspace, wanted: str | None) -> Summary:
     """From the files, so it also works for a package that the log may not hold."""
     package = _caught_up(workspace, wanted)
-    return summary(package) | {"tasks": listing(package.task_list.tasks)}
+    shown = summary(package) | {"tasks": (tasks := listing(package.task_list.tasks))}
+    if workspace.through_mcp and len(tasks) > _MOST_TASKS:  # The file has the rest.
+        shown["tasks"] = [task for task in tasks if task["status"] not in ("completed", "skipped")][:_MOST_TASKS]
+        shown["tasksLeftOut"] = len(tasks) - len(shown["tasks"])
+    return shown
 
 
-def recall(workspace: Workspace, ask: Callable[..., Json], query: str, wanted: str | None, **params: object) -> Json:
+@operation(command="plan history", writes=True, session="optional")
+def history(workspace: Workspace, package: Named = None) -> "History":
+    versions: History = _recall(workspace, "plan/history", package)
+    return versions
+
+
+def _recall(workspace: Workspace, query: str, wanted: str | None, **params: object) -> Any:
     """Ask the log about a package, which may be gone."""
     try:
         wanted = _caught_up(workspace, wanted).path
@@ -84,19 +116,11 @@ def recall(workspace: Workspace, ask: Callable[..., Json], query: str, wanted: s
             raise
         if wanted and os.sep in wanted:
             wanted = os.path.realpath(os.path.join(workspace.cwd, wanted))
-    return ask(query, package=wanted, **params)
-
-
-def current_among(workspace: Workspace, paths: list[str]) -> str:
-    """Only a choice between several packages needs the daemon."""
-    with suppress(ForgeError):
-        if len(paths) > 1:
-            return places.chosen(paths, Recording(workspace, paths, writes=False).current)
-    return places.chosen(paths)
+    return workspace.changed(client=ReadingClient()).ask(query, package=wanted, **params)
 
 
 def _caught_up(workspace: Workspace, wanted: str | None) -> Package:
     with suppress(ForgeError), opened(workspace, wanted, writes=False) as (_, package):
         return package
     # Without the daemon the files can still be read. Any other trouble shows again here.
-    return Package(places.chosen(places.candidates(workspace.cwd, wanted)))
+    return Package(places.chosen(places.matching(workspace.cwd, wanted)))

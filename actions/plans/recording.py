@@ -78,7 +78,7 @@ def locked(plan_folder: str) -> Iterator[None]:
 def opened(workspace: Workspace, wanted: str | None, writes: bool = True) -> Iterator[tuple[Recording, Package]]:
     """The named, only or current package, locked, and with any hand edit recorded."""
     with file_errors():
-        paths = places.candidates(workspace.cwd, wanted)
+        paths = places.matching(workspace.cwd, wanted)
     recording = Recording(workspace, paths, writes)
     path = places.chosen(paths, recording.current)
     if writes and places.is_archived(path):

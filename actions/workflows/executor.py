@@ -10,7 +10,7 @@ from typing import Any
 
 from forge.actions import runner
 from forge.actions.workflows.checkers import catalog, harness
-from forge.actions.workflows.checkers.base import Surroundings
+from forge.actions.workflows.checkers.base import Job, Shared, Surroundings
 from forge.actions.workflows.checkers.commands import failed_run, why_it_failed
 from forge.actions.workflows.definition import Stage, Use, Workflow
 from forge.config.errors import ForgeError
@@ -49,21 +49,19 @@ class Executor:
 
     def construct(self, uses: list[tuple[Stage, Use]]) -> list[Outcome]:
         """For custom checkers, which share one process here."""
-        return self._in_child([_job("construct", stage, use) for stage, use in uses], _CONSTRUCT_SECONDS)
+        return self._in_child([_job(stage, use) for stage, use in uses], _CONSTRUCT_SECONDS)
 
     def run(self, stage: Stage, use: Use, key: str, call: Json | None) -> Outcome:
         """Without `call`, the checker is only told that its stage has begun."""
-        job = _job("enter" if call is None else "check", stage, use) | {"key": key, "call": call}
+        job = _job(stage, use)._replace(mode="enter" if call is None else "check", key=key, call=call)
         if catalog.is_custom(use.clss):
             own, given = use.args.get("timeout"), (call or {}).get("timeout")
             seconds = given or max(self.flow.seconds, own if isinstance(own, int | float) else 0)
             # As in UCAgent, `do_check` is given the limit that applies, and never 0.
-            asked = {"call": call | {"timeout": seconds}, "reads": self.reads()} if call else {"reads": []}
-            (outcome,) = self._in_child([job | asked], seconds)
+            (outcome,) = self._in_child([job._replace(call=call and call | {"timeout": seconds})], seconds)
         else:
-            job |= self._shared()
-            kind = catalog.provided(use.class_name)
-            outcome = Outcome(**harness.perform(job, kind, Surroundings(job, self.reads, self.cancelled)))
+            around = Surroundings(job, self._shared(), self.reads, self.cancelled)
+            outcome = Outcome(**harness.perform(job, catalog.provided(use.class_name), around))
         self._go_on()
         self.data = self.data if outcome.data is None else outcome.data
         return outcome
@@ -82,16 +80,16 @@ class Executor:
         if self.cancelled.is_set():
             raise ForgeError("cancelled", "the call was cancelled", "Call again.")
 
-    def _shared(self) -> Json:
+    def _shared(self) -> Shared:
         flow = self.flow
         cfg = flow.config | {"_temp_cfg": flow.variables}
-        return {"workspace": flow.launch.workspace, "seconds": flow.seconds, "cfg": cfg, "data": dict(self.data)}
+        return Shared(flow.launch.workspace, flow.seconds, cfg, dict(self.data))
 
-    def _in_child(self, jobs: list[Json], seconds: float) -> list[Outcome]:
+    def _in_child(self, jobs: list[Job], seconds: float) -> list[Outcome]:
         launch = self.flow.launch
         request = {"folders": folders_of(launch.py_paths), "allowed": self.allowed, "shared": self._shared()}
         bounds = runner.Bounds(seconds + _GRACE_SECONDS, _REPLY_BYTES, _REPLY_BYTES)
-        sent = json.dumps(request | {"jobs": jobs}).encode()
+        sent = json.dumps(request | {"jobs": jobs, "reads": self.reads() if jobs[0].call else []}).encode()
         ran = runner.run(_CHILD, bounds, sent, cwd=launch.workspace, cancelled=self.cancelled)
         if ran.status == 0 and ran.stdout:
             # Anything before the reply was printed while Python started.
@@ -102,6 +100,5 @@ class Executor:
         return [Outcome(False, result)] * len(jobs)
 
 
-def _job(mode: str, stage: Stage, use: Use) -> Json:
-    described = {"mode": mode, "stage": stage.names[-1], "title": stage.title}
-    return described | {"clss": use.clss, "args": use.args, "extra_args": use.extra_args}
+def _job(stage: Stage, use: Use) -> Job:
+    return Job("construct", stage.names[-1], stage.title, use.clss, use.args, use.extra_args)

@@ -123,7 +123,7 @@ def test_a_session_gets_its_own_plan_as_it_stood(forge):
     assert [active(forge, name)["title"] for name in ("theirs", "new")] == ["Theirs", "Theirs"]
     assert active(forge, "far") is active(forge, "mine", before) is None
 
-    archive(mine, None, Choices(force=True))
+    archive(mine, Choices(force=True))
     assert active(forge, "mine")["title"] == "Theirs"
     assert [task["status"] for task in active(forge, "mine", created)["tasks"]] == ["pending", "pending"]
 

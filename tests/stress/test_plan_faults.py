@@ -10,7 +10,7 @@ import pytest
 
 from forge.actions.plans import reading
 from forge.actions.plans.archive import Choices, archive
-from forge.actions.plans.listings import Archived, release_with, split_index, with_changelog_entry, with_index_entry
+from forge.actions.plans.listings import Entry, release_with, split_index, with_changelog_entry, with_index_entry
 from forge.actions.plans.update import update
 from forge.config.errors import ForgeError
 from forge.plans.folders import packages_in
@@ -39,7 +39,7 @@ for number in range({first}, {first} + 40):
 """
 ARCHIVING = """
 for name in {names!r}:
-    archive(workspace, name, Choices())
+    archive(workspace, Choices(name))
     print(name[:12], flush=True)
 """
 
@@ -104,7 +104,7 @@ def test_kills_during_archives(forge, chance, sized, bout):
         assert all(f"| {name[:12]} |" in index and f"[{name}]" in changelog for name in archived)
 
     for path in packages_in(str(tree / "plan"))[::-1]:
-        archive(where, path, Choices())
+        archive(where, Choices(path))
     index, changelog = listed(), (tree / "CHANGELOG.md").read_text()
     counts = {
         (index.count(f"| {name[:12]} |"), index.count(f"[{name}]"), changelog.count(f"[{name}]")) for name in names
@@ -173,7 +173,7 @@ def test_json_stays_json_and_keeps_its_other_fields(chance, sized, bout):
 def test_a_damaged_index_or_changelog_loses_no_line(chance, sized, bout):
     index = changelog = ""
     for stamp in ("202401010000", "202501010000", "202502010000", NAME[:12]):
-        entry = Archived(f"{stamp}_a", "text", "implementation", "completed", "", [], "zh")
+        entry = Entry(f"{stamp}_a", "text", "implementation", "completed", "", [], "zh")
         earlier = index, changelog
         index, changelog = with_index_entry(index, entry), with_changelog_entry(changelog, entry, "1.0.0", "added", "")
     for _ in range(sized(300, 10_000)):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from forge.actions.plans.create import Draft, create
+from forge.actions.plans.create import NewPlan, create
 from forge.actions.workspace import Workspace
 from forge.events.client import Client
 
@@ -73,7 +73,7 @@ def workspace(forge, folder="app", session=None):
 
 
 def made(where, feature="Search", tasks=("one", "two", "three")):
-    return Path(create(where, Draft(feature, tasks=tasks))["path"])
+    return Path(create(where, NewPlan(feature, tasks=tasks))["path"])
 
 
 def lay(root, tasks=CHINESE, name=NAME, proposal="# 变更提案: 搜索\n方案类型: implementation\n"):

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 Result = tuple[bool, Any]
 # For `add_cb`: the methods after which a callback runs.
@@ -35,15 +35,37 @@ class Config(dict[str, Any]):
         return dict(self)
 
 
+class Job(NamedTuple):
+    """One checker, and how far to take it: `construct` for validation, `enter` when its stage begins, or `check`."""
+
+    mode: Literal["construct", "enter", "check"]
+    stage: str
+    title: str
+    clss: str
+    args: dict[str, Any]
+    extra_args: dict[str, Any]
+    key: str = ""  # under which its batches are saved
+    call: dict[str, Any] | None = None  # what `do_check` is offered
+
+
+class Shared(NamedTuple):
+    """What all the jobs of a run have."""
+
+    workspace: str
+    seconds: float
+    cfg: dict[str, Any]
+    data: dict[str, Any]
+
+
 class Surroundings:
     """What a checker has as both `stage` and `stage_manager`."""
 
     def __init__(
-        self, job: dict[str, Any], reads: Callable[[], list[str]] = list, cancelled: threading.Event | None = None
+        self, job: Job, shared: Shared, reads: Callable[[], list[str]], cancelled: threading.Event | None = None
     ) -> None:
-        self.name, self.workspace, self.seconds, self.data = job["stage"], job["workspace"], job["seconds"], job["data"]
-        self.cfg, self.reads, self.cancelled, self.progressed = Config(job["cfg"]), reads, cancelled, False
-        self._title: str = job["title"]
+        self.name, self._title, self.reads, self.cancelled = job.stage, job.title, reads, cancelled
+        self.workspace, self.seconds, self.data = shared.workspace, shared.seconds, shared.data
+        self.cfg, self.progressed = Config(shared.cfg), False
 
     def title(self) -> str:
         return self._title

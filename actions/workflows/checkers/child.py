@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any
 
 from forge.actions.workflows.checkers import catalog, harness
-from forge.actions.workflows.checkers.base import Surroundings
+from forge.actions.workflows.checkers.base import Job, Shared, Surroundings
 
 
 class _AppendedModules:
@@ -53,15 +53,15 @@ class _Loader(SourceFileLoader):
         return compile(self._source, self.path, "exec", dont_inherit=True)
 
 
-def _outcome(job: dict[str, Any]) -> dict[str, Any]:
-    module, _, name = job["clss"].rpartition(".")
+def _outcome(job: Job, around: Surroundings) -> dict[str, Any]:
+    module, _, name = job.clss.rpartition(".")
     try:
         kind = getattr(import_module(module), name)
         if not isinstance(kind, type) or not hasattr(kind, "do_check"):
-            raise TypeError(f"{job['clss']} is not a class with a do_check")
+            raise TypeError(f"{job.clss} is not a class with a do_check")
     except (Exception, SystemExit) as error:
         return harness.crashed(error)
-    return harness.perform(job, kind, Surroundings(job, lambda: job["reads"]))
+    return harness.perform(job, kind, around)
 
 
 def main() -> None:
@@ -69,11 +69,12 @@ def main() -> None:
     replies, own = os.fdopen(os.dup(1), "w"), os.getpid()
     os.dup2(2, 1)
     sys.path += request["folders"]
-    named = {job["clss"].partition(".")[0] for job in request["jobs"]}
+    jobs, shared = [Job(*each) for each in request["jobs"]], Shared(*request["shared"])
+    named = {job.clss.partition(".")[0] for job in jobs}
     finder = _AppendedModules(request["folders"], request["allowed"], named)
     sys.meta_path.insert(sys.meta_path.index(PathFinder), finder)
     catalog.stand_in()
-    outcomes = [_outcome(request["shared"] | job) for job in request["jobs"]]
+    outcomes = [_outcome(job, Surroundings(job, shared, lambda: request["reads"])) for job in jobs]
     if os.getpid() == own:
         json.dump(outcomes, replies)
         replies.flush()

@@ -1,20 +1,17 @@
-"""Takes one checker through its life, in whichever process. A job and its outcome are JSON.
-
-A job's `mode` says how far: `construct` for validation, `enter` when its stage begins, or `check`.
-"""
+"""Takes one checker through its life, in whichever process. Its outcome is JSON, so that it can leave that one."""
 
 import inspect
 import traceback
 from typing import Any
 
-from forge.actions.workflows.checkers.base import Checker, Surroundings
+from forge.actions.workflows.checkers.base import Checker, Job, Surroundings
 from forge.actions.workflows.values import plain
 
 Json = dict[str, Any]
 _BATCH_LISTS = ("source_task_list", "gen_task_list", "tbd_task_list")
 
 
-def perform(job: Json, kind: Any, around: Surroundings) -> Json:
+def perform(job: Job, kind: Any, around: Surroundings) -> Json:
     try:
         outcome: Json = plain(_perform(job, kind, around))
         return outcome
@@ -30,24 +27,24 @@ def crashed(error: BaseException) -> Json:
     return {"passed": False, "result": plain({"error": f"{type(error).__name__}: {error}", "details": details})}
 
 
-def _perform(job: Json, kind: Any, around: Surroundings) -> Json:
-    checker = kind(**_accepted(kind, {"cfg": around.cfg}) | job["args"])
-    _call(checker, "set_extra", **job["extra_args"])
+def _perform(job: Job, kind: Any, around: Surroundings) -> Json:
+    checker = kind(**_accepted(kind, {"cfg": around.cfg}) | job.args)
+    _call(checker, "set_extra", **job.extra_args)
     _call(checker, "set_workspace", around.workspace)
     outcome: Json = {"passed": True, "result": None}
-    if job["mode"] != "construct":
-        batches = {f"batch:{job['key']}:{each.name}": each for each in getattr(checker, "_batches", ())}
+    if job.mode != "construct":
+        batches = {f"batch:{job.key}:{each.name}": each for each in getattr(checker, "_batches", ())}
         for key, batch in batches.items():
             vars(batch).update(around.data.get(key, {}))
         _call(checker, "set_stage", around)
         _call(checker, "set_stage_manager", around)
         _call(checker, "on_init")
-        if job["mode"] == "check":
-            outcome = _checked(checker, job["call"])
+        if job.mode == "check":
+            outcome = _checked(checker, job.call or {})
         around.data |= {key: {name: getattr(each, name) for name in _BATCH_LISTS} for key, each in batches.items()}
         fills = _call(checker, "get_template_data") or {}
         outcome |= {"fills": {name: str(value) for name, value in fills.items()}, "data": around.data}
-    gated = bool(job["args"].get("need_human_check") or _call(checker, "is_human_check_needed"))
+    gated = bool(job.args.get("need_human_check") or _call(checker, "is_human_check_needed"))
     return outcome | {"gated": gated, "progressed": around.progressed}
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from forge.actions.consult import operations, replies, turns
+from forge.actions.consult import operations, queue, replies
 from forge.actions.consult.calls import living_calls, logged
 from forge.actions.runner import Ran
 from forge.actions.workspace import Workspace
@@ -296,7 +296,7 @@ def test_a_call_whose_caller_is_ended_is_on_record_never_overlapped_and_never_re
 
 def test_a_process_that_outlived_its_call_blocks_the_next_until_it_ends(forge, expert, here, monkeypatch):
     operations.send(here, "first", CONVERSATION)
-    monkeypatch.setattr(turns, "_LEFTOVER_SECONDS", 0)
+    monkeypatch.setattr(queue, "_LEFTOVER_SECONDS", 0)
     with (forge.folder / "consult/expert.lock").open() as leftover:
         fcntl.flock(leftover, fcntl.LOCK_EX)
         assert refusal(operations.send, here, "second", CONVERSATION) == "WHYAI_BUSY"

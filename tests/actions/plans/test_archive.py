@@ -6,7 +6,7 @@ import pytest
 
 from forge.actions.plans import reading
 from forge.actions.plans.archive import Choices, archive
-from forge.actions.plans.listings import Archived, split_index, version_for, with_changelog_entry, with_index_entry
+from forge.actions.plans.listings import Entry, split_index, version_for, with_changelog_entry, with_index_entry
 from forge.actions.plans.recording import Recording
 from forge.config.errors import ForgeError
 from forge.plans.folders import packages_in
@@ -16,7 +16,7 @@ from tests.support.forge import eventually
 from tests.support.plans import CHINESE, NAME, causes, files, lay, workspace
 
 DONE = CHINESE.replace("[ ]", "[√]")
-ENTRY = Archived(NAME, "a | b", "implementation", "completed", "", [], "en")
+ENTRY = Entry(NAME, "a | b", "implementation", "completed", "", [], "en")
 LINK = f"[{NAME}](./2026-02/{NAME}/)"
 ROW = "| 202602030405 | search | implementation | - | - | ✅ done |\n"
 # Runs a command, and is killed just before its Nth rename or request.
@@ -43,7 +43,7 @@ def test_a_package_goes_to_the_month_in_its_name_with_its_entries(forge):
     path = lay(where.cwd, DONE, proposal="# 变更提案: 搜索\n类型: 修复\n### search#D001: 用倒排索引\n")
     tree = path.parents[1]
     (tree / "CHANGELOG.md").write_text("# 变更日志\n\n## [Unreleased]\n\n## [1.2.3] - 2026-01-01\n- 旧\n")
-    result = archive(where, None, Choices())
+    result = archive(where, Choices())
     assert (result["archivePath"], result["version"]) == (f"{tree}/archive/2026-02/{NAME}", "1.2.4")
     assert not path.exists()
     assert Path(result["archivePath"], "tasks.md").read_text().splitlines()[2].startswith("> **@status:** completed | ")
@@ -64,9 +64,9 @@ def test_the_outcome_follows_the_marks(forge):
     for name in ("half", "unrun"):
         lay(where.cwd, "> **状态:** pending\n- [x] a\n- [ ] b\n", f"202601010000_{name}")
     with pytest.raises(ForgeError, match="pending"):
-        archive(where, "half", Choices())
-    assert archive(where, "half", Choices(force=True))["outcome"] == "partial"
-    unrun = archive(where, "unrun", Choices(skipped=True))
+        archive(where, Choices("half"))
+    assert archive(where, Choices("half", force=True))["outcome"] == "partial"
+    unrun = archive(where, Choices("unrun", status="skipped"))
     assert not unrun["changelogUpdated"]
     assert Path(unrun["archivePath"], "tasks.md").read_text().startswith("> **@status:** skipped | ")
 
@@ -81,11 +81,11 @@ def test_an_open_box_that_is_no_task_stops_an_archive(forge):
     ):
         path = lay(where.cwd, f"- [x] 1 Parent\n{line}\n", f"202601010000_{name}", f"Type: {kind}")
         with pytest.raises(ForgeError, match="pending tasks: 1"):
-            archive(where, name, Choices())
+            archive(where, Choices(name))
         assert "archive the package" not in str(validate(Package(str(path))))
         logged = forge.call("plan/show", package=str(path))
         assert logged["state"] == "running" and line.endswith(logged["current"])
-        assert archive(where, name, Choices(force=True))["outcome"] == "partial"
+        assert archive(where, Choices(name, force=True))["outcome"] == "partial"
 
 
 @pytest.mark.parametrize("obstacle", ["target", "month", "changelog", "link", "log"])
@@ -110,7 +110,7 @@ def test_a_failed_archive_changes_nothing(forge, monkeypatch, obstacle):
     }[obstacle]()
     before = files(tree)
     with pytest.raises(ForgeError):
-        archive(where, None, Choices())
+        archive(where, Choices())
     assert files(tree) == before
 
 
@@ -136,7 +136,7 @@ def test_a_kill_at_any_step_leaves_whole_packages_and_a_log_that_agrees(forge, w
         on_disk = {path: Package(path).task_list.progress for path in packages_in(str(plan_folder))}
         eventually(lambda on_disk=on_disk: logged() == on_disk)
         if words[0] == "archive" and on_disk:
-            archive(where, None, Choices(force=True))
+            archive(where, Choices(force=True))
             assert (plan_folder.parent / "CHANGELOG.md").read_text().count("**[search]**") == 1
             assert (plan_folder.parent / "archive/_index.md").read_text().count("202602030405 |") == 1
         if status == 0:
@@ -188,7 +188,7 @@ def test_the_first_package_of_a_year_moves_the_earlier_ones(forge):
     where = workspace(forge)
     for name in ("202401010000_a", "202501010000_b", "202402020000_late"):
         folder = lay(where.cwd, "- [x] a", name, "# Proposal: a").parents[1] / "archive"
-        archive(where, name, Choices())
+        archive(where, Choices(name))
     now, earlier = ((folder / name).read_text() for name in ("_index.md", "_index-2024.md"))
     assert "[2024](_index-2024.md)" in now and "202401010000" not in now and earlier.count("202401010000") == 3
     assert "| 202501010000 | b |" in now and "| 202402020000 | late |" in now
@@ -199,7 +199,7 @@ def test_an_entry_that_is_there_already_gives_the_version(forge):
     text = f"## [2.0.0]\n\n## [1.0.0]\n- {LINK.replace('./', 'archive/')}\n"
     real = forge.write("app/CHANGELOG.md", text.encode())
     (lay(where.cwd, DONE).parents[1] / "CHANGELOG.md").symlink_to(real)
-    assert archive(where, None, Choices())["version"] == "1.0.0"
+    assert archive(where, Choices())["version"] == "1.0.0"
     assert real.read_text() == text
 
 
@@ -214,7 +214,7 @@ def test_an_archived_package_is_found_in_either_tree(forge):
     other = Path(where.cwd, "helloagents")
     lay(where.cwd, DONE).parents[1].rename(other)
     lay(where.cwd, name="202601010000_next")
-    archive(where, "search", Choices())
+    archive(where, Choices("search"))
     assert reading.show(where, "search")["path"].startswith(f"{other}/archive/")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from forge.actions.plans import create as creating
 from forge.actions.plans import reading
-from forge.actions.plans.create import Draft, create
+from forge.actions.plans.create import NewPlan, create
 from forge.actions.plans.recording import Recording
 from forge.actions.plans.update import snapshot, update
 from forge.config.errors import ForgeError
@@ -76,9 +76,9 @@ def test_a_clash_gets_a_version_and_an_overview_runs_nothing(forge, monkeypatch)
     monkeypatch.setattr(creating, "timestamp", lambda: "2027-01-02 03:04:05")
     where = workspace(forge)
     assert [made(where, "A ``` b").name[12:] for _ in range(3)] == ["_a-b", "_a-b_v2", "_a-b_v3"]
-    assert create(where, Draft("Notes", "overview")).items() >= {"type": "overview", "issues": []}.items()
+    assert create(where, NewPlan("Notes", "overview")).items() >= {"type": "overview", "issues": []}.items()
     assert refusal(update, where, "notes", "1", "completed") == "plan_not_executable"
-    assert refusal(create, where, Draft("!?")) == "invalid_params"
+    assert refusal(create, where, NewPlan("!?")) == "invalid_params"
 
 
 def test_a_feature_with_two_versions_must_be_named_in_full(forge, monkeypatch):
@@ -91,7 +91,7 @@ def test_a_feature_with_two_versions_must_be_named_in_full(forge, monkeypatch):
 
 
 def test_a_title_does_not_set_the_type(forge):
-    assert create(workspace(forge), Draft("Page type: overview", tasks=["a"]))["type"] == "implementation"
+    assert create(workspace(forge), NewPlan("Page type: overview", tasks=["a"]))["type"] == "implementation"
 
 
 @pytest.mark.parametrize("place", ["nowhere", "inside", "beside"])
@@ -193,7 +193,7 @@ def test_without_the_daemon_nothing_is_written_and_the_files_can_be_read(forge):
     forge.call("pause")
     assert refusal(update, where, None, "1.1", "completed") == "paused"
     forge.stop()
-    assert refusal(update, where, None, "1.1", "completed") == refusal(create, where, Draft("x")) == "not_running"
+    assert refusal(update, where, None, "1.1", "completed") == refusal(create, where, NewPlan("x")) == "not_running"
     assert files(where.cwd) == before
     assert reading.scan(where)["leftovers"] == [NAME] and len(reading.show(where, None)["tasks"]) == 3
     assert forge.json("plan", "validate", path)["progress"]["pending"] == 3

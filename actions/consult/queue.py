@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from forge.actions.consult import calls
-from forge.actions.consult.expert import Expert, Line, Survived
+from forge.actions.consult.expert import Channel, Expert, Survived
 from forge.actions.files import file_errors
 from forge.actions.workspace import Workspace
 from forge.config.paths import Home
@@ -25,7 +25,7 @@ def new_id() -> str:
 
 
 @contextmanager
-def turn(workspace: Workspace, expert: Expert, call: str, deadline: float | None = None) -> Iterator[Line]:
+def at_the_front(workspace: Workspace, expert: Expert, call: str, deadline: float | None = None) -> Iterator[Channel]:
     home = workspace.client.home
     with ExitStack() as stack:
         with file_errors():
@@ -34,13 +34,13 @@ def turn(workspace: Workspace, expert: Expert, call: str, deadline: float | None
             stack.enter_context(calls.holding(home, call))
             lock = os.open(_lock_path(home), os.O_RDWR | os.O_CREAT, 0o600)
             stack.callback(os.close, lock)
-            line = Line(expert, lock, workspace.cancelled, deadline)
-            _wait(home, call, line)
+            channel = Channel(expert, lock, workspace.cancelled, deadline)
+            _wait(home, call, channel)
         # A background service that the expert started may have inherited the lock, and must not keep it.
         unlocking = stack.enter_context(ExitStack())
         unlocking.callback(fcntl.flock, lock, fcntl.LOCK_UN)
         try:
-            yield line
+            yield channel
         except Survived:
             unlocking.pop_all()
             raise
@@ -50,21 +50,21 @@ def _lock_path(home: Home) -> str:
     return os.path.join(calls.folder(home), "expert.lock")
 
 
-def _wait(home: Home, call: str, line: Line) -> None:
+def _wait(home: Home, call: str, channel: Channel) -> None:
     """Waits for living callers without limit, since each has its own, but not for what a dead one left."""
-    expert, patience = line.expert, 3 * line.expert.settings.consult_grace_ms / 1000 + _LEFTOVER_SECONDS
+    expert, patience = channel.expert, 3 * channel.expert.settings.consult_grace_ms / 1000 + _LEFTOVER_SECONDS
     holder_seen = time.monotonic()
     while True:
         living = calls.living_calls(home)
-        if living[:1] in ([call], []) and calls.locked(line.lock, fcntl.LOCK_EX):
-            os.pwrite(line.lock, call.encode(), 0)
+        if living[:1] in ([call], []) and calls.locked(channel.lock, fcntl.LOCK_EX):
+            os.pwrite(channel.lock, call.encode(), 0)
             return
-        if os.pread(line.lock, 2 * _ID_BYTES, 0).decode(errors="replace") in living:
+        if os.pread(channel.lock, 2 * _ID_BYTES, 0).decode(errors="replace") in living:
             holder_seen = time.monotonic()
         if time.monotonic() - holder_seen > patience:
             next_action = f"Nothing was sent. Wait, or end the process that has {_lock_path(home)} open."
             raise expert.error("BUSY", f"a process of an earlier call to {expert.name} is still running", next_action)
-        if line.deadline is not None and time.monotonic() > line.deadline:
+        if channel.deadline is not None and time.monotonic() > channel.deadline:
             raise expert.error("TIMEOUT", f"{expert.name} is busy with another call", "Try again later.")
-        if line.cancelled.wait(_POLL_SECONDS):
+        if channel.cancelled.wait(_POLL_SECONDS):
             raise expert.error("CANCELLED", "the call was cancelled while it waited", "Nothing was sent.")
