@@ -8,13 +8,13 @@ from pathlib import Path
 
 from forge.config.hosts import HOSTS
 from forge.config.hosts.facts import Host
-from forge.config.paths import expanded
-from forge.events.projects import possible_tops
+from forge.config.paths import checkout_of, expanded
 
 (SHARED,) = Host.project_instructions
 _MOST_BYTES, _MOST_HOPS = 1 << 20, 5
 FENCED = re.compile(r"^ {0,3}(`{3,}|~{3,}).*?^ {0,3}\1", re.M | re.S)
 CODE = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+KEPT_LINE = re.compile(r"^(?:[-*] )?(?P<text>.*?) ?<!-- forge:(?P<finding>\w+) [0-9a-f]{4} -->.*\n?", re.M)
 _IMPORT = re.compile(r"@(?<!\S@)(\S+)")
 _STATEMENT_END = re.compile(r"\n(?=\s*(?:[-*+#|>`]|\d+\.|\n))")
 _WORD = re.compile(r"[^\W\u3040-\u9fff]+|[\u3040-\u9fff]")
@@ -26,8 +26,7 @@ _FILLER = re.compile(
 
 def top_of(folder: str) -> Path:
     """The top of the folder's own worktree, or outside a repository the folder itself."""
-    start = Path(os.path.realpath(folder))
-    return next((each for each in possible_tops(start) if os.path.exists(each / ".git")), start)
+    return Path(checkout_of(real := os.path.realpath(folder)) or real)
 
 
 def read(folder: str, host: str | None = None) -> dict[Path, str]:
@@ -40,8 +39,12 @@ def read(folder: str, host: str | None = None) -> dict[Path, str]:
     return {path: text for file in dict.fromkeys(files) for path, text in with_imports(file).items() if text}
 
 
+def all_of(host: Host, folder: Path) -> list[Path]:
+    return [folder / name for name in host.project_instructions]
+
+
 def read_by(host: Host, folder: Path) -> list[Path]:
-    there = [folder / name for name in host.project_instructions if os.path.lexists(folder / name)]
+    there = list(filter(os.path.lexists, all_of(host, folder)))
     return there[:1] if host.reads_first_only else there
 
 
@@ -69,6 +72,12 @@ def _text(path: Path) -> str:
 @lru_cache(16)
 def _imports(text: str) -> list[str]:
     return _IMPORT.findall(CODE.sub("", FENCED.sub("", text)))
+
+
+@lru_cache(16)
+def kept_in(text: str) -> dict[str, str]:
+    """The lines that `keep` wrote, as they stand now, by their findings' ids."""
+    return {line["finding"]: line["text"] for line in KEPT_LINE.finditer(text)}
 
 
 @lru_cache(256)

@@ -15,6 +15,7 @@ class OpenCode(Host):
     skills = "~/.agents/skills"
     instructions = f"{_HOME}/AGENTS.md"
     project_instructions = ("AGENTS.md", "CLAUDE.md")
+    reads_first_only = True
     resume = "opencode -s {id}"
 
     variable_prefix = "OPENCODE"

@@ -12,6 +12,7 @@ class Pi(Host):
     skills = "~/.agents/skills"
     instructions = f"{_HOME}/AGENTS.md"
     project_instructions = ("AGENTS.md", "CLAUDE.md")
+    reads_first_only = True
     resume = "pi --session {id}"
 
     variable_prefix = "PI"
