@@ -10,7 +10,7 @@ import anyio
 
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
-from forge.daemon import appending, forgetting, subscriptions
+from forge.daemon import appending, forgetting
 from forge.daemon.held import Installation
 from forge.daemon.hooks import Hooks
 from forge.daemon.pausing import Pausing
@@ -21,6 +21,7 @@ from forge.daemon.store.store import Store
 from forge.daemon.team.service import Team
 from forge.events import protocol
 from forge.events.log import cursors, read
+from forge.events.model import Name, Position
 from forge.events.operation import Command, Group, declared_in, operation
 from forge.events.protocol import Params, Request
 from forge.projections import catalog
@@ -30,6 +31,7 @@ from forge.projections.views.marks import Marks, MarksParams
 
 Work = Callable[[], Coroutine[Any, Any, None]]
 _PROGRESS_SECONDS = 0.1
+_PAGE_EVENTS = 2000
 
 
 class Peer(NamedTuple):
@@ -49,6 +51,12 @@ class ImportParams(Params):
     again: bool = False
     restore: bool = False  # take an export as this user's own, although the log is not empty; it grants no trust
     progress: bool = False
+
+
+class SubscribeParams(Params):
+    after: Position = 0
+    session: Name | None = None
+    types: list[str] | None = None
 
 
 class Identity(TypedDict):
@@ -141,8 +149,8 @@ class Methods:
         return _identity()
 
     @operation("subscribe")
-    async def _subscribe(self, params: subscriptions.SubscribeParams, peer: Peer) -> Head:
-        peer.after_reply(partial(subscriptions.follow, self.store, params, peer.notify))
+    async def _subscribe(self, params: SubscribeParams, peer: Peer) -> Head:
+        peer.after_reply(partial(_follow, self.store, params, peer.notify))
         return {"position": await self.store.read(read.head)}
 
     @operation("import", writes=True)
@@ -231,3 +239,21 @@ def _require_forgotten(sessions: list[str]) -> None:
 
 def _identity() -> Identity:
     return {"version": VERSION, "pid": os.getpid()}
+
+
+async def _follow(store: Store, params: SubscribeParams, send: Callable[[bytes], Awaitable[None]]) -> None:
+    """A subscriber reads the log at its own pace. Nothing is queued for it, so a slow one costs nobody anything."""
+    position = params.after
+    while True:
+        # Taken before the read, so that a commit during the read is not missed.
+        committed = store.writer.committed
+        lines, position, more = await store.read(partial(_next_lines, params, position), scans=True)
+        if lines:
+            await send(lines)
+        if not more:
+            await committed.wait()
+
+
+def _next_lines(params: SubscribeParams, after: int, db: Connection) -> tuple[bytes, int, bool]:
+    page = read.page(db, after, params.session, params.types, _PAGE_EVENTS)
+    return b"".join(protocol.notification("event", event) for event in page["events"]), page["position"], page["more"]

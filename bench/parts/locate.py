@@ -18,7 +18,7 @@ from forge.config.paths import Home
 from forge.events.client import Client
 from forge.events.log.database import open_for_reading
 from forge.projections import scope
-from forge.projections.locate.places import Places
+from forge.projections.locate.paths import Places
 from forge.projections.locate.words import words
 from forge.projections.query import ProjectParams
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from stat import S_ISREG
 from typing import NamedTuple
 
-from forge.events.log.cursors import Bookmark, Stamp, stamp_of
+from forge.events.log.cursors import Bookmark, Stamp
 
 
 class Source(NamedTuple):
@@ -47,5 +47,5 @@ class Kind(ABC):
 def file_stamp(path: str) -> Stamp | None:
     with suppress(OSError):
         if S_ISREG((stat := os.stat(path)).st_mode):
-            return stamp_of(stat)
+            return stat.st_size, stat.st_mtime_ns, stat.st_ino
     return None

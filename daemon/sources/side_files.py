@@ -4,12 +4,11 @@ import os
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
-from stat import S_ISREG
 
 from forge.daemon.sources.databases import rows_as_json
 from forge.daemon.sources.kinds import file_stamp
 from forge.events.hosts.base import SideFile
-from forge.events.log.cursors import Stamp, stamp_of
+from forge.events.log.cursors import Stamp
 
 # Of a larger file, this much is read from each end. The text is cut to the size limit later, after redacting.
 _END_BYTES = 2 * 1024 * 1024
@@ -21,8 +20,8 @@ def load(wanted: list[SideFile]) -> None:
         with suppress(OSError, ValueError):
             path = os.path.join(os.path.realpath(folder.parent), folder.name, name)
             inside = os.path.basename(name) == name and os.path.realpath(path) == path
-            if inside and S_ISREG((stat := os.stat(path)).st_mode) and stat.st_size:
-                use(rows_as_json(path, *query) if query else _text(path, stamp_of(stat)))
+            if inside and (stamp := file_stamp(path)) and stamp[0]:
+                use(rows_as_json(path, *query) if query else _text(path, stamp))
 
 
 def text_of(path: PurePath) -> str:

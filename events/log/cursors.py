@@ -46,10 +46,6 @@ class Cursor(Bookmark):
 _DECODER = msgspec.msgpack.Decoder(Cursor)
 
 
-def stamp_of(stat: os.stat_result) -> Stamp:
-    return stat.st_size, stat.st_mtime_ns, stat.st_ino
-
-
 def load(db: sqlite3.Connection, paths: list[str]) -> list[Cursor]:
     rows = (db.execute("SELECT cursor FROM sources WHERE key = ?", (digest(path),)).fetchone() for path in paths)
     return [_DECODER.decode(row[0]) if row else Cursor() for row in rows]

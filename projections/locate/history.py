@@ -13,7 +13,7 @@ from forge.events.model import Millis
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.locate.index import PROMPT_CHARS
-from forge.projections.locate.places import Places
+from forge.projections.locate.paths import Places
 from forge.projections.locate.words import words
 from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.search.text import fts_query, phrases

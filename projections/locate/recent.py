@@ -9,7 +9,7 @@ from forge.events.log.database import column
 from forge.events.log.read import events_at
 from forge.events.operation import operation
 from forge.projections import scope
-from forge.projections.locate.places import Places
+from forge.projections.locate.paths import Places
 from forge.projections.query import Caller, Context, ProjectParams, Session, SessionParams
 from forge.projections.text import clipped
 from forge.projections.views import sessions

@@ -6,6 +6,7 @@ from typing import Annotated, NotRequired, TypedDict
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events import types
 from forge.events.model import Count
 from forge.events.operation import Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
@@ -34,9 +35,7 @@ def session_if_any(context: Context, params: SessionParams, strict: bool = True)
         raise
 
 
-class Todo(TypedDict):
-    content: str
-    status: str
+class Todo(types.Todo):
     id: NotRequired[str]
 
 
