@@ -49,7 +49,7 @@ class LineSplitter:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._pieces: list[bytes] = []
+        self._parts: list[bytes] = []
         self._dropping = False
         self.pending = 0
 
@@ -58,20 +58,20 @@ class LineSplitter:
         start = 0
         while start < len(received):
             end = received.find(b"\n", start)
-            piece = received[start:end] if end >= 0 else received[start:]
-            self.pending += len(piece)
+            part = received[start:end] if end >= 0 else received[start:]
+            self.pending += len(part)
             if not self._dropping:
-                self._pieces.append(piece)
+                self._parts.append(part)
                 if self.pending > self._limit:
-                    self._dropping, self._pieces = True, []
+                    self._dropping, self._parts = True, []
                     lines.append(None)
             if end < 0:
                 break
             if not self._dropping:
-                lines.append(b"".join(self._pieces))
-            self._pieces, self._dropping, self.pending, start = [], False, 0, end + 1
+                lines.append(b"".join(self._parts))
+            self._parts, self._dropping, self.pending, start = [], False, 0, end + 1
         return lines
 
     def rest(self) -> bytes:
         """The unfinished last line."""
-        return b"".join(self._pieces)
+        return b"".join(self._parts)

@@ -78,8 +78,8 @@ def _highlighted(text: str, query: str) -> Markup:
 
 def _tagged(text: str, pattern: str, tag: Markup) -> Markup:
     """The text, escaped, with each match of the pattern's one group in the tag."""
-    pieces = re.split(pattern, inert(text))
-    return Markup().join(tag.format(each) if at % 2 else each for at, each in enumerate(pieces))
+    parts = re.split(pattern, inert(text))
+    return Markup().join(tag.format(each) if at % 2 else each for at, each in enumerate(parts))
 
 
 def _as_lines(value: object) -> str:

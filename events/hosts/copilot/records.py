@@ -31,7 +31,7 @@ class Record(msgspec.Struct, rename="camel"):
     agent_id: str | None = None
 
 
-class Folder(msgspec.Struct):
+class Workplace(msgspec.Struct):
     cwd: str | None = None
 
 
@@ -70,7 +70,7 @@ class Body(msgspec.Struct, rename="camel"):
 
     session_id: str | None = None
     version: Count = NEWEST_FORMAT
-    context: Folder | None = None
+    context: Workplace | None = None
     cwd: str | None = None
     info_type: str | None = None
     message: str | None = None
