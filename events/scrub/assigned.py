@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from forge.events.scrub import REDACTED, literals, reading
-from forge.events.scrub.labels import Label, word_set
+from forge.events.scrub.labels import Label, is_key_variable, word_set
 from forge.events.scrub.reading import MARGIN, NEAR, Span, Value, line_from, value_at, whole
 
 _STARTS_LINE = re.compile(rf"(?:[\w./-]+:|.*\": ?\")??{MARGIN}[\s#>*-]*(?:export |ENV |ARG |set )?[\"']?")
@@ -39,6 +39,12 @@ _COMMANDS = word_set(
     "npm npx pnpm yarn bun node python python3 uv pytest make docker go cargo bash sh sudo env psql mysql java mvn "
     "gradle bundle rails rake php git ssh sshpass restic borg terraform ansible flask and or"
 )
+# An INI file's heading with only settings below it, and what comes before a setting in a list of them or in `.npmrc`.
+_SECTION = re.compile(rf"""(?:^|[\n"]){MARGIN}\[[\w .:-]+\](?:\s*\n{MARGIN}(?:[\w.-]+ *=|[#;])[^\n(]*+)+\Z""")
+_AFTER_SETTING = re.compile(r"(?:(?:user|host|port|dbname)=[\w.-]+ |/:)$")
+_OF_A_PARSER = re.compile(r"(?i)(?:expected|unknown|unrecogni[sz]ed|illegal) $")
+_IN_CONNECTION = re.compile(r";$|\w=[^;=()]*;(?: |[A-Z][\w :]{1,30})$")
+_TO_QUOTE = re.compile(r'[\w!@#%^*.-]{1,40}(?: [\w!@#%^*.]{1,40}){1,5}(?=\\?")')
 _A_SECRET = "x7".ljust(len(REDACTED), "Q")
 
 
@@ -59,9 +65,12 @@ class Place(NamedTuple):
 
 
 def assigned(place: Place, text: str, at: int) -> Iterator[Span]:
+    if place.joint == "=" and place.label < Label.KEY and is_key_variable(place.name):
+        place = place._replace(label=Label.KEY)
     if block := _BLOCK.match(text, at):
         lines = list(reading.indented_below(text, block.end()))
-        if lines and place.hides(lines[0].text[:NEAR]) and not lines[0].text.startswith("-----"):
+        first = lines[0].text[:NEAR] if lines else ""
+        if place.hides(first if first.endswith(".") else first.replace(" ", "")) and not first.startswith("-----"):
             yield from (line.span for line in lines)
         return
     below = reading.length(_NEXT_LINE, text, at)
@@ -71,6 +80,8 @@ def assigned(place: Place, text: str, at: int) -> Iterator[Span]:
     if value.quote:
         if _is_quoted_secret(place, value):
             yield whole(text, value).span
+    elif place.name.endswith("_AUTH") and (user := re.fullmatch(r"(\w+/)\w+", value.text)):
+        yield value.start + user.end(1), value.end
     elif "cred" in place.name.lower() and (user := re.match(r"[\w.@-]+ ?[/:] ?", line_from(text, at))):
         if literals.is_unusual((password := reading.word_at(text, at + user.end())).text):
             yield whole(text, password).span
@@ -85,9 +96,11 @@ def _is_other_sense(place: Place, value: Value) -> bool:
         return not before.endswith("//")
     if joint == ":" and before.endswith(":"):
         return not place.starts_line
+    if name.lower() == "token" and _OF_A_PARSER.search(before):
+        return True
     if name == "PASS" and (":" in joint or (value.text.isdigit() and len(value.text) < 4)):
         return True
-    if literals.is_unusual(value.text) and " " not in value.text:
+    if literals.is_unusual(value.text[:80]) and " " not in value.text:
         return False
     if name.lower() in ("pass", "pw", "pwd") and joint != "=":
         is_member = place.starts_line or _MEMBER.search(before)
@@ -111,7 +124,9 @@ def _is_quoted_secret(place: Place, value: Value) -> bool:
 
 def _bare(place: Place, text: str, value: Value) -> Span | None:
     word, is_setting = _first_field(place, text, value)
-    if literals.is_expression(word.rstrip(",;:)}")) and (not is_setting or _LOOKUP.search(word)):
+    if len(word) >= NEAR and place.label > Label.VAGUE and not re.search(r"[(\[{$]", word):
+        return whole(text, value).span  # No name is this long.
+    if _is_expression(place, word, is_setting):
         return None
     if not literals.is_literal(word):
         return None
@@ -119,16 +134,28 @@ def _bare(place: Place, text: str, value: Value) -> Span | None:
     rest = line_from(text, value.start + len(word)).split(" #")[0].rstrip()
     if not place.hides(word) or (place.name == "--secret" and literals.is_wordy(word)):
         return None
-    goes_on = place.label == Label.PASSWORD and _is_more_of_it(place, rest)
+    may_have_spaces = place.label == Label.PASSWORD or (place.label == Label.KEY and place.joint != "=")
+    goes_on = may_have_spaces and _is_more_of_it(place, rest)
     if not (is_setting or literals.is_unusual(word)):
-        if _is_code(place, word, rest):
+        if _is_code(place, word, rest) and not (goes_on and (place.joint == "=" or word.istitle())):
             return None
         if rest.startswith(" ") and (place.joint != "=" or place.starts_line):
-            goes_on = goes_on and not (word.istitle() or literals.is_sentence(word + rest))
+            is_caption = word.istitle() and (rest.islower() or place.label < Label.PASSWORD)
+            goes_on = goes_on and not (is_caption or literals.is_sentence(word + rest))
             has_remark = place.label == Label.PASSWORD and place.starts_line and place.name.isupper() and word.islower()
             if not (goes_on or has_remark):
                 return None
     return whole(text, Value(value.start, word + rest if goes_on else word)).span
+
+
+def _is_expression(place: Place, word: str, is_setting: bool) -> bool:
+    """Code that yields a secret says so, or is a call, or goes on. `summer.rain` and `p[0]x` do none of that."""
+    if not literals.is_expression(word.rstrip(",;:)}")) or (is_setting and not _LOOKUP.search(word)):
+        return False
+    if is_setting:
+        return word.endswith(("(", "[", "()")) or (literals.speaks_of_secret(word) and not re.search(r"\(\d+\)$", word))
+    is_open = re.search(r"[^\w!]$|::|->|[(\[<][^)\]>]*$|[)\]]\W", word) or _DECLARATION.search(place.before)
+    return place.label < Label.PASSWORD or bool(is_open) or literals.speaks_of_secret(word)
 
 
 def _first_field(place: Place, text: str, value: Value) -> tuple[str, bool]:
@@ -136,32 +163,48 @@ def _first_field(place: Place, text: str, value: Value) -> tuple[str, bool]:
     # Earlier rules may have hidden only the start of a password, so what follows their mark is read as its rest.
     word = value.text.replace(REDACTED, _A_SECRET) if place.label == Label.PASSWORD else value.text
     word = _NEXT_FIELD.split(word)[0]
-    if place.joint != "=":
-        return word, False
-    if place.before.endswith(";"):  # In a connection string, a value may have spaces.
-        spaced = re.match(r"[\w!@#%^*. -]+(?=;)", line_from(text, value.start))
+    is_entry = place.joint.strip() == "=" and place.starts_line and _is_entry(text, value.start)
+    if place.joint != "=" and not (
+        place.joint == " = " and place.name.istitle() and _IN_CONNECTION.search(place.before)
+    ):
+        # No language has a hyphen in a variable's name.
+        is_yaml = place.joint == ": " and place.starts_line and re.fullmatch(r"[a-z]+-[a-z-]+", place.name)
+        return word, is_entry or bool(is_yaml and not line_from(text, value.end).strip())
+    if place.name.isupper() and place.before.endswith(' "') and (quoted := _TO_QUOTE.match(text, value.start)):
+        return quoted[0], True
+    if _IN_CONNECTION.search(place.before):  # In a connection string, a value may have spaces.
+        spaced = re.match(r"[\w!@#%^*. -]+(?=;)|\{[^{}]*;[^{}]*\}", line_from(text, value.start))
         return spaced[0] if spaced else word.partition(";")[0], True
     if place.before.endswith(("?", "&")):
         return re.split("[&#]", word)[0], True
     is_listed = re.match(r"[;,&][\w. ]+=", line_from(text, value.start + len(word), 40)) and "(" not in place.before
-    is_variable = (place.name.isupper() or place.name.startswith("-")) and not place.before.endswith(("(", ", "))
-    return word, bool(is_listed) or is_variable
+    is_variable = bool(re.match(r"-|[^a-z]+$|[A-Z]{2,}_", place.name)) and not place.before.endswith(("(", ", "))
+    is_property = place.starts_line and "." in place.name and not place.name.startswith(("self.", "this."))
+    return word, is_variable or is_property or is_entry or bool(is_listed or _AFTER_SETTING.search(place.before))
+
+
+def _is_entry(text: str, at: int) -> bool:
+    return bool(_SECTION.search(text, max(at - NEAR, 0), at))
 
 
 def _is_code(place: Place, word: str, rest: str) -> bool:
     if word.isdigit():
-        return len(word) < 4
+        return len(word) < 4 and bool(rest or not place.name.lower().endswith("password"))
     is_compose_entry = ":" in place.joint and place.name.isupper() and not word.isupper()
     if literals.is_name(word) and not is_compose_entry:
         return True
+    if place.label >= Label.KEY and re.fullmatch(r"[a-z]{3,}\d+|\w+[@#%^]\w+", word):
+        return False
     is_declared = _DECLARATION.search(place.before) or place.name.startswith(("self.", "this."))
-    return bool(is_declared) or rest.startswith(_CODE_GOES_ON) or len(word) < 3 or not word[0].isascii()
+    is_variable = place.joint == " = " and (place.label < Label.KEY or len(word) < 3)
+    is_short = len(word) < 3 and (bool(rest) or place.label < Label.KEY or not word.isalnum() or word.isupper())
+    return bool(is_declared) or is_variable or is_short or rest.startswith(_CODE_GOES_ON) or not word[0].isascii()
 
 
 def _is_more_of_it(place: Place, rest: str) -> bool:
     """Whether the rest of the line is more of a passphrase, and no command or remark."""
-    if not (re.fullmatch(r"(?: [\w!@*]+){1,11}", rest, re.ASCII) and place.starts_line):
+    if not (re.fullmatch(r":?(?: [\w!@*]+){1,11}", rest, re.ASCII) and place.starts_line):
         return False
-    more = rest.split()
+    more = rest.lstrip(":").split()
     is_command = more[0] in _COMMANDS or "_" in more[0] or place.name in ("PGPASSWORD", "MYSQL_PWD")
-    return not (is_command and place.joint == "=") and not any(map(literals.tells, more))
+    return not (is_command and place.joint == "=") and (more[0] == "and" or not literals.tells(more[0]))

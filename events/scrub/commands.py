@@ -14,7 +14,7 @@ _SKIP = r"(?: +-\S+)*"
 _CLIENTS = {
     r"(?:mysql|mariadb)(?:-?(?:dump|admin|import|show|check|sh|binlog|pump))?|mycli|7z[az]?|(?:un)?rar": (
         r""" (?:\\?["'])?-p(?!["']?[\d.-]+:[\d:-]+(?:/tcp|/udp)?(?:[\s"'`,.)]|$)"""
-        r"|(?:rint[0f]?|rune|thread|edantic)\b)(?=\S)"
+        r"|(?:rint[0f]?|rune|thread|edantic)\b)(?=\S)| password +(?=\S+ *$)"
     ),
     r"sshpass": r"^(?: +-v)* +-p *",
     r"(?:redis|valkey|keydb)-(?:cli|benchmark)": r" (?:-a|(?i:auth)(?: +\w+(?= +\w))?) +",
@@ -45,15 +45,20 @@ _BEFORE_SECRET = [(re.compile(f"(?:{name}){_AFTER_PROGRAM}"), re.compile(option)
 _ONE_COMMAND = re.compile(r"""(?:"[^"]*"|'[^']*'|[^|;&]|(?<! )[|;&](?! ))*+""")
 _READS_SECRET = (
     r"-(?:password|passphrase|token)-(?:stdin|fd)|--with-token|sudo (?:-\w+ )*-\w?S|chpasswd|passwd (?:--stdin|-s)"
-    r"|kinit|cryptsetup|secret (?:set|put|create)|secrets (?:create|versions add)|-pass(?:in|out)? stdin|\| ?passwd"
+    r"|kinit|cryptsetup|secret (?:set|put|create)|secrets (?:create|versions add)|-pass(?:in|out)? stdin"
+    r"|\| ?(?:sudo )?passwd"
     r"|\| ?(?:sudo )?(?:su|smbpasswd|vncpasswd|openconnect|htpasswd"
     r"|(?:mysql|mariadb|psql)(?: [\w.-]+)* -[pW])(?:[\s\0\"\\]|$)"
 )
 _HERE_DOCUMENT = re.compile(rf"""[^|;&<\n]*<<-? ?\\?["']?\w+\\?["']?\s*\n{MARGIN}(?=\S+\s*\n)""")
-_PRINTED = re.compile(r"""\b(?:echo|printf)(?: +-[neE]+)*(?: +\\?["']?%s\s*\\?["']?(?= +[^| ]))? +(?=[^|]*\|[^|]*$)""")
+_NEXT_LINE = re.compile(rf"""[^\n]*\n{MARGIN}(?=\S+\s*\n)""")
+_PRINTED = re.compile(
+    r"""\b(?:echo|printf|yes)(?: +-[neE]+)*(?: +\\?["']?%s\s*\\?["']?(?= +[^| ]))? +"""
+    r"""(?=(?:'[^']*'|"[^"]*")?[^|]*\|[^|]*$)"""
+)
 _IDENTIFIED = r"(?i:identified (?:with \w+ )?by (?:password )?)|(?i:set password for \S+ = (?:password\()?)"
 _LOGIN = (
-    r"(?:auth ?= ?|(?:Basic|Digest)Auth|\.login|(?:Network|Plain|UsernamePassword)Credentials?)\("
+    r"(?:auth ?= ?|(?:Basic|Digest)Auth|\.login|\.auth|(?:Network|Plain|UsernamePassword)Credentials?)\("
     r"|getConnection\([^\s,]+, "
 )
 _FIRST_ARGUMENT = re.compile(r"""[^\s,()]+, ?(?=\\*["'])""")
@@ -78,10 +83,13 @@ def _given(text: str) -> Iterator[Span]:
 def _piped(text: str) -> Iterator[Span]:
     for start, end in places(_READS_SECRET, text):
         before = line_before(text, start + 1)
+        above = line_before(text, start - len(before)) if start >= len(before) else ""
+        if any(above.count(quote) % 2 and before.count(quote) % 2 for quote in "\"'"):  # It prints a `\n`.
+            before = f"{above}\n{before}"
         starts = [start + 1 - len(before) + found.end() for found in _PRINTED.finditer(before)][-1:]
         if here := re.match(r"[^|;&<]*<<< *", line_from(text, end)):
             starts.append(end + here.end())
-        elif here := _HERE_DOCUMENT.match(text, end, end + NEAR):
+        elif here := (_NEXT_LINE if "<<" in before else _HERE_DOCUMENT).match(text, end, end + NEAR):
             starts.append(here.end())
         for value in (value_at(text, at) for at in starts):
             user = value.text.find(":") + 1 if text.startswith("chpasswd", start) else 0

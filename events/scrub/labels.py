@@ -23,7 +23,8 @@ _JOINED = re.compile(
     r"(db|pg|my?sql|redis|smtp|mail|ftp|ssh|admin|root|user|require|(?:src|dest)?(?:store|key))(pass|pwd?)"
     r"|([a-z]{2,})(token|secret)|(api|access|secret|private|app|auth|license|account|master|preshared)(key)"
 )
-_KEY_KINDS = word_set("api access secret private signing encryption master account license subscription preshared")
+_SURE_KEY = re.compile(r"(?i)x-[\w-]+-key|client-key-data")
+_KEY_KINDS = word_set("api access secret private signing encryption master account license subscription preshared auth")
 _TOKEN_KINDS = word_set("api access auth refresh bearer private bot personal oauth identity security vault")
 # What follows a label without changing it, as in `PASSWORD_PROD`.
 _VARIANTS = word_set(
@@ -45,7 +46,7 @@ _OTHER_SENSES = {
                       "max per stop start end color lexer idempotency"),
     "secret": word_set("existing pull tls"),
     "key": word_set("cache foreign sort partition public pub publishable idempotency storage object row ssh host "
-                    "query dedupe dedup routing issue project site s translation lock"),
+                    "query dedupe dedup routing issue project site s translation lock primary unique group index"),
 }  # fmt: skip
 _VERBS = word_set("set get reset forgot change update show hide has is use require invalid missing enter wrong allow")
 _NOUNS = word_set("secret token key credential credentials creds auth authorization salt pepper pat jwt sig pin")
@@ -57,6 +58,11 @@ def words(name: str) -> list[str]:
 
 def is_secret_word(word: str) -> bool:
     return word in _NOUNS or bool(_PASSWORD.fullmatch(word))
+
+
+def is_key_variable(name: str) -> bool:
+    """In an environment, `STRIPE_KEY` and `TOKEN` are keys, though in code they may be a table's and a lexer's."""
+    return name.isupper() and name.endswith(("_KEY", "TOKEN"))
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +78,7 @@ def label_of(name: str) -> Label:
     before, last = ["", *parts][-2:]
     if before in _OTHER_SENSES.get(last, ()) and not (before == "cache" and name.isupper() and len(parts) > 2):
         return Label.NONE
-    label = _label(before, last, name.isupper())
+    label = Label.KEY if _SURE_KEY.fullmatch(name) else _label(before, last, name.isupper())
     if not label and any(_label(*pair, False) >= Label.LIKELY for pair in zip(["", *parts], parts, strict=False)):
         return Label.LIKELY if name.isupper() else Label.VAGUE
     return min(label, Label.LIKELY) if parts[0] in _VERBS and name.lower() != "requirepass" else label

@@ -1,5 +1,6 @@
 """Tells a secret from the code, the reference or the sentence that may stand in its place."""
 
+import base64
 import re
 
 from forge.events.scrub.labels import Label, is_secret_word, word_set, words
@@ -9,7 +10,7 @@ _REFERENCE = re.compile(
     r"""\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|[a-z]+(?:[A-Z][a-z]+)+|env:\w+|\d)(?:$|[^\w!@#%^*$])|.*(?:\$[{(]|\{\{|#\{)"""
     r"|%(?:\w+%|\(\w+\)s|[-\d.]*[svdqr]\b)|.*\{[\w.()\[\]!:]*\}(?!\w)|<[%?]|<[\w |/.-]+>|<[a-z][a-z_ -]*$|\[\w+\]$"
     r"|\[REDACTED|\[image\]|(?:op|vault|ref\+\w+|https?|file)://|arn:|(?:env|file|vault|os\.environ)[:/]|ENC[\[(]"
-    r"|!(?:Ref|Sub|GetAtt|vault|secret|env)\b|[\W_]{0,2}$|[\W_]*?([*•.#=_?-])\1\1\W*$|\$\$[A-Za-z_]+$"
+    r"|!(?:Ref|Sub|GetAtt|vault|secret|env)\b|![a-z]+ [a-z]|[\W_]{0,2}$|\W?([*•.#=_?-])\1\1+\W{0,2}$|\$\$[A-Za-z_]+$"
 )
 _ATTRIBUTE = re.compile(r"[&*!$@]{0,2}[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+[!?]?")
 _CALL = re.compile(
@@ -40,19 +41,21 @@ _TELLING = word_set(
     have does do use using used see enter please no only when here there same different changed updated failed
     error denied found provided stored saved sent too very still now also then via per which what generated random
     flag option argument parameter authentication reset field input value prompt manager policy protected
-    encrypted hashed unchanged rejected accepted always ask files aborting exiting skipping n/a todo tbd"""
+    encrypted hashed unchanged rejected accepted always ask files aborting exiting skipping n/a todo tbd
+    variable environment"""
 )
 # The last word of a variable's or a type's name.
 _NAMING = word_set(
     "value val input arg args param env var config cfg data text str string field type hash hashed bytes buffer id "
     "name result response header provider schema props ref options raw encoded plain plaintext path file prompt"
 )
+_OWNERS = word_set("self this opts settings conf req request body form row user account process")
 _CHOSEN = word_set("my super top very")
 
 
 def is_literal(value: str) -> bool:
     """Whether this can be a secret itself, where a secret is expected."""
-    if is_placeholder(value) or tells(value[:200]):
+    if is_placeholder(value) or (tells(value[:200]) and value[:200].strip(".,:;!?()*[]|") != "a"):
         return False
     return not _REFERENCE.match(value[:200]) or is_generated(value)
 
@@ -132,6 +135,11 @@ def is_name(value: str) -> bool:
     return parts[-1] in _NAMING or is_secret_word(parts[-1]) or (value.isupper() and "_" in value)
 
 
+def speaks_of_secret(code: str) -> bool:
+    return any(word in _NAMING or word in _OWNERS or is_secret_word(word.removesuffix("s")) or is_secret_word(word)
+               for word in words(code))  # fmt: skip
+
+
 def is_expression(value: str) -> bool:
     return not is_generated(value) and bool(
         _CALL.match(value) or (_ATTRIBUTE.fullmatch(value) and all(map(_is_member, value.split("."))))
@@ -167,12 +175,36 @@ def is_secret(name: str, label: Label, value: str) -> bool:
     if label == Label.LIKELY:
         return _is_made_up(name, value)
     is_count = label == Label.KEY and value.isdigit() and len(value) < 6
-    return not (is_count or is_sentence(value) or (_CAPTION.search(value) and not name.isupper()))
+    return not (is_count or _is_message(name, value) or (_CAPTION.search(value) and not name.isupper()))
+
+
+def _is_message(name: str, value: str) -> bool:
+    """A caption starts with a capital. A message in lower case starts with a word that tells, or with its subject."""
+    if name.isupper() and not speaks_of_secret(value):
+        return value.lower().startswith(("not ", "must ", "is "))
+    if not is_sentence(value) or not value.islower():
+        return is_sentence(value)
+    first, *more = value.split()
+    if speaks_of_secret(value):
+        return tells(first) or sum(map(tells, more)) > 1 or speaks_of_secret(first)
+    return tells(first)
 
 
 def _is_made_up(name: str, value: str) -> bool:
-    if " " in value or value.replace(".", "").isdigit() or len(value) < 6 or not value.isascii():
+    if " " in value or value.replace(".", "").isdigit() or len(value) < 3 or not value.isascii():
+        return False
+    is_word = re.fullmatch(r"[a-z]+(?<!ed)(?<!ing)|(?=.*\d)(?=.*[a-z])[A-Za-z\d]+", value)
+    if (is_word and name.lower().endswith("token") and not speaks_of_secret(value)) or _is_encoded_login(value):
+        return True
+    if len(value) < 6:
         return False
     is_login = "AUTH" in name and re.fullmatch(r"[\w.@-]+:[^\s:/]{4,}", value)
     is_one_word = re.fullmatch(r"[a-z]{15,}", value) or (value.isalnum() and len(value) > 6 and is_unusual(value))
     return bool(is_login or is_one_word) or is_generated(value) or not is_wordy(value)
+
+
+def _is_encoded_login(value: str) -> bool:
+    try:
+        return bool(re.fullmatch(rb"[\w.@-]+:[ -~]+", base64.b64decode(value, validate=True)))
+    except ValueError:
+        return False

@@ -29,7 +29,7 @@ _FORMS = (
     # Base64 may start with a slash, so a path needs more: a home, a usual root or an extension.
     rf"(?:~|\.\.?|/(?:path|home|Users|root|etc|run|var|tmp|usr|bin|opt|srv|mnt))/{_PATH}",
     rf"/{_PATH}\.[a-z][a-z0-9]{{1,4}}",
-    rf"{_PATH}\.(?:json|pem|p12|pfx)",
+    rf"{_PATH}\.(?:json|pem|p12|pfx)|[\w.-]+/{_PATH}\.(?:key|crt|txt)",
 )
 _PLACEHOLDER = re.compile(rf"(?:{'|'.join(_FORMS)})[.)\]}}]*", re.ASCII)
 

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from forge.events.scrub.literals import is_expression, is_literal, is_name, is_random, is_unusual, is_wordy
+from forge.events.scrub.literals import (
+    is_expression,
+    is_literal,
+    is_name,
+    is_random,
+    is_unusual,
+    is_wordy,
+    speaks_of_secret,
+)
 from forge.events.scrub.placeholders import is_placeholder
 from forge.events.scrub.reading import NEAR, QUOTE, Rule, Span, line_from, places, value_at, whole
 
@@ -43,12 +51,15 @@ _TOKEN_STARTS = re.sub(r"\{\d+,?\}", "{3,}", _TOKENS)
 _SK = r"sk-[\w-]{20,}"
 _OTHER_LOGINS = r"://[\w-]+@|@(?:tcp|unix)\(|thin:\w+/"
 _URL = rf"://[^\s\0/:]*:[^\s\0]*@|{_OTHER_LOGINS}"
-_USERINFO = re.compile(r"://[^\s/:\"'?\[]*:(?!\d{1,5}[/?\"'#,)\\])([^\s/]+|[^\s@:\"']+)@(?!sha256:)|://([\w-]{20,})@")
+_USERINFO = re.compile(
+    r"://[^\s/:\"'?\[]*:(?!\d{1,5}[/?\"'#,)\\])([^\s/@:\"']*@[^\s/.:\"']*/[^\s@\"']*|[^\s/]+|[^\s@:\"']+)@(?!sha256:)|://([\w-]{20,})@"
+)
 _DSN = re.compile(r"\w:(\S+)@(?:tcp|unix)\($")
 _ORACLE = re.compile(r"([^\s@]+)@")
 _HEADER = r"(?i:authorization|cookie)[\"'\\\]]*(?: ?[:=,]| [\"'])|Bearer "
 _AUTHORIZATION = re.compile(rf"[ >]*(?:{QUOTE})?(?:([A-Za-z][\w-]{{1,20}}) +(?=[^\s=]))?")
 _SCHEMES = ("bearer", "basic", "token", "apikey", "api-key", "key", "bot", "ssws", "negotiate", "ntlm", "splunk")
+_NEXT_WORD = re.compile(r" (?![a-z]+[:/.]\S)[a-z(]")
 _PARAMETER = re.compile(r"""(?i:signature|response|token|key|mac)=\\?["']?([\w+/=%.-]{8,})""")
 _COOKIES = re.compile(rf""" *(?:{QUOTE})?([\w.-]{{1,80}}=[^\r\n\0"'`\\]{{8,}})""")
 
@@ -96,7 +107,7 @@ def _authorization(text: str, at: int) -> Iterator[Span]:
     head = _AUTHORIZATION.match(text, at, at + 60)
     scheme, at = (head[1] or "", head.end()) if head else ("", at)
     line = line_from(text, at)
-    if scheme and re.match(r"[A-Za-z_]{1,19}=[^=]", line):
+    if scheme.lower() not in ("", "basic") and re.match(r"[A-Za-z_]{1,19}=[^=]", line):
         yield from (found.span(1) for found in _PARAMETER.finditer(text, at, at + len(line)))
     else:
         is_unknown_scheme = scheme[:1].isupper() and re.match(r"""[A-Za-z]{14,} *(?:$|["'\\])""", line)
@@ -106,9 +117,10 @@ def _authorization(text: str, at: int) -> Iterator[Span]:
 def _bearer(text: str, at: int, is_sure: bool = False) -> Iterator[Span]:
     value = value_at(text, at)
     word = re.split(r",[\w-]+=", value.text)[0].rstrip(",;.)}")
-    if word.isascii() and is_literal(word) and not (value.quote or is_expression(word) or is_name(word)):
-        is_long = len(word) >= 8 or not word.isalpha()
-        if (is_sure and is_long) or is_unusual(word) or is_random(word):
+    is_code = is_name(word) or (is_expression(word) and (not is_sure or speaks_of_secret(word)))
+    if word.isascii() and is_literal(word) and not (value.quote or is_code):
+        is_prose = word.isalpha() and len(word) < 12 and _NEXT_WORD.match(text, at + len(word))
+        if (is_sure and not is_prose) or is_unusual(word) or is_random(word):
             yield whole(text, value._replace(text=word)).span
 
 

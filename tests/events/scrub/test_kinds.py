@@ -72,3 +72,7 @@ def test_mixed_forms_are_redacted_once_and_for_all_and_alike_in_a_batch():
     stored = [text for (text,) in scrubbed([[text] for text in texts])]
     assert stored == list(map(redact, texts))
     assert stored == list(map(redact, stored))
+
+
+def test_a_run_that_is_longer_than_any_name_is_one_value():
+    assert redact("token=" * 8000) == "token=[REDACTED]"

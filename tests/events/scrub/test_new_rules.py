@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from forge.cli import offline
+from forge.actions import offline
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.daemon.store import redacting
