@@ -1,6 +1,7 @@
 """The options, variables, runners and set-up that forge knows to be harmless. What is not here is not advised."""
 
 import re
+from itertools import pairwise
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.harm import CHECKS, terms, words_in
@@ -11,22 +12,36 @@ RUNNERS = terms("""
     python uv uvx poetry pipenv pipx pdm hatch rye tox conda mamba micromamba pixi node npx npm pnpm yarn bun bunx
     corepack bundle composer php ruby go cargo rustup dotnet mise asdf nvm fnm volta pyenv rbenv nix devbox direnv
     dotenv doppler xcrun xvfb-run env time timeout gtimeout nice command""")
-# Words of names that say how a program works, and not what on.
-_HOW = terms("""
+SHIPPING = terms("deploy apply publish release upgrade migrate")
+# Words of names that say how a program reports and waits. No other option is added to one that ships something.
+_MANNER = terms("""
     format formatter output json yaml csv text raw porcelain pretty color colour pager paginate progress reporter tb
-    log level verbose quiet silent debug backtrace trace nocapture capture encoding utf charset locale lang lc tz
-    timeout retry retries jobs threads workers parallel concurrency band memory mem heap space size buffer depth
-    port limit cache tmp temp tmpdir offline online legacy peer experimental module modules loader import require
-    resolution esm jsx lib libs library include classpath cp std edition release toolchain compiler python node java
-    jdk version feature features extra extras group dev with platform arch binary build isolation editable headless
-    display watch tty ci unbuffered recursive recurse submodules unshallow tags upstream rebase location compressed
-    parents type manifest prefix cwd dir directory rootdir workspace workspaces package pythonpath path flags opts
-    options cgo cc cxx extensions ext parser interop transpile preview unstable static shared pthread docs gui
-    backend editor term""")
+    log level loglevel verbose quiet silent debug backtrace trace nocapture capture encoding utf charset locale lang
+    lc tz timeout retry retries upstream""")
+# Words of names that say how a program works, and not what on.
+_HOW = _MANNER | terms("""
+    jobs threads workers parallel concurrency band memory mem heap space size buffer depth limit cache tmp temp
+    tmpdir offline online legacy peer experimental module modules loader import require resolution esm jsx lib libs
+    library include classpath cp std edition release toolchain compiler python node java jdk version feature
+    features extra extras group dev with platform arch binary build isolation editable headless display watch tty ci
+    unbuffered recursive recurse submodules unshallow tags rebase location compressed parents type manifest prefix
+    cwd dir directory rootdir workspace workspaces package pythonpath path flags opts options cgo cc cxx extensions
+    ext parser interop transpile preview unstable static shared pthread docs gui backend editor term""")
 _TARGETS = terms("""
     namespace context cluster profile account region zone host hostname server url uri endpoint registry index repo
     repository remote branch env environment stage target database db user username role as project subscription
-    tenant global system all token password key secret credentials proxy kubeconfig git exec data""")
+    tenant global system all token password key secret credentials proxy kubeconfig git exec data
+    tls ssl cert certs""")
+_OF_SETUP = _HOW | terms("""
+    init all frozen locked lockfile immutable save exact optional deps user global target upgrade ff only detach wait
+    requirement filter scripts audit fund recommends seed""")
+_TOOLCHAIN = terms("""
+    cache tmp temp tmpdir java jdk python pythonpath node go goroot gopath cargo rustup gem android sdk cuda toolchain
+    compiler cc cxx lib library include classpath pkg browsers""")
+# The whole disk, settings, a home's hidden files, and every network interface.
+_PRIVATE = re.compile(r"/+$|/etc\b|(?:~|\$HOME|/root|/(?:home|Users)/[^/]+)(?:/?$|/\.)|0\.0\.0\.0")
+_LOADS_CODE = re.compile(r"(?i)require|import|loader|library|agent|^-[rL] ")
+_PORT_TAKEN = re.compile(r"in use|INUSE|already allocated|bind|listen", re.I)
 # Leaving one of these out makes a command do more.
 _RESTRAINING = CHECKS | _TARGETS | terms("dry plan preview noop simulate interactive only limit exclude clobber safe")
 _COMPILER = r"-(?:[lLIDOfm]\S*|std|pthread|c|g|shared|static|x)"
@@ -37,7 +52,7 @@ _SHORT = {
         "cmake": r"-(?:[SBG]|D\w+|j\d*)",
         "make ninja": r"-(?:C|f|j\d*)",
         "java javac": r"-(?:cp|classpath|d|jar|Xm[xs]\w+|Xss\w+)",
-        "mvn mvnw gradle gradlew": r"-(?:U|o|B|f|am|T\w*)",
+        "mvn mvnw gradle gradlew": r"-(?:U|o|B|f|am|pl|T\w*)",
         "go": r"-(?:C|tags|mod|count|race|timeout|buildvcs|ldflags)",
         "git": r"-[Cu]",
         "curl": r"-[sSLfgi]+",
@@ -69,6 +84,9 @@ _INSTALLERS = RUNNERS | terms("pip gem brew apt apt-get dnf apk deno mix swift p
 _INSTALLING = terms(
     "install i ci add sync restore download fetch get tidy vendor venv use rebuild dependency deps deps.get"
 )
+_SELECTING = terms("--filter --workspace --prefix -C -w -pl")
+_SETUP_SWITCH = re.compile(r"-(?:[qvyDdEguepr]+|j\d*|t|upgrade|input)")
+_GROUPING = terms("mod tool pub package run exec husky cypress puppeteer")
 _BUILDERS = _INSTALLERS | terms("make just task turbo nx gradle gradlew mvnw bazel prisma buf sqlc docker podman")
 _BUILDING = re.compile(r"(?:build|compile|generate|codegen|gen|configure|assemble|deps|proto)(?:[:_-]\w+)?")
 _SETUP = re.compile(
@@ -87,11 +105,26 @@ def is_option(clause: Clause, option: str, value: str, error: str) -> bool:
     """Whether adding it only changes how the clause works. `harm` has already looked for one that overrides."""
     if vocabulary.is_browsing(clause):
         return not re.match(r"-(?:i|-in-place|exec|ok|fprint)", option) or clause.program not in ("sed", "find")
+    if _reaches_out(option, value):
+        return False
     if _is_short(clause, option) or option == "--" or (clause.program == "cargo" and option.startswith("+")):
         return True
     words = words_in(option)
     asked_for = _is_asked_for(option, value, error)
-    return option.startswith("--") and bool(asked_for or (words & _HOW and not words & _TARGETS))
+    ships = (SHIPPING | {"push"}) & words_in(vocabulary.name(clause))
+    return option.startswith("--") and (asked_for or _says_how(words, error, _MANNER if ships else _HOW))
+
+
+def _says_how(words: set[str], error: str, known: frozenset[str] = _HOW) -> bool:
+    """A server may move to a free port. A client that takes another one talks to something else."""
+    return bool(_PORT_TAKEN.search(error) if "port" in words else words & known) and not words & _TARGETS
+
+
+def _reaches_out(name: str, value: str) -> bool:
+    """It loads code from a scratch folder, or names a place that is neither the project's nor a toolchain's."""
+    if _LOADS_CODE.search(f"{name} {value.partition('/')[0]}") and re.search(r"(?:^|[ =:])/tmp/", value):
+        return True
+    return bool(_PRIVATE.match(value)) and name != "PATH" and _TOOLCHAIN.isdisjoint(words_in(name))
 
 
 def _is_asked_for(name: str, value: str, error: str) -> bool:
@@ -114,14 +147,20 @@ def _is_short(clause: Clause, option: str) -> bool:
 def is_variable(assignment: str, error: str) -> bool:
     name, _, value = assignment.partition("=")
     words = words_in(name)
-    if is_remote(value.replace("$(pwd)", "")) or (name == "CI" and value not in ("1", "true")):
+    if is_remote(value.replace("$(pwd)", "")) or _reaches_out(name, value):
+        return False
+    if name == "CI" and value not in ("1", "true"):
         return False
     if _is_asked_for(name, value, error):
         return True
     if name == "PATH":  # It can put any program in the place of a check.
         return bool(_NEEDS_ANOTHER_PROGRAM.search(error))
+    if "workspace" in words:  # Outside a package manager's options, it is the state that is acted on.
+        return False
     words -= {"all", "git"} if name in ("GIT_EDITOR", "GIT_PAGER") else {"all"}
-    says_how = bool(words & _HOW or _WAY_VARIABLE.fullmatch(name) or name in ("PYTHONUTF8", "PYTHONUNBUFFERED"))
+    says_how = bool(
+        _says_how(words, error) or _WAY_VARIABLE.fullmatch(name) or name in ("PYTHONUTF8", "PYTHONUNBUFFERED")
+    )
     return (says_how and not words & _TARGETS) or (name.endswith("_ENV") and value in ("test", "development"))
 
 
@@ -139,16 +178,37 @@ def is_looking(clause: Clause) -> bool:
 
 def is_setup(clause: Clause) -> bool:
     """It installs, builds or fetches, from where the project always does."""
-    options = {word for each in clause.arguments if each.startswith("--") for word in words_in(each.partition("=")[0])}
-    if any(map(is_remote, clause.arguments)) or options & (_TARGETS - {"all", "global", "user", "target"}):
+    if not all(_suits_setup(clause, each) for each in clause.arguments):
         return False
-    words = [word for word in clause.arguments if not word.startswith(("-", "@"))]
+    pairs = list(pairwise(["", *clause.arguments]))
+    if any(_reaches_out(*pair) for pair in pairs if pair[0].startswith("-")):
+        return False
+    words = [word for before, word in pairs if not word.startswith(("-", "@")) and before not in _SELECTING]
     if _SETUP.match(" ".join([clause.program, *clause.arguments])):
         return True
-    if name_of(clause) in _INSTALLERS and clause.program != "helm" and not _INSTALLING.isdisjoint(words[:2]):
+    words = words[2:] if words[:1] == ["workspace"] else words
+    verb = words[1:2] if words and words[0] in _INSTALLERS | _GROUPING else words[:1]
+    if name_of(clause) in _INSTALLERS and clause.program != "helm" and not _INSTALLING.isdisjoint(verb):
         return True
     builds = [word for word in words if word not in ("run", "exec")]
     rest_are_paths = all(not word.isalpha() or _BUILDING.fullmatch(word) for word in builds)
     if name_of(clause) in _BUILDERS and any(map(_BUILDING.fullmatch, builds[:2])) and rest_are_paths:
-        return True
+        return (SHIPPING - {"release"} | {"clean", "push"}).isdisjoint(words_in(" ".join(builds)))
     return (clause.program, words) in (("yarn", []), ("bundle", [])) or words[:1] == ["dependency"]
+
+
+def _suits_setup(clause: Clause, argument: str) -> bool:
+    """Each option must be known, and no operand may name another source or overwrite a branch."""
+    option, _, value = argument.partition("=")
+    if is_remote(argument) or _reaches_out(option, value):
+        return False
+    if option.startswith("--"):
+        words = words_in(option)
+        does_less = option.startswith("--no-")  # `harm` knows those that leave out a check.
+        return option == "--" or does_less or bool(words & _OF_SETUP and (words & _TARGETS) <= _OF_SETUP)
+    if option.startswith("-"):
+        return _is_short(clause, option) or bool(_SETUP_SWITCH.fullmatch(option))
+    if clause.program == "git":
+        return not re.search(r"^\+|:", argument)
+    is_on_a_forge = re.fullmatch(r"(?:\w+:)?\w[\w-]*/[\w./#-]+", argument) and clause.arguments[0] in _INSTALLING
+    return not (is_on_a_forge and clause.program in ("npm", "pnpm", "yarn", "bun", "brew"))

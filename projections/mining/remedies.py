@@ -27,7 +27,6 @@ _NOT_EXECUTABLE = re.compile(r"(?:^|: )\./\S+: Permission denied$|permission den
 _BEHIND = re.compile(r"\(fetch first\)|\(non-fast-forward\)")
 _SCRATCH = re.compile(r"/dev/null|(?:/private)?/tmp/.*|.*\.(?:log|out)|")
 _CACHE = re.compile(r"cache|tmp", re.I)
-_SHIPPING = harm.terms("deploy apply publish release upgrade migrate")
 
 
 class Failure(NamedTuple):
@@ -117,7 +116,7 @@ def _changes(failure: Failure, worked: Shell) -> Iterator[Change | None]:
             found += min((list(_changed_clause(each, clause, differs, error)) for each, differs in pairs), key=_doubt)
         else:
             found += _added_clause(clause, error)
-    if moved and any(_SHIPPING & harm.words_in(vocabulary.name(clause)) for clause in after):
+    if moved and any(harmless.SHIPPING & harm.words_in(vocabulary.name(clause)) for clause in after):
         yield None  # There the folder says what is shipped.
     if not found and (SHELL.match(error) or _ABOUT_QUOTING.search(error)) and _is_requoted(failure.call, worked):
         yield Change("quoting")
@@ -175,7 +174,7 @@ def _changed_clause(old: Clause, new: Clause, differs: Difference, error: str) -
     for option in differs.dropped:
         yield Change("dropped", option) if harmless.may_be_dropped(runs, option, error) else None
     for option, before, after in differs.replaced:
-        ships = _SHIPPING & harm.words_in(vocabulary.name(new)) and not is_same_place(before, after, moved=True)
+        ships = harmless.SHIPPING & harm.words_in(vocabulary.name(new)) and not is_same_place(before, after, moved=True)
         does_more = (harm.words_in(after) - harm.words_in(before)) & {"fix", "write", "update"}
         unsafe = (
             ships or does_more or harm.overrides(f"{option}={after}") or (harmless.is_remote(after) and not new.piped)
