@@ -13,6 +13,8 @@ from forge.config.git import repository_at
 from forge.events.hosts.calls import call_of
 from forge.events.hosts.tools import Call, Shell
 from forge.events.log import excluded
+from forge.events.log.database import column, get_meta
+from forge.events.log.read import block
 from forge.events.model import Batch, Data, Event
 from forge.events.projects import normalise_remote, remote_in
 from forge.projections.calls.shell import clauses_of
@@ -67,6 +69,30 @@ def touches(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> b
     return bool(entries) and any(
         covers(entries, enclosing(path)) for path in {path for _, path in _visits(events, cwd)}
     )
+
+
+def has_entered(db: sqlite3.Connection, session: int, cwd: str | None, entries: tuple[str, ...]) -> bool:
+    """Whether what is stored of a session was in a folder that has been excluded since."""
+    if not entries:
+        return False
+    known = _looked_at(get_meta(db, "origin"), entries)
+    after, cwd, entered = known.get(session, (0, cwd, False))
+    sql = "SELECT last FROM streams JOIN blocks ON stream = key WHERE session = ? AND last > ? ORDER BY last"
+    for last in () if entered else column(db, sql, session, after):
+        events = block(db, last)
+        entered = touches(entries, events, cwd)
+        for start in (event.data for event in events if event.type == "session/start"):
+            cwd = _resolved(start.get("movedTo") or start.get("cwd"), cwd) or cwd
+        known[session] = last, cwd, entered
+        if entered:
+            break
+    return entered
+
+
+@lru_cache(maxsize=1)
+def _looked_at(origin: str, entries: tuple[str, ...]) -> dict[int, tuple[int, str | None, bool]]:
+    """For each session: the last block that was read, the folder there, and the verdict."""
+    return {}
 
 
 def _worktrees(git: Path) -> set[str]:

@@ -10,7 +10,6 @@ from forge.config.paths import Home
 from forge.events.log import copies, cursors, erase
 from forge.events.log.database import get_meta, set_meta, transaction
 from forge.events.log.read import block
-from forge.events.model import DECISIONS
 from forge.events.scrub import RULES_VERSION
 from forge.events.scrub.secrets import redact
 from forge.events.scrub.values import scrub, scrub_data
@@ -51,9 +50,8 @@ def _redact_block(db: sqlite3.Connection, last: int, stream: int) -> None:
     if erase.rewrite(db, [last], lambda position, _: events[position - last - 1]):
         # What a team's stream holds of the session is withdrawn, and sent again as it is now.
         sql = """UPDATE team_sent SET state = 'stale' WHERE state = 'open' AND session =
-                 (SELECT session FROM streams JOIN sessions ON sessions.key = session
-                  WHERE streams.key = ? AND id != ?)"""
-        db.execute(sql, (stream, DECISIONS))
+                 (SELECT session FROM streams WHERE key = ?)"""
+        db.execute(sql, (stream,))
 
 
 def _redact_beside_the_log(db: sqlite3.Connection) -> bool:

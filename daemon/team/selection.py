@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from forge.config.settings import Settings
+from forge.daemon.store.excluding import has_entered
 from forge.events.log.database import as_list, column, scalar
 from forge.events.log.team import Share
 from forge.events.model import TEAM_PROJECT, Data, Event, digest, qualified
@@ -65,6 +66,8 @@ class Selection:
                  WHERE session = ? AND (cwd != ? OR remote_digest IS NOT NULL)"""
         places = [(cwd, project, remote), *db.execute(sql, (session, cwd))]
         if not (all(self._is_in_project(*place) for place in places) if project else parents):
+            return None
+        if has_entered(db, session, cwd, self._settings.exclude):
             return None
         declared = column(db, "SELECT copy_of FROM streams WHERE session = ? AND copy_of IS NOT NULL", session)
         # Once an original is forgotten, only the blanks that it left show that it was one.

@@ -1,11 +1,17 @@
+from contextlib import closing
+
+import msgspec
 import pytest
 import trustme
 
 from forge.config.errors import ForgeError
+from forge.config.paths import Home
 from forge.daemon.team import membership
+from forge.events.log import erase
+from forge.events.log.database import column, open_for_writing, set_meta, transaction
 from forge.events.model import DECISIONS
 from forge.events.projects import project_of
-from tests.support.forge import event, eventually, prompt
+from tests.support.forge import event, eventually, prompt, ran
 from tests.support.team import KEY, settle
 from tests.support.transcripts import Claude
 
@@ -112,6 +118,50 @@ def test_excluding_a_folder_takes_its_sessions_back_until_that_is_undone(server,
         ours.work(f"other{number}")
         settle(ours)
         assert (b"hush" in server.stored_bytes(), ours.team()["withheld"]) == (not excluded, len(excluded))
+
+
+def test_a_session_that_had_moved_into_a_folder_is_taken_back_when_that_is_excluded(server, machine):
+    ours = machine(server)
+    (folder := ours.project / "clients/acme").mkdir(parents=True)
+    for name in ("moved", "changed", "stayed"):
+        ours.work(name, f"words of {name}")
+    ours.append("moved", event("session/start", movedTo=str(folder.parent)))
+    ours.append("moved", *ran("c", "cd acme && cat notes", "hush"))
+    ours.append("changed", *ran("c", "cd clients/acme && cat notes", "hush"))
+    for number, excluded in enumerate(([], [str(folder)], [])):
+        ours.configure(f"exclude = {excluded}")
+        ours.work(f"other{number}")
+        settle(ours)
+        stored = server.stored_bytes()
+        assert (b"hush" in stored, ours.team()["withheld"]) == (not excluded, 2 * len(excluded))
+        assert b"words of stayed" in stored
+
+
+def test_what_new_rules_redact_leaves_the_stream_too(server, machine):
+    def as_if_earlier_rules_had_missed_it(_, stored):
+        text = msgspec.json.encode(stored.data).replace(b"MARK", b"DB_PASSWORD=hush99")
+        return msgspec.structs.replace(stored, data=msgspec.json.decode(text))
+
+    def with_the_daemon_stopped(change):
+        ours.stop()
+        with closing(open_for_writing(Home(ours.folder).database)) as db, transaction(db):
+            change(db)
+
+    ours = machine()
+    ours.work("s", "public words MARK")
+    ours.change("deploy", note="public note MARK")
+    with_the_daemon_stopped(
+        lambda db: erase.rewrite(db, column(db, "SELECT last FROM blocks"), as_if_earlier_rules_had_missed_it)
+    )
+    settle(ours.join(server), early := machine(server))
+    assert b"hush99" in server.stored_bytes()
+
+    with_the_daemon_stopped(lambda db: set_meta(db, "redaction", "1"))
+    settle(ours, early, late := machine(server))
+    assert b"hush99" not in server.stored_bytes()
+    for each in (early, late):
+        assert each.names() == {"s"}
+        assert [entry["notes"] for entry in each.ledger()] == [["public note DB_PASSWORD=[REDACTED]"]]
 
 
 def test_forget_reaches_the_stream_and_every_machine(server, machine, machines):
