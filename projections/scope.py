@@ -14,6 +14,7 @@ from forge.projections.query import ProjectParams, Session, SessionParams
 _LIVE_SECONDS = 30 * 60
 # A folder that is gone, such as a deleted worktree, still belongs to the repository above it.
 IN_PROJECT = """(project IN (SELECT value FROM json_each(:names)) OR cwd = :folder
+                 OR joined_by IN (SELECT value FROM json_each(:names))
                  OR (:repository AND substr(cwd, 1, length(:below)) = :below AND project = cwd))"""
 # Teammates' sessions have no folder, and a project of their own, so IN_PROJECT is never true of them.
 TEAMMATES = "project = :team"

@@ -58,6 +58,7 @@ class View(Generic[State, Row]):
     revise_usage: Callable[[Rows[Row], int, Data, Data], None] | None = None
     inherits: bool = False  # whether a fork's copied events are folded too
     over: Literal["sessions", "own sessions", "decisions", "all"] = "sessions"  # Teammates' are not our own.
+    schema: tuple[str, ...] = ()  # further statements, such as for an index on its table
 
     @property
     def table(self) -> str:

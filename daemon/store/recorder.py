@@ -9,6 +9,7 @@ import msgspec
 
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings, SettingsFile
+from forge.daemon.store import joining
 from forge.daemon.store.excluding import Excluding
 from forge.events.log import pauses
 from forge.events.log.append import Stored, append, erased
@@ -93,6 +94,7 @@ class Recorder:
         """Folding waits until the end of the transaction, so that appends to one session share the work."""
         unfolded, self._unfolded = self._unfolded, []
         self.projector.advance(unfolded)
+        joining.join(self.db)
 
     def _keep_clock(self, batch: Batch) -> None:
         """A Lamport clock: a ledger change made here comes after every one that this machine has seen."""

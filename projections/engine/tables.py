@@ -15,6 +15,8 @@ def create(db: sqlite3.Connection, view: View[Any, Any]) -> None:
         f"CREATE TABLE {view.table} (session INTEGER, {', '.join(fields)}, PRIMARY KEY (session, {fields[0]}))"
         " WITHOUT ROWID"
     )
+    for statement in view.schema:
+        db.execute(statement)
 
 
 def select(db: sqlite3.Connection, view: View[Any, Row], session: int, clause: str = "", *values: Any) -> list[Row]:

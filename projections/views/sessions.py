@@ -25,7 +25,8 @@ class SessionRow(msgspec.Struct):
     title: str | None = None
     title_rank: int = 0
     cwd: str | None = None
-    project: str | None = None
+    project: str | None = None  # For a folder that is gone, `daemon/store/joining.py` may put its repository here.
+    joined_by: str | None = None  # that repository's remote
     parent: str | None = None  # empty for a subagent that names none
     fork_of: str | None = None
     context_window: int | None = None

@@ -1,0 +1,1 @@
+"""Which repository a folder was, once it is gone: what git said there, and what follows from it."""
