@@ -38,6 +38,7 @@ class Proposal(Result):
     body: str
     kind: str = "guidance"
     tool_name: str = ""
+    line: str | None = None  # If it is kept in the instruction file: the sentence, or "" where none is known.
 
 
 class Finding(Result, kw_only=True):
@@ -54,6 +55,7 @@ class Finding(Result, kw_only=True):
     examples: list[Example]
     fixes: list[Fix] = []
     kept_as: str | None = None
+    kept_under: list[str] = []  # the ids of its lines in the instruction files
     facts: list[str] = []  # a few words each, for beside the title
     notes: list[str] = []  # sentences, for beside the examples
     draft: Proposal | None = None
@@ -75,6 +77,7 @@ class Group(NamedTuple):
     id: str
     title: str
     occurrences: list[Occurrence]  # from the oldest
+    advice: str | None = None  # the sentence that would prevent it, if one is confirmed
 
     @property
     def sessions(self) -> int:

@@ -1,28 +1,24 @@
-"""Errors that recur across sessions, with what then worked."""
+"""Failures that recur across sessions, with the advice that would prevent them."""
 
-import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 
 from forge.events.log.database import as_list
-from forge.events.model import Data
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import clauses_of
+from forge.projections.findings import by_cause, template
 from forge.projections.findings.drafting import RECORD, block, instead, name_for, skill_body
 from forge.projections.findings.finding import (
     Example,
     Finding,
     Fix,
     Group,
-    Grouping,
     Kind,
-    Occurrence,
     Proposal,
     State,
     spread,
 )
-from forge.projections.mining.evidence import ADVISED, FAMILY
-from forge.projections.mining.signatures import LINT_RULE
+from forge.projections.mining.evidence import ADVISED
 from forge.projections.query import Context
 
 _EXAMPLES, _FIXES = 5, 3
@@ -39,7 +35,7 @@ _TROUBLES = {
     r"^=+ not found": "zsh's expansion of a leading equals sign",
     r"(?:unknown|bad|single) revision|ambiguous argument|invalid (?:object|reference)": "an unknown revision",
     r"HTTP [45]\d\d": "an HTTP error",
-    r"^lint rule": "a lint finding",
+    r"^refused": "a refusal",
     r"not found|no such file|could not (?:find|locate)": "something missing",
     r"": "a recurring error",
 }
@@ -54,47 +50,11 @@ class Lesson(Finding, kw_only=True):
     fixes: list[Fix]
 
 
-def advice_for(context: Context, group: Group) -> str | None:
-    if group.title.startswith("no matches found"):
-        return "Quote arguments that contain `*`, `?` or `[`: the shell is zsh."
-    sql = f"""SELECT old, new FROM changes JOIN attempts USING (session, position)
-              WHERE position IN (SELECT value FROM json_each(?)) AND kind = 'program' AND {ADVISED}"""
-    change = context.db.execute(sql, (as_list(each.position for each in group.occurrences),)).fetchone()
-    if change and group.title == f"command not found: {change[0]}" and all(map(_PROGRAM.fullmatch, change)):
-        return f"Use `{change[1]}`: there is no `{change[0]}` here."
-    return None
-
-
 def tokens_of(context: Context, group: Group) -> int:
     """What the failed calls typed and got back, at four characters to a token."""
     sql = """SELECT sum(typed + returned) / 4 FROM attempt_texts CROSS JOIN attempts USING (session, position)
              WHERE position IN (SELECT value FROM json_each(?))"""
     return int(context.db.execute(sql, (as_list(each.position for each in group.occurrences),)).fetchone()[0])
-
-
-def _group(context: Context, sessions: str, values: Data) -> Grouping:
-    every: dict[str, Group] = {}
-    fixed_in = defaultdict(set)
-    for lesson, signature, advised, *row in context.db.execute(
-        f"""SELECT lesson, signature, {ADVISED}, position, {FAMILY}, id, turn, at, project
-            FROM attempts JOIN attempt_texts USING (session, position)
-            JOIN view_sessions USING (session) JOIN sessions ON key = session
-            WHERE lesson IS NOT NULL AND session IN {sessions} ORDER BY at, position""",
-        values,
-    ):
-        every.setdefault(lesson, Group(lesson, signature, [])).occurrences.append(occurrence := Occurrence(*row))
-        if advised:
-            fixed_in[lesson].add(occurrence.family)
-    listed = [group for group in every.values() if group.sessions > 1]
-    listed.sort(
-        key=lambda each: (-_worth(each.title, each.sessions, len(fixed_in[each.id])), -len(each.occurrences), each.id)
-    )
-    return Grouping({group.id: group for group in listed}, every)
-
-
-def _worth(signature: str, families: int, fixed: int) -> float:
-    """A known fix counts for more than frequency. A linter states its rule each time, so there is less to learn."""
-    return math.sqrt(families) * (1 + min(fixed, 2) / 4) * (0.5 if signature.startswith(LINT_RULE) else 1)
 
 
 def _describe(context: Context, group: Group, state: State, skill: str | None) -> Lesson:
@@ -109,7 +69,7 @@ def _describe(context: Context, group: Group, state: State, skill: str | None) -
     return Lesson(
         **group.fields(KIND.name, state),
         signature=group.title,
-        advice=advice_for(context, group),
+        advice=group.advice,
         tokens=tokens_of(context, group),
         skill=skill,
         examples=[
@@ -122,13 +82,14 @@ def _describe(context: Context, group: Group, state: State, skill: str | None) -
 def _draft(lesson: Lesson) -> Proposal:
     example = lesson.examples[0]
     parts = [
+        *filter(None, [lesson.advice]),
         RECORD,
         f"This error occurred {lesson.count} times in {lesson.sessions} sessions:",
         block(example.output or ""),
     ]
     if lesson.fixes:
         parts += ["## What worked", *map(instead, lesson.fixes)]
-    else:
+    elif not lesson.advice:
         parts += [
             "It came from:",
             block(example.command, "sh"),
@@ -139,7 +100,11 @@ def _draft(lesson: Lesson) -> Proposal:
     programs = _programs(lesson)
     subject = " or ".join(f"`{name}`" for name in programs)
     description = f"Use when {subject or 'a shell command'} fails with {trouble} (lesson {lesson.id})."
-    return Proposal(name_for(f"fix {subject} {trouble}", lesson.id), description, skill_body(parts))
+    if lesson.advice:  # Every session reads the description, so there it can prevent the failure.
+        description = template.inert(f"{description} {lesson.advice}")
+    return Proposal(
+        name_for(f"fix {subject} {trouble}", lesson.id), description, skill_body(parts), line=lesson.advice or ""
+    )
 
 
 def _programs(lesson: Lesson) -> list[str]:
@@ -154,4 +119,4 @@ def _programs(lesson: Lesson) -> list[str]:
     return [name for name, count in counts.items() if count == most > len(runs) / 2 and _PROGRAM.fullmatch(name)][:2]
 
 
-KIND = Kind("lesson", "Lessons", "errors that recur", "skill", _group, _describe, _draft)
+KIND = Kind("lesson", "Lessons", "errors that recur", "skill", by_cause.group, _describe, _draft)

@@ -6,23 +6,28 @@ from collections.abc import Iterator
 
 import msgspec
 
-from forge.events.hosts.tools import Call, Edit, Shell
+from forge.events.hosts.tools import Call, Edit, Read, Search, Shell, SkillLoad
 from forge.events.model import Data, Event
 from forge.events.recent import remember
+from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.failures import SHELL
-from forge.projections.calls.outcomes import outcome_of
+from forge.projections.calls.outcomes import Outcome, outcome_of
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.spelling import mentions
-from forge.projections.mining import corrections
+from forge.projections.mining import corrections, cures, forms, rules, symptoms
+from forge.projections.mining.causes import DRIFT
 from forge.projections.mining.guards import is_refusal
 from forge.projections.mining.needs import needs_of
 from forge.projections.mining.remedies import Change, Failure, remedy
 from forge.projections.mining.retries import has_another_target, is_another_way, is_same_folder
-from forge.projections.mining.signatures import LINT_RULE, signature_of
+from forge.projections.mining.rules import Rule
+from forge.projections.mining.symptoms import Blame, Symptom
 
 _LOOK_AHEAD = 8
+_FAR_AHEAD = 60  # for a missing variable, which no edit in between supplies
 _REMEMBERED_FIXES = 8
+_ASTRAY = ("place", "lack", "usage", "program", "module", "unclear")  # what a wrong folder can cause
 _TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?")
 # What changes only how much of the output is shown.
 _SHOWING = re.compile(
@@ -32,7 +37,7 @@ _SHOWING = re.compile(
 
 
 class Attempt(msgspec.Struct):
-    """One shell call with its outcome."""
+    """One shell call with its outcome, or another tool's failure, with the tool and its subject as the command."""
 
     position: int
     turn: int
@@ -45,6 +50,11 @@ class Attempt(msgspec.Struct):
     failed: bool = False
     line: str = ""
     signature: str | None = None
+    blame: Blame | None = None
+    rule: Rule | None = None  # what would have prevented it
+    fallback: Rule | None = None
+    shows: list[str] = []  # the `forms` that it vouches for
+    skill: str = ""  # that it tried to load
     refused: bool = False  # by a guard
     worked: str | None = None  # the commands of its remedy, if that is safe
     changes: list[Change] = []  # of that remedy
@@ -54,9 +64,17 @@ class Attempt(msgspec.Struct):
 
 class _Open(msgspec.Struct):
     attempt: Attempt
-    calls_left: int = _LOOK_AHEAD
+    moved_to: str  # where the shell was
+    calls_since: int = 0
     edited: bool = False
     between: list[Shell] = []
+
+
+class _Other(msgspec.Struct, array_like=True):
+    position: int
+    tool: str
+    subject: str
+    on_files: bool
 
 
 class _Fixed(msgspec.Struct):
@@ -68,6 +86,8 @@ class _Fixed(msgspec.Struct):
 class Follower(msgspec.Struct):
     cwd: str = ""
     calls: dict[str, Attempt] = {}  # a finished one stays a while, since a poll may report its end later
+    others: dict[str, _Other] = {}  # the calls of other tools that await a result
+    moved_to: str = ""
     unfixed: list[_Open] = []
     fixed: list[_Fixed] = []  # the user may yet object
 
@@ -80,14 +100,20 @@ class Follower(msgspec.Struct):
             self.calls.pop(data["call"], None)
             if isinstance(call, Shell):
                 remember(self.calls, data["call"], Attempt(event.position, turn, event.time, call), most=24)
+            else:
+                subject = call.skill if isinstance(call, SkillLoad) else next(iter(call.paths), "")
+                other = _Other(event.position, call.name, subject, isinstance(call, Read | Edit | Search))
+                remember(self.others, data["call"], other, most=24)
             for each in self.unfixed:
-                each.calls_left -= 1
+                each.calls_since += 1
                 each.edited |= isinstance(call, Edit)
-            self.unfixed = [each for each in self.unfixed if each.calls_left >= 0]
+            self.unfixed = [each for each in self.unfixed if each.calls_since <= _reach(each.attempt)]
             for fix in self.fixed:
                 fix.calls_since += 1
         elif event.type == "tool/result" and (attempt := self.calls.get(data["call"])):
             yield from self._finish(attempt, data)
+        elif event.type == "tool/result" and (ended := self.others.pop(data["call"], None)):
+            yield from self._finish_other(ended, turn, event)
         if self.fixed:
             yield from self._withdrawn(event)
 
@@ -100,6 +126,7 @@ class Follower(msgspec.Struct):
             # One that may be about something else takes only this occurrence away.
             if attempt.objected or just_now:
                 attempt.worked = None
+                attempt.rule = attempt.rule if attempt.objected or attempt.blame == "known" else None
                 self.fixed.remove(fix)
                 yield attempt
         for fix in self.fixed if event.type == "user/message" else ():
@@ -107,66 +134,143 @@ class Follower(msgspec.Struct):
 
     def _declined(self, declined: Attempt) -> Iterator[Attempt]:
         """Not letting a remedy run is an objection to it."""
-        for failure in (each.attempt for each in self.unfixed):
+        for failure in (each.attempt for each in self._near()):
             tries = (clauses_of(failure.call.command), clauses_of(declined.call.command))
             again = is_another_way(*tries, failure.line, moved=False)
             if again and (found := remedy(_failure(failure), [], declined.call)):
                 yield msgspec.structs.replace(failure, changes=found.changes, objected=True)
 
+    def _near(self) -> list[_Open]:
+        return [each for each in self.unfixed if each.calls_since <= _LOOK_AHEAD and not each.attempt.skill]
+
+    def _finish_other(self, call: _Other, turn: int, result: Event) -> Iterator[Attempt]:
+        skill, output = "" if call.on_files else call.subject, result.data["output"]
+        if not (skill or failed(result.data)):
+            return
+        shown = Shell(f"{call.tool} {call.subject}".strip())
+        attempt = Attempt(call.position, turn, result.time, shown, output_chars=len(output), skill=skill)
+        outcome = outcome_of(Call(), result.data)
+        if outcome.status == "ok":
+            attempt.shows = [forms.skill(skill)]
+            yield attempt
+        elif symptom := symptoms.of_tool(call.tool, call.subject, output, outcome, call.on_files):
+            yield _with_symptom(attempt, symptom)
+            self.unfixed += [_Open(attempt, "")] * bool(skill)
+
     def _finish(self, attempt: Attempt, result: Data) -> Iterator[Attempt]:
         outcome, output = outcome_of(attempt.call, result, late=attempt.reported), result["output"]
-        if outcome.stop in ("declined", "unpermitted", "cancelled", "invalid"):
+        if outcome.stop in ("declined", "cancelled"):
             yield from self._declined(attempt) if outcome.stop == "declined" else ()
+            return
+        symptom = symptoms.of_shell(attempt.call.command, output, outcome, self.cwd)
+        if outcome.stop in ("unpermitted", "invalid") and not symptom:
             return
         clauses, attempt.reported = clauses_of(attempt.call.command), True
         attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
         attempt.needs = needs_of(clauses, self.cwd)
         attempt.output_chars += len(output)
         if outcome.diagnosis:
-            attempt.failed, attempt.line, attempt.signature = True, outcome.line, signature_of(outcome.diagnosis)
+            attempt.failed, attempt.line = True, outcome.line
+        place = cures.Place(self.cwd, self.moved_to)
+        if symptom:
+            _with_symptom(attempt, symptom)
             # A second try at what a guard refused is still a way round it, whatever its own error.
             again = outcome.status == "denied" or any(
-                each.attempt.refused and {*each.attempt.programs} & {*attempt.programs} for each in self.unfixed
+                each.attempt.refused and {*each.attempt.programs} & {*attempt.programs} for each in self._near()
             )
             attempt.refused = bool(attempt.signature) and (again or is_refusal(attempt.line, output))
+            if symptom.blame in _ASTRAY and cures.is_doubled(attempt.call, attempt.line, place):
+                _as_drifted(attempt)
+        elif outcome.status == "ok":
+            attempt.shows = [*forms.worked(attempt.call.command, clauses)]
+        if not (symptom or outcome.flagged) and any(map(vocabulary.is_test, clauses)):
+            attempt.shows += map(forms.printing, symptoms.printed_in_passing(output))
+        if not (symptom and attempt.line.lower().count("cd:")):
+            self.moved_to = cures.place_after(place, attempt.call)
         yield attempt
-        # What fixes a lint finding is an edit; a changed command that passes has only looked away.
-        if attempt.signature and not attempt.signature.startswith(LINT_RULE):
-            self.unfixed.append(_Open(attempt))
-        elif self.unfixed and outcome.status == "ok":
-            yield from self._fixed_by(attempt, clauses, output)
+        if symptom:
+            self.unfixed.append(_Open(attempt, place.moved_to))
+        elif self.unfixed:
+            yield from self._followed_by(attempt, clauses, outcome, output)
+
+    def _followed_by(self, later: Attempt, clauses: list[Clause], outcome: Outcome, output: str) -> Iterator[Attempt]:
+        earlier = [each for each in self.unfixed if each.attempt.position < later.position]
+        earlier = [each for each in earlier if each.attempt.line not in output]
+        if outcome.status == "ok":
+            yield from self._fixed_by(later, clauses, [each for each in self._near() if each in earlier])
         elif outcome.status in ("running", "unknown"):
             # It proves nothing, but may be why a later call works.
-            for each in self.unfixed:
+            for each in self._near():
                 each.edited |= any(map(_edits, clauses))
-                if outcome.status == "unknown" and not {*each.attempt.programs} & {*attempt.programs}:
-                    each.between += [attempt.call] * any(map(vocabulary.changes_state, clauses))
+                if outcome.status == "unknown" and not {*each.attempt.programs} & {*later.programs}:
+                    each.between += [later.call] * any(map(vocabulary.changes_state, clauses))
+        for each in earlier if outcome.status in ("ok", "failed", "unknown") else ():
+            if cure := self._cure(each, later.call, output, outcome.status == "ok"):
+                failure = each.attempt
+                if cure.rule is cures.DRIFTED:
+                    _as_drifted(failure)
+                failure.rule, failure.changes = cure.rule, failure.changes or cure.changes
+                self._settle(each)
+                yield failure
 
-    def _fixed_by(self, success: Attempt, clauses: list[Clause], output: str) -> Iterator[Attempt]:
-        for each in [each for each in self.unfixed if each.attempt.position < success.position]:
+    def _cure(self, each: _Open, later: Shell, output: str, succeeded: bool) -> cures.Cure | None:
+        failure = each.attempt
+        if failure.skill:
+            return cures.of_skill(failure.skill, later) if succeeded else None
+        if failure.blame in (None, "known") or failure.transient:
+            return None
+        place = cures.Place(self.cwd, each.moved_to)
+        if failure.blame in _ASTRAY and not each.edited and cures.had_drifted(failure.call, place, later):
+            return cures.Cure(cures.DRIFTED, [])
+        if failure.rule or not failure.signature or not failure.blame:
+            return None
+        return cures.of(_failure(failure), failure.blame, each.between, later, output, succeeded)
+
+    def _settle(self, each: _Open) -> None:
+        self.unfixed = [other for other in self.unfixed if other is not each]
+        if each.attempt.changes and all(fix.attempt is not each.attempt for fix in self.fixed):
+            self.fixed = [*self.fixed[1 - _REMEMBERED_FIXES :], _Fixed(each.attempt)]
+
+    def _fixed_by(self, success: Attempt, clauses: list[Clause], failures: list[_Open]) -> Iterator[Attempt]:
+        for each in failures:
             failure = each.attempt
-            if failure.line in output:
-                continue
             failed_clauses = clauses_of(failure.call.command)
             before, after = failure.call.folder, success.call.folder
             if before and after and not is_same_folder(before, after, failure.line):
                 continue
             if _is_a_rerun(failure, success):
-                failure.transient = not each.edited and not each.between
+                failure.transient = not each.edited and not each.between and failure.blame != "known"
+                failure.blame = "code" if each.edited and failure.blame in ("unclear", "lack") else failure.blame
             elif not is_another_way(failed_clauses, clauses, failure.line, moved=before != after):
                 each.edited |= any(map(_edits, clauses))
                 if any(map(vocabulary.changes_state, clauses)):
                     each.between += [] if has_another_target(failed_clauses, clauses, failure.line) else [success.call]
                 continue
             # After an edit, the code was the fix.
-            if not (each.edited or failure.transient) and (
-                found := remedy(_failure(failure), each.between, success.call)
+            if (
+                failure.signature
+                and not (each.edited or failure.transient)
+                and (found := remedy(_failure(failure), each.between, success.call))
             ):
                 failure.worked = "\n".join([*found.before, success.call.command + _new_settings(failure, success)])
                 failure.changes = found.changes
-                self.fixed = [*self.fixed[1 - _REMEMBERED_FIXES :], _Fixed(failure)]
-            self.unfixed.remove(each)
+                failure.rule = failure.rule or rules.of_changes(found.changes, failed_clauses, failure.line, self.cwd)
+            self._settle(each)
             yield failure
+
+
+def _reach(failure: Attempt) -> int:
+    return _FAR_AHEAD if failure.blame == "variable" else _LOOK_AHEAD
+
+
+def _with_symptom(attempt: Attempt, symptom: Symptom) -> Attempt:
+    attempt.failed = True
+    attempt.line, attempt.blame, attempt.signature, attempt.rule, attempt.fallback = symptom
+    return attempt
+
+
+def _as_drifted(attempt: Attempt) -> None:
+    attempt.signature, attempt.rule = attempt.signature or DRIFT.title, cures.DRIFTED
 
 
 def _failure(attempt: Attempt) -> Failure:

@@ -2,13 +2,18 @@
 
 # In SQL over `sessions` and `view_sessions`: a session counts as one with its subagents and its forks.
 FAMILY = "coalesce(parent, fork_of, id)"
-# In SQL over `attempts`: it has a safe remedy, and the user objected to no part of that, in any session.
 # A person speaks to a subagent's parent. There, what names the change counts, and whatever they say next to it.
-ADVISED = """(fixed AND NOT EXISTS (
-    SELECT 1 FROM changes AS own JOIN changes AS other USING (lesson, kind, new)
-    WHERE own.position = attempts.position AND (other.objected OR EXISTS (
-        SELECT 1 FROM view_sessions AS child JOIN sessions AS above ON above.id = child.parent
-        JOIN objections AS said ON said.session = above.key AND said.at >= other.at
-        WHERE child.session = other.session AND iif(said.term IN ('', '*'),
-            said.since <= other.at AND (said.term = '*' OR other.position = own.position),
-            instr(other.terms, ' ' || said.term || ' '))))))"""
+_SAID_ABOVE = """SELECT 1 FROM view_sessions AS child JOIN sessions AS above ON above.id = child.parent
+    JOIN objections AS said ON said.session = above.key AND said.at >= other.at WHERE child.session = other.session"""
+# The positions of the failures whose remedy has a part that the user objected to, in any session.
+OPPOSED = f"""(SELECT position FROM changes WHERE (lesson, kind, new) IN (
+    SELECT lesson, kind, new FROM changes AS other WHERE objected OR EXISTS ({_SAID_ABOVE} AND said.term != ''
+        AND iif(said.term = '*', said.since <= other.at, instr(other.terms, ' ' || said.term || ' ')))))"""
+# And of those that an objection followed, which may have been about something else.
+DOUBTED = f"""(SELECT position FROM changes AS other
+    WHERE EXISTS ({_SAID_ABOVE} AND said.term = '' AND said.since <= other.at))"""
+# In SQL over `attempts`: it has a safe remedy that still stands.
+ADVISED = f"(fixed AND attempts.position NOT IN {OPPOSED} AND attempts.position NOT IN {DOUBTED})"
+# The keys of the sessions that were recorded on this installation and meet a condition. Only they are quoted unasked.
+OURS = """(SELECT session FROM view_sessions WHERE {} AND session IN (
+    SELECT key FROM sessions WHERE origin IN (SELECT value FROM meta WHERE meta.key GLOB 'origin*')))"""

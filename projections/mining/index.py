@@ -15,6 +15,7 @@ from forge.projections.calls.shell import clauses_of
 from forge.projections.index import Index, insert_many
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, is_bare, objection_in, terms_against, terms_of, words_of
+from forge.projections.mining.rules import Rule
 from forge.projections.mining.signatures import lesson_id
 from forge.projections.view import TurnEvent
 
@@ -43,13 +44,21 @@ CREATE INDEX changes_by_lesson ON changes (lesson, kind, new);
 CREATE TABLE objections (
     session INTEGER, at INTEGER, term TEXT, since INTEGER, PRIMARY KEY (session, at, term)
 ) WITHOUT ROWID;
+-- Of each attempt that has a lesson: what its error blames, and the rule that would have prevented it.
+CREATE TABLE symptoms (
+    position INTEGER PRIMARY KEY, session INTEGER, blame TEXT, program TEXT, rule TEXT, named INTEGER, against TEXT,
+    fallback TEXT
+);
+CREATE INDEX symptoms_by_session ON symptoms (session);
+-- When each form of call last worked in a session.
+CREATE TABLE forms (form TEXT, session INTEGER, at INTEGER, PRIMARY KEY (form, session)) WITHOUT ROWID;
 CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
     session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
 ) WITHOUT ROWID;
 """
-_TABLES = ("attempts", "attempt_texts", "changes", "objections", "needs", "corrections", "loads")
+_TABLES = ("attempts", "attempt_texts", "changes", "symptoms", "forms", "objections", "needs", "corrections", "loads")
 _Row = tuple[str, tuple[Any, ...]]  # a table and its values
 _UNTELLING = ("step/end", "assistant/message")  # half of all events
 _CODE = re.compile("[`|]")
@@ -86,12 +95,19 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row
 
 def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
+    for form in attempt.shows:
+        yield "forms", (form, session, attempt.at)
     counts = (bool(attempt.programs), len(attempt.call.command), attempt.output_chars, attempt.failed)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
     if attempt.needs or lesson:
         dictated = bool(attempt.needs) and _was_dictated(attempt.call.command, told)
         texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
         yield "attempt_texts", (attempt.position, session, *texts, dictated)
+    if lesson:
+        rule = attempt.rule or Rule("", against=attempt.fallback.against if attempt.fallback else "")
+        advice = (rule.text, rule.named, rule.against, attempt.fallback and attempt.fallback.text)
+        program = next(iter(attempt.programs), "").partition(" ")[0]
+        yield "symptoms", (attempt.position, session, attempt.blame, program, *advice)
     for change in attempt.changes:
         key = (attempt.position, change.kind, change.old, change.new, attempt.objected)
         yield "changes", (*key, session, lesson, attempt.at, f" {' '.join(sorted(terms_of(change.new)))} ")
@@ -101,7 +117,10 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
 
 def store(db: sqlite3.Connection, rows: list[_Row]) -> None:
     for table in _TABLES:
-        insert_many(db, f"INSERT OR REPLACE INTO {table}", [row for its_table, row in rows if its_table == table])
+        its_rows = [row for its_table, row in rows if its_table == table]
+        if table == "forms":  # Most repeat, and only the last counts.
+            its_rows = list({row[:2]: row for row in its_rows}.values())
+        insert_many(db, f"INSERT OR REPLACE INTO {table}", its_rows)
 
 
 def clear(db: sqlite3.Connection, session: int) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from forge.projections.mining.evidence import FAMILY
-from forge.projections.mining.signatures import LINT_RULE
+from forge.projections.mining.symptoms import BLAMELESS
 from forge.projections.query import Context, Session
 
 WEIGHTS = {"fix": 8, "recurringError": 4, "correction": 3, "procedure": 2}
@@ -23,9 +23,9 @@ def reasons_by_turn(context: Context, session: Session) -> dict[int, list[str]]:
                 JOIN view_sessions USING (session) JOIN sessions ON key = other.session, ours
                 WHERE other.lesson = own.lesson AND {FAMILY} != ours.family AND view_sessions.project IS ours.project))
             SELECT turn, max(fixed), max(lesson IN recurring)
-            FROM attempts JOIN attempt_texts USING (session, position)
-            WHERE session = ?1 AND lesson IS NOT NULL AND instr(signature, ?2) != 1 GROUP BY turn""",
-        (session.key, LINT_RULE),  # A linter's finding is dealt with in passing; it does not make a turn notable.
+            FROM attempts JOIN symptoms USING (session, position)
+            WHERE session = ?1 AND lesson IS NOT NULL AND (fixed OR blame NOT IN {BLAMELESS}) GROUP BY turn""",
+        (session.key,),
     ):
         found[turn] += ["fix"] * fixed + ["recurringError"] * recurs
     for (turn,) in db.execute("SELECT turn FROM corrections WHERE session = ?", (session.key,)):

@@ -3,13 +3,16 @@
 import re
 
 from forge.events.model import digest
-from forge.projections.calls.failures import CAUSE, HOST_LOOKUP, SHELL, Diagnosis
+from forge.projections.calls.failures import CAUSE, HOST_LOOKUP, SHELL
 
-LINT_RULE = "lint rule "
 _REFUSED = re.compile(r"connection refused|econnrefused", re.I)
 _PORT = re.compile(r"(?:\bport[ =]|(?:localhost|\d\.\d+\.\d+\.\d+|::1\]?):)(\d{1,5})\b")
 _FIRST_RANDOM_PORT = 32768
-_NO_COMMAND = re.compile(r"command not found: (\S+)|(\S+): (?:command )?not found$")
+_NO_COMMAND = re.compile(
+    r"command not found: (\S+)|(\S+): (?:command )?not found$|(?:locate executable|to spawn:) `(\S+)`"
+    r"|spawn (\S+) ENOENT|^env: \W?([\w.-]+)\W?: No such|no such file or directory: (\S*bin/\S+)"
+)
+_IMPORTER = re.compile(r".*(Cannot find (?:module|package) '[^']+').*")
 # Who reports an error, and where, is no part of it.
 _PREAMBLE = re.compile(
     rf"{SHELL.pattern}|^\S+\.\w+:(?:\d+:\d+|\(\S+\)): |^/\S*/(?=[\w.-]+: )|Failed to execute goal .*?on project \S+: "
@@ -31,7 +34,7 @@ _QUOTED = re.compile(r"""(?<!\w)(['"`])(?!-)[^'"`\n]+['"`]""")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w-]+\.[a-z]{1,5}\b(?!\.\w)")
 _NAMES_THE_MISSING = re.compile(
     r"\bno (?:module named|such|matching|rule)|(?:can ?not|could not|unable to) (?:find|import)|not (?:found|installed)"
-    r"|does not exist|file exists|unknown|missing script|undefined reference|KeyError|\{",
+    r"|does not exist|file exists|unknown|unrecogni[sz]ed|missing script|undefined reference|KeyError|\{",
     re.I,
 )
 
@@ -40,17 +43,10 @@ def lesson_id(signature: str) -> str:
     return digest(signature)[:8]
 
 
-def signature_of(diagnosis: Diagnosis | None) -> str | None:
-    """None for what is no lesson, such as a failing test."""
-    if diagnosis and diagnosis.rule:
-        return LINT_RULE + diagnosis.rule
-    return signature(diagnosis.line) if diagnosis and diagnosis.telling else None
-
-
 def signature(line: str) -> str:
     """The line without what differs between occurrences. The name of something missing stays."""
     # Each shell and each network library has its own words for these two.
-    if SHELL.match(line) and (missing := _NO_COMMAND.search(line)):
+    if (missing := _NO_COMMAND.search(line)) and (not missing[2] or "sh:" in line or SHELL.match(line)):
         return f"command not found: {''.join(missing.groups('')).rpartition('/')[2][:60]}"
     if re.search(HOST_LOOKUP, line, re.I):
         return "a host name could not be resolved"
@@ -61,7 +57,7 @@ def signature(line: str) -> str:
         # The cause, and the operation just before it; what comes earlier is each caller's own wrapping.
         operation = line[: cause.start()].rstrip(": ").rpartition(": ")[2]
         line = f"{operation}: {cause[0]}" if line[: cause.start()].endswith(": ") else line[: cause.end()]
-    line = _URL.sub("<url>", _PREAMBLE.sub("", line))
+    line = _URL.sub("<url>", _PREAMBLE.sub("", _IMPORTER.sub(r"\1", line)))
     line = _PATH.sub(_file_name if _ABOUT_A_FILE.search(line) else "<path>", line)
     for pattern, mask in _MASKS:
         line = pattern.sub(mask, line)

@@ -46,17 +46,18 @@ class Reminders:
         if not self._context.settings.hints_enabled:
             return None
         self.judged |= not latest
-        lessons = [hints.lesson_of(latest)] if latest else []
+        project = self.totals.project
+        messages = [hints.message_of(latest, project)] if latest else []
         # An earlier call's hook may have come before the host had written anything of the session.
         if self.totals.steps > self.so_far.old_steps or not self.so_far.last_turn:
-            lessons += hints.unfixed_lessons(self._context, self._session)
-        for lesson in filter(None, lessons):
-            self.judged, given = True, self._event(f"hint:{lesson}", "hint")
-            sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-            if not scalar(self._context.db, sql, self._session.key, given.id) and (
-                text := hints.text(self._context, self.totals.project, lesson)
-            ):
-                return Notice(text, given)
+            messages += hints.unfixed_messages(self._context, self._session)
+        for message in dict.fromkeys(filter(None, messages)):
+            self.judged = True
+            if hint := hints.hint(self._context, self._session, project, message):
+                given = self._event(f"hint:{hint.lesson}", "hint")
+                sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
+                if not scalar(self._context.db, sql, self._session.key, given.id):
+                    return Notice(hint.text, given)
         return None
 
     def briefed(self) -> Event:

@@ -1,0 +1,121 @@
+"""Joins failures that have one cause, whatever their messages, and decides which advice is confirmed."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import chain
+from typing import NamedTuple
+
+from forge.events.log.database import as_list
+from forge.events.model import Data
+from forge.projections.findings.finding import Group, Grouping, Occurrence
+from forge.projections.mining import forms
+from forge.projections.mining.causes import DRIFT
+from forge.projections.mining.evidence import DOUBTED, FAMILY, OPPOSED
+from forge.projections.mining.symptoms import BLAMELESS
+from forge.projections.query import Context
+
+
+class _Failure(NamedTuple):
+    where: Occurrence
+    message: str  # the id of its signature
+    signature: str
+    blame: str
+    program: str
+    fixed: bool
+    rule: str | None
+    named: bool
+    against: str
+    fallback: str | None
+    opposed: bool
+
+
+def group(context: Context, sessions: str, values: Data, before: int | None = None) -> Grouping:
+    """`before` leaves out what has happened since."""
+    until = math.inf if before is None else before
+    by_message = defaultdict(list)
+    for row in context.db.execute(
+        f"""SELECT position, {FAMILY}, id, turn, at, project, lesson, signature, blame, program, fixed,
+                   iif(blame != 'known' AND position IN {DOUBTED}, NULL, rule), named, against, fallback,
+                   position IN {OPPOSED}
+            FROM symptoms CROSS JOIN attempts USING (session, position) JOIN attempt_texts USING (session, position)
+            JOIN view_sessions USING (session) JOIN sessions ON key = session
+            WHERE lesson IS NOT NULL AND +session IN {sessions} AND at < :until ORDER BY at, position""",
+        values | {"until": until},
+    ):
+        by_message[row[6]].append(_Failure(Occurrence(*row[:6]), *row[6:]))
+    every, worth = {}, {}
+    for rule, failures in _joined(list(by_message.values())):
+        # The first message gives the id, since later ones come and go.
+        key, title = failures[0].message, Counter(each.signature for each in failures).most_common(1)[0][0]
+        advice = rule or failures[-1].fallback
+        advice = advice if advice and _holds(context, advice, failures, until) else None
+        found = Group(key, DRIFT.title if rule == DRIFT.advice else title, [each.where for each in failures], advice)
+        every[key] = found
+        if found.sessions > 1 and _is_a_lesson(context, found, failures, until):
+            worth[key] = math.sqrt(found.sessions) * (1.5 if advice else 1), len(failures)
+    listed = sorted(worth, key=lambda key: (-worth[key][0], -worth[key][1], key))
+    former = {key: Group(key, some[0].signature, [each.where for each in some]) for key, some in by_message.items()}
+    return Grouping({key: every[key] for key in listed}, every, former)
+
+
+def _joined(by_message: list[list[_Failure]]) -> list[tuple[str | None, list[_Failure]]]:
+    """Messages whose best rule is the same are one cause, if together they confirm it."""
+    best = [(_best_rule(failures), failures) for failures in by_message]
+    # One runner supplies all of a program's modules, also those that no session went on to get.
+    runners = {
+        each.program: rule
+        for rule, failures in best
+        for each in failures
+        if each.blame == "module" and rule and each.rule == rule and each.against and each.named
+    }
+    by_rule: dict[str | None, list[list[_Failure]]] = defaultdict(list)
+    for rule, failures in best:
+        by_rule[rule or (runners.get(failures[0].program) if failures[0].blame == "module" else None)].append(failures)
+    joined: list[tuple[str | None, list[_Failure]]] = []
+    for rule, messages in by_rule.items():
+        together = sorted(chain(*messages), key=lambda each: each.where.at)
+        joined += [(rule, together)] if rule and _is_confirmed(rule, together) else [(None, some) for some in messages]
+    return joined
+
+
+def _best_rule(failures: list[_Failure]) -> str | None:
+    """What cured it in most sessions, and among equals the latest."""
+    cured = defaultdict(set)
+    for each in reversed(failures):
+        if each.rule:
+            cured[each.rule].add(each.where.family)
+    named = {each.rule for each in failures if each.named}
+    opposed = {each.rule for each in failures if each.opposed}
+    return max(cured, key=lambda rule: (rule not in opposed, len(cured[rule]) + (rule in named)), default=None)
+
+
+def _is_confirmed(rule: str, failures: list[_Failure]) -> bool:
+    cured = [each for each in failures if each.rule == rule]
+    if any(each.opposed for each in cured):
+        return False
+    return any(each.named for each in cured) or len({each.where.family for each in cured}) > 1
+
+
+def _holds(context: Context, rule: str, failures: list[_Failure], until: float) -> bool:
+    """Whether the form that it warns against has not worked since. A guard that let it pass once does not forbid it."""
+    since = failures[0 if failures[0].blame == "refusal" else -1].where.at
+    against = {each.against for each in failures if rule in (each.rule, each.fallback) and each.against}
+    return not (against and _has_worked(context, against, failures, since, until))
+
+
+def _is_a_lesson(context: Context, found: Group, failures: list[_Failure], until: float) -> bool:
+    if found.advice:
+        return True
+    blamed = [each for each in failures if each.blame not in BLAMELESS or (each.fixed and each.blame != "outage")]
+    if len({each.where.family for each in blamed}) < 2:
+        return False
+    return not _has_worked(context, {forms.printing(found.title)}, failures, 0, until)
+
+
+def _has_worked(context: Context, some: set[str], failures: list[_Failure], since: int, until: float) -> bool:
+    """In a project that had these failures."""
+    sql = """SELECT 1 FROM forms CROSS JOIN view_sessions USING (session)
+             WHERE form IN (SELECT value FROM json_each(?)) AND at > ? AND at < ?
+               AND coalesce(project, '') IN (SELECT value FROM json_each(?))"""
+    projects = as_list({each.where.project or "" for each in failures})
+    return bool(context.db.execute(sql, (as_list(some), since, until, projects)).fetchone())

@@ -1,0 +1,57 @@
+"""The forms of call that advice warns against. One that has since worked shows the advice to be out of date."""
+
+import re
+from collections.abc import Iterator
+
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Clause
+
+# The call hides its errors, or what it does first may be why the rest works.
+_PROVES_NOTHING = re.compile(r"2> ?/dev/null|&> ?/dev/null|\|\||\b(?:source|export|activate|if) ")
+_UNSUSPECTED = frozenset({"cd", "echo", "head", "tail", "wc", "sort", "nl", "printf"})
+
+
+def worked(command: str, clauses: list[Clause]) -> Iterator[str]:
+    """Those that a successful call vouches for."""
+    if _PROVES_NOTHING.search(command):
+        return
+    for clause in clauses:
+        if clause.program in _UNSUSPECTED:
+            continue
+        yield first_word(clause)
+        if clause.wrappers:
+            yield whole(clause)
+            continue
+        yield (name := named(clause))
+        yield from (f"{name} {option}" for option in options(clause))
+        if not vocabulary.is_glue(clause):
+            yield whole(clause)
+
+
+def first_word(clause: Clause) -> str:
+    return clause.wrappers[0] if clause.wrappers else clause.path
+
+
+def named(clause: Clause) -> str:
+    """The program with what it is told to do, such as `git push` or `npm run lint`."""
+    return " ".join([clause.path, *([] if vocabulary.is_glue(clause) else vocabulary.subcommands(clause))])
+
+
+def options(clause: Clause) -> list[str]:
+    return [word.partition("=")[0][:40] for word in clause.arguments[:12] if word[:1] == "-" and " " not in word]
+
+
+def whole(clause: Clause) -> str:
+    """All but the values. For an interpreter, what it is given to run decides what it needs."""
+    given = clause.arguments[:2] if vocabulary.INTERPRETERS.match(clause.program) else []
+    variables = [each.partition("=")[0] for each in clause.variables]
+    return " ".join(["=", *variables, *clause.wrappers, named(clause), *options(clause), *given])[:120]
+
+
+def skill(name: str) -> str:
+    return f"skill {name}"
+
+
+def printing(signature: str) -> str:
+    """A run that passed, although it printed this error."""
+    return f"prints {signature}"
