@@ -168,12 +168,12 @@ def _value(command: str, argument: Json, label: str, text: str) -> Any:
         case "session":
             return text.removesuffix("…")  # An id that was copied from a table may end in the mark of its shortening.
         case "date":
-            from datetime import datetime
+            from forge.config.dates import millis
 
             try:
-                return max(round(datetime.fromisoformat(text).timestamp() * 1000), 0)
-            except (ValueError, OverflowError):
-                raise UsageError(f"{label}: expected a date such as 2026-12-31, not {text!r}") from None
+                return millis(text, end=argument["key"] == "until")
+            except ValueError as error:
+                raise UsageError(f"{label}: {error}") from None
     return text
 
 

@@ -5,12 +5,13 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 
+from forge.config.dates import millis
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings
 from forge.events.log.database import scalar
-from forge.events.model import DECISIONS
+from forge.events.model import DECISIONS, Millis
 from forge.events.model import Positive as Positive
-from forge.events.operation import Everywhere
+from forge.events.operation import Cli, Everywhere, Mcp
 from forge.events.projects import project_of
 from forge.events.protocol import Params
 from forge.projections.engine import tables
@@ -37,6 +38,27 @@ class ProjectParams(Caller, kw_only=True):
     @property
     def only_project(self) -> str | None:
         return None if self.all or not self.cwd else project_of(self.cwd)
+
+
+_Date = Millis | Annotated[str, msgspec.Meta(max_length=100)] | None
+
+
+class PeriodParams(ProjectParams, kw_only=True):
+    """A command reads its dates itself, in its own time zone. Other callers may also send them as typed."""
+
+    since: Annotated[_Date, Cli("from this date: yesterday, 3d, 2026-12-31", reads="date"), Mcp(shape=str)] = None
+    until: Annotated[_Date, Cli("up to and including this date", reads="date"), Mcp(shape=str)] = None
+
+    def period(self) -> tuple[int, int]:
+        """Its first and its last millisecond."""
+        try:
+            since = millis(self.since) if isinstance(self.since, str) else self.since or 0
+            until = millis(self.until, end=True) if isinstance(self.until, str) else self.until
+        except ValueError as error:
+            raise ForgeError("invalid_params", str(error), "Correct the date.") from None
+        if until is not None and until < since:
+            raise ForgeError("invalid_params", "the period ends before it begins", "Swap the two dates.")
+        return since, 2**62 if until is None else until
 
 
 class Session(NamedTuple):

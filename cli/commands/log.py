@@ -131,7 +131,7 @@ def forget(
     project: Annotated[
         str | None, Cli("this folder's project: every session, or just its --skill or --tool", "DIR")
     ] = None,
-    before: Annotated[int | None, Cli("every session last active before this ISO date or time", reads="date")] = None,
+    before: Annotated[int | None, Cli("every session last active before this date", reads="date")] = None,
     skill: Annotated[str | None, Cli("every version of this skill, and its files", "NAME")] = None,
     scope: Annotated[Literal["user", "project"] | None, Cli("which skill, if both scopes have the name")] = None,
     tool: Annotated[str | None, Cli("this entry of the ledger")] = None,
