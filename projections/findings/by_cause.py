@@ -1,7 +1,9 @@
 """Joins failures that have one cause, whatever their messages, and decides which advice is confirmed."""
 
 import math
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -20,13 +22,16 @@ class _Failure(NamedTuple):
     message: str  # the id of its signature
     signature: str
     blame: str
-    program: str
+    program: str  # with its subcommand, for an error of usage
     fixed: bool
     rule: str | None
     named: bool
     against: str
     fallback: str | None
     opposed: bool
+
+
+_Cause = tuple[str | None, list[_Failure]]  # with its confirmed rule
 
 
 def group(context: Context, sessions: str, values: Data, before: int | None = None) -> Grouping:
@@ -44,7 +49,7 @@ def group(context: Context, sessions: str, values: Data, before: int | None = No
     ):
         by_message[row[6]].append(_Failure(Occurrence(*row[:6]), *row[6:]))
     every, worth = {}, {}
-    for rule, failures in _joined(list(by_message.values())):
+    for rule, failures in _with_guesses_joined(_joined(list(by_message.values()))):
         # The first message gives the id, since later ones come and go.
         key, title = failures[0].message, Counter(each.signature for each in failures).most_common(1)[0][0]
         advice = rule or failures[-1].fallback
@@ -58,7 +63,7 @@ def group(context: Context, sessions: str, values: Data, before: int | None = No
     return Grouping({key: every[key] for key in listed}, every, former)
 
 
-def _joined(by_message: list[list[_Failure]]) -> list[tuple[str | None, list[_Failure]]]:
+def _joined(by_message: list[list[_Failure]]) -> list[_Cause]:
     """Messages whose best rule is the same are one cause, if together they confirm it."""
     best = [(_best_rule(failures), failures) for failures in by_message]
     # One runner supplies all of a program's modules, also those that no session went on to get.
@@ -71,11 +76,25 @@ def _joined(by_message: list[list[_Failure]]) -> list[tuple[str | None, list[_Fa
     by_rule: dict[str | None, list[list[_Failure]]] = defaultdict(list)
     for rule, failures in best:
         by_rule[rule or (runners.get(failures[0].program) if failures[0].blame == "module" else None)].append(failures)
-    joined: list[tuple[str | None, list[_Failure]]] = []
+    joined: list[_Cause] = []
     for rule, messages in by_rule.items():
-        together = sorted(chain(*messages), key=lambda each: each.where.at)
+        together = _in_order(messages)
         joined += [(rule, together)] if rule and _is_confirmed(rule, together) else [(None, some) for some in messages]
     return joined
+
+
+def _with_guesses_joined(causes: list[_Cause]) -> list[_Cause]:
+    """Agents that do not know how a command is used each guess another option, and no one guess recurs."""
+    by_key: dict[str, list[_Cause]] = defaultdict(list)
+    for rule, failures in causes:
+        first, once = failures[0], len({each.where.family for each in failures}) == 1
+        guessed = first.blame == "usage" and " " in first.program and re.search(r"\W--?[A-Za-z]", first.signature)
+        by_key[first.program if once and guessed else first.message].append((rule, failures))
+    return [some[0] if len(some) == 1 else (None, _in_order(each for _, each in some)) for some in by_key.values()]
+
+
+def _in_order(messages: Iterable[list[_Failure]]) -> list[_Failure]:
+    return sorted(chain(*messages), key=lambda each: (each.where.at, each.where.position))
 
 
 def _best_rule(failures: list[_Failure]) -> str | None:

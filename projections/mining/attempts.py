@@ -27,7 +27,7 @@ from forge.projections.mining.symptoms import Blame, Symptom
 _LOOK_AHEAD = 8
 _FAR_AHEAD = 60  # for a missing variable, which no edit in between supplies
 _REMEMBERED_FIXES = 8
-_ASTRAY = ("place", "lack", "usage", "program", "module", "unclear")  # what a wrong folder can cause
+_ASTRAY = ("place", "slip", "lack", "usage", "program", "module", "unclear")  # what a wrong folder can cause
 _TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?")
 # What changes only how much of the output is shown.
 _SHOWING = re.compile(

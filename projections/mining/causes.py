@@ -10,6 +10,7 @@ class Cause(NamedTuple):
     sign: str  # a pattern for a line of the output, in RE2's syntax
     advice: str | None
     command: str = ""  # a pattern that the command must have
+    unless: str = ""  # a text that the line must not have
     against: str = ""  # the form of call whose success would show that this no longer holds
 
 
@@ -25,7 +26,7 @@ def _bsd(program: str, option: str, instead: str, sign: str = "") -> Cause:
         sign or rf"^{program}: (?:illegal|invalid) option -- {option[1]}$|^error: unexpected argument '{option}' found",
         f"`{program}` has no `{option}` here, since it is not GNU's: {instead}.",
         rf"\b{program} (?:[^|;&]* )?-\w*{option[1:]}",
-        f"{program} {option}",
+        against=f"{program} {option}",
     )
 
 
@@ -144,6 +145,11 @@ CAUSES = (
         "Do not check out a branch that another worktree has: start from its remote, such as `origin/main`, and run "
         "`gh pr merge` without `--delete-branch`.",
     ),
+    Cause(
+        "a branch to delete has a worktree",
+        r"^error: [Cc]annot delete branch '[^']+' (?:used by worktree|checked out) at",
+        "Delete a branch only once its worktree is gone: `git worktree remove` comes before `git branch -d`.",
+    ),
     IGNORED,
     Cause(
         "a branch is protected",
@@ -171,6 +177,11 @@ CAUSES = (
         r"^GraphQL: Projects \(classic\) is being deprecated",
         "Give `gh pr view` and `gh issue view` the `--json` fields that you need, and edit through `gh api`: this "
         "`gh` otherwise asks for classic projects, which are gone.",
+    ),
+    Cause(
+        "gh lacks a JSON field",
+        r'^Unknown JSON field: "',
+        "Ask `gh` only for the fields that a bare `--json` lists, and get any other through `gh api`.",
     ),
     Cause(
         "a pull request needs a pushed branch",
@@ -214,6 +225,12 @@ CAUSES = (
         "the system's Python is externally managed",
         r"^error: externally-managed-environment",
         "Install Python packages into a virtual environment: the system's Python refuses `pip install`.",
+    ),
+    Cause(
+        "a package's build is out of date",
+        r"^SyntaxError: (?:Export named '\w+' not found in module '\S+/dist/|The requested module '\S+/dist/.* export)",
+        "Build a package again after you change it or pull: other code imports it from its `dist/`.",
+        unless="node_modules",
     ),
     Cause(
         "a gem is active in another version",

@@ -8,6 +8,7 @@ from forge.projections.calls.shell import Clause
 
 # The call hides its errors, or what it does first may be why the rest works.
 _PROVES_NOTHING = re.compile(r"2> ?/dev/null|&> ?/dev/null|\|\||\b(?:source|export|activate|if) ")
+_OPERAND = re.compile(r"[-_\d]")
 _UNSUSPECTED = frozenset({"cd", "echo", "head", "tail", "wc", "sort", "nl", "printf"})
 
 
@@ -34,7 +35,9 @@ def first_word(clause: Clause) -> str:
 
 def named(clause: Clause) -> str:
     """The program with what it is told to do, such as `git push` or `npm run lint`."""
-    return " ".join([clause.path, *([] if vocabulary.is_glue(clause) else vocabulary.subcommands(clause))])
+    words = [] if vocabulary.is_glue(clause) else vocabulary.subcommands(clause)
+    is_an_operand = len(words) > 1 and words[0] != "run" and _OPERAND.search(words[1])
+    return " ".join([clause.path, *(words[:1] if is_an_operand else words)])
 
 
 def options(clause: Clause) -> list[str]:

@@ -106,7 +106,7 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     if lesson:
         rule = attempt.rule or Rule("", against=attempt.fallback.against if attempt.fallback else "")
         advice = (rule.text, rule.named, rule.against, attempt.fallback and attempt.fallback.text)
-        program = next(iter(attempt.programs), "").partition(" ")[0]
+        program = " ".join(next(iter(attempt.programs), "").split()[: 1 + (attempt.blame == "usage")])
         yield "symptoms", (attempt.position, session, attempt.blame, program, *advice)
     for change in attempt.changes:
         key = (attempt.position, change.kind, change.old, change.new, attempt.objected)

@@ -29,6 +29,7 @@ _MASKS = (
     (re.compile(r"(?<!HTTP )(?<![\w-])\d[\w.:]*|(?<=[a-z-])\d+\.[\d.]+"), "<n>"),
     (re.compile(r"([^\w\s<>])\1+"), r"\1\1"),
 )
+_CONTROL = re.compile(r"[\x00-\x1f]")
 _URL = re.compile(r"\w+://\S+")
 _QUOTED = re.compile(r"""(?<!\w)(['"`])(?!-)[^'"`\n]+['"`]""")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w-]+\.[a-z]{1,5}\b(?!\.\w)")
@@ -63,7 +64,7 @@ def signature(line: str) -> str:
         line = pattern.sub(mask, line)
     if not _NAMES_THE_MISSING.search(line):
         line = _FILE_NAME.sub("<path>", _QUOTED.sub("<text>", line))
-    return " ".join(line.split())[:120]
+    return " ".join(_CONTROL.sub(" ", line).split())[:120]
 
 
 def _file_name(path: re.Match[str]) -> str:

@@ -20,10 +20,10 @@ from forge.projections.text import without_colour
 
 Blame = Literal[
     "known", "refusal", "program", "module", "variable", "usage", "access", "machine", "lack",
-    "place", "unclear", "code", "outage",
+    "place", "slip", "unclear", "code", "outage",
 ]  # fmt: skip
 # These say nothing against the call, so it takes a confirmed remedy to make a lesson of them.
-BLAMELESS = ("place", "code", "outage")
+BLAMELESS = ("place", "slip", "code", "outage")
 
 _VARIABLE = r"(?-i:\b[A-Z][A-Z\d]*_[A-Z\d_]+\b)"
 _SIGNS: dict[Blame, str] = {
@@ -53,7 +53,7 @@ _OWN_PREFIX = re.compile(r"\(eval\)|\S*sh:|npm |[\w.-]+:? (?i:error|fatal|warnin
 _ANNOUNCED = re.compile(r"\W{0,3}(?:[\w.-]+:? )?(?:\w*(?:error|exception)|fatal|err!)\b|unknown \w+", re.I)
 # Source, diffs, search hits, the names of tests, and what a script echoes or only warns of.
 _QUOTED = re.compile(
-    r"\d+ *[|:→-]|\d+\t|[+>#$*/✓✔✗×●]|- |\S+\.\w+[:-]\d+[:-]|(?:throw|raise|return|assert|expect|it|test|if)\b"
+    r"\d+ *[|:→-]|\d+\t|[+>#$*/✓✔✗×●•└^]|- |\S+\.\w+[:-]\d+[:-]|(?:throw|raise|return|assert|expect|it|test|if)\b"
     r"|\((?:pass|fail|skip)\)|(?:PASS|FAIL|ok|not ok|---)|(?i:(?:\W*|npm )warn|assertion|expected|received|hint:|skip)"
     r"|.*(?:\bPASSED|\.\.\. ok$|[;{,]$)"
 )
@@ -69,6 +69,7 @@ _LACKING = re.compile(
     r"|relative import|would be overwritten|\[rejected\]|http 40[13]",
     re.I,
 )
+_ABSENT = re.compile(r"\b(?:no|not) (?:\w+ ){0,2}found|does not exist|(?:can't|cannot) find", re.I)
 _TESTED = re.compile(r"\b\d+ (?:pass|fail)(?:ed|ing)?\b|\(fail\)|--- FAIL|test result: |Tests run: ")
 _PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
 _FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
@@ -103,7 +104,8 @@ def of_shell(command: str, output: str, outcome: Outcome, cwd: str) -> Symptom |
         or _known(lines, command, output)
         or _replaced(lines, clauses, output)
         or _stray(lines, command, cwd)
-        or _blamed(lines, clauses, output, outcome)
+        or _absent_script([outcome.line, *lines], clauses)
+        or _without_slips(_blamed(lines, clauses, output, outcome), command, clauses)
     )
 
 
@@ -178,7 +180,7 @@ def _known(lines: list[str], command: str, output: str) -> Symptom | None:
     for line, cause in product(lines, causes.CAUSES):
         if (found := re.search(cause.sign, line)) and re.search(cause.command, command[:4000]):
             name = found.groupdict().get("name", "")
-            if name and not mentions(command, name):
+            if (name and not mentions(command, name)) or (cause.unless and cause.unless in line):
                 continue
             symptom = _as_symptom(cause, line, name)
             if cause is causes.IGNORED:
@@ -194,7 +196,9 @@ def _miswritten(lines: list[str], command: str) -> Symptom | None:
     run = re.findall(r"(?<!\\)`([^`\s]+)[^`]*`", quoted)
     later = re.findall(r"\n\s*([a-z]+) ", command[:2000]) if "|" in command and "\\\n" not in command else []
     for line in lines:
-        if failures.SHELL.match(line) and any(mentions(failures.SHELL.sub("", line), word) for word in run):
+        said = failures.SHELL.sub("", line)
+        unparsed = "`" in quoted and re.search("unmatched|parse error|unexpected EOF|command substitution", said)
+        if said != line and (unparsed or any(mentions(said, word) for word in run)):
             return _as_symptom(causes.BACKTICKS, line)
         taken = re.match(r"\w+: (?:invalid time interval:? \W?(\w+)|(\w+): No such file)", line)
         if taken and (taken[1] or taken[2]) in later and not failures.SHELL.match(line):
@@ -224,6 +228,25 @@ def _stray(lines: list[str], command: str, cwd: str) -> Symptom | None:
             advice = "Keep `{name}/` out of test runs: the runner also collects the stray tests that are left there."
             return _as_symptom(Cause("tests are collected from {name}", "", advice), line, found[1])
     return None
+
+
+def _absent_script(lines: list[str], clauses: list[Clause]) -> Symptom | None:
+    for line, clause in product(filter(failures.SHELL.match, lines), clauses):
+        if "/" in clause.path and clause.path in line and "no such file" in line.lower():
+            return Symptom(line, "program", f"command not found: {clause.program[:60]}")
+    return None
+
+
+def _without_slips(symptom: Symptom | None, command: str, clauses: list[Clause]) -> Symptom | None:
+    """A slip recurs in its wording alone: a pattern that does not parse, or a name that is looked up in vain."""
+    if not (symptom and symptom.signature and symptom.blame in ("usage", "lack", "unclear")):
+        return symptom
+    line, operands = symptom.line, (word for clause in clauses for word in clause.arguments[:12])
+    names = (name for word in operands for name in word.split("@") if name[:1] != "-" and mentions(line, name))
+    looked_up = _ABSENT.search(line) and any(name.rpartition("/")[2] not in symptom.signature for name in names)
+    in_a_pattern = re.match(r"(?:rg|e?grep|jq|awk|sed): (?!i\w+ option)|(?:\S+: )*(?:unmatched|parse error)", line)
+    is_slip = in_a_pattern or line.startswith("^") or (symptom.blame != "usage" and (looked_up or "|| true" in command))
+    return symptom._replace(blame="slip") if is_slip else symptom
 
 
 def _refused(output: str, rule: Rule | None) -> Symptom:
