@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 import msgspec
 from msgspec import inspect as shapes
 
-from forge.actions import distill, draft, findings, ledger
+from forge.actions import distill, draft, findings, keep, ledger
 from forge.actions.consult import calls
 from forge.actions.consult import operations as consult
 from forge.actions.plans import archive, create, reading, update, validate
@@ -32,7 +32,7 @@ OPERATIONS = [
         None,
     ),
     *catalog.QUERIES.values(),
-    *declared_in(findings, draft, commit, distill, history, ledger),
+    *declared_in(findings, keep, draft, commit, distill, history, ledger),
     *declared_in(create, update, archive, validate, reading, workflows, locate, consult, calls),
     *declared_in(following, team, recording, exclusion, log, service, doctor, help),
 ]

@@ -29,6 +29,8 @@ class Settings(msgspec.Struct, frozen=True):
     compact_hint_share: Annotated[float, msgspec.Meta(gt=0, le=1)]
     brief_enabled: bool
     hints_enabled: bool
+    advice_enabled: bool
+    handover_enabled: bool
     mirror_check_script: str
     locate_enhancer: str
     locate_enhancer_timeout_ms: Annotated[int, msgspec.Meta(ge=1)]

@@ -10,6 +10,7 @@ import msgspec
 
 from forge.config.errors import ForgeError
 from forge.daemon import appending
+from forge.daemon.openings import RECEIPT, Openings
 from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.recorder import now
 from forge.daemon.store.store import Store
@@ -25,7 +26,8 @@ from forge.projections import scope
 from forge.projections.brief.query import brief_text
 from forge.projections.brief.recall import Recall, recall
 from forge.projections.mining import hints
-from forge.projections.queries.notices import Notice, Reminders
+from forge.projections.queries.notices import Reminders
+from forge.projections.queries.opening import Notice
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import open_calls
 
@@ -68,11 +70,13 @@ class _Outcome(NamedTuple):
     notices: list[Notice]
     judged: bool = False
     opens_mark: bool = False
+    compacted_in: str | None = None  # its folder, if its context has just been replaced
 
 
 class Hooks:
     def __init__(self, store: Store, watcher: Watcher) -> None:
         self._store, self._watcher = store, watcher
+        self._openings = Openings(store, watcher)
         self._seen: dict[str, int] = {}
         self._born: dict[str, bool] = {}  # sessions that started before their transcript existed
         self._compacting: dict[str, bool] = {}  # whether the latest compaction was surely the session's own
@@ -97,6 +101,7 @@ class Hooks:
             return {}
         if meaning.starts_session:
             remember(self._born, name, True, most=256)
+        self._openings.note(params.host, name, payload, meaning)
         if payload.transcript_path:
             read = partial(self._watcher.read_file, payload.transcript_path, params.host)
         else:
@@ -109,7 +114,18 @@ class Hooks:
                 return {}
             await reading.wait()
 
-        consider = partial(self._consider, params.host, name, payload, meaning)
+        opening = await self._openings.offer(params.host, name, payload, meaning)
+        # Before its first request, a session has done nothing to be reminded of.
+        is_first = meaning.starts_subagent or (opening and meaning.starts_session)
+        notices = [] if is_first else await self._remind(params.host, name, payload, meaning)
+        if not (texts := [opening] * bool(opening) + [each.text for each in notices]):
+            return {}
+        ids = [RECEIPT] * bool(opening and not meaning.starts_subagent) + [each.given.id for each in notices]
+        receipt: Receipt | None = {"session": name, "ids": ids} if ids else None
+        return {"receipt": receipt, "output": dialect.reply(payload, "\n\n".join(texts))}
+
+    async def _remind(self, host: str, name: str, payload: Payload, meaning: Meaning) -> list[Notice]:
+        consider = partial(self._consider, host, name, payload, meaning)
         outcome = await self._store.read_views(consider)
         # Most hooks have nothing to say and need not wait for the indexes.
         if outcome and outcome.judged and self._store.indexing.is_behind and not self._store.is_at_long_work:
@@ -117,9 +133,9 @@ class Hooks:
                 await self._watcher.read_meanwhile(self._store.indexing.catch_up).wait()
             outcome = await self._store.read_views(consider)
         if outcome is None:
-            return {}
-        if outcome.facts:
-            await self._store.writer.write(partial(appending.add_to, outcome.session, outcome.facts))
+            return []
+        if facts := outcome.facts + self._openings.unlogged(name):
+            await self._store.writer.write(partial(appending.add_to, outcome.session, facts))
         if meaning.opens_mark or meaning.follows_compaction:
             remember(self._compacting, name, outcome.opens_mark, most=256)
         if outcome.opens_mark:
@@ -127,10 +143,10 @@ class Hooks:
             await self._store.writer.write(partial(appending.mark, marking))
             self._watcher.read_meanwhile(partial(self._prepare_brief, outcome.session))
         notices = [notice for notice in outcome.notices if self._claim(outcome.session, notice.given)]
-        if not notices:
-            return {}
-        receipt: Receipt = {"session": name, "ids": [notice.given.id for notice in notices]}
-        return {"receipt": receipt, "output": dialect.reply(payload, "\n\n".join(each.text for each in notices))}
+        if notices and outcome.compacted_in:
+            again = await self._openings.advice(outcome.compacted_in, host, f"advice:{now()}")
+            notices += [notice for notice in again if self._claim(outcome.session, notice.given)]
+        return notices
 
     def _consider(
         self, host: str, name: str, payload: Payload, meaning: Meaning, db: sqlite3.Connection
@@ -162,7 +178,7 @@ class Hooks:
         compacted = meaning.follows_compaction or reminders.so_far.unbriefed_at is not None
         if compacted and context.settings.brief_enabled:
             text = brief_text(context, session, prepared=self._prepared.pop(session.key, None))
-            return _Outcome(session, facts, [Notice(text, reminders.briefed())])
+            return _Outcome(session, facts, [Notice(text, reminders.briefed())], compacted_in=reminders.totals.cwd)
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
         return _Outcome(session, facts, due, reminders.judged)
 
@@ -181,6 +197,10 @@ class Hooks:
 
     @operation("notices/ack", writes=True)
     async def acknowledge(self, params: AckParams) -> Acknowledged:
+        if RECEIPT in params.ids and params.session:
+            self._openings.confirm(params.session)
+            if params.ids == [RECEIPT]:
+                return {"session": params.session, "given": params.ids}
         session, baseline, given = await self._store.read_views(partial(self._given, params))
         if given:
             await self._store.writer.write(partial(appending.add_to, session, baseline + given))
@@ -189,7 +209,7 @@ class Hooks:
     def _given(self, params: AckParams, db: sqlite3.Connection) -> tuple[Session, list[Event], list[Event]]:
         session = scope.resolve_to_write(db, params)
         reminders = Reminders(Context(db, self._store.settings.for_caller(params.variables)), session)
-        known = {notice.given.id: notice.given for notice in reminders.due()}
+        known = {notice.given.id: notice.given for notice in reminders.at_start() + reminders.due()}
         known |= {
             name: self._offered[session.key, name][1] for name in params.ids if (session.key, name) in self._offered
         }

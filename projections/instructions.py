@@ -82,12 +82,14 @@ def kept_in(text: str) -> dict[str, str]:
 
 @lru_cache(256)
 def says(text: str, sentence: str) -> bool:
-    """Whether one item or paragraph has most of the sentence's words, and the first code that it quotes."""
+    """Whether one item or paragraph has most of its words, or little but its words, and the code that it opens with."""
     words = set(_stems(sentence))
-    code = next(filter(None, (set(_stems(span)) for _, span in CODE.findall(sentence))), set())
+    spans = CODE.findall(re.split(r": |, and |; ", sentence)[0])
+    code = next(filter(None, (set(_stems(span)) for _, span in spans)), set())
     if len(words) < 2:
         return " ".join(sentence.lower().split()) in " ".join(text.lower().split())
-    return any(code <= said and len(words & said) >= 0.6 * len(words) for said in _statements(text))
+    shared = ((len(words & said), len(said)) for said in _statements(text) if code <= said)
+    return any(count >= 0.6 * len(words) or count >= max(3, 0.6 * size) for count, size in shared)
 
 
 @lru_cache(16)

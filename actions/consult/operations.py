@@ -9,6 +9,7 @@ from typing import Annotated, Literal, cast
 
 import msgspec
 
+from forge.actions.approval import ApprovalNeeded
 from forge.actions.consult import calls, queue, whyai
 from forge.actions.consult.expert import WHYAI, Channel, Expert, configured, is_configured, is_whyai, warnings
 from forge.actions.consult.record import Request, on_record
@@ -173,7 +174,7 @@ def _permitted(workspace: Workspace, request: Request) -> Request:
     lines = [f"{what} {request.expert.name} ({shlex.join(request.expert.command)})? It may be billed."]
     lines += [f"{name}: {value}" for name, value in request.options.items() if value]
     if (question := "\n".join([*lines, "", request.text]).rstrip()) != workspace.approved:
-        raise ApprovalNeeded(question)
+        raise ApprovalNeeded(question, "`consult_require_approval` is on", "consult")
     return replace(request, approved=True)
 
 
@@ -196,14 +197,5 @@ def _invalid(problem: str) -> ForgeError:
     return ForgeError("INVALID_ARGS", problem, "Correct it. Nothing was sent.")
 
 
-class ApprovalNeeded(ForgeError):
-    """Nothing was sent. After a yes, the front end makes the call again with this question."""
-
-    def __init__(self, question: str) -> None:
-        message = "`consult_require_approval` is on, and the user cannot be asked from here"
-        super().__init__("approval_required", message, "Ask the user to run `forge-cli consult` in their own terminal.")
-        self.question = question
-
-
 def declined() -> ForgeError:
-    return ForgeError("approval_declined", "the user did not approve the call", "Nothing was sent. Do not try again.")
+    return ForgeError("approval_declined", "the user did not approve the call", "Nothing was done. Do not try again.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from forge.daemon.methods import Rebuilt
     from forge.events.client.shapes import LoggedEvent
 
-_KINDS = {"offer": "teammate's skill", "tool": "ledger entry", "run": "workflow run"}
+_KINDS = {"offer": "teammate's skill", "tool": "ledger entry", "line": "instruction line", "run": "workflow run"}
 
 
 def event(logged: LoggedEvent) -> None:
@@ -65,6 +65,8 @@ def _staying(kept: Staying) -> str:
     line = f"  the {_KINDS.get(kept['kind'], kept['kind'])} {kept['name']}"
     if kept["kind"] in ("plan", "run"):
         return line
+    if kept["kind"] == "line":
+        return f"{line} in {kept['project']}; `forge-cli keep {kept['name']} --undo` there removes it"
     whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"]
     if (project := kept["project"] or "").startswith(TEAM_PROJECT):
         line, whose = f"{line}, in a clone of {project.removeprefix(TEAM_PROJECT)}", []

@@ -8,13 +8,14 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from forge.actions.consult.operations import ApprovalNeeded, declined
+from forge.actions.approval import ApprovalNeeded
+from forge.actions.consult.operations import declined
 from forge.cli.display.layout import inert
 
 # A host that accepts every form by itself leaves this false.
 _FORM: dict[str, Any] = {
     "type": "object",
-    "properties": {"approve": {"type": "boolean", "title": "Send it", "default": False}},
+    "properties": {"approve": {"type": "boolean", "title": "Approve", "default": False}},
     "required": ["approve"],
 }
 _asked: dict[str, str] = {}  # each open question, under a token that serves once

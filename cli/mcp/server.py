@@ -11,7 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from forge.actions.consult.operations import ApprovalNeeded
+from forge.actions.approval import ApprovalNeeded
 from forge.actions.plans.adoption import adopt
 from forge.actions.workspace import ReadingClient, Workspace, current_folder
 from forge.cli.mcp import elicitation, identity

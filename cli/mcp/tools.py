@@ -32,10 +32,10 @@ class Offered(NamedTuple):
     forms: list[Form]
 
     def annotations(self) -> ToolAnnotations:
-        """A hint that is left out counts as the worst case. No tool destroys: what one replaces stays in the log."""
+        """A hint that is left out counts as the worst case. Hosts ask before a tool that may destroy."""
         writes = any(form.operation.writes for form in self.forms)
         return ToolAnnotations(
-            read_only_hint=not writes, destructive_hint=False, open_world_hint=self.declared.reaches_out
+            read_only_hint=not writes, destructive_hint=self.declared.asks, open_world_hint=self.declared.reaches_out
         )
 
     def schema(self) -> Json:

@@ -23,7 +23,7 @@ class Claude(Host):
     mcp_call_key = "claudecode/toolUseId"  # The desktop app sends none.
 
     setup = (
-        Hooks(f"{_HOME}/settings.json", _EVENTS, timeout=5),
+        Hooks(f"{_HOME}/settings.json", (*_EVENTS, "SubagentStart", "SessionEnd"), timeout=5),
         # Without the variable, this file is beside the folder rather than in it.
         Server("${CLAUDE_CONFIG_DIR:-~}/.claude.json", "mcpServers"),
     )

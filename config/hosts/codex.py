@@ -2,7 +2,7 @@ from forge.config.hosts.facts import Hooks, Host, Server, Switch, Trust
 
 _HOME = "${CODEX_HOME:-~/.codex}"
 _SETTINGS = f"{_HOME}/config.toml"
-_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop")
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PreCompact", "Stop", "SubagentStart")
 
 
 class Codex(Host):

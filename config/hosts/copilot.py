@@ -3,7 +3,7 @@ from forge.config.hosts.facts import PLAIN_SERVER, Host, OwnFile, Server, Switch
 _HOME = "${COPILOT_HOME:-~/.copilot}"
 # Under these names, rather than its own in camel case, a payload says which event it is.
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop")
-_HOOKS = {event: [{"type": "command", "bash": "<hook_line>", "timeoutSec": 5}] for event in _EVENTS}
+_HOOKS = {event: [{"type": "command", "bash": "<hook_line>", "timeoutSec": 5}] for event in (*_EVENTS, "SessionEnd")}
 
 
 class Copilot(Host):

@@ -2,7 +2,7 @@ from forge.config.hosts.facts import LISTS_FORGE, OMITS_FORGE, Hooks, Host, Serv
 
 _HOME = "${GEMINI_CLI_HOME:-~}"
 _SETTINGS = f"{_HOME}/.gemini/settings.json"
-_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent")
+_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
 
 
 class Gemini(Host):

@@ -22,7 +22,7 @@ class Qwen(Host):
     shell_variables = ("QWEN_CODE",)
 
     # From 1000 on it is in milliseconds, which is all that older versions know.
-    setup = (Hooks(_SETTINGS, _EVENTS, timeout=5000), Server(_SETTINGS, "mcpServers"))
+    setup = (Hooks(_SETTINGS, (*_EVENTS, "SessionEnd"), timeout=5000), Server(_SETTINGS, "mcpServers"))
     switches = (
         Switch(_SETTINGS, "disableAllHooks", off=True),
         Switch(_SETTINGS, "mcp.excluded", off=LISTS_FORGE),

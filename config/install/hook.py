@@ -30,8 +30,8 @@ def relay(host: str, folder: str, chosen: bool, by_setup: bool) -> None:
         if by_setup and posix.access(f"{folder}/removed", posix.F_OK):
             return
         start_daemon(folder, chosen)
-        # The transcript will be caught up. Only around a compaction is there something worth waiting for.
-        if b'"PreCompact"' not in payload and b'"compact"' not in payload:
+        # The transcript will be caught up. Only at a start or a compaction is there something worth waiting for.
+        if not any(b'"%s"' % word in payload for word in (b"PreCompact", b"compact", b"startup", b"clear", b"new")):
             return
         while (daemon := connect(folder)) is None:
             time.sleep(0.02)

@@ -8,6 +8,7 @@ from forge.events.hosts.base import Tokens
 from forge.events.model import Data
 
 PROBE = "ForgeProbe"  # sent by `doctor`
+_BEFORE_REQUEST = ("SessionStart", "UserPromptSubmit", "BeforeAgent", "PreStep")
 
 
 class Window(msgspec.Struct):
@@ -18,6 +19,9 @@ class Payload(msgspec.Struct):
     hook_event_name: str = ""
     session_id: str | None = None
     transcript_path: str | None = None
+    cwd: str | None = None
+    reason: Any = None
+    cleared: str | None = None  # from a plugin: the session that this one replaces
     agent_id: str | None = None
     source: str | None = None
     trigger: str | None = None
@@ -40,6 +44,9 @@ class Meaning(NamedTuple):
     follows_compaction: bool
     window: int | None
     call: tuple[str, str, bool] | None  # a finished call's command, its output, and whether it was flagged
+    opens_context: bool = False  # It may come before a session's first request.
+    starts_subagent: bool = False
+    lost_opening: bool = False
     may_be_subagent: bool = False
     unsigned_compaction: bool = False  # It does not say whether the session or one of its subagents is compacting.
     todos: Data | None = None
@@ -50,6 +57,7 @@ class Dialect:
 
     # The events whose reply reaches the model without making it take a further step.
     carriers: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+    stores_opening = True  # whether a resumed session still has what SessionStart gave it
 
     def payload(self, given: Data) -> Payload | None:
         """None if another program sent it."""
@@ -59,7 +67,10 @@ class Dialect:
         event, own, window = payload.hook_event_name, not payload.agent_id, payload.context_window
         return Meaning(
             carries_context=own and event in self.carriers,
-            starts_session=event == "SessionStart" and payload.source in ("startup", "clear"),
+            starts_session=own and event in _BEFORE_REQUEST and payload.source in ("startup", "clear"),
+            opens_context=own and event in _BEFORE_REQUEST,
+            starts_subagent=event == "SubagentStart",
+            lost_opening=event == "SessionStart" and payload.source == "resume" and not self.stores_opening,
             opens_mark=own and event == "PreCompact",
             follows_compaction=own and payload.source == "compact",
             window=window.context_window_size if own and isinstance(window, Window) else None,

@@ -181,6 +181,14 @@ class Dismissed(TypedDict):
     undo: NotRequired[bool]
 
 
+class KeptLine(TypedDict):
+    finding: str
+    project: str
+    kind: NotRequired[str]
+    sessions: NotRequired[list[str]]  # those that it comes from
+    undo: NotRequired[bool]
+
+
 class Seen(TypedDict):
     kind: str
     finding: str
@@ -208,7 +216,8 @@ class ConsultOutcome(TypedDict):
 
 
 class NoticeGiven(TypedDict, total=False):
-    kind: Required[Literal["baseline", "work", "pressure", "brief", "hint"]]
+    kind: Required[Literal["baseline", "work", "pressure", "brief", "hint", "advice", "handover"]]
+    advice: list[str]  # the digests of its sentences
     steps: Count
     toolCalls: Count
     lastTurn: str
@@ -221,6 +230,7 @@ DECISION_TYPES: dict[str, Any] = {
     "tool-candidate/change": ToolChange,
     "skill/offer": SkillOffer,
     "finding/dismissed": Dismissed,
+    "finding/kept": KeptLine,
     "finding/seen": Seen,
     "consult/request": ConsultRequest,
     "consult/outcome": ConsultOutcome,

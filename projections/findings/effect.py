@@ -33,12 +33,16 @@ class Effect(NamedTuple):
     before: Period
     after: Period
 
+    @property
+    def expected(self) -> float:
+        """How many of the later sessions would have been affected at the old rate."""
+        return self.after.sessions * self.before.affected / max(self.before.sessions, 1)
+
     def verdict(self, dropped: str, stayed: str) -> str:
         """Whether the share of sessions affected is down by at least half."""
-        expected = self.after.sessions * self.before.affected / max(self.before.sessions, 1)
-        if self.after.sessions < MIN_SESSIONS_AFTER or max(expected, self.after.affected) < MIN_EXPECTED:
+        if self.after.sessions < MIN_SESSIONS_AFTER or max(self.expected, self.after.affected) < MIN_EXPECTED:
             return "too early to say"
-        return dropped if 2 * self.after.affected <= expected else stayed
+        return dropped if 2 * self.after.affected <= self.expected else stayed
 
 
 class Rewriting(Result):
@@ -81,13 +85,18 @@ def measure(context: Context, occurrences: list[Occurrence], projects: Iterable[
         (as_list(project or "" for project in projects),),
     ).fetchall()
 
-    def period(since: bool) -> Period:
+    def side(since: bool) -> Period:
         sessions = {family for family, start in starts if (start >= at) == since}
-        found = [each.family for each in occurrences if each.family in sessions and (each.at >= at) == since]
-        rate = round(len(found) / len(sessions), 3) if sessions else None
-        return Period(len(sessions), len(set(found)), len(found), rate)
+        return period(sessions, [each for each in occurrences if (each.at >= at) == since])
 
-    return Effect(period(False), period(True))
+    return Effect(side(False), side(True))
+
+
+def period(sessions: set[str], occurrences: list[Occurrence]) -> Period:
+    found = [each.family for each in occurrences if each.family in sessions]
+    return Period(
+        len(sessions), len(set(found)), len(found), round(len(found) / len(sessions), 3) if sessions else None
+    )
 
 
 def _occurrences(groups: Iterable[Group]) -> list[Occurrence]:

@@ -1,6 +1,6 @@
-"""Listing findings, each with where it stands with the user: open, kept as a skill or a tool, or dismissed."""
+"""Listing findings, each with where it stands with the user: open, kept as a line, a skill or a tool, or dismissed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Annotated, NamedTuple, cast, get_args
 
@@ -15,7 +15,7 @@ from forge.projections.findings.finding import Finding, Findings, Group, Kind, R
 from forge.projections.findings.identity import KINDS, Mined, WithTeammates
 from forge.projections.findings.lessons import Lesson
 from forge.projections.query import Context, Positive
-from forge.projections.views import finding_events, ledger, skills
+from forge.projections.views import finding_events, kept_lines, ledger, skills
 
 
 class ListParams(WithTeammates, kw_only=True):
@@ -80,10 +80,14 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
     mined = Mined(context, kind, params)
     decided = dict(_kept(context, kind, params))
     kept = {heir: each for finding, each in decided.items() for heir in mined.heirs(finding)} | decided
+    lines = defaultdict(list)
+    for line in kept_lines.standing(context, kind.name, None if params.all else params.cwd):
+        for heir in mined.heirs(line.finding):
+            lines[heir].append(line.finding)
     hidden = mined.dismissed()
 
     def state(finding: str) -> State:
-        return "dismissed" if finding in hidden else "kept" if finding in kept else "open"
+        return "dismissed" if finding in hidden else "kept" if finding in kept or finding in lines else "open"
 
     def is_listed(finding: str) -> bool:
         if params.state:
@@ -98,7 +102,9 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
         occurrences = [(each.session, each.position) for each in group.occurrences if params.id]
         events = finding_events.names(context.db, occurrences)
         shared = Finding(**{field: getattr(finding, field) for field in Finding.__struct_fields__})
-        return replace(shared, kept_as=kept_as, draft=kind.draft(finding), events=events)
+        return replace(
+            shared, kept_as=kept_as, kept_under=lines.get(group.id, []), draft=kind.draft(finding), events=events
+        )
 
     groups = mined.here.listed
     if params.id is None:

@@ -2,15 +2,19 @@
 
 import time
 from functools import cached_property
-from typing import NamedTuple, TypedDict
+from sqlite3 import Connection
+from typing import TypedDict
 
 from forge.events.log.database import scalar
 from forge.events.log.streams import current_readings, team_of
 from forge.events.model import Event
 from forge.events.operation import Command, operation
 from forge.projections import scope
+from forge.projections.findings import telling
 from forge.projections.mining import hints
 from forge.projections.mining.judge import Judge
+from forge.projections.queries import opening
+from forge.projections.queries.opening import Notice
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import reminded, sessions, turns
 from forge.projections.views.reminded import Reminded
@@ -21,9 +25,9 @@ _HISTORY_MILLIS = 60 * 60 * 1000
 _HOW = "read them with skill_extract and keep what is reusable with skill_commit (or `forge-cli extract` and `commit`)"
 
 
-class Notice(NamedTuple):
-    text: str
-    given: Event  # to append once the text is delivered
+def was_given(db: Connection, session: Session, event_id: str) -> bool:
+    sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
+    return bool(scalar(db, sql, session.key, event_id))
 
 
 class Reminders:
@@ -42,6 +46,18 @@ class Reminders:
             return []
         return [notice for notice in (self._hint(latest), self._pressure(), self._work()) if notice]
 
+    def at_start(self) -> list[Notice]:
+        """For an agent on the socket. A host's hooks get this from the daemon, which has it ready."""
+        context, totals, notices = self._context, self.totals, []
+        if not (totals.cwd and opening.is_new(totals)):
+            return []
+        if context.settings.handover_enabled and totals.parent is None:
+            last = opening.last_session(context, totals.cwd, self._session.id, self._now, {})
+            notices += opening.handover(last and opening.unfinished(context, last, self._now), self._now)
+        if context.settings.advice_enabled:
+            notices += opening.advice(telling.weigh(context, totals.cwd), totals.cwd, totals.host, self._now)
+        return [each for each in notices if not was_given(context.db, self._session, each.given.id)]
+
     def _hint(self, latest: hints.Outcome | None) -> Notice | None:
         if not self._context.settings.hints_enabled:
             return None
@@ -55,8 +71,7 @@ class Reminders:
             self.judged = True
             if hint := hints.hint(self._context, self._session, project, message):
                 given = self._event(f"hint:{hint.lesson}", "hint")
-                sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-                if not scalar(self._context.db, sql, self._session.key, given.id):
+                if not was_given(self._context.db, self._session, given.id):
                     return Notice(hint.text, given)
         return None
 
@@ -135,7 +150,8 @@ class Notices(TypedDict):
 @operation("notices", command=Command("notices", "show the reminders that are due"), session="needed", indexed=True)
 def notices(context: Context, params: SessionParams) -> Notices:
     session = scope.resolve(context.db, params)
-    due = Reminders(context, session).due()
+    reminders = Reminders(context, session)
+    due = reminders.at_start() + reminders.due()
     shown: list[ShownNotice] = [
         {"id": notice.given.id, "kind": notice.given.data["kind"], "text": notice.text} for notice in due
     ]

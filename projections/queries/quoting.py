@@ -1,4 +1,4 @@
-"""What the decisions keep of a session after it is forgotten: skills, ledger entries, plans and workflow runs."""
+"""What the decisions keep of a session after it is forgotten: skills, ledger entries, instructions, plans and runs."""
 
 import re
 import sqlite3
@@ -12,7 +12,7 @@ from forge.events.log.database import as_list
 from forge.events.log.read import stored
 from forge.events.model import DECISIONS, TEAM_PROJECT, Event
 
-Kind = Literal["skill", "offer", "tool", "plan", "run"]
+Kind = Literal["skill", "offer", "tool", "line", "plan", "run"]
 # A shorter line, such as `make test`, is anybody's. A longer one may have been cut when it was quoted.
 _SHORTEST_QUOTE, _LONGEST_COMPARED = 20, 80
 _TEXTS = ("description", "content", "why", "note")
@@ -35,6 +35,8 @@ def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
             yield Keeper("offer", data["name"], shared.get(data["remote"], TEAM_PROJECT + data["remote"])), event
         elif event.type == "tool-candidate/change":
             yield Keeper("tool", data["tool"], shared.get(data.get("remote", ""), data["project"])), event
+        elif event.type == "finding/kept":
+            yield Keeper("line", data["finding"], data["project"]), event
         elif event.type.startswith("plan/"):
             yield Keeper("plan", data["path"]), event
         elif "run" in data:
@@ -51,6 +53,10 @@ def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> lis
     for keeper, event in decisions(db):
         data = event.data
         sources = [turn["session"] for turn in data.get("turns", ())] if keeper.kind in ("skill", "tool") else []
+        if keeper.kind == "line":
+            sources = data.get("sessions", [])
+            if data.get("undo"):  # Only the file had its words.
+                found.discard(keeper)
         if not names.isdisjoint([str(data.get("session")), *sources]):
             found.add(keeper)
         if text := " ".join(word for key in _TEXTS for word in str(data.get(key, "")).split()):

@@ -13,6 +13,7 @@ class Reply:
     tool: str = ""
     arguments: dict | str | None = None
     context: int = 12_000
+    refuses: bool = False
 
 
 class Model(ThreadingHTTPServer):
@@ -38,6 +39,9 @@ class _Handler(BaseHTTPRequestHandler):
         if "count" in self.path.lower():
             return self._send("application/json", json.dumps({"input_tokens": 900, "totalTokens": 900}))
         reply = self.server.answer(request)
+        if reply.refuses:
+            error = {"type": "invalid_request_error", "message": "Refused.", "code": 400}
+            return self._send("application/json", json.dumps({"type": "error", "error": error}), 400)
         if ":generateContent" in self.path:
             return self._send("application/json", json.dumps(next(_gemini(reply))))
         stream = {"messages": _anthropic, "responses": _openai, "completions": _chat}.get(
@@ -46,8 +50,8 @@ class _Handler(BaseHTTPRequestHandler):
         named = ((f"event: {event['type']}\n" if "type" in event else "", json.dumps(event)) for event in stream(reply))
         return self._send("text/event-stream", "".join(f"{name}data: {data}\n\n" for name, data in named))
 
-    def _send(self, kind, body):
-        self.send_response(200)
+    def _send(self, kind, body, status=200):
+        self.send_response(status)
         self.send_header("content-type", kind)
         self.end_headers()
         self.wfile.write(body.encode())
@@ -78,7 +82,11 @@ def _anthropic(reply):
 
 def _openai(reply):
     response = {"id": _id("resp")}
-    if reply.tool:
+    if "." in reply.tool:
+        namespace, name = reply.tool.split(".")
+        item = {"type": "function_call", "call_id": _id("call"), "namespace": namespace, "name": name}
+        item["arguments"] = json.dumps(reply.arguments)
+    elif reply.tool:
         item = {"type": "custom_tool_call", "call_id": _id("call"), "name": reply.tool, "input": reply.arguments}
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": reply.text}]}

@@ -8,6 +8,7 @@ class Hooks(Dialect):
     """PreCompress also fires before ordinary requests, so it only means "read now"."""
 
     carriers = ("SessionStart", "BeforeAgent", "AfterTool")
+    stores_opening = False
 
     def meaning(self, payload: Payload) -> Meaning:
         # A tool's hook does not say when it is a subagent's.

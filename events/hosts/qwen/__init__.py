@@ -8,6 +8,7 @@ from forge.events.model import Data
 
 class Hooks(Dialect):
     carriers = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure")
+    stores_opening = False
 
     def payload(self, given: Data) -> Payload | None:
         # This event also comes after each batch of results, whose own hooks have just run.
