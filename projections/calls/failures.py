@@ -51,14 +51,6 @@ _COMPLAINT = re.compile(
 _TROUBLE = re.compile(r"error|fail|panic|exception", re.I)
 _IN_SOURCE = re.compile(r"\S+\.\w{1,5}(?::\d+(?::\d+)?:|\(\d+,\d+\):)|\d+:\d+ +(?:error|warning) ")
 _RULE_FIRST = re.compile(r"[A-Z]{1,4}\d{3,4} ")
-_LINT_RULE = re.compile(
-    r"\(([a-z][a-z0-9]{2,})\)$|^(?:\S+ )?([A-Z]{1,4}\d{3,4}) |  (@?[a-z-]+(?:/[a-z-]+)+|no-[a-z-]+)$|(clippy::\w+)"
-)
-# A linter that passes on a compiler's errors labels them as it does its rules.
-_COMPILING = re.compile(
-    r"undefined|undeclared|redeclared|and not used|cannot (?:use|find|convert)|could not import|syntax error|expected "
-    r"|(?:too many|not enough) (?:arg|return)|mismatch|missing return|unknown field|invalid operation|:\d: : #"
-)
 # Work in progress: the code or a test is wrong, which the next edit deals with.
 _WORK_IN_PROGRESS = re.compile(
     r"^(?:--- FAIL|FAIL|FAILED|not ok|●|✕|panic: |error\[E\d+\]|error TS\d|thread '.*' panicked|assert|test result: F"
@@ -100,7 +92,6 @@ _WRONG_PATH = re.compile(
 class Diagnosis(NamedTuple):
     line: str
     telling: bool = False  # It names a cause that can recur, unlike a failing test or a mistyped path.
-    rule: str = ""  # of a linter
 
 
 def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: bool = False) -> Diagnosis | None:
@@ -141,9 +132,8 @@ def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: 
     causes = (line for line in causes if line not in in_source)
     if working and (flagged or announced or unfinished) and (caused := _telling(causes)):
         return Diagnosis(caused, True)
-    for line in [*in_source, *filter(_RULE_FIRST.match, lines)] if any(map(vocabulary.is_lint, clauses)) else ():
-        if (rule := _LINT_RULE.search(line)) and not (rule[1] and _COMPILING.search(line)):
-            return Diagnosis(line, rule="".join(rule.groups("")))
+    if any(map(vocabulary.is_lint, clauses)) and (findings := [*in_source, *filter(_RULE_FIRST.match, lines)]):
+        return Diagnosis(findings[0])
     if unfinished or in_source:
         return Diagnosis(unfinished or in_source[0]) if flagged or unfinished else None
     complaints = (line for line in lines if _COMPLAINT.search(line) and not _WARNING.match(line))

@@ -66,16 +66,18 @@ def _describe(context: Context, group: Group, state: State, skill: str | None) -
     fixes = [Fix(command, worked) for _, command, _, worked in rows if worked]
     fixes.sort(key=lambda fix: len(fix.failed) + len(fix.worked))
     examples = spread(rows, lambda row: occurrences[row[0]].family, _EXAMPLES)
+    tokens = tokens_of(context, group)
     return Lesson(
         **group.fields(KIND.name, state),
         signature=group.title,
         advice=group.advice,
-        tokens=tokens_of(context, group),
+        tokens=tokens,
         skill=skill,
         examples=[
             Example(occurrences[at].session, occurrences[at].turn, command, line) for at, command, line, _ in examples
         ],
         fixes=spread(fixes, lambda fix: fix.worked, _FIXES),
+        facts=[f"about {tokens:,} tokens"],
     )
 
 

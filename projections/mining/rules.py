@@ -26,6 +26,7 @@ _TOOLS_OF = {
     }.items()
     for runner in runners.split(",")
 }
+_GENERATED = re.compile(r"\b(?:dist|build|out|target|coverage|node_modules|tmp|cache|env|log|local)$")
 _MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _VENV = re.compile(r"(?:.*/)?(\.?v?env)/bin/[\w.-]+")
 _INSTALLS = re.compile(
@@ -229,7 +230,8 @@ def against_touching(path: str, said: str) -> Rule | None:
 
 
 def against_staging(ignored: str, command: str) -> Rule | None:
-    typed = is_plain(ignored) and " " not in ignored and f" {ignored}" in command
+    """Sources can be ignored by mistake, so only what looks generated is named."""
+    typed = is_plain(ignored) and " " not in ignored and f" {ignored}" in command and _GENERATED.search(ignored)
     return Rule(f"Do not stage or commit `{ignored}`: `.gitignore` covers it.") if typed else None
 
 

@@ -75,7 +75,7 @@ def test_an_error_in_two_sessions_is_a_lesson_with_what_then_worked(forge):
 def test_work_in_progress_rejections_quoted_errors_and_retries_are_no_lessons(forge):
     mismatch = [
         event("tool/call", call="e", name="Edit", input={"path": "/a"}),
-        event("tool/result", call="e", output="String to replace not found in file.", isError=True),
+        event("tool/result", call="e", output="String to replace not found in file.", error=True),
     ]
     retried = ran("r", "git fetch", "fatal: the remote end hung up unexpectedly", 128) + ran("r2", "git fetch")
     for name in "abc":
