@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from forge.events import zstd
 from forge.events.log.database import as_list, column, get_meta, scalar, transaction
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
@@ -113,7 +114,7 @@ def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator
     after, saved, fault = db.execute(sql, (session, folded[0])).fetchone() or (0, None, None)
     if saved and after >= folded[1]:
         return portion
-    checkpoint = msgspec.msgpack.decode(saved, type=_Checkpoint) if saved else _Checkpoint()
+    checkpoint = msgspec.msgpack.decode(zstd.decompress(saved), type=_Checkpoint) if saved else _Checkpoint()
     states = [
         (index, msgspec.msgpack.decode(checkpoint.states[index.name], type=index.state) if saved else index.state())
         for index in portion.indexes
@@ -134,5 +135,5 @@ def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator
     except Exception as error:
         fault = repr(error)[:200]  # One session's fault must not keep the others from being indexed.
     checkpoint.states = {index.name: msgspec.Raw(msgspec.msgpack.encode(state)) for index, state in states}
-    portion.checkpoints.append((session, *folded, msgspec.msgpack.encode(checkpoint), fault))
+    portion.checkpoints.append((session, *folded, zstd.compress(msgspec.msgpack.encode(checkpoint), 1), fault))
     return portion

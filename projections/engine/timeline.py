@@ -7,6 +7,13 @@ from forge.events.recent import remember
 from forge.events.types import OWN_TYPES
 from forge.projections.view import TurnEvent
 
+_ENTRY_TYPES = frozenset({"user/message", "assistant/message", "tool/call", "compaction/summary"})
+
+
+def is_entry(event: Event) -> bool:
+    """Whether a turn's trajectory shows it. A search hit names an entry by its number among these."""
+    return event.type in _ENTRY_TYPES or (event.type == "compaction/end" and not event.data.get("error"))
+
 
 class Timeline(msgspec.Struct, array_like=True):
     turn: int = 0

@@ -12,6 +12,7 @@ from forge.events.model import Data, Event, iso
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.calls.outcomes import Status, outcome_of
+from forge.projections.engine.timeline import is_entry
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.text import clipped, preview, without_colour
@@ -25,6 +26,7 @@ Use = tuple[str, int]  # An id and which use of it this is, since some agents nu
 class TrajectoryParams(SessionParams, kw_only=True):
     turn: Positive
     page: Positive | None = None  # the last one if not given, or past the end
+    entry: Positive | None = None  # in place of `page`: the one that has this entry
 
 
 class Said(TypedDict, total=False):
@@ -56,7 +58,7 @@ def trajectory(context: Context, params: TrajectoryParams) -> Trajectory:
     session = scope.resolve(context.db, params)
     entries, results = _entries(events_of(context, session, turns_between(context, session, params.turn, params.turn)))
     pages = max(-(-len(entries) // _PAGE_ENTRIES), 1)
-    page = min(params.page or pages, pages)
+    page = min(params.page or -(-(params.entry or 0) // _PAGE_ENTRIES) or pages, pages)
     first = (page - 1) * _PAGE_ENTRIES
     return {
         "session": session.id,
@@ -82,7 +84,7 @@ def _entries(events: Iterable[TurnEvent]) -> tuple[list[tuple[Event, Use | None]
             entries.append((event, (data["call"], uses[data["call"]])))
         elif event.type == "tool/result":
             results.setdefault((data["call"], uses[data["call"]] or 1), []).append(data)
-        elif event.type in _SPOKEN or (event.type == "compaction/end" and not data.get("error")):
+        elif is_entry(event):
             entries.append((event, None))
     return entries, results
 

@@ -1,23 +1,38 @@
 """What of an event is searched, and how text becomes terms. Indexing and querying must agree on both."""
 
 import re
+import unicodedata
+from typing import NamedTuple
 
 from forge.events.hosts.calls import texts
 from forge.events.model import Event
-from forge.events.types import failed
 from forge.projections.text import without_colour
 
-KINDS = ("prompt", "reply", "command", "result", "error")
+TOKENIZER = "unicode61 remove_diacritics 2"
+GAP = "\x1f"  # It parts terms as a space does, and can be taken out again.
 # These scripts have no spaces. With each character a term, a word of any length is a phrase.
 # Emoji are set apart too, since SQLite takes the newer ones for letters.
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U0001f000-\U0003ffff])")
 _UNSPACED_FIRST_BYTES = (*range(0xE3, 0xEE), 0xEF, 0xF0)  # in UTF-8; looking for these is ten times as fast
 _QUERY_PART = re.compile(r'"([^"]*)"|(\S+)')
 _TERM = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_ACCENTS = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
+_SPACE_FOR_PUNCTUATION = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_WORD = re.compile(r"\b[^\W\d]{2,60}+(?:\d{1,3}[^\W\d]*+)?\b")  # Numbers and hashes have no other forms.
+
+
+class Phrase(NamedTuple):
+    terms: tuple[str, ...]
+    is_start: bool = False  # Its last term may go on.
+    is_quoted: bool = False
+
+    @property
+    def fts(self) -> str:
+        return f'"{" ".join(self.terms)}"{"*" * self.is_start}'
 
 
 def searchable(event: Event) -> tuple[str, str] | None:
-    """The kind and the text."""
+    """The kind and the text. Whether a result is an error depends on its call as well."""
     data = event.data
     match event.type:
         case "user/message":
@@ -27,7 +42,13 @@ def searchable(event: Event) -> tuple[str, str] | None:
         case "tool/call":
             return "command", "\n".join(texts(data))
         case "tool/result":
-            return "error" if failed(data) else "result", without_colour(data["output"])
+            return "result", without_colour(data["output"])
+        case "session/title":
+            return "title", data["title"]
+        case "compaction/summary":
+            return "summary", data["text"]
+        case "compaction/end" if data.get("summary") and not data.get("error"):
+            return "summary", data["summary"]
     return None
 
 
@@ -36,23 +57,31 @@ def spaced(text: str) -> bytes:
     encoded = text.encode()
     if text.isascii() or not any(map(encoded.__contains__, _UNSPACED_FIRST_BYTES)):
         return encoded
-    return _UNSPACED.sub(r" \1 ", text).encode()
+    return _UNSPACED.sub(rf"{GAP}\1{GAP}", text).encode()
 
 
-def phrases(query: str) -> list[list[str]]:
-    """Each word, or each run of words in quotes, as its terms. Nothing in a query is an operator."""
-    return [terms for parts in _QUERY_PART.findall(query) if (terms := _TERM.findall(spaced("".join(parts)).decode()))]
-
-
-def fts_query(wanted: list[list[str]]) -> str:
-    return " ".join(f'"{" ".join(terms)}"' for terms in wanted)
-
-
-def snippet(text: str, wanted: list[list[str]], size: int = 200) -> str:
-    """The text around the place where the longest phrase stands."""
-    patterns = sorted((r"[\W_]*".join(map(re.escape, terms)) for terms in wanted), key=len, reverse=True)
-    places = (
-        re.search(form.format(each), text, re.I) for form in (r"(?<![a-z0-9]){}(?![a-z0-9])", "{}") for each in patterns
+def unaccented(text: str) -> str:
+    """Like SQLite, this leaves the marks of other scripts than Latin."""
+    return (
+        text if text.isascii() else unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
     )
-    start = max(next((found.start() for found in places if found), 0) - size // 3, 0)
-    return "…" * (start > 0) + " ".join(text[start : start + size].split()) + "…" * (start + size < len(text))
+
+
+def words_in(spaced_texts: list[bytes]) -> set[str]:
+    """In their own case, which shows where the parts of an identifier start."""
+    tokens: set[bytes] = set()
+    for text in spaced_texts:
+        tokens.update(text.translate(_SPACE_FOR_PUNCTUATION).split())
+    return set(map(unaccented, _WORD.findall(b" ".join(tokens).decode())))
+
+
+def phrases(query: str) -> list[Phrase]:
+    """Each word, or each run of words in quotes. Nothing in a query is an operator."""
+    parts = (
+        (_TERM.findall(spaced(quoted + word).decode()), bool(quoted)) for quoted, word in _QUERY_PART.findall(query)
+    )
+    return [Phrase(tuple(terms), is_quoted=is_quoted) for terms, is_quoted in parts if terms]
+
+
+def fts_query(wanted: list[Phrase]) -> str:
+    return " ".join(phrase.fts for phrase in wanted)

@@ -107,3 +107,84 @@ def test_a_turn_with_very_many_good_matches_does_not_crowd_out_the_others(forge)
     many = [event("assistant/message", text="needle") for _ in range(100)]
     forge.append("s", prompt("one"), *many, prompt("two"), event("assistant/message", text="a needle among many words"))
     assert [hit["turn"] for hit in forge.call("search", query="needle", limit=2)["hits"]] == [1, 2]
+
+
+def read(call, output):
+    given = event("tool/call", call=call, name="Read", input={"file_path": "/a"})
+    return [given, event("tool/result", call=call, output="filler line\n" * 60 + output)]
+
+
+def test_a_word_is_found_in_its_other_forms_and_a_typo_only_when_nothing_else_is(forge):
+    texts = ["we retried the migrations", "call parseTokenStream now", "set max_retries", "a naïve überprüfung"]
+    forge.append("s", *map(prompt, [*texts, "the migration", "the mitigation", "port 8080", "проверка healthcheck"]))
+    expected = {
+        "migration": [(5, "exact", "migration"), (1, "form", "migrations")],
+        "retry migrating": [(1, "form", "retried migrations")],
+        "migr we": [(1, "form", "we migrations")],
+        "token": [(2, "form", "parseTokenStream")],
+        "tokenStream": [(2, "form", "parseTokenStream")],
+        "parse_token_stream": [(2, "form", "parseTokenStream")],
+        "maxRetries": [(3, "form", "max_retries")],
+        "max_retreis": [(3, "typo", "max_retries")],
+        "imgration the": [(5, "typo", "the migration")],
+        "uberprufnug": [(4, "typo", "überprüfung")],
+        "провекра": [(8, "typo", "проверка")],
+        "check": [(8, "typo", "healthcheck")],
+        '"migration"': [(5, "exact", "migration")],
+        '"the migration" mitigate': [],
+        '"migrat"': [],
+        '"imgration"': [],
+        "8081": [],
+        "808": [],
+    }
+    for query, hits in expected.items():
+        answer = forge.call("search", query=query, all=True)["hits"]
+        assert [(hit["turn"], hit["match"], " ".join(hit["matched"])) for hit in answer] == hits, query
+
+
+def test_what_a_read_printed_is_found_after_the_rest(forge):
+    forge.append("s", prompt("one"), *read("a", "def retry_upload(): 登录 Café au lait; throttled"))
+    forge.append("s", prompt("two"), *ran("b", "cat a | head", "pad\n" * 200 + "upload, then retry; 录登"))
+    forge.append("s", prompt("upload"), prompt("uploads"))
+    expected = {"retry_upload": [1], '"upload then"': [2], '"retry then"': [], "登录": [1], '"cafe au"': [1]}
+    for query, turns in (expected | {"throttling": [1], "thrott": [1], "retryUpload": [1]}).items():
+        assert [turn for _, turn in found(forge, query)] == turns, query
+    first, *listed, last = [turn for _, turn in found(forge, "upload")]
+    assert (first, sorted(listed), last) == (3, [1, 2], 4)
+    assert found(forge, "lait", kind="result") != found(forge, "lait", kind="error") == []
+
+
+def test_a_hit_names_its_session_and_its_entry_in_the_trajectory(forge):
+    forge.append("s", event("session/title", title="Aardvark notes"), prompt("first"), prompt("second"))
+    calls = [each for number in range(200) for each in ran(f"c{number}", "make", f"built part{number}x")]
+    forge.append("s", *calls[:301])
+    assert found(forge, "part3x")  # The rest is indexed apart, and starts with a result.
+    forge.append("s", *calls[301:], event("compaction/end", summary="We chose wombats"))
+    for word, kind in {"part0x": "result", "part150x": "result", "wombats": "summary", "second": "prompt"}.items():
+        (hit,) = forge.call("search", query=word, all=True)["hits"]
+        entries = forge.call("trajectory", session="s", turn=hit["turn"], entry=hit["entry"])["entries"]
+        (entry,) = [each for each in entries if each["number"] == hit["entry"]]
+        assert (hit["kind"], hit["title"], hit["matched"]) == (kind, "Aardvark notes", [word])
+        assert word in (entry.get("output") or entry["text"])
+    (hit,) = forge.call("search", query="aardvark", all=True, kind="title")["hits"]
+    assert (hit["turn"], hit["entry"]) == (1, None)
+    assert hit["sessionAt"] == forge.call("session", session="s")["lastAt"]
+
+
+def test_pages_cover_every_hit_once(forge):
+    for number in range(7):
+        forge.append("s", prompt("deploy"), prompt("deploying"), prompt("look"), *read(f"r{number}", "deploy"))
+    paged, offset = [], 0
+    while offset is not None:
+        page = forge.call("search", query="deploy", all=True, limit=3, offset=offset)
+        paged, offset = paged + page["hits"], page["next"]
+    assert paged == forge.call("search", query="deploy", all=True, limit=99)["hits"]
+    assert len({hit["turn"] for hit in paged}) == 21
+
+
+def test_an_error_is_a_call_that_failed(forge):
+    forge.append("s", prompt("one"), *ran("a", "pytest | tail", "FAILED test_a.py::test_quota\n1 failed in 1s"))
+    declined = event("tool/result", call="b", output="quota", error=True, stopped="denied")
+    forge.append("s", prompt("two"), ran("b")[0], declined)
+    assert found(forge, "quota", kind="error") == [("s", 1)]
+    assert len(found(forge, "quota", kind="result")) == 2
