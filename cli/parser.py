@@ -85,7 +85,7 @@ def _let_the_command_answer(command: str, words: list[str], problem: str | None)
 
 def _invocation(command: str, rest: list[str]) -> Invocation:
     forms = COMMANDS[command]["forms"]
-    words, options = _split(command, rest)
+    words, options = split(command, rest)
     as_json, named = bool(options.pop("--json", None)), command
     if actions := actions_of(command):
         default = "validate" if "--emulate-config" in options else COMMANDS[command].get("default")
@@ -130,7 +130,7 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(message)
 
 
-def _split(command: str, rest: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+def split(command: str, rest: list[str]) -> tuple[list[str], dict[str, list[str]]]:
     """The words, and the values of each option."""
     # Given a width and a usage, argparse does not measure the terminal or lay out a help that nobody has asked for.
     formatter = partial(argparse.HelpFormatter, width=80)

@@ -1,13 +1,14 @@
 """`locate`, which with --xml stands in for YCE."""
 
 import os
+from contextlib import suppress
 from itertools import takewhile
 from typing import Annotated, Literal, TypedDict, final
 
 from forge.actions.locate import locating
 from forge.actions.locate.outcome import Located, Request
 from forge.actions.workspace import Workspace, current_folder
-from forge.cli.parser import COMMANDS, Invocation
+from forge.cli.parser import COMMANDS, Invocation, split
 from forge.config.errors import ForgeError, UsageError
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 
@@ -34,9 +35,20 @@ def refused(words: list[str], problem: str | None) -> int | None:
     from forge.cli.help import parser_for
 
     error = UsageError(problem).about("locate") if problem else UsageError(parser_for("locate").format_help())
-    text = yce.refusal(Request("", current_folder(), mode=""), error, pretty or not problem)
+    text = yce.refusal(_as_typed(words if problem else None), error, pretty or not problem)
     Invocation("locate", COMMANDS["locate"]["forms"][0], {}, "--json" in options).show({"ok": False, "xml": text})
     return 1 if problem else 0
+
+
+def _as_typed(words: list[str] | None) -> Request:
+    """What a refused command line asked for, if it can be taken apart."""
+    with suppress(UsageError):
+        if words:
+            query, given = split("locate", words)
+            mode = given.get("--mode", [os.environ.get(_MODE.variable, "").strip() or "auto"])[-1]
+            folder = os.path.join(current_folder(), os.path.expanduser(given.get("--cwd", [""])[-1]))
+            return Request(" ".join(query), os.path.normpath(folder), mode)
+    return Request("", current_folder(), mode="")
 
 
 @operation(

@@ -194,6 +194,9 @@ def test_with_xml_the_help_and_usage_errors_are_yces_document(forge, shop):
         assert [document.findtext(tag) for tag in ("success", "mode", "resolved-action")] == ["false", "", ""]
         (error,) = document.iter("error")
         assert error.attrib == {"source": "cli", "code": "INVALID_ARGS"} and said in error.text
+    for more, mode in ((["--limit", 0], "auto"), (["--mode", "search", "--limit", "x"], "search")):
+        document = ElementTree.fromstring(forge.run("locate", "a", "b", "--xml-pretty", "--cwd", shop, *more).stdout)
+        assert [document.findtext(tag) for tag in ("mode", "original-query", "cwd")] == [mode, "a b", str(shop)]
     assert forge.run("locate", "--help").stdout.startswith("usage:")
     assert forge.run("locate", "--nope", "--", "--xml").returncode == 2
 
