@@ -52,6 +52,11 @@ def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
     return _row(workspace, "candidates", id, all)
 
 
+@operation(command="habits", tool="habits")
+def habit(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
+    return _row(workspace, "habits", id, all)
+
+
 def _row(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Json:
     for wide in (True,) if everywhere else (False, True):
         if found := workspace.ask(query, id=found_id, all=wide)[query]:

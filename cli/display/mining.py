@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from forge.actions.draft import Drafted, Kept
     from forge.actions.findings import Dismissal, Dismissed
     from forge.events.client.shapes import Json
+    from forge.projections.queries.habits import Habits
     from forge.projections.search.query import Hits
 
 
@@ -51,13 +52,15 @@ def _need(row: Json) -> str:
 
 def lessons(result: Json, id: str | None = None, all: bool = False) -> None:
     for row in result["lessons"]:
-        often = f"{counted(row['count'], 'time')} in {counted(row['sessions'], 'session')}"
-        say(f"{row['id']}  {row['signature']}  ({often})", hang=len(row["id"]) + 2)
+        often = f"{counted(row['count'], 'failed call')} in {counted(row['sessions'], 'session')}"
+        say(f"{row['id']}  {row['signature']}  ({often}, about {row['tokens']:,} tokens)", hang=len(row["id"]) + 2)
+        if row["advice"]:
+            say(f"  {row['advice']}", hang=2)
         if id:
             for example in row["examples"]:
                 say(f"  {example['session']} turn {example['turn']}:")
                 verbatim(f"{_indented(example['command'])}\n{_indented(example['output'])}")
-        for fix in row["fixes"][: None if id else 1]:
+        for fix in row["fixes"][: None if id else 0 if row["advice"] else 1]:
             verbatim(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
     if id:
         say(f"`forge-cli draft {result['lessons'][0]['id']}` drafts a skill from it.")
@@ -65,6 +68,25 @@ def lessons(result: Json, id: str | None = None, all: bool = False) -> None:
         say("`forge-cli lessons ID` shows one; `forge-cli draft ID` drafts a skill from it.")
     else:
         _none_listed("error", result["counts"], all)
+
+
+def habits(result: Habits, id: str | None = None, all: bool = False) -> None:
+    for row in result["habits"]:
+        about = f"{row['kind']}, {counted(row['sessions'], 'session')}" + ", kept" * (row["state"] == "kept")
+        say(f"{row['id']}  {_one_line(row['text'])}  ({about})", hang=len(row["id"]) + 2)
+        if row["ignored"]:
+            say(f"  {row['alreadyIn']} says this already, and it is being ignored.")
+        elif row["alreadyIn"] and row["state"] != "kept":
+            say(f"  {row['alreadyIn']} says this already. If it did at the time, it was ignored.")
+        for example in row["examples"] if id else ():
+            verbatim(f"  {example['session']} turn {example['turn']}:\n{_indented(example['text'])}")
+    if not result["habits"]:
+        _none_listed("request", result["counts"], all)
+    elif id:
+        becomes = "a skill" if result["habits"][0]["kind"] == "routine" else "a line of the instruction file"
+        say(f"`forge-cli keep {result['habits'][0]['id']}` makes it {becomes}.")
+    else:
+        say("`forge-cli habits ID` shows one; `forge-cli keep ID` makes a rule an instruction, and a routine a skill.")
 
 
 def _none_listed(what: str, counts: dict[str, int], all: bool) -> None:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from functools import cached_property
 
 from forge.projections import scope
-from forge.projections.findings import candidates, lessons
+from forge.projections.findings import candidates, habits, lessons
 from forge.projections.findings.finding import Group, Grouping, Kind
 from forge.projections.query import Context, ProjectParams
 from forge.projections.views import dismissed, finding_events
 
-KINDS = [lessons.KIND, candidates.KIND]
+KINDS = [lessons.KIND, habits.KIND, candidates.KIND]
 
 
 class WithTeammates(ProjectParams, kw_only=True):

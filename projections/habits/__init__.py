@@ -1,0 +1,1 @@
+"""What people keep having to say: the requests in their prompts, and those that recur."""
