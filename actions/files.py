@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ _MAX_CHARS = 16 * 1024 * 1024
 
 
 @contextmanager
-def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
+def replacing(contents: Mapping[Path, bytes], executable: Container[Path] = ()) -> Iterator[None]:
     """Write the files beside their places, run the block, and only then move them in. Links and modes are kept."""
     staged: dict[Path, Path] = {}
     try:
@@ -29,6 +29,9 @@ def replacing(contents: Mapping[Path, bytes]) -> Iterator[None]:
                 with draft.open("xb") as file:
                     if real.exists():
                         shutil.copymode(real, draft)
+                    if path in executable:
+                        mode = draft.stat().st_mode
+                        draft.chmod(mode | (mode & 0o444) >> 2)
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())

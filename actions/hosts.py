@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +27,14 @@ def skill_files(name: str, project_folder: str | None) -> list[Path]:
     for folder in folders:
         files.setdefault((folder / name / "SKILL.md").resolve(), folder / name / "SKILL.md")
     return list(files.values())
+
+
+def skill_folders(root: Path | None, names: Iterable[str]) -> list[Path]:
+    """All that some hosts read skills from: in a checkout, or with None for the user."""
+    hosts = [HOSTS[each] for each in names]
+    if root is None:
+        return sorted({Path(expanded(host.skills)) for host in hosts})
+    return sorted({root / host.project_skills for host in hosts})
 
 
 def installed_skills(cwd: str) -> dict[Path, str]:

@@ -71,10 +71,13 @@ def _decisions_on(params: ForgetParams, db: sqlite3.Connection) -> list[Event]:
     projects, clones = {params.project, params.project and project_of(params.project)}, set()
     if remote := params.project and remote_of(params.project):
         clones = {TEAM_PROJECT + remote, *(share.folder for share in team.shares(db) if share.remote == remote)}
+    named = [(keeper, event) for keeper, event in quoting.decisions(db) if keeper.kind in kinds and keeper.name == name]
+    for keeper, event in reversed(named):  # A skill's versions from before its project moved go with it.
+        if keeper.project in projects and "movedFrom" in event.data:
+            projects.add(str(event.data["movedFrom"]))
     return [
         event
-        for keeper, event in quoting.decisions(db)
-        if keeper.kind in kinds and keeper.name == name
+        for keeper, event in named
         if keeper.project in projects or (keeper.kind != "skill" and keeper.project in clones)
     ]
 

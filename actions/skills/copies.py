@@ -1,6 +1,5 @@
 """Where a skill's files really are, which need not be where a commit from here would put them."""
 
-import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,29 +7,20 @@ from pathlib import Path
 
 from forge.actions import hosts
 from forge.actions.files import file_errors, read_if_there, remove_if_empty
+from forge.actions.skills import rules
+from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS
-from forge.config.paths import Home, checkout_of, skill_folders
+from forge.config.paths import Home, checkout_of
 from forge.events.projects import git_folder
 
-_IN_A_CHECKOUT = sorted({host.project_skills for host in HOSTS.values()})
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def is_one_of(content: bytes, digests: set[str]) -> bool:
-    """Git may check a file out with other line endings."""
-    return sha256(content) in digests or sha256(content.replace(b"\r\n", b"\n")) in digests
+Files = dict[str, bytes]  # by their paths in the skill's folder
+TEXT, SCRIPTS = "SKILL.md", "scripts/"
 
 
 def places(name: str, folder: str | None) -> list[Path]:
     """Wherever a host would find the skill: in each checkout of the folder's project, or with None for the user."""
-    if folder is None:
-        folders = [Path(each) for each in skill_folders().values()]
-    else:
-        folders = [root / each for root in _checkouts(folder) for each in _IN_A_CHECKOUT]
-    return [*hosts.skill_files(name, folder), *(each / name / "SKILL.md" for each in folders)]
+    roots = [None] if folder is None else _checkouts(folder)
+    return [each / name for root in roots for each in hosts.skill_folders(root, HOSTS)]
 
 
 def _checkouts(folder: str) -> list[Path]:
@@ -44,12 +34,33 @@ def _checkouts(folder: str) -> list[Path]:
     return [root for root in roots if root == roots[0] or git_folder(str(root)) == git_folder(folder)]
 
 
-def found_at(paths: Iterable[Path]) -> dict[Path, bytes]:
+def found_at(folders: Iterable[Path], names: list[str]) -> dict[Path, Files]:
     """The files that exist, each once however many linked folders lead to it."""
     distinct: dict[Path, Path] = {}
-    for path in paths:
-        distinct.setdefault(path.parent.resolve(), path)
-    return {path: found for path in distinct.values() if (found := read_if_there(path)) is not None}
+    for folder in folders:
+        distinct.setdefault(folder.resolve(), folder)
+    found: dict[Path, Files] = {}
+    for folder in distinct.values():
+        for name in names:
+            if _stays_inside(folder, name) and (content := read_if_there(folder / name)) is not None:
+                found.setdefault(folder, {})[name] = content
+    return found
+
+
+def to_write(folders: list[Path], files: Files) -> dict[Path, bytes]:
+    for folder in folders:
+        for name in files:
+            if not _stays_inside(folder, name):
+                raise ForgeError(
+                    "invalid_skill", f"{folder}/{name} would be outside the skill's folder", "Nothing was written."
+                )
+    return {folder / name: content for folder in folders for name, content in files.items()}
+
+
+def _stays_inside(folder: Path, name: str) -> bool:
+    """A script's name may come from a teammate or from the log, and a link in its place from a repository."""
+    is_named = rules.is_script_name(name.removeprefix(SCRIPTS))
+    return name == TEXT or (is_named and os.path.realpath(folder / name) == f"{os.path.realpath(folder)}/{name}")
 
 
 @contextmanager
@@ -73,4 +84,4 @@ def removing(paths: Iterable[Path]) -> Iterator[None]:
 
 def backup_of(home: Home, name: str, sha256: str) -> Path:
     """Where the exact copy of a displaced file goes, if the log holds it only redacted or cut."""
-    return Path(home.root, f"displaced-{name}-{sha256[:12]}.md")
+    return Path(home.root, f"displaced-{name}-{sha256[:12].replace(os.sep, '')}.md")

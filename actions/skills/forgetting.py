@@ -1,8 +1,11 @@
 """Deleting a skill for good: its files, forge's copies of displaced ones, and its versions in the log."""
 
+from pathlib import Path
+
 from forge.actions.files import file_errors
 from forge.actions.skills import copies, rules
-from forge.actions.skills.publish import last_written, skills_locked, versions
+from forge.actions.skills.publish import skills_locked
+from forge.actions.skills.versions import Known
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
@@ -12,16 +15,16 @@ def forget(workspace: Workspace, name: str, scope: str | None, yes: bool) -> Jso
     """Without `yes`, this only says what would go."""
     with skills_locked(workspace):
         scope, folder, result = _chosen(workspace, name, scope)
-        earlier = versions(workspace, name, scope)
-        if earlier:  # Otherwise there are only teammates' offers, which have no files.
-            rules.require_name("name", name)
-        digests = {each["sha256"] for each in earlier}
-        ours = {each["sha256"] for each in earlier if each["cause"] != "displaced"}
-        found = copies.found_at([*copies.places(name, folder), *last_written(workspace, name, earlier)])
-        paths = [path for path, content in found.items() if copies.is_one_of(content, ours)]
-        for other in workspace.ask("skills", name=name, all=True)["skills"]:
-            if other["project"] != (folder and workspace.project):  # Skills of one name share their copies.
-                digests -= {each["sha256"] for each in other["versions"]}
+        found, digests, paths = dict[Path, bool](), set[str](), []
+        listed = workspace.ask("skills", name=name, all=True)["skills"]
+        if rules.is_name(name):  # Otherwise there are only teammates' offers, which have no files.
+            known = Known(workspace, name, scope)
+            digests, listed = known.digests(displaced_too=True), [each for each in listed if not known.is_same(each)]
+            for place, files in known.copies({}).items():
+                found |= {place / each: known.wrote({each: files[each]}) for each in reversed(files)}
+            paths = [path for path in found if found[path]]
+        for other in listed:  # Skills of one name share their copies.
+            digests -= {digest for each in other["versions"] for digest in (each["sha256"], *each["scripts"].values())}
         kept = [
             path for each in sorted(digests) if (path := copies.backup_of(workspace.client.home, name, each)).exists()
         ]
@@ -39,7 +42,10 @@ def forget(workspace: Workspace, name: str, scope: str | None, yes: bool) -> Jso
 
 def _chosen(workspace: Workspace, name: str, scope: str | None) -> tuple[str, str | None, Json]:
     found = []
-    for each, folder in (("user", None), ("project", workspace.cwd)):
+    # A project that has moved here is still under its old name.
+    projects = (each["project"] for each in workspace.ask("skills", name=name)["skills"] if each["project"])
+    project = next((each for each in projects if each != workspace.project), workspace.cwd)
+    for each, folder in (("user", None), ("project", project)):
         if scope in (None, each) and (result := workspace.client.call("forget", skill=name, project=folder))["events"]:
             found.append((each, folder, result))
     if not found:

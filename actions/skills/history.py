@@ -1,10 +1,12 @@
 """A skill's earlier versions."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from forge.actions.skills import copies, rules
-from forge.actions.skills.copies import sha256
-from forge.actions.skills.publish import Published, publish
+from forge.actions.skills import rules
+from forge.actions.skills.publish import Published, publish, take_in
+from forge.actions.skills.versions import Known
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.operation import Cli, Mcp, operation
@@ -14,13 +16,14 @@ if TYPE_CHECKING:
 
     class Shown(About, ShownVersion):
         content: str
+        scriptTexts: dict[str, str]
 
 
 _NAME = Cli("the skill", word=True)
 Name = Annotated[str, _NAME]
 Scope = Annotated[Literal["user", "project"] | None, Cli("which one, if both scopes have the name")]
 Number = Annotated[int | None, Cli("the version (default: the latest)", name="--version")]
-Force = Annotated[bool, Cli("although the file was edited by hand")]
+Force = Annotated[bool, Cli("although a file of that name is not forge's")]
 
 
 class Restored(Published):
@@ -31,30 +34,47 @@ class Retired(Published):
     retired: bool
 
 
-@operation(command="skills history")
-def history(workspace: Workspace, name: Name, scope: Scope = None) -> "Skill":
+def find(workspace: Workspace, name: str, scope: str | None) -> "Skill":
     found: list[Skill] = [
         skill for skill in workspace.ask("skills", name=name)["skills"] if scope in (None, skill["scope"])
     ]
     if not found:
-        raise ForgeError("skill_not_found", f"no skill is named {name!r} here", "See `forge-cli skills list`.")
+        elsewhere = workspace.ask("skills", name=name, all=True)["skills"]
+        problem = next((each["problem"] for each in elsewhere if each["problem"] and each["project"]), None)
+        raise ForgeError(
+            "skill_not_found", f"no skill is named {name!r} here", problem or "See `forge-cli skills list`."
+        )
     if len(found) > 1:
         raise ForgeError("ambiguous_skill", f"both you and this project have a skill {name}", "Give --scope.")
     return found[0]
 
 
+@operation(command="skills history")
+def history(workspace: Workspace, name: Name, scope: Scope = None) -> "Skill":
+    skill = find(workspace, name, scope)
+    if skill["problem"]:
+        with suppress(ForgeError):  # Reading must work while paused, and without a daemon.
+            take_in(workspace, name, skill["scope"])
+            return find(workspace, name, scope)
+    return skill
+
+
 @operation(command="skills show")
 def show(workspace: Workspace, name: Name, scope: Scope = None, number: Number = None) -> "Shown":
     skill = history(workspace, name, scope)
-    versions = skill["versions"]
-    if (number or 0) > len(versions):
-        message = f"{name} has {len(versions)} versions"
-        raise ForgeError("skill_not_found", message, f"See `forge-cli skills history {name}`.")
-    chosen = versions[(number or 0) - 1]
+    chosen = skill["versions"][_number(skill, number) - 1]
     logged = workspace.ask("skills/version", id=chosen["id"])
     about: Any = {key: value for key, value in skill.items() if key != "versions"}
-    shown: Shown = about | chosen | {key: logged[key] for key in ("kind", "description", "content")}
+    texts = {"scriptTexts": {each["name"]: each["content"] for each in logged.get("scripts", ())}}
+    shown: Shown = about | chosen | {key: logged[key] for key in ("kind", "description", "content")} | texts
     return shown
+
+
+def _number(skill: "Skill", number: int | None) -> int:
+    if (number or 0) > len(skill["versions"]):
+        message = f"{skill['name']} has {len(skill['versions'])} versions"
+        raise ForgeError("skill_not_found", message, f"See `forge-cli skills history {skill['name']}`.")
+    return number or len(skill["versions"])
 
 
 @operation(command="skills restore", writes=True)
@@ -62,16 +82,14 @@ def restore(
     workspace: Workspace, name: Name, scope: Scope = None, number: Number = None, force: Force = False
 ) -> Restored:
     rules.require_skill_name(name)  # The path comes from this, never from the log.
-    chosen = show(workspace, name, scope, number)
-    version = workspace.ask("skills/version", id=chosen["id"])
-    published = publish(workspace, version | {"cause": "restore"}, [], force)
-    if sha256(version["content"].encode()) != version["sha256"]:
-        backup = copies.backup_of(workspace.client.home, name, version["sha256"])
-        where = f"; the exact file is {backup}" if backup.exists() else ""
-        published["warnings"].append(
-            f"the log has this version only with its secrets redacted or its middle cut{where}"
-        )
-    return {**published, "restored": chosen["version"]}
+    skill = find(workspace, name, scope)
+    warnings = [] if force else take_in(workspace, name, skill["scope"])
+    known = Known(workspace, name, skill["scope"])
+    if force and not number:  # What is asked for is forge's text in place of the edits.
+        number = max((each["version"] for each in known.versions if each["cause"] != "edited"), default=None)
+    number = _number(known.skill or skill, number)
+    published = publish(workspace, replace(known.version(number, warnings), cause="restore"), [], force)
+    return {**published, "warnings": warnings + published["warnings"], "restored": number}
 
 
 @operation(command="skills retire", tool="skill_stats", writes=True)
@@ -83,8 +101,9 @@ def retire(
 ) -> Retired:
     """Takes the skill from the hosts. Its text stays in the log, from where `restore` brings it back."""
     rules.require_name("name", name)
-    version = workspace.ask("skills/version", id=show(workspace, name, scope, None)["id"])
-    retired = publish(workspace, version | {"cause": "retire"}, [], force)
+    whose = find(workspace, name, scope)["scope"]
+    warnings = take_in(workspace, name, whose)
+    retired = publish(workspace, replace(Known(workspace, name, whose).version(), cause="retire"), [], force)
     if not retired["paths"]:
-        retired["warnings"].append("no file of it was found, so none was removed")
-    return {**retired, "retired": True}
+        warnings.append("no file of it was found, so none was removed")
+    return {**retired, "warnings": warnings + retired["warnings"], "retired": True}

@@ -1,37 +1,20 @@
-"""Puts one version of a skill in the log and in the hosts' folders."""
+"""Puts one version of a skill in the log and in the hosts' folders, and takes in what was edited there."""
 
 import os
 from contextlib import AbstractContextManager
+from dataclasses import replace as changed
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TypedDict
 
-from forge.actions import hosts
 from forge.actions.files import replace, replacing
-from forge.actions.skills import copies
-from forge.actions.skills.copies import sha256
+from forge.actions.skills import copies, document
+from forge.actions.skills.copies import TEXT, Files
+from forge.actions.skills.versions import Known, NewVersion
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
-from forge.events.client.shapes import Json, NewEvent
+from forge.events.client.shapes import NewEvent
 from forge.events.locks import locked
-
-if TYPE_CHECKING:
-    from forge.projections.views.skills import ShownVersion
-
-
-def versions(workspace: Workspace, name: str, scope: str) -> "list[ShownVersion]":
-    found = workspace.ask("skills", name=name)["skills"]
-    return next((skill["versions"] for skill in found if skill["scope"] == scope), [])
-
-
-def skills_locked(workspace: Workspace) -> AbstractContextManager[object]:
-    workspace.client.call("hello")  # The daemon makes forge's folder.
-    return locked(os.path.join(workspace.client.home.root, "skills.lock"))
-
-
-def last_written(workspace: Workspace, name: str, earlier: "list[ShownVersion]") -> list[Path]:
-    """The files that the latest version wrote or retired. A variable may since have moved a host's folder."""
-    folders = workspace.ask("skills/version", id=earlier[-1]["id"]).get("folders", ()) if earlier else ()
-    return [Path(str(folder), name, "SKILL.md") for folder in folders] if isinstance(folders, list) else []
+from forge.projections.skills.condition import sha256
 
 
 class Published(TypedDict):
@@ -42,65 +25,130 @@ class Published(TypedDict):
     warnings: list[str]
 
 
-def publish(workspace: Workspace, version: Json, also: list[NewEvent], force: bool) -> Published:
-    """`version` is the data of a `skill/version` event, and `also` are decisions to log with it."""
-    name, scope, content = version["name"], "project" if version["project"] else "user", version["content"].encode()
-    folder, retiring = workspace.cwd if version["project"] else None, version["cause"] == "retire"
+def skills_locked(workspace: Workspace) -> AbstractContextManager[object]:
+    workspace.client.call("hello")  # The daemon makes forge's folder.
+    return locked(os.path.join(workspace.client.home.root, "skills.lock"))
+
+
+def publish(workspace: Workspace, version: NewVersion, also: list[NewEvent], force: bool) -> Published:
+    """`also` are decisions to log with it."""
+    retiring = version.cause == "retire"
     with skills_locked(workspace):
-        earlier = versions(workspace, name, scope)
-        ours = {each["sha256"] for each in earlier if each["cause"] != "displaced"} | {sha256(content)}
-        places, last = copies.places(name, folder), last_written(workspace, name, earlier)
-        found = copies.found_at([*places, *last])
-        foreign = [path for path in found if not copies.is_one_of(found[path], ours)]
-        if retiring:
-            paths = list(found)
-        else:
-            # The log alone never says where a new file goes.
-            retired = [path for path in last if path in places and earlier[-1]["cause"] == "retire"]
-            paths = [*hosts.skill_files(name, folder), *(path for path in found if path not in foreign)]
-            paths = _distinct([*paths, *(path for path in retired if path not in found)])
-        touched = {path.resolve() for path in paths}
-        in_the_way = [path for path in foreign if path.resolve() in touched]
-        if in_the_way and not force:
-            raise _not_ours(in_the_way, bool(earlier), retiring)
-        # What is overwritten goes into the log first, so that --force loses nothing.
-        displaced = {found[path]: path for path in in_the_way}
-        # `folders` is not among the type's declared keys, which are all that travels to a team.
-        version = version | {"sha256": sha256(content), "folders": [str(path.parents[1]) for path in paths or last]}
-        versions_now = [*(_displaced(version, each) for each in displaced), version]
-        events: list[NewEvent] = [{"type": "skill/version", "data": data} for data in versions_now]
-        with copies.removing(paths) if retiring else replacing(dict.fromkeys(paths, content)):
+        known = Known(workspace, version.name, version.scope)
+        if version.cause == "edit" and not known.causes:
+            known = _adopted(known)
+        found = known.copies(version.files)
+        foreign = [folder for folder in found if not known.wrote(found[folder], version.files)]
+        folders = list(found) if retiring else _targets(known, [*found], foreign)
+        touched = {folder.resolve() for folder in folders}
+        in_the_way = [folder for folder in foreign if folder.resolve() in touched]
+        if not force:
+            # These are written without a look at the file, so they would undo an edit unseen.
+            blind = version.cause in ("commit", "accept")
+            refused = [folder for folder in in_the_way if blind or not known.is_copy(folder)]
+            if blind and known.causes[-1:] == ["edited"]:
+                refused = refused or [folder for folder in known.last if folder in found]
+            if refused:
+                raise _not_ours(refused, known, retiring)
+        # What is overwritten goes into the log first, so that nothing is lost.
+        earlier = [as_found(known, found[each], "displaced" if force else "edited") for each in in_the_way]
+        earlier = [each for index, each in enumerate(earlier) if each not in earlier[:index]]
+        kept = {} if retiring else version.files
+        written = copies.to_write(folders, kept)
+        # Scripts go first, so that their folder is gone when that of the text is looked at.
+        gone = [folder / name for folder in folders for name in reversed(found.get(folder, ())) if name not in kept]
+        events = [known.event(each, folders or known.last) for each in (*earlier, version)]
+        executable = [path for path in written if path.name != TEXT]
+        with copies.removing(gone), replacing(dict(reversed(written.items())), executable):
             workspace.decide(events + also)
-            warnings = _back_up(workspace, name, scope, displaced)
-    warnings += [f"{path} is not forge's text, and was left as it is" for path in foreign if path not in in_the_way]
-    written, number = list(map(str, paths)), len(earlier) + len(events)
-    return {"name": name, "path": next(iter(written), ""), "paths": written, "version": number, "warnings": warnings}
+            warnings = _back_up(known, earlier)
+    warnings += [
+        f"{each / TEXT} is not forge's text, and was left as it is" for each in foreign if each not in in_the_way
+    ]
+    if earlier and not force:
+        warnings.append(f"what was edited by hand is kept as version {len(known.causes) + len(earlier)}")
+    paths = [str(path) for path in (sorted(gone, key=lambda path: path.name != TEXT) if retiring else written)]
+    number = len(known.causes) + len(events)
+    return {
+        "name": version.name,
+        "path": next(iter(paths), ""),
+        "paths": paths,
+        "version": number,
+        "warnings": warnings,
+    }
 
 
-def _distinct(paths: list[Path]) -> list[Path]:
-    first = {path.resolve(): path for path in reversed(paths)}
-    return [path for path in dict.fromkeys(paths) if first[path.resolve()] == path]
+def take_in(workspace: Workspace, name: str, scope: str) -> list[str]:
+    """Logs each copy that was edited by hand as a version, and changes no file. Returns warnings."""
+    with skills_locked(workspace):
+        known = Known(workspace, name, scope)
+        found = known.copies({})
+        # What another worktree has belongs to its branch.
+        here = known.last if scope == "user" or known.is_adopted else known.usual
+        edited = [
+            folder
+            for folder in found
+            if folder.resolve() in map(Path.resolve, here) and known.is_copy(folder) and not known.wrote(found[folder])
+        ]
+        edited.sort(key=lambda folder: max((folder / name).stat().st_mtime for name in found[folder]))
+        versions = [as_found(known, found[folder], "edited") for folder in edited]
+        versions = [each for index, each in enumerate(versions) if each not in versions[index + 1 :]]
+        if versions:
+            workspace.decide([known.event(each, [*found]) for each in versions])
+        return _back_up(known, versions)
 
 
-def _back_up(workspace: Workspace, name: str, scope: str, displaced: dict[bytes, Path]) -> list[str]:
+def _adopted(known: Known) -> Known:
+    """Logs a skill that forge did not write as its first version, so that it can be edited where it is."""
+    found = known.copies({})
+    files = next(iter(found.values()), {})
+    version = as_found(known, files, "edited")
+    known.workspace.decide([known.event(version, [folder for folder in found if found[folder] == files])])
+    _back_up(known, [version])
+    return Known(known.workspace, known.name, known.scope)
+
+
+def _targets(known: Known, found: list[Path], foreign: list[Path]) -> list[Path]:
+    # The log alone never says where a new file goes.
+    last = [folder for folder in known.last if folder in known.places]
+    if known.is_adopted:  # Its other files, which forge does not know, are only where it is.
+        folders = [*last, *(folder for folder in found if folder not in foreign)] or known.usual
+    else:
+        folders = [*known.usual, *(folder for folder in found if folder not in foreign)]
+        folders += [folder for folder in last if folder not in found and known.causes[-1] == "retire"]
+    first = {folder.resolve(): folder for folder in reversed(folders)}
+    return [folder for folder in dict.fromkeys(folders) if first[folder.resolve()] == folder]
+
+
+def as_found(known: Known, found: Files, cause: str) -> NewVersion:
+    """A file that is missing was not edited, so the latest version's stands in."""
+    base = known.version() if known.causes else NewVersion(known.name, known.scope, cause, "guidance", "", {TEXT: b""})
+    files = base.files | found
+    description = document.parts(files[TEXT].decode(errors="replace"))[0] or base.description
+    return changed(base, cause=cause, description=description, files=files, turns=[], lessons=[])
+
+
+def _back_up(known: Known, versions: list[NewVersion]) -> list[str]:
     """Only the daemon knows its limits, so each text is read back to see whether the log has all of it."""
-    warnings = []
-    for found, path in displaced.items():
-        logged = [each for each in versions(workspace, name, scope) if each["sha256"] == sha256(found)]
-        if not logged or workspace.ask("skills/version", id=logged[-1]["id"])["content"].encode() != found:
-            backup = copies.backup_of(workspace.client.home, name, sha256(found))
-            replace(backup, found, private=True)
-            warnings.append(f"the log cannot hold the old {path} exactly, so it is kept as {backup}")
+    warnings, now = [], Known(known.workspace, known.name, known.scope) if versions else known
+    for number, version in enumerate(versions, len(known.causes) + 1):
+        logged = now.version(number).files if number <= len(now.causes) else {}
+        for name, content in version.files.items():
+            if logged.get(name) != content:
+                backup = copies.backup_of(known.workspace.client.home, known.name, sha256(content))
+                replace(backup, content, private=True)
+                warnings.append(f"the log cannot hold the old {name} exactly, so it is kept as {backup}")
     return warnings
 
 
-def _displaced(version: Json, found: bytes) -> Json:
-    content = found.decode(errors="replace")
-    return version | {"cause": "displaced", "content": content, "sha256": sha256(found), "turns": []}
-
-
-def _not_ours(paths: list[Path], known: bool, retiring: bool) -> ForgeError:
-    listed, verb = " and ".join(map(str, paths)), "was" if len(paths) == 1 else "were"
-    message = f"{listed} {verb} edited by hand" if known else f"{listed} {verb} not written by forge"
+def _not_ours(folders: list[Path], known: Known, retiring: bool) -> ForgeError:
+    listed, verb = " and ".join(map(str, folders)), "was" if len(folders) == 1 else "were"
+    edited = any(map(known.is_copy, folders))
     how = "Use --force" if retiring else "Choose another name, or use --force"
+    how = (
+        f"Change it with `forge-cli skills edit {known.name}` (in skill_commit, `edit`), or use --force"
+        if edited
+        else how
+    )
+    message = f"{listed} {verb} {'edited by hand' if edited else 'not written by forge'}"
     return ForgeError("skill_exists", message, f"{how}; `forge-cli skills restore` can then bring that text back.")

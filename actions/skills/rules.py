@@ -1,7 +1,7 @@
 """What a skill must be, and what is only worth a warning."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from forge.config.errors import ForgeError
 from forge.config.paths import OWN_SKILL
@@ -9,10 +9,11 @@ from forge.events.scrub.refusal import require_no_secret
 
 KINDS = ("guidance", "workflow", "tool")
 SCOPES = ("user", "project")
-MAX_NAME_CHARS, MAX_DESCRIPTION_CHARS = 64, 1024
+MAX_NAME_CHARS, MAX_DESCRIPTION_CHARS, MAX_SCRIPTS = 64, 1024, 20
 
 _NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TOOL_NAME = re.compile(r"[a-z][a-z0-9_]*")
+_SCRIPT_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}")
 _STEP = re.compile(r"^[ \t]*(?:[0-9]+[.)]\s|#{2,4}[ \t]*步骤[ \t]*[0-9])", re.M)
 _FENCE = re.compile(r"^```.*?^```", re.M | re.S)
 _SPAN = re.compile(r"`[^`\n]+`")
@@ -36,6 +37,9 @@ class Draft:
     tool_plugin: str = ""
     lesson: str = ""  # the id of the error that it is meant to prevent
     need: str = ""  # the id of the mined candidate that a tool is for
+    scripts: dict[str, str] = field(default_factory=dict)  # their texts by their names
+    edits: bool = False  # It is the next version of the skill of that name, forge's or not, which gives the rest.
+    front_matter: str = ""  # to keep, but for its description
 
 
 def check(draft: Draft, max_chars: int) -> None:
@@ -50,7 +54,7 @@ def check(draft: Draft, max_chars: int) -> None:
         if not _TOOL_NAME.fullmatch(draft.tool_name) or len(draft.tool_name) > MAX_NAME_CHARS:
             raise _invalid("a tool needs a tool name of up to 64 lower-case letters, digits and underscores")
         require_name("tool's plugin", draft.tool_plugin)
-    if draft.kind == "workflow":
+    if draft.kind == "workflow" and not draft.edits:
         if len(_STEP.findall(draft.body)) < 2:
             raise _invalid("a workflow needs at least two numbered steps, such as `1. …`")
         if not (_FENCE.search(draft.body) or _SPAN.search(draft.body)):
@@ -61,6 +65,28 @@ def check(draft: Draft, max_chars: int) -> None:
         _require_no_secret(label, text)
     if len(draft.description) > MAX_DESCRIPTION_CHARS:
         raise _invalid(f"the description has {len(draft.description)} characters; hosts take {MAX_DESCRIPTION_CHARS}")
+    _require_no_secret("front matter", draft.front_matter)
+    _check_scripts(draft, max_chars)
+
+
+def _check_scripts(draft: Draft, max_chars: int) -> None:
+    if draft.scripts and draft.kind == "tool":
+        raise _invalid("the kind tool only proposes a tool; leave the kind out to install its script")
+    if len(draft.scripts) > MAX_SCRIPTS or sum(map(len, draft.scripts.values())) > max_chars:
+        raise _invalid(f"a skill has at most {MAX_SCRIPTS} scripts, of {max_chars:,} characters in all")
+    if len(set(map(str.lower, draft.scripts))) < len(draft.scripts):
+        raise _invalid("the names of two scripts differ only in case")
+    for name, text in draft.scripts.items():
+        if not is_script_name(name):
+            raise _invalid(f"a script's name is up to 64 letters, digits and `_.-`, not {name[:80]!r}")
+        if not text.strip() or "\0" in text:
+            raise _invalid(f"the script {name} is empty or not text")
+        _require_no_secret("script's name", name)
+        _require_no_secret(f"script {name}", text)
+
+
+def is_script_name(name: str) -> bool:
+    return bool(_SCRIPT_NAME.fullmatch(name)) and name != "SKILL.md"
 
 
 def require_skill_name(name: str) -> None:
@@ -69,8 +95,12 @@ def require_skill_name(name: str) -> None:
         raise _invalid(f"the name {name} is reserved for the skill that `forge-cli setup` installs")
 
 
+def is_name(name: str) -> bool:
+    return len(name) <= MAX_NAME_CHARS and bool(_NAME.fullmatch(name))
+
+
 def require_name(label: str, name: str) -> None:
-    if len(name) > MAX_NAME_CHARS or not _NAME.fullmatch(name):
+    if not is_name(name):
         raise _invalid(
             f"the {label} is up to 64 lower-case letters and digits with single hyphens between, not {name[:80]!r}"
         )

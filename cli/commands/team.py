@@ -117,10 +117,13 @@ def accept(
     import json
 
     from forge.actions.skills.offers import accept
+    from forge.cli.display.skills import listing
 
-    def confirm(commands: list[str]) -> None:
-        listed = (json.dumps(command, ensure_ascii=not command.isprintable()) for command in commands)
-        _confirm(asked, yes, "\n".join(["Loading this skill runs, on this machine:", *listed]), "install")
+    def confirm(commands: list[str], scripts: dict[str, str]) -> None:
+        listed = [json.dumps(command, ensure_ascii=not command.isprintable()) for command in commands]
+        lines = ["Loading this skill runs, on this machine:", *listed] if commands else []
+        lines += ["It installs these scripts, which your agents will run:", listing(scripts)] if scripts else []
+        _confirm(asked, yes, "\n".join(lines), "install")
 
     return accept(workspace, target, force, confirm)
 

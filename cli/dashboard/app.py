@@ -33,6 +33,7 @@ _PAGES: dict[str, Page] = {
 _FORMS: dict[str, Page] = {
     "/dismiss": inbox.dismiss,
     "/draft": drafts.keep,
+    "/skill/edit": skills.edit,
     "/skill/restore": skills.restore,
     "/skill/retire": skills.retire,
     "/tool": ledger.change,

@@ -1,6 +1,8 @@
 from __future__ import annotations
 
-from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim, warn
+import sys
+
+from forge.cli.display.layout import WHOLE_NAME, counted, inert, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +22,22 @@ def commit(result: Committed) -> None:
         say(f"Put {result['tool']} in the ledger; see `forge-cli tools`.")
     else:
         _written(result, f"Committed {result['name']}, version {result['version']}")
+        if "tool" in result:
+            say(f"{result['tool']} is forged; `forge-cli tools {result['tool']}` shows its use.")
     if result["turns"]:
         distill({"session": result["session"], "turns": result["turns"], "wasted": True})
     warn(result["warnings"])
+
+
+def skills_edit(result: Committed) -> None:
+    _written(result, f"Saved {result['name']}, version {result['version']}")
+    warn(result["warnings"])
+
+
+def listing(scripts: dict[str, str]) -> str:
+    """Each line has a margin, so that a script cannot pass a part of itself off as forge's words."""
+    texts = {name: text.removesuffix("\n").replace("\n", "\n| ") for name, text in scripts.items()}
+    return "\n\n".join(f"scripts/{name}\n| {text}" for name, text in texts.items())
 
 
 def _written(result: Committed | Published, what: str) -> None:
@@ -44,6 +59,8 @@ def tools(result: Ledger, tool: str | None = None) -> None:
         (entry,) = entries
         say(f"{entry['tool']} ({entry['status']}, for {entry['plugin']}): {entry['description']}\n")
         verbatim(entry["why"])
+        if entry["script"]:
+            say(f"Script: {entry['script']}")
         again: Any = entry["rewriting"]  # as JSON
         if again:
             say(f"Rewriting: {again['verdict']} (before: {_rate(again['before'])}; after: {_rate(again['after'])})")
@@ -72,11 +89,14 @@ def skills_retire(result: Retired) -> None:
 
 def skills_show(result: Shown) -> None:
     verbatim(result["content"].removesuffix("\n"))
+    if result["scripts"]:  # The output may be on its way to a file, to be edited and committed.
+        print(inert(f"\n{listing(result['scriptTexts'])}"), file=sys.stderr)
 
 
 def skills_history(result: Skill) -> None:
     rows = [(each["version"], local_time(each["at"]), each["cause"], _sources(each)) for each in result["versions"]]
     table(("version", "when", "cause", "from"), rows)
+    warn(filter(None, [result["problem"]]))
 
 
 def skills_list(result: Skills) -> None:
@@ -86,6 +106,8 @@ def skills_list(result: Skills) -> None:
             for each in result["skills"]
         ]
         table(("skill", "scope", "versions", "description"), rows, WHOLE_NAME)
+        for each in result["skills"]:
+            warn(filter(None, [each["problem"]]), each["name"])
     else:
         say("No skill is committed yet; see `forge-cli commit --help`.")
 

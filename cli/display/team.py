@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from forge.cli.display.layout import WHOLE_NAME, counted, local_time, say, table, verbatim, warn
+from forge.cli.display.skills import listing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -101,6 +102,8 @@ def team_offers(result: Offers) -> None:
         for offer in offers:
             say(f"Offer {offer['id']} from {offer['origin']}, {local_time(offer['at'])}")
             verbatim(f"Description: {offer['description']}\n\n{offer['content']}")
+            if offer["scripts"]:
+                verbatim(listing(offer["scriptTexts"]))
             say("It is installed." if offer["installed"] else f"`forge-cli team accept {offer['id']}` installs it.")
     else:
         rows = [

@@ -100,9 +100,11 @@ def _decision(logged: Logged, origin: str, remote: str, server_time: int) -> Log
     data: Data = msgspec.convert(logged.data, types.KNOWN[logged.type])
     if logged.type == "skill/version":
         offer = {key: data[key] for key in ("name", "kind", "description", "content")}
+        if scripts := data.get("scripts"):
+            offer |= {"scripts": scripts, "content": data["content"].removesuffix(parcels.WITHOUT_SCRIPTS)}
         logged.type, data = "skill/offer", offer | {"retired": data["cause"] == "retire"}
-        if not _WORD.fullmatch(data["name"]):
-            raise RefusedError("a skill's name is not valid")
+        if not all(_WORD.fullmatch(each["name"]) for each in (data, *data.get("scripts", ()))):
+            raise RefusedError("a skill's or a script's name is not valid")
     elif data.get("clock", 0) > server_time:
         # No true count comes near the time. A bound that keeps growing leaves room for a change after any other.
         raise RefusedError("a ledger change's clock is too far ahead")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from forge.events import zstd
-from forge.events.model import digest
+from forge.events.model import Data, digest
 
 EVENTS, FORGOTTEN = "events", "forgotten"
 ROUND_HEADER, PART_HEADER = "Forge-Round", "Forge-Part"
@@ -123,3 +123,18 @@ class Assembler:
             del self._unfinished[theirs[0]]
             raise RefusedError("its origin's unfinished parcels are over 64 MiB")
         return None
+
+
+# Release 0.1.0 reads a skill's text and drops its scripts. A receiver that keeps them takes this off again.
+WITHOUT_SCRIPTS = (
+    "\nThis copy came without the skill's scripts, so do not run or look for them. To get them, upgrade forge,"
+    " have the author run `forge-cli skills restore` on the skill, and accept it again.\n"
+)
+
+
+def skill_to_send(version: Data) -> Data:
+    """In format 1, whose readers know no edit."""
+    if version["cause"] == "retire":  # Its files may have been edited by hand, and nobody needs them.
+        return version | {"description": "", "content": "", "scripts": []}
+    content = version["content"] + (WITHOUT_SCRIPTS if version.get("scripts") else "")
+    return version | {"content": content, "cause": "commit" if version["cause"] == "edit" else version["cause"]}

@@ -7,6 +7,7 @@ import msgspec
 
 from forge.config.settings import Settings
 from forge.daemon.store.excluding import has_entered
+from forge.daemon.team import parcels
 from forge.events.log.database import as_list, column, scalar
 from forge.events.log.team import Share
 from forge.events.model import TEAM_PROJECT, Data, Event, digest, qualified
@@ -94,7 +95,8 @@ class Selection:
         if decision.type not in TRAVELLING or not data["project"] or data["project"].startswith(TEAM_PROJECT):
             return False
         ours = data["remote"] == self._share.remote if data.get("remote") else data["project"] == self._share.folder
-        return ours and data.get("cause") != "dislocated" and "offer" not in data
+        # A file that was only found on disk is nothing that the user chose to offer.
+        return ours and data.get("cause") not in ("displaced", "edited") and "offer" not in data
 
     def decision(self, event: Event) -> Data | None:
         """Its data as it travels; None if it was drawn from a session that stays here."""
@@ -110,4 +112,6 @@ class Selection:
         if self._settings.excludes(event.data["project"]):
             return None
         known: Data = msgspec.convert(event.data, DECISION_TYPES[event.type])
+        if event.type == "skill/version":
+            known = parcels.skill_to_send(known)
         return known | {"project": self._share.remote, "turns": turns}

@@ -130,15 +130,22 @@ class Distilled(TypedDict, total=False):
     undo: bool
 
 
+class SkillScript(TypedDict):
+    name: str
+    content: str
+    sha256: str
+
+
 class SkillVersion(TypedDict):
     name: str
     project: str | None  # None for the user's own skills
-    cause: Literal["commit", "restore", "displaced", "retire", "accept"]
+    cause: Literal["commit", "edit", "edited", "restore", "displaced", "retire", "accept"]  # `edited` is by hand
     kind: str
     description: str
     content: str
     sha256: str
     turns: list[TurnName]
+    scripts: NotRequired[list[SkillScript]]
     lessons: NotRequired[list[str]]  # the ids of the errors that it is meant to prevent
     remote: NotRequired[str | None]
     offer: NotRequired[str]  # the id of the teammate's offer that was accepted
@@ -155,6 +162,8 @@ class ToolChange(TypedDict, total=False):
     note: str
     turns: list[TurnName]
     need: str  # the id of the mined candidate that it comes from
+    script: str  # the name of the skill's script that is the tool
+    replaces: bool  # The entry is now for another candidate.
     importedTurns: list[Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]]
     importedTimes: tuple[Millis, Millis]  # when the original plugin created and last changed the entry
     remote: str | None
@@ -173,6 +182,7 @@ class SkillOffer(TypedDict):
     description: str
     content: str
     retired: bool
+    scripts: NotRequired[list[SkillScript]]
 
 
 class Dismissed(TypedDict):

@@ -59,7 +59,8 @@ def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> lis
                 found.discard(keeper)
         if not names.isdisjoint([str(data.get("session")), *sources]):
             found.add(keeper)
-        if text := " ".join(word for key in _TEXTS for word in str(data.get(key, "")).split()):
+        parts = [data, *data.get("scripts", ())] if keeper.kind in ("skill", "offer") else [data]
+        if text := " ".join(word for part in parts for key in _TEXTS for word in str(part.get(key, "")).split()):
             texts.setdefault((keeper, text), event.time)
     by_opening: dict[str, set[tuple[Keeper, str]]] = defaultdict(set)
     for keeper, text in texts:

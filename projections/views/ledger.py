@@ -1,12 +1,16 @@
 """The tool-candidate ledger: for each project, the tools that agents wished they had."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.config.hosts.facts import Host
+from forge.config.paths import checkout_of
 from forge.events.log import team
 from forge.events.model import TEAM_PROJECT, Event, iso, unqualified
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
@@ -15,7 +19,9 @@ from forge.events.types import TurnName
 from forge.projections.findings import effect
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, ProjectParams
+from forge.projections.skills import condition
 from forge.projections.view import NoState, Rows, TurnEvent, View
+from forge.projections.views import skills
 
 Status = Literal["candidate", "forged", "abandoned"]
 
@@ -29,6 +35,7 @@ class Entry(msgspec.Struct):
     description: str = ""
     why: str = ""
     need: str = ""
+    script: str = ""  # its name among those of the skill
     forged_at: int | None = None
     notes: list[str] = []
     turns: list[TurnName] = []
@@ -81,7 +88,9 @@ def _changed(entry: Entry | None, event: Event) -> Entry:
     # An imported entry adds its evidence, but does not undo what was decided here since.
     if "importedTimes" not in change or at >= entry.updated_at:
         entry.updated_at = at
-        for field in ("status", "plugin", "skill", "description", "why", "need"):
+        if change.get("replaces"):
+            entry.forged_at, entry.turns, entry.imported_turns = None, [], []
+        for field in ("status", "plugin", "skill", "description", "why", "need", "script"):
             setattr(entry, field, change.get(field, getattr(entry, field)))
     entry.forged_at = (entry.forged_at or at) if entry.status == "forged" else None
     if change.get("note"):
@@ -94,6 +103,25 @@ def _changed(entry: Entry | None, event: Event) -> Entry:
 def by_need(context: Context, params: ProjectParams) -> dict[str, tuple[str, Entry]]:
     """The tools that came from mined candidates."""
     return {each.entry.need: (each.tool, each.entry) for each in _entries(context, params) if each.entry.need}
+
+
+def versions_of(context: Context, project: str, entry: Entry) -> list[skills.Version]:
+    """Those of the skill that holds the entry's script, if this machine has it."""
+    found = (
+        skills.versions_by_skill(context, skills.SkillsParams(cwd=project, name=entry.skill)) if entry.script else []
+    )
+    return next((each for each in found if any(entry.script in one.script_digests() for one in each)), [])
+
+
+def installed(context: Context, project: str, entry: Entry, cwd: str | None = None) -> str | None:
+    """The path of the entry's script, if it is there to be run. The copy in the caller's own checkout comes first."""
+    versions = versions_of(context, project, entry)
+    if not versions or versions[-1].cause == "retire" or entry.script not in versions[-1].script_digests():
+        return None
+    folders = condition.folders_of(versions[-1])
+    if versions[-1].project and cwd:
+        folders.insert(0, Path(checkout_of(cwd) or cwd, Host.project_skills, entry.skill))
+    return next(filter(os.path.isfile, (f"{folder}/scripts/{entry.script}" for folder in folders)), None)
 
 
 def _changes(context: Context, here: str | None, tool: str | None) -> Iterator[tuple[str, Change]]:
@@ -138,6 +166,7 @@ class ShownEntry(TypedDict):
     turns: list[int]
     evidence: list[Evidence]
     candidate: str | None
+    script: str | None
     rewriting: effect.Rewriting | None
     createdAt: str
     updatedAt: str
@@ -182,6 +211,7 @@ def _shown(context: Context, row: Listed) -> ShownEntry:
         "turns": sorted({*entry.imported_turns, *(turn["turn"] for turn in quoted)}),
         "evidence": quoted,
         "candidate": entry.need or None,
+        "script": installed(context, row.project, entry),
         "rewriting": effect.rewriting(context, row.project, entry.need, entry.forged_at),
         "createdAt": iso(entry.created_at),
         "updatedAt": iso(entry.updated_at),

@@ -6,7 +6,7 @@ from typing import Annotated, NotRequired, TypedDict
 import msgspec
 
 from forge.events.log.read import events_from
-from forge.events.model import digest, iso
+from forge.events.model import Data, digest, iso
 from forge.events.operation import Cli, operation
 from forge.events.projects import project_of, remote_of
 from forge.projections.query import Context, ProjectParams
@@ -26,6 +26,7 @@ class Offer(msgspec.Struct):
     kind: str
     description: str
     retired: bool
+    scripts: str  # their names
 
 
 def fold(_: NoState, rows: Rows[Offer], events: list[TurnEvent]) -> None:
@@ -33,10 +34,15 @@ def fold(_: NoState, rows: Rows[Offer], events: list[TurnEvent]) -> None:
         if event.type == "skill/offer":
             data = event.data
             key = digest(repr([data[field] for field in ("remote", "origin", "name")]))
-            offer_id = digest(repr([data[field] for field in ("name", "kind", "description", "content")]))
+            scripts = _scripts(data)
+            texts = [*(data[field] for field in ("name", "kind", "description", "content")), *sorted(scripts.items())]
             sha256 = hashlib.sha256(data["content"].encode()).hexdigest()
             fields = {field: data[field] for field in ("remote", "origin", "name", "kind", "description", "retired")}
-            rows.add(Offer(key, offer_id, event.id, event.time, sha256, **fields))
+            rows.add(Offer(key, digest(repr(texts)), event.id, event.time, sha256, scripts=" ".join(scripts), **fields))
+
+
+def _scripts(data: Data) -> dict[str, str]:
+    return {each["name"]: each["content"] for each in data.get("scripts", ())}
 
 
 class OffersParams(ProjectParams, kw_only=True):
@@ -52,7 +58,9 @@ class ShownOffer(TypedDict):
     description: str
     at: str
     installed: bool
+    scripts: list[str]
     content: NotRequired[str]
+    scriptTexts: NotRequired[dict[str, str]]
 
 
 class Offers(TypedDict):
@@ -72,11 +80,14 @@ def offers(context: Context, params: OffersParams) -> Offers:
     shown: list[ShownOffer] = []
     for offer in context.rows(VIEW, decisions, clause, remote, params.name):
         ours = latest.get(offer.name)
-        installed = bool(ours and ours.cause != "retire" and (ours.offer == offer.id or ours.sha256 == offer.sha256))
+        is_same = ours and (ours.offer == offer.id or (ours.sha256 == offer.sha256 and not offer.scripts))
+        installed = bool(ours and ours.cause != "retire" and is_same)
         fields = {field: getattr(offer, field) for field in ("id", "name", "origin", "remote", "kind", "description")}
-        shown.append(msgspec.convert(fields | {"at": iso(offer.at), "installed": installed}, ShownOffer))
+        fields |= {"at": iso(offer.at), "installed": installed, "scripts": offer.scripts.split()}
+        shown.append(msgspec.convert(fields, ShownOffer))
         if params.name:
-            shown[-1]["content"] = events_from(context.db, decisions.key, offer.event)[0].data["content"]
+            data = events_from(context.db, decisions.key, offer.event)[0].data
+            shown[-1] |= {"content": data["content"], "scriptTexts": _scripts(data)}
     return {"offers": shown}
 
 

@@ -4,9 +4,10 @@ from typing import Literal
 
 from starlette.responses import Response
 
-from forge.actions.skills import history
+from forge.actions.skills import editing, history
 from forge.actions.skills.publish import Published
 from forge.cli.dashboard.visit import Visit
+from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 
 
@@ -21,15 +22,27 @@ def show_all(visit: Visit) -> Response:
     return visit.page("skills", skills=sorted(with_stats(visit), key=lambda skill: skill["retired"]))
 
 
-def show(visit: Visit) -> Response:
+def show(visit: Visit, error: ForgeError | None = None) -> Response:
     name, scope = _named(visit)
     there = visit.workspace_in(visit.text("project"))
     return visit.page(
         "skill",
+        400 if error else 200,
+        error=error,
+        typed=visit.typed("text") if error else None,
         skill=history.history(there, name, scope),
         shown=history.show(there, name, scope, visit.number("version")),
         stats=next(each for each in there.ask("skills/stats", name=name)["skills"] if each["scope"] == scope),
     )
+
+
+def edit(visit: Visit) -> Response:
+    try:
+        done = editing.save(visit.workspace_to_write_in(visit.text("project")), *_named(visit), visit.typed("text"))
+    except ForgeError as error:
+        return show(visit, error)
+    said = f"Saved as version {done['version']}."
+    return visit.redirect("/skill", said, name=done["name"], project=visit.text("project"), warned=done["warnings"])
 
 
 def restore(visit: Visit) -> Response:

@@ -6,6 +6,7 @@ import pytest
 from forge.actions.skills import copies
 from forge.config.errors import ForgeError
 from forge.events.model import DECISIONS
+from forge.projections.skills.condition import sha256
 from tests.support.forge import event
 
 
@@ -49,10 +50,10 @@ def test_a_skill_from_a_worktree_is_retired_restored_and_replaced_from_the_main_
 
     edited = forge.write("tree/.claude/skills/retry/SKILL.md", b"edited")
     assert str(edited) in commit(forge, "three", "--scope", "project", cwd=main)["warnings"][0]
-    assert str(edited) in forge.error("skills", "retire", "retry", cwd=main)["message"]
     assert installed(forge) == dict.fromkeys(everywhere, "three") | {"tree/.claude": "edited"}
-    forge.json("skills", "retire", "retry", "--force", cwd=main)
+    forge.json("skills", "retire", "retry", cwd=main)
     assert files(forge) == []
+    assert forge.json("skills", "show", "retry", "--version", 7, cwd=main)["content"] == "edited"
     shutil.rmtree(tree)
     forge.json("skills", "restore", "retry", cwd=main)
     assert not tree.exists()
@@ -62,7 +63,7 @@ def test_files_are_found_without_a_record_of_where_they_went(forge, checkouts):
     """As with a version from an earlier release, or a file that git brought to another checkout."""
     main, tree = checkouts
     about = {"name": "retry", "project": str(main), "cause": "commit", "kind": "guidance", "description": "d"}
-    forge.append(DECISIONS, event("skill/version", content="a\n", sha256=copies.sha256(b"a\n"), turns=[], **about))
+    forge.append(DECISIONS, event("skill/version", content="a\n", sha256=sha256(b"a\n"), turns=[], **about))
     forge.write("main/.claude/skills/retry/SKILL.md", b"a\n")
     forge.write("idle/.agents/skills/retry/SKILL.md", b"a\r\n")
     (forge.home / ".claude").rmdir()

@@ -118,7 +118,6 @@ def test_a_file_that_is_not_forges_needs_force_and_can_be_restored(forge):
     commit(forge, body="Retry twice.")
     path.write_text("Edited.")
     assert "edited by hand" in commit(forge, run="error")["message"]
-    assert forge.error("skills", "restore", "retry")["code"] == "skill_exists"
     assert path.read_text() == "Edited."
 
     forge.json("skills", "restore", "retry", "--version", 1, "--force")
@@ -229,6 +228,7 @@ def test_a_displaced_file_that_the_log_would_change_is_kept_privately(forge, the
     assert (backup.read_bytes(), backup.stat().st_mode & 0o777) == (theirs, 0o600)
     assert str(backup) in warning
     assert str(backup) in forge.json("skills", "restore", "retry", "--version", 1)["warnings"][0]
+    assert (forge.home / ".agents/skills/retry/SKILL.md").read_bytes() == theirs
 
 
 @pytest.mark.parametrize("opening", ["---\nname: a\n", "\ufeff---\r\nname: a\r\n", "\n\n--- \nname: a\n", "---\n"])

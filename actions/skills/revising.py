@@ -1,0 +1,42 @@
+"""What a new version starts from, and what it carries over."""
+
+from dataclasses import replace
+
+from forge.actions.skills import document, rules, scripts
+from forge.actions.skills.copies import TEXT
+from forge.actions.skills.publish import as_found, take_in
+from forge.actions.skills.rules import Draft
+from forge.actions.skills.versions import Known, NewVersion
+from forge.actions.workspace import Workspace
+from forge.config.errors import ForgeError
+
+
+def current(workspace: Workspace, name: str, scope: str | None) -> NewVersion:
+    """The skill as it is now, with its hand edits. One that forge did not write is read from its file."""
+    rules.require_skill_name(name)
+    both = [Known(workspace, name, each) for each in rules.SCOPES if scope in (None, each)]
+    found = [each for each in both if each.causes] or [each for each in both if each.copies({})]
+    if not found:
+        raise ForgeError("skill_not_found", f"no skill is named {name!r} here", "See `forge-cli skills stats`.")
+    # In the home folder, a project's skills and the user's are the same files.
+    if len(found) > 1 and (found[0].causes or found[0].copies({}).keys() != found[1].copies({}).keys()):
+        raise ForgeError("ambiguous_skill", f"both you and this project have a skill {name}", "Give --scope.")
+    known = found[0]
+    if not known.causes:
+        return as_found(known, next(iter(known.copies({}).values())), "edited")
+    take_in(workspace, name, known.scope)
+    return Known(workspace, name, known.scope).version()
+
+
+def completed(workspace: Workspace, draft: Draft) -> tuple[Draft, list[str]]:
+    """With the earlier scripts that stay, and for an edit the front matter. Also returns warnings."""
+    earlier = {}
+    if draft.edits:
+        before = current(workspace, draft.name, draft.scope or None)
+        front_matter = draft.front_matter or document.split(before.files[TEXT].decode(errors="replace"))[0]
+        draft, earlier = replace(draft, scope=before.scope, kind=before.kind, front_matter=front_matter), before.scripts
+    elif draft.kind != "tool" and (known := Known(workspace, draft.name, draft.scope)).causes:
+        earlier = known.version().scripts
+    staying = {name: text for name, text in earlier.items() if draft.edits or name in draft.body} | draft.scripts
+    dropped = [f"the text no longer names {name}, so that script is removed" for name in earlier if name not in staying]
+    return replace(draft, scripts=staying, body=scripts.named_in(draft.body, staying)), dropped

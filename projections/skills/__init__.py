@@ -1,0 +1,1 @@
+"""Where skills stand: their files, their use, and whether they helped."""
