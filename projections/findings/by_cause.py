@@ -133,7 +133,7 @@ def _is_a_lesson(context: Context, found: Group, failures: list[_Failure], until
 
 def _has_worked(context: Context, some: set[str], failures: list[_Failure], since: int, until: float) -> bool:
     """In a project that had these failures."""
-    sql = """SELECT 1 FROM forms CROSS JOIN view_sessions USING (session)
+    sql = """SELECT 1 FROM view_sessions CROSS JOIN forms USING (session)
              WHERE form IN (SELECT value FROM json_each(?)) AND at > ? AND at < ?
                AND coalesce(project, '') IN (SELECT value FROM json_each(?))"""
     projects = as_list({each.where.project or "" for each in failures})

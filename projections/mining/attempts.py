@@ -182,7 +182,7 @@ class Follower(msgspec.Struct):
             if symptom.blame in _ASTRAY and cures.is_doubled(attempt.call, attempt.line, place):
                 _as_drifted(attempt)
         elif outcome.status == "ok":
-            attempt.shows = [*forms.worked(attempt.call.command, clauses)]
+            attempt.shows = forms.worked(attempt.call.command, clauses)
         if not (symptom or outcome.flagged) and any(map(vocabulary.is_test, clauses)):
             attempt.shows += map(forms.printing, symptoms.printed_in_passing(output))
         if not (symptom and attempt.line.lower().count("cd:")):

@@ -15,7 +15,6 @@ class Cause(NamedTuple):
 
 
 _ZSH = r"^(?:\S*zsh|\(eval\)|\S+\.z?sh):(?:\w+:)*\s*"
-_NO_PROGRAM = r"^\S+:.*(?:command not found: (?:{0})$|\b(?:{0}): (?:command )?not found$)"
 _DENIED = r"(?i:operation not permitted|permission denied|read-only file system)"
 
 
@@ -114,7 +113,7 @@ CAUSES = (
     ),
     Cause(
         "command not found: timeout",
-        _NO_PROGRAM.format("timeout"),
+        r": (?:command not found: timeout|timeout: (?:command )?not found)$",
         "Run commands without `timeout`, which is not installed here: use the shell tool's own time limit.",
         against="timeout",
     ),

@@ -1,7 +1,6 @@
 """The forms of call that advice warns against. One that has since worked shows the advice to be out of date."""
 
 import re
-from collections.abc import Iterator
 
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import Clause
@@ -12,21 +11,18 @@ _OPERAND = re.compile(r"[-_\d]")
 _UNSUSPECTED = frozenset({"cd", "echo", "head", "tail", "wc", "sort", "nl", "printf"})
 
 
-def worked(command: str, clauses: list[Clause]) -> Iterator[str]:
+def worked(command: str, clauses: list[Clause]) -> list[str]:
     """Those that a successful call vouches for."""
-    if _PROVES_NOTHING.search(command):
-        return
-    for clause in clauses:
-        if clause.program in _UNSUSPECTED:
-            continue
-        yield first_word(clause)
+    found: list[str] = []
+    for clause in () if _PROVES_NOTHING.search(command, 0, 500) else clauses:
         if clause.wrappers:
-            yield whole(clause)
-            continue
-        yield (name := named(clause))
-        yield from (f"{name} {option}" for option in options(clause))
-        if not vocabulary.is_glue(clause):
-            yield whole(clause)
+            found += first_word(clause), whole(clause)
+        elif clause.program not in _UNSUSPECTED:
+            name, given = named(clause), options(clause)
+            found += [name, *[f"{name} {option}" for option in given]]
+            if not vocabulary.is_glue(clause):
+                found += clause.path, _whole(clause, name, given)
+    return found
 
 
 def first_word(clause: Clause) -> str:
@@ -46,9 +42,13 @@ def options(clause: Clause) -> list[str]:
 
 def whole(clause: Clause) -> str:
     """All but the values. For an interpreter, what it is given to run decides what it needs."""
+    return _whole(clause, named(clause), options(clause))
+
+
+def _whole(clause: Clause, name: str, its_options: list[str]) -> str:
     given = clause.arguments[:2] if vocabulary.INTERPRETERS.match(clause.program) else []
     variables = [each.partition("=")[0] for each in clause.variables]
-    return " ".join(["=", *variables, *clause.wrappers, named(clause), *options(clause), *given])[:120]
+    return " ".join(["=", *variables, *clause.wrappers, name, *its_options, *given])[:120]
 
 
 def skill(name: str) -> str:

@@ -51,7 +51,7 @@ CREATE TABLE symptoms (
 );
 CREATE INDEX symptoms_by_session ON symptoms (session);
 -- When each form of call last worked in a session.
-CREATE TABLE forms (form TEXT, session INTEGER, at INTEGER, PRIMARY KEY (form, session)) WITHOUT ROWID;
+CREATE TABLE forms (session INTEGER, form TEXT, at INTEGER, PRIMARY KEY (session, form)) WITHOUT ROWID;
 CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
@@ -95,8 +95,8 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row
 
 def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
-    for form in attempt.shows:
-        yield "forms", (form, session, attempt.at)
+    if attempt.shows:
+        yield "forms", (session, attempt.shows, attempt.at)
     counts = (bool(attempt.programs), len(attempt.call.command), attempt.output_chars, attempt.failed)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
     if attempt.needs or lesson:
@@ -119,7 +119,7 @@ def store(db: sqlite3.Connection, rows: list[_Row]) -> None:
     for table in _TABLES:
         its_rows = [row for its_table, row in rows if its_table == table]
         if table == "forms":  # Most repeat, and only the last counts.
-            its_rows = list({row[:2]: row for row in its_rows}.values())
+            its_rows = list({(key, form): (key, form, at) for key, some, at in its_rows for form in some}.values())
         insert_many(db, f"INSERT OR REPLACE INTO {table}", its_rows)
 
 

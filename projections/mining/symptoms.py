@@ -27,7 +27,7 @@ BLAMELESS = ("place", "slip", "code", "outage")
 
 _VARIABLE = r"(?-i:\b[A-Z][A-Z\d]*_[A-Z\d_]+\b)"
 _SIGNS: dict[Blame, str] = {
-    "program": r"command not found|^\S*sh: .*: not found$|could not locate executable|failed to spawn|spawn \S+ enoent"
+    "program": r"command not found|sh: [\d: ]*\S+: not found$|could not locate executable|failed to spawn|spawn \S+ enoent"
     r"|executable file not found|is not recognized as (?:an internal|the name)|^env: \S+: no such file"
     r"|no such file or directory: \S*bin/|could not determine executable|command \S+ not found|unable to locate a java",
     "module": r"no module named|cannot find (?:module|package) ['\"][^./]|cannot load such file|could not find gem"
@@ -79,7 +79,8 @@ _BACKTICKED = re.compile(r"""'[^']*'|"((?:\\.|[^"\\])*)\"""", re.S)
 _USAGE = re.compile(r"^Usage: ([\w-]+)", re.M)
 _SCRATCH = r"/((?:\.?te?mp|scratch)/[\w-]{1,30})/"
 _ABSENT_TOOL = re.compile(r"unknown skill|skill \S+ not found|agent type \S+ not found|no such tool", re.I)
-_HEAD_CHARS, _TAIL_CHARS, _MOST_LINES = 8000, 4000, 12
+_MISUSED = re.compile(r"invalid|required|must |unauthori[sz]ed|forbidden|not connected|expired", re.I)  # an MCP tool
+_HEAD_CHARS, _TAIL_CHARS, _GLANCE_CHARS, _MOST_LINES = 8000, 4000, 300, 12
 
 
 class Symptom(NamedTuple):
@@ -96,7 +97,9 @@ def of_shell(command: str, output: str, outcome: Outcome, cwd: str) -> Symptom |
         return _known(_plain(output)[:1], command, output) or _refused(output, rules.against_refusal(clauses, output))
     if outcome.stop not in (None, "timeout"):
         return _known(_plain(output)[:1], command, output)
-    lines = [line for line in _suspects(output) if _is_said(line, clauses, output, outcome)]
+    # Most calls work, and what one of those hides is at the start or the end of its output.
+    read = _ends(output, _GLANCE_CHARS, _GLANCE_CHARS) if outcome.status == "ok" else output
+    lines = [line for line in _suspects(read) if _is_said(line, clauses, output, outcome)]
     if not (lines or outcome.diagnosis):
         return None
     return (
@@ -118,7 +121,7 @@ def of_tool(tool: str, subject: str, output: str, outcome: Outcome, on_files: bo
         return None
     if _ABSENT_TOOL.search(line):
         return Symptom(line, "usage", signature(line), fallback=rules.without_skill(subject))
-    blame = _blame_of(line) or ("unclear" if "__" in tool and not _OUTAGE.search(line) else None)
+    blame = _blame_of(line) or ("unclear" if _MISUSED.search(line) and "__" in tool else None)
     return Symptom(line, blame, f"{tool}: {signature(line)}") if blame else None
 
 
@@ -134,15 +137,23 @@ def _passes(output: str) -> bool:
 
 @cache
 def _any_sign() -> Any:
-    """It reads every output, so it is one pattern. Lines may yet have colours and prefixes, so it has no anchors."""
+    """It reads every output, so it is one pattern. Lines may yet have colours and prefixes, so it has no anchors.
+
+    A sign that starts with a wildcard multiplies its states, and makes it several times as slow.
+    """
     signs = [*(cause.sign for cause in causes.CAUSES), *(f"(?i:{sign})" for sign in _SIGNS.values())]
     unanchored = re.sub(r"(?<![\[\\])\^(?:\\S\*)?|(?<![\\'])\$(?=[|)]|$)|\?P<name>", "", "|".join(signs))
-    return re2.compile(f"{unanchored}|invalid time interval".encode())
+    options = re2.Options()
+    options.never_capture, options.encoding = True, re2.Options.Encoding.LATIN1
+    return re2.compile(f"{unanchored}|invalid time interval".encode(), options)
+
+
+def _ends(output: str, head: int, tail: int) -> str:
+    return f"{output[:head]}\n…{output[-tail:]}" if len(output) > head + tail else output
 
 
 def _suspects(output: str) -> Iterator[str]:
-    if len(output) > _HEAD_CHARS + _TAIL_CHARS:
-        output = f"{output[:_HEAD_CHARS]}\n…{output[-_TAIL_CHARS:]}"
+    output = _ends(output, _HEAD_CHARS, _TAIL_CHARS)
     text = (without_colour(output) if "\x1b" in output else output).encode(errors="replace")
     starts = (text.rfind(b"\n", 0, found.end()) + 1 for found in _any_sign().finditer(text))
     for start in dict.fromkeys(islice(starts, _MOST_LINES)):
