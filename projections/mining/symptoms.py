@@ -27,8 +27,8 @@ BLAMELESS = ("place", "slip", "code", "outage")
 
 _VARIABLE = r"(?-i:\b[A-Z][A-Z\d]*_[A-Z\d_]+\b)"
 _SIGNS: dict[Blame, str] = {
-    "program": r"command not found|sh: [\d: ]*\S+: not found$|could not locate executable|failed to spawn|spawn \S+ enoent"
-    r"|executable file not found|is not recognized as (?:an internal|the name)|^env: \S+: no such file"
+    "program": r"command not found|sh: [\d: ]*\S+: not found$|could not locate executable|failed to spawn"
+    r"|spawn \S+ enoent|executable file not found|is not recognized as (?:an internal|the name)|^env: \S+: no such file"
     r"|no such file or directory: \S*bin/|could not determine executable|command \S+ not found|unable to locate a java",
     "module": r"no module named|cannot find (?:module|package) ['\"][^./]|cannot load such file|could not find gem"
     r"|in locally installed gems|no required module provides|missing go\.sum entry|failed to resolve entry for package"
