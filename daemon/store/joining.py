@@ -5,8 +5,11 @@ What a team shares and what is excluded go by the log, which this leaves as it i
 
 import os
 import sqlite3
+from pathlib import Path
 
+from forge.config.git import repository_at
 from forge.events.log.database import scalar
+from forge.events.projects import git_folder, project_of
 from forge.projections.repositories.joins import Evidence
 
 # A clue changes nothing if another session of its place has it, and a commit counts only if two places have it.
@@ -29,9 +32,16 @@ def join(db: sqlite3.Connection) -> None:
         return
     sessions = "session IN (SELECT session FROM fold_stirred)"
     if scalar(db, _MATTERS):
-        joins = Evidence(db.execute(_CLUES), os.path.isdir).joins()
+        joins = Evidence(db.execute(_CLUES), _is_there).joins()
         db.execute("DELETE FROM fold_joins")
         db.executemany("INSERT INTO fold_joins VALUES (?, ?, ?)", [(place, *each) for place, each in joins.items()])
         sessions = "kind = 'start'"
     db.execute(_APPLY.format(sessions))
     db.execute("DELETE FROM fold_stirred")
+
+
+def _is_there(place: str) -> bool:
+    """A removed worktree often leaves its folder, or another takes its path. Below dotfiles, git speaks of those."""
+    if git_folder(place):
+        return project_of(place) == place
+    return os.path.isdir(place) and bool(repository_at(Path.home()))

@@ -11,7 +11,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from forge.projections.habits.requests import CHAIN, NOT, UNPARSED
-from forge.projections.habits.vocabulary import EVERYDAY, HANDOVER, UPKEEP, VERB_TERMS
+from forge.projections.habits.vocabulary import EVERYDAY, HANDOVER, MANNER, UPKEEP, VERB_TERMS
 
 # A request counts from fewer sessions if it was said as a rule, or is too long to be repeated by chance.
 FEWEST_SESSIONS, _FEWEST_IF_PLAIN, _LONG = 3, 5, 4
@@ -70,13 +70,17 @@ class Habit:
         return self.core.union(*(step.core for step in self.steps))
 
     @property
+    def is_manner(self) -> bool:
+        return 2 * sum(each.terms.partition(" ")[0] in MANNER for each in self.sayings) > len(self.sayings)
+
+    @property
     def is_rule(self) -> bool:
-        return self.is_stressed or ("use" in self.core and self.rides)
+        return self.is_stressed or (self.is_manner and self.rides)
 
     @property
     def is_routine(self) -> bool:
         """A routine is a task in itself. A rule says how other tasks are to be done."""
-        is_task = not self.rides and "use" not in self.core and ("run" not in self.core or len(self.core) >= _LONG)
+        is_task = not self.rides and not self.is_manner and ("run" not in self.core or len(self.core) >= _LONG)
         return not self.is_rule and (bool(self.steps) or CHAIN in self.core or is_task)
 
 
@@ -208,7 +212,8 @@ def _is_habit(habit: Habit) -> bool:
     if CHAIN in habit.core or habit.is_stressed:
         return len(terms) > 1 or sessions >= _FEWEST_IF_PLAIN
     # One short step, asked for by itself, is as quick to type as a skill's name.
-    if not habit.subject or (len(terms) < 3 and not habit.rides and (habit.is_bare or habit.core.isdisjoint(UPKEEP))):
+    is_errand = len(terms) < 3 and not habit.rides and (habit.is_bare or habit.core.isdisjoint(UPKEEP))
+    if not habit.subject or (is_errand and not habit.is_manner):
         return False
     if len(terms) >= _LONG and len(terms - EVERYDAY) > 1 and habit.in_full >= FEWEST_SESSIONS:
         return True

@@ -25,8 +25,11 @@ _ARGUMENT = re.compile(
 _JOINT = re.compile(
     r"([,;:]\s+|\s+[-–—&+]+\s+|\s+(?:and|then|but|plus|also)\s+"
     r"|\s+(?:when(?:ever)?|before|after|once|if|until|unless|so|because|since|that|which|whether|instead of|rather than"
-    r"|(?=(?:using|via|without|feel free|please|make sure|let'?s|can you|to (?:make|see|ensure|check)"
-    r"|(?:we|you) (?:should|must|need|want|always|never|only))\b))\s*\b)"
+    r"|(?=(?:without|feel free|please|make sure|let'?s|can you|to (?:make|see|ensure|check)"
+    r"|(?:we|you) (?:should|must|need|want|always|never|only))\b))\s*\b"
+    # "Fix it using X" asks for X. "Stop using X" and "I am using X" do not.
+    r"|(?<!\byou)(?<!\bstop)(?<!\bnot)(?<!n't)(?<!\bavoid)(?<!\bwithout)(?<!\bthan)(?<!\bbeen)(?<!\bstill)(?<!'re)"
+    r"(?<!\bam|'m|\bis|\bof|\bwe|\bbe)(?<!\bare|\bwas)(?<!\bwere|\bwhen|\bkeep)\s+(?=(?:using|via)\b))"
 )
 _BETWEEN_COMMANDS = frozenset({"", *",;:-–—&+", "--", "&&", "and", "then", "but", "plus", "also", "so"})
 CONDITION = re.compile(r"\b(?:when(?:ever)?|before|after(?:wards)?|once|every time|each time)\b")
@@ -55,6 +58,7 @@ _NORM = re.compile(
 )
 _STATEMENT = re.compile(r"\b(?:i|is|are|was|it|the|this|that|what|why|how|to|a|of|in|for|not|no|you|we|with|ok|yes)\b")
 _PURPOSE = re.compile(r"(?<=\w) to (\w+) ")
+_OBJECT = re.compile(r"(?:the|all|any|our|my) ")  # The word before it is a verb, listed or not.
 _TOKEN = re.compile(r"\w[\w'.:/-]*\w|\w")
 _EXTENSION = re.compile(r"\.\w{1,4}$")
 
@@ -110,6 +114,8 @@ def _requests(sentence: str, follows: bool) -> Iterator[Request]:
     sentence = sentence if len(lower) == len(sentence) else lower  # so that a place in one is that in the other
     clauses = _clauses(lower)
     for each in clauses:
+        if len(each.terms) == 1 and each.terms[0] not in HANDOVER:  # as in "ask before deleting"
+            each.terms += terms_of(lower[each.start : each.end])
         rides = follows or each is not clauses[0] or each.start > _OPENING_CHARS or bool(CONDITION.search(lower))
         if len(terms := list(dict.fromkeys(each.terms))[:_MOST_TERMS]) > 1 or terms[0] in HANDOVER:
             yield Request(tuple(terms), sentence[each.start : each.end].strip(), sentence, each.stressed, rides)
@@ -122,29 +128,34 @@ def _requests(sentence: str, follows: bool) -> Iterator[Request]:
 
 def _command(piece: str) -> tuple[list[str], bool]:
     """The terms of a clause that begins with a verb, once its courtesies are set aside, and whether it is stressed."""
-    at, stressed, forbids = 0, False, False
+    at, stressed, forbids, ensures = 0, False, False, False
     while lead := _LEAD.match(piece, at):
         at, stressed, forbids = lead.end(), stressed or bool(lead["stressed"]), forbids or bool(lead["forbids"])
-    verb, _, rest = piece[at:].strip(" ,*").partition(" ")
-    if not (verb.rstrip(".!?") in VERBS or ((stressed or forbids) and verb.isalpha() and verb not in FILLER)):
-        return [], False
+        ensures = ensures or "sure" in lead[0]
+    first, _, rest = piece[at:].strip(" ,*").partition(" ")
+    verb = first.rstrip(".!?")
+    could_be_verb = verb.isalpha() and verb not in FILLER and (stressed or forbids or _OBJECT.match(rest))
     if verb == "do" and rest.partition(" ")[0] in ("i", "we", "you", "they"):
         return [], False
+    if verb not in VERBS and not could_be_verb:
+        if not ensures:
+            return [], False
+        verb, rest = "ensure", piece[at:]
     purpose = next((each.start() for each in _PURPOSE.finditer(rest) if each[1] in VERBS), len(rest))
-    terms = [*[NOT] * forbids, _term(verb.rstrip(".!?")), *terms_of(rest[:purpose])]
+    terms = [*[NOT] * forbids, _term(verb), *terms_of(rest[:purpose])]
     return terms, stressed or forbids or bool(re.search(r"\b(?:always|every time|from now on)\b", rest))
 
 
 def as_order(clause: str) -> str:
     """Without its courtesies and reproaches, which mean nothing in an instruction file."""
     at, lower = 0, clause.lower()
-    while (lead := _LEAD.match(lower, at)) and not lead["forbids"] and lead["stressed"] not in ("always", "only"):
+    while (lead := _LEAD.match(lower, at)) and not (lead["forbids"] or re.search("always|only|sure", lead[0])):
         at = lead.end()
     order = clause[at:] if _command(lower[at:])[0] else clause
-    order = re.sub(
-        r"(?i)^(?:using|via)\b", "use", re.sub(r"(?i)^\W*why (?:did|are|do) you", "do not", order.lstrip(" ,"))
-    )
-    order = re.sub(r"(?i)(?:,? (?:please|as well|too|again|then|now))*[\s.,!?]*$", "", order)
+    order = order.lstrip(" ,")
+    for said, meant in (("using|via", "use"), ("why are you", "stop"), ("why (?:did|do) you", "do not")):
+        order = re.sub(rf"(?i)^(?:{said})\b", meant, order)
+    order = re.sub(r"(?i)(?:,? (?:please|as well|too|again|then|now))*[\s.,:!?]*$", "", order)
     return f"{order[:1].upper()}{order[1:]}."
 
 

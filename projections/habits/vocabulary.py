@@ -13,7 +13,7 @@ _SAME = """add/create/generate/write/open/raise/draft/prepare/give run/execute/r
     fix/resolve/address/repair wait/monitor/watch doc/docs/documentation pr/prs/mr repo/repository main/master
     done/completed/complete/finished agent/subagent/sub-agent"""
 SAME = {stem(word): stem(group.split("/")[0]) for group in _SAME.split() for word in group.split("/")}
-_VERBS = """add answer apply archive ask assign audit avoid benchmark branch build bump call change check
+_VERBS = """add answer apply archive ask assign audit avoid be benchmark branch build bump call change check
     checkout clean cleanup close collect comment commit compare compile confirm consult continue convert copy
     cover delegate delete deploy describe do document edit ensure explain export extract fetch file find
     finish fix follow format give ignore implement improve include install investigate iterate keep leave link
@@ -40,7 +40,7 @@ FILLER = frozenset(
 HANDOVER = _stems("commit push pr branch merge rebase wait pull squash stage checkout")
 # A request that has only these words is the task of the day, however often it is made.
 EVERYDAY = HANDOVER | _stems(
-    """add apply approach attached bug change check ci code codebase conflict continue do done error
+    """add ensure apply approach attached bug change check ci code codebase conflict continue do done error
     explain fail failure feature file find finding finish fix git github give go implement implementation
     investigate issue item log main make option origin pass phase plan problem proceed project recent
     recommendation remaining remote repo result retry review run show start status step suggestion take task
@@ -48,3 +48,4 @@ EVERYDAY = HANDOVER | _stems(
     staged unstaged untracked read rest part help time ahead keep going stop switch"""
 )
 UPKEEP = _stems("update use bump")
+MANNER = _stems("answer ask be ensure follow keep leave prefer speak stay stick use")  # how to work, not what to do

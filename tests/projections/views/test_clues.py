@@ -74,7 +74,8 @@ def test_a_clone_on_disk_names_the_project_and_is_never_moved(forge, tmp_path):
         subprocess.run(["git", "init", "-q", folder], check=True)
     for folder in (clone, second):
         subprocess.run(["git", "-C", folder, "remote", "add", "origin", f"https://{APP}"], check=True)
-    work(forge, "gone", "/gone/a/b/task", [("git push", PUSHED)])
+    (leftover := tmp_path / "task").mkdir()
+    work(forge, "gone", leftover, [("git push", PUSHED)])
     work(forge, "gone-local", "/gone/a/b/other", [("git log --oneline", LOG)])
     work(forge, "clone", clone, [])
     work(forge, "local", local, [("git log --oneline", LOG)])
