@@ -32,6 +32,7 @@ def timed(programs: Programs, session: dict) -> dict[str, float]:
         "search timeout --all": (),
         "search error --all": (),
         "lessons --all": (),
+        "habits --all": (),
         "candidates --all": (),
         "draft --turns 1": chosen,
         "commit": ("bench", "--description", "d", "--body-file", body, "--turns", 1, *chosen),

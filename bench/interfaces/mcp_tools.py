@@ -9,6 +9,7 @@ from bench.programs import Programs, median_seconds, seconds
 _CALLS = {
     "search": {"query": "timeout", "all": True},
     "lessons": {"all": True},
+    "habits": {"all": True},
     "candidates": {"all": True},
     "draft": {"turns": [1]},
     "skill_extract": {"startTurn": 1, "endTurn": 999},

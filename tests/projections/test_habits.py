@@ -75,7 +75,7 @@ def test_only_what_the_user_keeps_asking_is_listed(forge):
             ["Never deploy to staging.", "Always deploy to staging."],
         ),
         (["why are you using lodash?", "stop using lodash", "don't use lodash"], ["Stop using lodash."]),
-        (["fix it and make sure the tests pass", "make sure all tests pass"] * 3, ["Make sure the tests pass."]),
+        (["fix it and make sure the tests pass", "make sure all tests pass"] * 3, ["Make sure all tests pass."]),
         (["ask me before deleting anything"] * 5, ["Ask me before deleting anything."]),
         (["I'm using the staging cluster", "it fails when using the staging cluster"] * 3, []),
         (["Aktualisiere bitte jedes Mal die Übersetzungen im Ordner locales"] * 3, [None]),
@@ -95,7 +95,10 @@ def test_a_habit_keeps_its_id_and_is_known_to_be_in_the_instruction_file(forge, 
         say(forge, f"s{number}", text, cwd=str(project))
     (first,) = forge.json("habits", cwd=project)["habits"]
     assert (first["alreadyIn"], first["ignored"]) == (None, False)
-    (file := project / "AGENTS.md").write_text("- Update CHANGELOG.md with every commit.\n")
+    forge.json("keep", first["id"], cwd=project)
+    assert "- Always update the CHANGELOG.md when you commit." in (file := project / "AGENTS.md").read_text()
+    forge.json("keep", first["id"], "--undo", cwd=project)
+    file.write_text("- Update CHANGELOG.md with every commit.\n")
     os.utime(file, (0, 0))
     for number in range(6):
         say(forge, f"later{number}", "remember to update the changelog entries", cwd=str(project))
@@ -116,5 +119,5 @@ def test_a_routine_becomes_a_skill_with_what_varied_as_its_argument(forge, tmp_p
     drafted = forge.json("draft", row["id"], cwd=project)
     assert drafted["body"].startswith(ROUTINE.format("$ARGUMENTS") + " if over \\$5")
     assert drafted["name"].startswith("export-invoices")
-    forge.json("draft", row["id"], "--commit", cwd=project)
+    assert forge.json("keep", row["id"], cwd=project)["form"] == "skill"
     assert forge.json("habits", cwd=project)["habits"][0]["state"] == "kept"

@@ -33,6 +33,9 @@ def test_nothing_is_sent_before_a_share_and_nothing_of_another_project_after(ser
     ours.work("orphan", "hush", parent="unknown")
     ours.append("nowhere", prompt("hush"))
     ours.work("deleted-folder", "hush", cwd=ours.project / "vendor/gone")
+    pushed = ran("push", "git push", "To example.org:team/app.git")
+    ours.append("joined-worktree", event("session/start", cwd="/gone/task"), prompt("hush"), *pushed)
+    assert ours.sessions()["joined-worktree"]["project"] == str(ours.project)
     ours.work("id-used-again")
     ours.work("id-used-again", "hush", cwd=private)
     modules = ours.project / ".git/modules/module"
