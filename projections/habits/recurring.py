@@ -125,8 +125,9 @@ def habits(families: dict[str, set[str]], sayings_of: Callable[[list[str]], list
 def _by_spelling(requests: Iterable[str]) -> dict[str, list[str]]:
     """Two words are made one where somebody wrote them as one, as in `release notes` and `ReleaseNotes`."""
     split = {request: request.split() for request in requests}
-    # A stem may have lost its last `e`.
-    compounds = {term.replace("e", ""): term for term in sorted({*chain(*split.values())}) if len(term) > 6}
+    # A stem may have lost its last `e`. The commonest spelling wins.
+    counts = Counter(term for term in chain(*split.values()) if len(term) > 6)
+    compounds = {term.replace("e", ""): term for term in sorted(counts, key=counts.__getitem__)}
     spellings = defaultdict(list)
     for request, terms in split.items():
         bare, joined = request.replace("e", "").split(" "), terms[:1]

@@ -32,7 +32,9 @@ class Argument(NamedTuple):
 
 def clarity_of_rule(put: Put, core: frozenset[str]) -> float:
     """It says little else, says when it holds, and is an order rather than a question."""
-    is_vague = put.sentence.endswith("?") + bool(re.search(r"(?i)\b(?:this|these)\b|^(?:using|via)\b", put.clause))
+    is_vague = put.sentence.endswith("?") + bool(
+        re.search(r"(?i)\b(?:this|these)\b|^(?:using|via)\b|\b(?:then|too|as well)\W*$", put.clause)
+    )
     says_more = put.stressed + bool(CONDITION.search(put.clause.lower()))
     return closeness(core, terms_of(put.clause.lower())) + 0.6 * (says_more - is_vague) - len(put.clause) / 1000
 

@@ -96,7 +96,8 @@ def test_a_habit_keeps_its_id_and_is_known_to_be_in_the_instruction_file(forge, 
     (first,) = forge.json("habits", cwd=project)["habits"]
     assert (first["alreadyIn"], first["ignored"]) == (None, False)
     forge.json("keep", first["id"], cwd=project)
-    assert "- Always update the CHANGELOG.md when you commit." in (file := project / "AGENTS.md").read_text()
+    file = project / "AGENTS.md"
+    assert "- Always update the CHANGELOG.md when you commit." in file.read_text()
     forge.json("keep", first["id"], "--undo", cwd=project)
     file.write_text("- Update CHANGELOG.md with every commit.\n")
     os.utime(file, (0, 0))
