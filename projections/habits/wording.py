@@ -33,7 +33,7 @@ class Argument(NamedTuple):
 def clarity_of_rule(put: Put, core: frozenset[str]) -> float:
     """It says little else, says when it holds, and is an order rather than a question."""
     is_vague = put.sentence.endswith("?") + bool(
-        re.search(r"(?i)\b(?:this|these)\b|^(?:using|via)\b|\b(?:then|too|as well)\W*$", put.clause)
+        re.search(r"(?i)\b(?:this|these)\b|^(?:using|via)\b|\b(?:then|too|as well|to|do|it|the|a)\W*$", put.clause)
     )
     says_more = put.stressed + bool(CONDITION.search(put.clause.lower()))
     return closeness(core, terms_of(put.clause.lower())) + 0.6 * (says_more - is_vague) - len(put.clause) / 1000
