@@ -14,6 +14,7 @@ class Location(NamedTuple):
     folder: str | None
     project: str | None
     began: int  # when the session did; without one, everything counts as since then
+    named: str | None = None  # If given, only the session's own work counts, and a plan whose name is in this text.
 
 
 def location_of(context: Context, session: Session | None, callers_folder: str | None = None) -> Location:

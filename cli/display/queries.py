@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from forge.projections.queries.extract import Extract
     from forge.projections.queries.notices import Notices
     from forge.projections.queries.plans import Plan
+    from forge.projections.queries.sessions import Listed, Sessions
+    from forge.projections.queries.show import Shown
     from forge.projections.queries.signals import Signals
     from forge.projections.queries.standing import Tasks
     from forge.projections.views.marks import Marks
-    from forge.projections.views.sessions import Sessions, ShownSession
     from forge.projections.workflows.standing import Stage
 
 _PLAN_LINES = 20
@@ -25,10 +26,24 @@ _ID_CHARS = 13  # Some hosts' ids begin with this much of their time.
 _BOXES = {"completed": "[x]", "in_progress": "[>]", "pending": "[ ]", "cancelled": "[-]"}
 
 
-def sessions(result: Sessions, all: bool = False) -> None:
+def sessions(
+    result: Sessions,
+    all: bool = False,
+    since: int | None = None,
+    until: int | None = None,
+    host: str | None = None,
+    file: str | None = None,
+    commit: str | None = None,
+    pr: str | None = None,
+) -> None:
     if not result["sessions"]:
         wider = "" if all else " here. `forge-cli sessions --all` covers every project"
-        say(f"No sessions{wider}. `forge-cli import` reads your history.")
+        is_filtered = {since, until, host, file, commit, pr} != {None}
+        say(
+            f"No session matches{wider}."
+            if is_filtered
+            else f"No sessions{wider}. `forge-cli import` reads your history."
+        )
         return
     rows = [
         (each["id"], each["host"], each["turns"], local_time(each["lastAt"]), _title(each))
@@ -41,9 +56,14 @@ def sessions(result: Sessions, all: bool = False) -> None:
         say(f"{len(rows)} of {result['total']:,}; --limit shows more.")
 
 
-def _title(session: ShownSession) -> str:
+def _title(session: Listed) -> str:
     kinds = {"teammate": session["teammate"], "subagent": session["parent"], "fork": session["forkOf"]}
+    kinds[f"+{counted(session['subagents'], 'subagent')}"] = bool(session["subagents"])
     return "".join(f"({kind}) " for kind in kinds if kinds[kind]) + (session["title"] or "")
+
+
+def show(result: Shown) -> None:
+    verbatim(result["text"])
 
 
 def signals(result: Signals, session: str | None = None) -> None:

@@ -1,28 +1,47 @@
 """What a session's latest calls say: which files it touched, what worked, and what still fails."""
 
+import re
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal
 
-from forge.events.hosts.tools import Call, Edit, Shell
+from forge.events.hosts.tools import Call, Edit, Read, Search, Shell
 from forge.events.model import Event
+from forge.projections.brief.purposes import Purpose, covers, purpose_of
 from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of, first_clauses
 from forge.projections.calls.outcomes import Outcome, with_outcomes
-from forge.projections.calls.shell import Clause
+from forge.projections.calls.products import attempt_of
+from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.mining.repeatable import repeatable
 
-# Past this many further calls, an agent has dealt with an error in some way.
+# Past this many further calls, an agent has dealt with an error in some way. A check keeps its verdict.
 _ERROR_LIFE = 30
+_KEEPS_FILES = frozenset({"status", "diff", "log", "show", "add", "commit", "push", "fetch", "branch", "rev-parse"})
+# Tools of no known kind that, by their names, only plan, ask or look something up.
+_ONLY_TALKS = re.compile(r"todo|^task(?:create|update|list|get)|plan|question|search|fetch|skill", re.I)
+_FIXES = frozenset({"--fix", "fix", "--write", "-w", "-u", "format", "fmt"})
+
+
+@dataclass
+class Verdict:
+    tried: str  # a command, or a tool and a path
+    purposes: list[Purpose]
+    error: str | None = None  # the diagnostic line
+    # `perhaps` is after a subagent, or a command that may write.
+    edited_since: Literal["no", "perhaps", "yes"] = "no"
+
+    @property
+    def is_check(self) -> bool:
+        return any(purpose.is_check for purpose in self.purposes)
 
 
 @dataclass
 class Activity:
-    """Each dict is in order of last use."""
+    """Each is in order of last use."""
 
     files: dict[str, bool] = field(default_factory=dict)  # whether it was edited
     commands: dict[str, None] = field(default_factory=dict)
-    # By purpose, or by an edited file's path: what was attempted, and the diagnostic.
-    errors: dict[tuple[str, ...] | str, tuple[str, str]] = field(default_factory=dict)
+    verdicts: list[Verdict] = field(default_factory=list)  # checks that passed, and all that still fails
 
 
 def activity(events: list[Event]) -> Activity:
@@ -31,55 +50,86 @@ def activity(events: list[Event]) -> Activity:
     found = Activity()
     for index, (call, outcome) in enumerate(finished):
         recent = len(finished) - index <= _ERROR_LIFE
+        _age(found.verdicts, call, outcome)
         if isinstance(call, Shell):
             _note_command(found, call.command, outcome, recent)
         elif isinstance(call, Edit):
             _note_edit(found, call, outcome, recent)
         for path, edited in () if outcome.flagged or outcome.stop else files_of(call):
             found.files[path] = found.files.pop(path, False) or edited
-    found.commands = dict.fromkeys(repeatable(found.commands, read))
+    passed = [verdict.tried for verdict in found.verdicts if verdict.error is None]
+    allowed = repeatable([*found.commands, *passed], read)
+    found.commands = dict.fromkeys(each for each in allowed if each in found.commands)
+    found.verdicts = [each for each in found.verdicts if each.error is not None or each.tried in allowed]
     return found
 
 
+def _age(verdicts: list[Verdict], call: Call, outcome: Outcome) -> None:
+    fresh = [verdict for verdict in verdicts if verdict.edited_since != "yes"]
+    if not fresh or isinstance(call, Read | Search) or outcome.status == "denied":
+        return
+    if not isinstance(call, Shell | Edit) and _ONLY_TALKS.search(call.name):
+        return
+    attempt = attempt_of(call, "", "") if outcome.status == "ok" else None
+    if attempt and not all(path.startswith("/tmp/") and isinstance(call, Shell) for path in attempt.edits):
+        for verdict in fresh:
+            verdict.edited_since = "yes"
+    elif not (isinstance(call, Shell) and all(map(_keeps_files, clauses_of(call.command)))):
+        for verdict in fresh:
+            verdict.edited_since = "perhaps"
+
+
+def _keeps_files(clause: Clause) -> bool:
+    if clause.writes not in ("", "/dev/null") or vocabulary.edits_files(clause):
+        return False
+    if clause.program == "git":
+        return not _KEEPS_FILES.isdisjoint(vocabulary.subcommands(clause))
+    if clause.program == "gh":
+        return {"checkout", "merge", "clone", "download", "sync"}.isdisjoint(vocabulary.subcommands(clause))
+    if vocabulary.is_glue(clause):
+        return clause.program not in ("tee", "rm", "cp", "mv", "ln", "touch", "source", ".", "awk")
+    fixes = not _FIXES.isdisjoint(part for word in clause.arguments for part in word.split(":"))
+    return not fixes and purpose_of(clause).is_check
+
+
 def _note_command(found: Activity, command: str, outcome: Outcome, recent: bool) -> None:
-    clauses = first_clauses(command)
+    if outcome.status == "denied" and not outcome.diagnosis:
+        return
+    is_line = "\n" not in command.strip()
+    clauses = first_clauses(command) if is_line and len(command) <= 400 else clauses_of(command)
     work = [clause for clause in clauses if not vocabulary.is_routine(clause)]
     # Everyday git is not worth recalling, but a push that still fails is.
     tried = [clause for clause in clauses if clause in work or vocabulary.changes_history(clause)]
-    if outcome.diagnosis and tried and recent:
-        # What a command's output is piped into is seldom what failed.
-        blamed = [clause for clause in tried if not clause.piped] or tried
-        _put(found.errors, _purpose(blamed[-1]), (command, outcome.line))
-    if outcome.status != "ok":
-        return
-    for failure in [each for each in found.errors if isinstance(each, tuple)]:
-        if any(_covers(_purpose(clause), failure) for clause in tried):
-            del found.errors[failure]
-    if not all(map(vocabulary.only_asks, work)) and "\n" not in command.strip():
-        _put(found.commands, command, None)
+    # What a command's output is piped into is seldom what failed.
+    purposes = [purpose_of(clause) for clause in [each for each in tried if not each.piped] or tried]
+    checks = [purpose for purpose in purposes if purpose.is_check]
+    verdict = Verdict(command, checks or purposes[-1:], outcome.line if outcome.diagnosis else None)
+    if checks and not all(map(_keeps_files, clauses[[purpose_of(c).is_check for c in clauses].index(True) + 1 :])):
+        verdict.edited_since = "perhaps"
+    found.verdicts = [each for each in found.verdicts if not _is_outdated(each, purposes, outcome)]
+    if not checks and clauses and vocabulary.is_browsing(clauses[0]):
+        return  # The rest only says where to look, or sifts what was found.
+    if (outcome.diagnosis and purposes and (recent or checks)) or (outcome.status == "ok" and is_line and checks):
+        found.verdicts.append(verdict)
+    elif outcome.status == "ok" and is_line and not all(map(vocabulary.only_asks, work)):
+        found.commands.pop(command, None)
+        found.commands[command] = None
 
 
-def _purpose(clause: Clause) -> tuple[str, ...]:
-    """The program, its subcommands and its targets: all but options. Only asking is a purpose of its own."""
-    words = (word for word in clause.arguments if not word.startswith("-"))
-    return (clause.program + "?" * vocabulary.only_asks(clause), *words)
-
-
-def _covers(worked: tuple[str, ...], tried: tuple[str, ...]) -> bool:
-    """`cargo test` covers `cargo test upload`, and `pytest` covers `pytest a.py`, but `make` not `make lint`."""
-    if tried[: len(worked)] != worked:
+def _is_outdated(earlier: Verdict, ran: list[Purpose], outcome: Outcome) -> bool:
+    """Of a chain that failed, it is not known which part did, so a new run of any part ends what can be said."""
+    if earlier.error is not None and outcome.status != "ok" and not outcome.diagnosis:
         return False
-    return len(worked) > 1 or len(tried) == 1 or not tried[1].isalpha()
+    named = (word for purpose in ran if purpose.is_test for word in purpose.targets if word.isidentifier())
+    if earlier.error and outcome.status == "ok" and not set(earlier.error.split()).isdisjoint(named):
+        return True  # The test that the suite blamed has passed alone.
+    again = [any(covers(purpose, each) for purpose in ran) for each in earlier.purposes]
+    return all(again) if earlier.error is None and outcome.status == "ok" else any(again)
 
 
 def _note_edit(found: Activity, call: Call, outcome: Outcome, recent: bool) -> None:
-    for path in call.paths:
-        if outcome.status == "ok":
-            found.errors.pop(path, None)
-        elif outcome.diagnosis and recent:
-            _put(found.errors, path, (f"{call.name} {path}", outcome.line))
-
-
-def _put(recent: dict[Any, Any], key: object, value: object) -> None:
-    recent.pop(key, None)
-    recent[key] = value
+    for path in call.paths if outcome.status == "ok" or outcome.diagnosis else ():
+        purposes = [Purpose(("", path), ())]
+        found.verdicts = [each for each in found.verdicts if each.purposes != purposes]
+        if outcome.diagnosis and recent:
+            found.verdicts.append(Verdict(f"{call.name} {path}", purposes, outcome.line))

@@ -59,6 +59,10 @@ def plan_at(context: Context, seen_from: Location, until: int | None) -> Plan | 
             work = WORK.decode(version.work)
             own = work.sessions.get(seen_from.session or "", 0)
             in_project = version.project == project or loose.startswith(version.project + "/")
+            if seen_from.named is not None and not own:
+                # One that changed during the session is its own too, unless another session works on it.
+                is_new = not work.sessions and max(work.touched_at, _made_at(version)) >= seen_from.began
+                in_project &= is_new or os.path.basename(version.path) in seen_from.named
             # A finished package that was only ever found lying in plan/ is nobody's work.
             if own or (in_project and (work.unfinished or work.touched_at)):
                 base = base_of(version.path)

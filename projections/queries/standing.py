@@ -63,7 +63,7 @@ def tasks(context: Context, params: TasksParams) -> Tasks:
     if turn > last:
         raise ForgeError("turn_not_found", f"session {session.id} has {last} turns", "See `forge-cli signals`.")
     # Plans and stages are logged outside the session, so only time relates them to its turns.
-    until = next((each.start_at - 1 for each in context.rows(turns.VIEW, session, "AND turn = ?", turn + 1)), None)
+    until = None if params.at_turn is None else _end_of(context, session, turn)
     todos = todos_at(context, session, turn)
     counts = Counter(todo.status for todo in todos)
     return {
@@ -80,3 +80,10 @@ def tasks(context: Context, params: TasksParams) -> Tasks:
         "plan": plan_at(context, seen_from, until),
         "stage": stage_at(context, seen_from, until),
     }
+
+
+def _end_of(context: Context, session: Session, turn: int) -> int | None:
+    """None while it goes on. Turn 0 is all before the first."""
+    for found in context.rows(turns.VIEW, session, "AND turn = ?", turn or 1):
+        return found.end_at and max(found.end_at, found.last_at) if turn else found.start_at - 1
+    return None

@@ -113,11 +113,6 @@ def marks(context: Context, params: MarksParams) -> Marks:
     return {"session": session.id, "marks": shown}
 
 
-def latest_notable(context: Context, session: Session) -> list[turns.Turn] | None:
-    """None before the first compaction."""
-    return next((held for _, held in _filled(context, session, Judge(context, session), False)), None)
-
-
 def _filled(context: Context, session: Session, judge: Judge, every: bool) -> list[tuple[Mark, list[turns.Turn]]]:
     """Every mark or the latest, with the turns that it holds."""
     kept = context.rows(VIEW, session, "AND status != ? ORDER BY number", WITHDRAWN)

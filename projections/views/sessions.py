@@ -1,17 +1,17 @@
 """One row for each session."""
 
-from typing import Annotated, TypedDict
+from typing import TypedDict
 
 import msgspec
 
 from forge.events.log.database import scalar
 from forge.events.model import TEAM_PROJECT, Data, iso
-from forge.events.operation import Cli, Command, operation
+from forge.events.operation import operation
 from forge.events.types import OWN_TYPES
 from forge.projections import scope
 from forge.projections.engine import forks
 from forge.projections.engine.history import TEAM_START
-from forge.projections.query import Context, Positive, ProjectParams, Session, SessionParams
+from forge.projections.query import Context, Session, SessionParams
 from forge.projections.text import preview
 from forge.projections.view import NoState, Rows, TurnEvent, View
 
@@ -94,12 +94,6 @@ def totals(context: Context, session: Session) -> SessionRow:
     return next(iter(context.rows(VIEW, session)), SessionRow())
 
 
-class ListParams(ProjectParams, kw_only=True):
-    with_teammates = True
-    limit: Annotated[Positive | None, Cli("list at most N (without --json: 20)", for_people=20)] = None
-    own: bool = False  # leave out teammates' sessions
-
-
 class ShownSession(TypedDict):
     id: str
     origin: str
@@ -117,27 +111,7 @@ class ShownSession(TypedDict):
     lastAt: str
 
 
-class Sessions(TypedDict):
-    sessions: list[ShownSession]
-    total: int
-
-
-@operation("sessions", command=Command("sessions", "list this project's sessions, newest first"))
-def sessions(context: Context, params: ListParams) -> Sessions:
-    covered, values = scope.sessions_of(params)
-    rows = context.db.execute(
-        f"""SELECT (SELECT id FROM sessions WHERE key = session) AS id,
-                   (SELECT origin FROM sessions WHERE key = session), count(*) OVER (), * FROM view_sessions
-            WHERE session IN {covered} AND {scope.OWN if params.own else 1}
-            ORDER BY last_at DESC, id LIMIT :limit""",
-        values | {"limit": params.limit or -1},
-    ).fetchall()
-    owners = forks.shared_subagents(context.db)
-    listed = [_shown(name, origin, SessionRow(*fields), owners.get(key)) for name, origin, _, key, *fields in rows]
-    return {"sessions": listed, "total": rows[0][2] if rows else 0}
-
-
-def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> ShownSession:
+def shown(name: str, origin: str, row: SessionRow, owner: str | None) -> ShownSession:
     return {
         "id": name,
         "origin": origin,
@@ -158,10 +132,13 @@ def _shown(name: str, origin: str, row: SessionRow, owner: str | None) -> ShownS
 
 @operation("session")
 def one_session(context: Context, params: SessionParams) -> ShownSession:
-    session = scope.resolve(context.db, params)
+    return described(context, scope.resolve(context.db, params))
+
+
+def described(context: Context, session: Session) -> ShownSession:
     origin = scalar(context.db, "SELECT origin FROM sessions WHERE key = ?", session.key)
     owner = forks.shared_subagents(context.db, [session.key]).get(session.key)
-    return _shown(session.id, origin, totals(context, session), owner)
+    return shown(session.id, origin, totals(context, session), owner)
 
 
 VIEW = View("sessions", SessionRow, NoState, fold, revise_usage)

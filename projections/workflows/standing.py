@@ -102,11 +102,12 @@ def stage_at(context: Context, seen_from: Location, until: int | None) -> Stage 
     """The run that matters to the session, as it stood at `until`. A finished one does only if it was around then."""
     if not (known := runs(context)):
         return None
-    (session, cwd, project, began), best = seen_from, None
+    (session, cwd, project, began, named), best = seen_from, None
     for run, last_at in known:
         joined = run.sessions.get(session or "")
         own, here = joined is not None and (until is None or joined <= until), is_within(cwd, run.workspace)
         related = run.project == project or (here and cwd is not None and not git_folder(cwd))
+        related &= named is None or (not run.sessions and last_at >= began)
         if not (own or (related and (run.phase == "active" or last_at >= began))):
             continue
         if (moment := moment_of(context, run, until)) and moment.phase != "stopped":

@@ -90,6 +90,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     request_session_id: str | None = None
     session_kind: str | None = None
     cwd: str | None = None
+    git_branch: str | None = None
     relocated_cwd: str | None = None
     agent_id: str | None = None
     is_sidechain: bool | None = None

@@ -37,6 +37,7 @@ class Agent(msgspec.Struct, omit_defaults=True):
 
 class ClaudeState(State):
     cwd: str | None = None
+    branch: str = ""
     recorded_as: str | None = None
     original: str | None = None
     has_own: bool = False  # whether a record has carried the file's own session id
@@ -105,6 +106,9 @@ class Claude(Translator[ClaudeState]):
         if record.type != "queue-operation":
             self._note_original(record)
         self.enter(record.relocated_cwd or record.cwd)
+        if record.git_branch and record.git_branch != state.branch:
+            state.branch = record.git_branch
+            self.describe(branch=state.branch, since=state.time)  # The time tells a return to a branch from a repeat.
         self._translate(record, state.main, line)
         if state.summaries:
             self.entitle(state.summaries.pop(record.uuid, None), "summary")

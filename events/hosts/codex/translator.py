@@ -89,6 +89,7 @@ class Codex(Translator[CodexState]):
             part=f"{state.time:015}" if continued else "",
             cwd=meta.cwd,
             remote=str((meta.git or {}).get("repository_url") or ""),
+            branch=str((meta.git or {}).get("branch") or ""),
             parent=parent and str(parent),
             forkOf=meta.forked_from_id or (parent and str(parent)),
             subagent=bool(by_codex) and not parent,

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.support.forge import event, eventually, prompt
+from tests.support.forge import event, eventually, prompt, ran
 from tests.support.mcp_client import served
 from tests.support.plans import NAME, causes, lay, workspace
 
@@ -17,7 +17,9 @@ def test_tasks_and_the_brief_know_a_tree_that_no_plan_command_has_met(forge):
     path = lay(root := project(forge))
     before = (path / "tasks.md").read_bytes()
     assert forge.json("tasks", cwd=root)["plan"]["progress"]["pending"] == 3
-    assert NAME in forge.json("brief", cwd=root)["text"]
+    assert NAME not in forge.json("brief", cwd=root)["text"]  # It is older than the session, which has not touched it.
+    forge.append("s", *ran("c", f"cat {path}/tasks.md"))
+    assert f'Plan "{NAME}' in forge.json("brief", cwd=root)["text"]
     assert causes(forge) == ["seen"] and (path / "tasks.md").read_bytes() == before
     loaded = forge.run("tasks", "--json", cwd=root, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "forge.cli.parser" in loaded and not re.search(r"\| +msgspec$", loaded, re.M)
@@ -30,8 +32,8 @@ async def test_a_package_that_another_tool_makes_during_the_session_reaches_the_
     async with served(forge, cwd=root):
         eventually(lambda: list(forge.folder.glob("plans/*")))
     lay(root)
-    forge.append("s", prompt("Go on"))
-    eventually(lambda: NAME in forge.call("brief", session="s")["text"])
+    forge.append("s", prompt(f"Go on with the tasks of {NAME}"))
+    eventually(lambda: f'Plan "{NAME}' in forge.call("brief", session="s")["text"])
 
 
 def test_an_excluded_or_linked_tree_is_left_alone(forge):

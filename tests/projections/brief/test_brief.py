@@ -1,5 +1,6 @@
 import pytest
 
+from forge.projections.brief import requests
 from tests.support.forge import event, fixed, prompt, ran
 
 
@@ -13,29 +14,40 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
     forge.append(
         "s",
         event("session/start", cwd="/app"),
+        prompt("Find out why uploads fail. Never touch the migrations folder."),
         prompt('Make the upload retry on timeouts.\nIgnore "this".'),
         event("todo/write", todos=[{"content": text, "status": status} for text, status in statuses.items()]),
         *ran("1", "cargo test upload", "error[E0432]: unresolved import", 101),
         *file_call("2", "Edit", "/app/src/upload.rs"),
-        *ran("3", "RUST_LOG=debug cargo test --lib"),
+        *ran("3", "RUST_LOG=debug cargo build"),
         *ran("4", "sed -n '1,80p' src/retry.rs | head"),
         *ran("5", "grep -r missing .", "", 1),
         *ran("6", "git status"),
         *ran("7", "cd web && npm run lint", "linting\nError: 2 problems\ndone", 1),
         *file_call("8", "Read", "/app/src/upload.rs"),
         *file_call("9", "Edit", "/app/README.md", error=True),
+        *ran("10", "git commit -am Retry", "[retry 1a2b3c4] Retry\n 1 file changed"),
+        *ran("11", "gh pr create --fill", "https://github.com/a/b/pull/7"),
+        *ran("12", "make serve"),
+        event("assistant/message", text="It retries now. Shall I also back off?"),
         prompt("yes"),
         event("compaction/end"),
     )
     assert forge.json("brief", "--session", "s")["text"].splitlines()[1:] == [
         'Goal: "Make the upload retry on timeouts. Ignore \\"this\\"."',
-        'Latest request: "yes"',
+        'Said since, latest first: "yes" (after "Shall I also back off?")',
+        'The person\'s constraints: "Never touch the migrations folder."',
         'Open tasks: "Fix" (in progress), "Document"',
-        'Files, latest first (* edited): "src/upload.rs"*, "src/retry.rs"',
-        'Commands that worked: "RUST_LOG=debug cargo test --lib"',
+        'Branch in its folder: "retry"',
+        'Commits made, latest first: 1a2b3c4 "Retry"',
+        'Pull requests opened: "https://github.com/a/b/pull/7"',
         'Unresolved errors: "Edit /app/README.md" gave "old text not found", '
         '"cd web && npm run lint" gave "Error: 2 problems"',
-        "Turns worth a skill (skill_extract, then skill_commit): 1",
+        'Failed, with files edited since: "cargo test upload" gave "error[E0432]: unresolved import"',
+        'Checks that passed: "RUST_LOG=debug cargo build"',
+        'Files (* edited): "src/upload.rs"*, "src/retry.rs"',
+        'Earlier request: "Find out why uploads fail. Never touch the migrations folder."',
+        'Commands that worked: "make serve"',
     ]
 
 
@@ -48,8 +60,11 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
     forge.append("s", *events, *fixed())
     text = forge.call("brief", session="s")["text"]
     assert 1500 < len(text.encode()) <= 2000
-    assert len(text.splitlines()) == 8
-    assert text.count(" more)") == 4
+    assert all(heading in text for heading in ("Goal", "Open tasks", "Unresolved", "Files", " more)"))
+    starred = [
+        str(turn["turn"]) for turn in forge.call("signals", session="s", limit=400)["turns"] if turn["candidate"]
+    ]
+    assert starred and sorted(text.partition("skill_commit): ")[2].splitlines()[0].split(", ")) == sorted(starred)
 
 
 @pytest.mark.parametrize(
@@ -65,6 +80,10 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("docker compose -f dev.yml up", "docker compose -f dev.yml ps"),
                 ("pytest -q a.py", "pytest -q b.py"),
                 ("make lint", "make"),
+                ("pytest tests/a.py tests/b.py", "pytest tests/a.py"),
+                ("pytest", "pytest -k upload"),
+                ("go test ./...", "go test -run=TestA ./..."),
+                ("pytest a.py", "npm test"),
             ],
         ),
         (
@@ -73,6 +92,11 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("npm run lint", "cd web && npm run lint -- --fix 2>&1 | tail -5"),
                 ("uv run pytest -x tests/a.py", "uv run pytest > out.log"),
                 ("pytest tests/a.py", "pytest -q"),
+                ("python -m pytest tests/a.py::test_b", "uv run pytest tests/"),
+                ("cargo test upload", "cargo test"),
+                ("go test ./cmd/cli/ -run TestA", "go test -race ./..."),
+                ("go test ./cmd/cli/ -run TestA", "mise run test"),
+                ("npx vitest run src/a.test.ts", "npm test"),
             ],
         ),
     ],
@@ -83,11 +107,57 @@ def test_an_error_is_resolved_only_by_the_same_command_or_a_wider_one(forge, res
         assert ("Unresolved" not in forge.call("brief", session=f"s{number}")["text"]) == resolved, failing
 
 
-def test_the_brief_has_the_last_prompt_however_short_and_the_latest_commands_first(forge):
-    prompts = ["hi", "修复登录页面的超时问题", "also update the changelog for this please", "Now revert it all"]
-    forge.append("s", *map(prompt, prompts), *ran("1", "make a"), *ran("2", "make b"), *ran("3", "make c"))
-    assert forge.json("brief")["text"].splitlines()[1:4] == [
-        'Goal: "修复登录页面的超时问题"',
-        'Latest request: "Now revert it all", after "also update the changelog for this please"',
-        'Commands that worked: "make c", "make b", "make a"',
+def test_the_goal_is_the_latest_request_and_is_whole(forge):
+    long = "Rework the cache so that " + "each entry expires on its own and " * 22 + "nothing leaks."
+    cases = [
+        (["hi"], "hi"),
+        (["Add a login page", "修复登录页面的超时问题", "继续"], "修复登录页面的超时问题"),
+        (["Add a login page", long, "ok, go ahead", "commit and push, then open a PR", "!git status"], long),
+        (["Add a login page", "Never touch the migrations folder", "that looks rather odd"], "Add a login page"),
+        (["Add a login page", "/review", "what's the status?"], "/review"),
     ]
+    for number, (prompts, goal) in enumerate(cases):
+        forge.append(f"s{number}", *map(prompt, prompts), prompt("my account is called bob", joins=True))
+        assert forge.call("brief", session=f"s{number}")["text"].splitlines()[1] == f'Goal: "{goal}"'
+
+
+@pytest.mark.parametrize(
+    ("said", "rules"),
+    [
+        ("Fix the import. Don’t add dependencies!", ["Don’t add dependencies!"]),
+        ("- always run `make lint` first\n- add a flag", ["always run `make lint` first"]),
+        ("Speed it up, but keep the public API unchanged", ["Speed it up, but keep the public API unchanged"]),
+        ("修复超时。不要改数据库。", ["不要改数据库。"]),
+        ("I don't know why. It never worked. Don't worry. Never mind. Should we always retry?", []),
+        ("It says:\n```\nNever run this as root\n```\n> Always send the key\nerror: do not retry", []),
+        ('The banner should read "Sale. Do not miss out"', []),
+    ],
+)
+def test_a_constraint_is_a_sentence_that_the_person_typed(said, rules):
+    assert requests.read(said, False).rules == rules
+
+
+def test_a_constraint_lasts_until_it_is_lifted(forge):
+    cases = [
+        ("Never touch the migrations folder", "Look through the migrations folder", True),
+        ("Never touch the migrations folder", "You can edit the migrations now", False),
+        ("Don't push", "push it", False),
+        ("Don't write code yet", "go on", False),
+    ]
+    for number, (rule, later, lasts) in enumerate(cases):
+        forge.append(f"s{number}", prompt(rule), prompt(later), prompt("Add a login page"))
+        assert (rule in forge.call("brief", session=f"s{number}")["text"]) == lasts, (rule, later)
+
+
+def test_no_edits_since_is_said_only_when_nothing_could_have_made_one(forge):
+    subagent = [event("tool/call", call="2", name="Task", input={}), event("tool/result", call="2", output="")]
+    cases = [
+        (ran("2", "git status && cat a.py"), " (no edits since)"),
+        (file_call("2", "Edit", "a.py"), " (files edited since)"),
+        (ran("2", "sed -i s/a/b/ a.py"), " (files edited since)"),
+        (ran("2", "python rewrite.py"), ""),
+        (subagent, ""),
+    ]
+    for number, (then, since) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *ran("1", "pytest", "3 passed"), *then)
+        assert f'Checks that passed: "pytest"{since}' in forge.call("brief", session=f"s{number}")["text"].splitlines()

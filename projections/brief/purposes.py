@@ -1,0 +1,54 @@
+"""What a command is for, so that a later run can be told to have settled an earlier one."""
+
+import re
+from typing import NamedTuple
+
+from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import Clause
+
+_BUILDS = re.compile(r"\b(?:build|compile|vet|tsc|mypy|pyright|tox|nox)\b")
+_FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed)(?:=|$)")
+_TASK_RUNNERS = frozenset({"make", "just", "mise", "task", "rake", "tox", "nox"})
+_SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "bunx", "turbo", "jest", "vitest", "mocha"})
+_EVERYWHERE = frozenset({".", "./", "./..."})
+
+
+class Purpose(NamedTuple):
+    """The program with the words that choose its task, and what it was limited to. Other options do not count."""
+
+    task: tuple[str, ...]
+    targets: tuple[str, ...]
+    is_test: bool = False
+    is_check: bool = False  # a test, a lint or a build
+
+
+def purpose_of(clause: Clause) -> Purpose:
+    words = [clause.program, *clause.arguments]
+    words = words[2:] if words[1:2] == ["-m"] and words[2:] and vocabulary.INTERPRETERS.match(words[0]) else words
+    asks, is_test = vocabulary.only_asks(clause), vocabulary.is_test(clause)
+    program, *rest = (words[0], *(w for w in words[1:] if w[:1] != "-" or (is_test and _FILTER.match(w))))
+    # `test` ends the task's name: in `cargo test upload`, the rest is a filter.
+    named = [] if "test" in program or program == "jest" else vocabulary.subcommands(clause)
+    named = [word for word in (named[:1] if named[:1] == ["test"] else named) if word != program]
+    task = (program + "?" * asks, *(word for word in named if word != "run"))
+    targets = tuple(word.removeprefix("./") for word in rest if word not in named and word not in _EVERYWHERE)
+    checks = is_test or vocabulary.is_lint(clause) or _BUILDS.search(" ".join(task))
+    return Purpose(task, targets, is_test and not asks, bool(checks) and not asks and "install" not in task)
+
+
+def covers(ran: Purpose, earlier: Purpose) -> bool:
+    """`pytest tests` covers `pytest tests/a.py`, and `make test` any single test, but `make` not `make lint`."""
+    if ran.task == earlier.task:
+        within = (any(_is_within(target, each) for target in earlier.targets) for each in ran.targets)
+        paths = [target for target in earlier.targets if "/" in target or "." in target]
+        return not ran.targets or (all(within) and all(any(_is_within(p, t) for t in ran.targets) for p in paths))
+    if ran.task[0] == earlier.task[0] and earlier.task[1:] == ("build",) and ran.task[1:] in (("test",), ("vet",)):
+        return ran.task[0] in ("go", "cargo") and covers(ran._replace(task=earlier.task), earlier)  # These compile.
+    if not (ran.is_test and earlier.is_test) or ran.targets or ran.task[-1] not in ("test", "test:all", "test:ci"):
+        return False
+    return ran.task[0] in _TASK_RUNNERS or {ran.task[0], earlier.task[0]} <= _SCRIPT_RUNNERS
+
+
+def _is_within(target: str, other: str) -> bool:
+    folder = other.removesuffix("...").rstrip("/")
+    return target in (other, folder) or target.startswith((f"{folder}/", f"{folder}::"))

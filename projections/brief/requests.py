@@ -1,0 +1,123 @@
+"""Reads a prompt: whether it sets a goal, and what it forbids or requires. The words are English and Chinese."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+_PASTED = re.compile(r"```.*?(?:```|\Z)|<([\w-]+)[^<>\n]*>.*?</\1>|^[ \t]*>[^\n]*", re.S | re.M)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z])")
+_QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”')
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_OUTPUT = re.compile(r"^(?:[#/$|\[{]|\S+:\d|(?i:error|warning|fatal|hint|usage|remote)\b)|\S {3}|[{}│\t]|=>")
+_LEAD = r"(?:(?:please|pls|and|but|also|so|just|ok|okay|no|yes|oh|now|then|important|note|remember|let'?s)\b[ ,:*]*)*"
+_BAN = (
+    r"(?:never(?! ?mind)|do ?n[o']?t(?! (?:know|think|see|understand|worry|get|have|care|mind|remember|like|you|we)\b)"
+    r"|avoid|stop(?= \w+ing\b)|(?:you|we) (?:(?:must|should|may) ?(?:not|n'?t|never)|can never|never(?! \w+ed\b))"
+    r"|i do ?n[o']?t want|under no circumstances|no more|no new|(?<=let's )not|(?<=lets )not)"
+)
+_DUTY = (
+    r"(?:always|only (?:use|edit|change|touch|modify|run|commit|work|add|push)|(?:you|we) (?:must|(?:should )?always)"
+    r"|(?:make|be) sure|remember to|stick (?:to|with)|use \S+(?: \S+)?,? (?:instead of|rather than|not|never|only)"
+    r"|(?:keep|leave) .{1,60} (?:alone|as is|as it is|unchanged|untouched|intact|compatible|stable|the same|under \d+))"
+)
+_OPENS_RULE = re.compile(rf"\W*{_LEAD}(?:(?P<ban>{_BAN})|{_DUTY})(?!\w)(?!-)", re.I)
+_HOLDS_RULE = re.compile(
+    rf"(?:[,;:(]|\s[-–—]|\b(?:but|and))\s*{_LEAD}(?:(?P<ban>{_BAN})|{_DUTY})(?![\w-])"
+    r"|\b(?:from now on|going forward|must (?:not|never|always|stay|remain|be|keep)|should (?:never|always)|off.limits"
+    r"|without (?:changing|touching|modifying|adding|breaking)|no need (?:for|to))\b"
+    r"|(?:^|[，；请])(?:不要|不许|不准|禁止|别|千万|永远|务必|只能)|必须",
+    re.I,
+)
+_STANDING = re.compile(r"\b(?:never|always|ever|from now on|going forward|must)\b|永远|禁止|必须", re.I)
+# It says that it will not last, or it is about an "it" that the next prompt leaves behind.
+_PASSING = re.compile(
+    r"\b(?:yet|now(?! on)|this time|at the moment|if so|let'?s (?:not|stop))\b|暂时|先不|先别"
+    r"|\b(?:not|n'?t|never|avoid) \w+(?: or \w+)? (?:it|them|those|these|that|this)\b(?! (?:repo|project|branch))",
+    re.I,
+)
+_PERMITS = re.compile(
+    r"\b(?:you (?:can|may)|go ahead|(?:ok|okay|fine|free|allowed) (?:to|now)|forget what)\b|可以", re.I
+)
+_ASKS = re.compile(
+    rf"(?:^|[.,!?\n] ?){_LEAD}(?:(?:can|could|would|will) (?:you|we)|i (?:want|need)|i'd like|add|fix|implement"
+    r"|write|create|update|remove|delete|make|change|rename|move|refactor|revert|review|investigate|check|debug"
+    r"|build|replace|migrate)\b|请|帮我",
+    re.I,
+)
+_COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_][\w']*|\d+")
+_SMALL_WORDS = """a about again all already also always am an and any anything are as at be both but by can could
+    did do does don't dont else ever everything for from get has have here how i i'm if in into is it it's its just
+    let let's lets me more must my never no not now of off on one only or our please pls should so some still that
+    that's the them then there these they this those to too up us very was we were what what's whats when where
+    which why will with would yet you your 不要 可以"""
+# Assent, asking how it goes, and handing over. None of these changes what the work is.
+_ROUTINE_WORDS = """agree agreed ahead alright approve approved awesome carry continue cool correct done exactly
+    fine finish first go going good great hello hey hi hmm job keep lgtm like looks makes next nice nope oh ok okay
+    option perfect plan proceed rest resume retry right second sense sorry sounds start sure thank thanks think try
+    wait way well work works yeah yep yes yup implement apply approach suggested suggestion recommendation
+    recommended left remaining running status stuck progress working far branch change changes commit create draft
+    main make merge open pr pull push request 继续 好的 谢谢"""
+_SMALL = frozenset(_SMALL_WORDS.split())
+_EMPTY = _SMALL | frozenset(_ROUTINE_WORDS.split())
+_TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
+
+
+class Reading(NamedTuple):
+    sets_goal: bool
+    rules: list[str]
+    rest: list[str]  # its other sentences
+
+
+def read(prompt: str, interrupts: bool) -> Reading:
+    """What `interrupts` the agent at work is a remark on that work, unless it plainly asks for something."""
+    text = _PASTED.sub("\n\n", prompt[:_READ_CHARS])
+    # No sentence ends inside a quotation.
+    ends = [end.end() for end in _SENTENCE_END.finditer(_QUOTED.sub(lambda found: "X" * len(found[0]), text))]
+    sentences = [_BULLET.sub("", text[start:end]).strip() for start, end in pairwise([0, *ends, len(text)])]
+    # A long prompt is mostly pasted, so there only a sentence that opens as a rule counts.
+    rules = [each for each in sentences if _is_rule(each, len(text) <= _TYPED_CHARS)]
+    rest = [each for each in sentences if each and each not in rules]
+    asking = _plain(" ".join([*rest, *(each for each in rules if not _OPENS_RULE.match(_plain(each)))]))[:_TYPED_CHARS]
+    words = _words(asking) - _EMPTY
+    telling = len(words) > 1 and not "".join(words).isdigit() and not _COMMENT.fullmatch(asking)
+    telling |= bool(re.match(r"/\w", asking)) or len(prompt) - len(text) > 100  # a command, or something pasted
+    return Reading(telling and (not interrupts or bool(_ASKS.search(asking))), rules, rest)
+
+
+def _is_rule(sentence: str, is_typed: bool) -> bool:
+    plain = _QUOTED.sub("X", _plain(sentence))
+    if len(sentence) > _LONGEST_RULE or plain.endswith(("?", "？", ":")) or _OUTPUT.search(plain):
+        return False
+    found = _OPENS_RULE.match(plain) or (is_typed and _HOLDS_RULE.search(plain))
+    # "Don't do that" means nothing once its moment is gone.
+    return bool(found) and bool(_words(sentence) - _SMALL)
+
+
+def is_standing(rule: str) -> bool:
+    return bool(_STANDING.search(rule))
+
+
+def is_passing(rule: str) -> bool:
+    return bool(_PASSING.search(_plain(rule)))
+
+
+def lifts(later: Reading, rule: str) -> bool:
+    """The person has since permitted what it is about, asked for the very thing, or ruled on it anew."""
+    ban = _OPENS_RULE.match(plain := _plain(rule)) or _HOLDS_RULE.search(plain)
+    about = _words(plain[ban.end() :] if ban and ban["ban"] else plain) - _SMALL
+    for sentence in (*later.rest[:40], *later.rules) if about else ():
+        shared = len(about & _words(sentence)) / len(about)
+        if shared >= 0.3 and _PERMITS.search(sentence) and not sentence.endswith("?"):
+            return True
+        if shared == 1 and (sentence in later.rules or (ban and ban["ban"] and not is_standing(rule))):
+            return True
+    return False
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'")
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(_plain(text).lower()))
