@@ -29,12 +29,12 @@ def skill_files(name: str, project_folder: str | None) -> list[Path]:
     return list(files.values())
 
 
-def skill_folders(root: Path | None, names: Iterable[str]) -> list[Path]:
-    """All that some hosts read skills from: in a checkout, or with None for the user."""
+def skill_folders(root: Path | None, names: Iterable[str], every: bool = False) -> list[Path]:
+    """Where forge puts skills for some hosts, or `every` folder that they read: in a checkout, or for the user."""
     hosts = [HOSTS[each] for each in names]
     if root is None:
-        return sorted({Path(expanded(host.skills)) for host in hosts})
-    return sorted({root / host.project_skills for host in hosts})
+        return sorted({Path(expanded(each)) for host in hosts for each in (host.skills, *host.more_skills * every)})
+    return sorted({root / each for host in hosts for each in (host.project_skills, *host.more_project_skills * every)})
 
 
 def installed_skills(cwd: str) -> dict[Path, str]:

@@ -14,7 +14,7 @@ from forge.actions import distill, draft, findings, keep, ledger
 from forge.actions.consult import calls
 from forge.actions.consult import operations as consult
 from forge.actions.plans import archive, create, reading, update, validate
-from forge.actions.skills import commit, editing, history
+from forge.actions.skills import commit, editing, history, library
 from forge.actions.workflows import operations as workflows
 from forge.cli import display, help
 from forge.cli.commands import doctor, exclusion, following, locate, log, recording, service, status, team
@@ -32,7 +32,7 @@ OPERATIONS = [
         None,
     ),
     *catalog.QUERIES.values(),
-    *declared_in(findings, keep, draft, commit, distill, history, editing, ledger),
+    *declared_in(findings, keep, draft, commit, distill, history, editing, library, ledger),
     *declared_in(create, update, archive, validate, reading, workflows, locate, consult, calls),
     *declared_in(following, team, recording, exclusion, log, service, doctor, help),
 ]

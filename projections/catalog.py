@@ -15,12 +15,13 @@ from forge.projections.brief import query as brief
 from forge.projections.digest import fingerprint as fingerprint
 from forge.projections.engine import indexer
 from forge.projections.engine.projector import unfolded
-from forge.projections.findings import effect, telling
 from forge.projections.findings import queries as findings
+from forge.projections.findings import telling
 from forge.projections.locate import history, recent
 from forge.projections.mining import turn_work
 from forge.projections.query import Caller, Context
 from forge.projections.search import query as search
+from forge.projections.skills import stats, suspects
 from forge.projections.view import View
 
 
@@ -32,7 +33,19 @@ _MODULES = _modules_in(views)
 
 VIEWS: list[View[Any, Any]] = [module.VIEW for module in _MODULES]
 # A module with queries that is not in `views/` or `queries/` is named here.
-_ASKED = (*_MODULES, *_modules_in(queries), brief, search, findings, effect, telling, turn_work, history, recent)
+_ASKED = (
+    *_MODULES,
+    *_modules_in(queries),
+    brief,
+    search,
+    findings,
+    stats,
+    suspects,
+    telling,
+    turn_work,
+    history,
+    recent,
+)
 QUERIES = {query.method: query for query in declared_in(*_ASKED)}
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Required, TypedDict
 
 from forge.actions import distill, findings
 from forge.actions.files import read_text
-from forge.actions.skills import document, duplicates, mirror, revising, rules, scripts
+from forge.actions.skills import document, duplicates, installed, mirror, revising, rules, scripts
 from forge.actions.skills.publish import publish
 from forge.actions.skills.rules import Draft
 from forge.actions.skills.versions import NewVersion, files_of
@@ -111,7 +111,8 @@ def commit(
 
     unseen = rules.unseen_tools(draft.body, workspace.ask("tools/seen")["names"])
     result["warnings"] += [f"no host was seen to have the tool {name}" for name in unseen]
-    similar = [] if draft.edits else duplicates.near_duplicates(draft, workspace.cwd)
+    others = [] if draft.edits else installed.offered({workspace.project: workspace.cwd})
+    similar = duplicates.near_duplicates(draft, others)
     result["warnings"] += [f"the skill {name} is a near-duplicate; consider improving that one" for name in similar]
     files, cause = files_of(document.render(draft), draft.scripts), "edit" if draft.edits else "commit"
     ids = [each.id for each in lessons]

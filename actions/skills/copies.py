@@ -17,10 +17,10 @@ Files = dict[str, bytes]  # by their paths in the skill's folder
 TEXT, SCRIPTS = "SKILL.md", "scripts/"
 
 
-def places(name: str, folder: str | None) -> list[Path]:
+def places(name: str, folder: str | None, every: bool) -> list[Path]:
     """Wherever a host would find the skill: in each checkout of the folder's project, or with None for the user."""
     roots = [None] if folder is None else _checkouts(folder)
-    return [each / name for root in roots for each in hosts.skill_folders(root, HOSTS)]
+    return [each / name for root in roots for each in hosts.skill_folders(root, HOSTS, every)]
 
 
 def _checkouts(folder: str) -> list[Path]:

@@ -20,7 +20,7 @@ def render(draft: Draft) -> str:
     if draft.front_matter:
         return f"---\n{_described(draft.front_matter, draft.name, description)}\n---\n\n{draft.body}\n"
     metadata = "metadata:\n  kind: workflow\n" if draft.kind == "workflow" else ""
-    return f"---\nname: {_scalar(draft.name)}\ndescription: {_scalar(description)}\n{metadata}---\n\n{draft.body}\n"
+    return f"---\nname: {scalar(draft.name)}\ndescription: {scalar(description)}\n{metadata}---\n\n{draft.body}\n"
 
 
 def _described(front: str, name: str, description: str) -> str:
@@ -30,11 +30,11 @@ def _described(front: str, name: str, description: str) -> str:
         raise ForgeError("invalid_skill", f"the front matter must name {name}", "To rename a skill, commit a new one.")
     if str(values.get("description") or "").split() != description.split():
         front = re.sub(r"^[\"']?description[\"']?:.*(?:\n*[ \t].*)*\n?", "", front, flags=re.M).rstrip("\n")
-        front += f"\ndescription: {_scalar(description)}"
-    return front.lstrip("\n") if "name" in values else f"name: {_scalar(name)}\n{front.lstrip()}"
+        front += f"\ndescription: {scalar(description)}"
+    return front.lstrip("\n") if "name" in values else f"name: {scalar(name)}\n{front.lstrip()}"
 
 
-def _scalar(text: str) -> str:
+def scalar(text: str) -> str:
     """The text as it is, or quoted if YAML would read it as something else."""
     try:
         if yaml.safe_load(f"key: {text}") == {"key": text} and not _MISREAD.match(text):
@@ -56,6 +56,14 @@ def front_matter(text: str) -> str:
     if not front and _FRONT_MATTER.match(body):
         raise ForgeError("invalid_skill", "the front matter is not valid YAML", "Quote a value that has a colon.")
     return front
+
+
+def as_hosts_read(text: str) -> tuple[dict[str, object], str]:
+    """The values and the body. Some hosts take front matter that is not valid YAML, line by line."""
+    front, values, body = split(text)
+    if not front and (found := _FRONT_MATTER.match(body)):
+        return dict(re.findall(r"^([\w-]+): *(.*)", found[1], re.M)), body[found.end() :].removesuffix("\n")
+    return values, body
 
 
 def split(text: str) -> tuple[str, dict[str, object], str]:

@@ -55,11 +55,11 @@ def save(
 ) -> Committed:
     """`text` is a body, or a whole SKILL.md. What is None stays as it is."""
     current = revising.current(workspace, name, scope)
-    text = current.files[TEXT].decode(errors="replace") if text is None else text
-    described, body = document.parts(text)
+    values, body = document.as_hosts_read(current.files[TEXT].decode(errors="replace") if text is None else text)
+    described = str(values.get("description") or "")
     description = described or current.description if description is None else description
     draft = Draft(name, description, body, current.kind, current.scope, lesson=lesson, scripts=added or {}, edits=True)
-    draft.front_matter = document.front_matter(text)
+    draft.front_matter = document.front_matter(text or "")
     return commit(workspace, draft, [])
 
 

@@ -28,13 +28,20 @@ def current(workspace: Workspace, name: str, scope: str | None) -> NewVersion:
     return Known(workspace, name, known.scope).version()
 
 
+def front_matter(text: bytes) -> str:
+    """Where it is not valid YAML, each of its values is quoted."""
+    decoded = text.decode(errors="replace")
+    values = document.as_hosts_read(decoded)[0]
+    return document.split(decoded)[0] or "\n".join(f"{key}: {document.scalar(str(values[key]))}" for key in values)
+
+
 def completed(workspace: Workspace, draft: Draft) -> tuple[Draft, list[str]]:
     """With the earlier scripts that stay, and for an edit the front matter. Also returns warnings."""
     earlier = {}
     if draft.edits:
         before = current(workspace, draft.name, draft.scope or None)
-        front_matter = draft.front_matter or document.split(before.files[TEXT].decode(errors="replace"))[0]
-        draft, earlier = replace(draft, scope=before.scope, kind=before.kind, front_matter=front_matter), before.scripts
+        front = draft.front_matter or front_matter(before.files[TEXT])
+        draft, earlier = replace(draft, scope=before.scope, kind=before.kind, front_matter=front), before.scripts
     elif draft.kind != "tool" and (known := Known(workspace, draft.name, draft.scope)).causes:
         earlier = known.version().scripts
     staying = {name: text for name, text in earlier.items() if draft.edits or name in draft.body} | draft.scripts

@@ -61,7 +61,7 @@ class Known:
 
     @cached_property
     def places(self) -> list[Path]:
-        return [*self.usual, *copies.places(self.name, self._folder)]
+        return [*self.usual, *copies.places(self.name, self._folder, every=self.is_adopted or not self.causes)]
 
     def is_same(self, skill: "Skill") -> bool:
         return self.skill is not None and skill["project"] == self.skill["project"]

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import sys
 
-from forge.cli.display.layout import WHOLE_NAME, counted, inert, local_time, say, table, verbatim, warn
+from forge.cli.display.layout import WHOLE_NAME, inert, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from forge.actions.skills.commit import Committed
     from forge.actions.skills.history import Restored, Retired, Shown
     from forge.actions.skills.publish import Published
-    from forge.events.client.shapes import Json
     from forge.projections.views.ledger import Ledger
     from forge.projections.views.skills import ShownVersion, Skill, Skills
 
@@ -63,7 +62,7 @@ def tools(result: Ledger, tool: str | None = None) -> None:
             say(f"Script: {entry['script']}")
         again: Any = entry["rewriting"]  # as JSON
         if again:
-            say(f"Rewriting: {again['verdict']} (before: {_rate(again['before'])}; after: {_rate(again['after'])})")
+            say(again["answer"])
         for turn in entry["evidence"]:
             say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}", hang=2)
     else:
@@ -110,23 +109,6 @@ def skills_list(result: Skills) -> None:
             warn(filter(None, [each["problem"]]), each["name"])
     else:
         say("No skill is committed yet; see `forge-cli commit --help`.")
-
-
-def skills_stats(result: Json) -> None:
-    if not result["skills"]:
-        skills_list({"skills": []})
-    words = {"neverLoaded": "never loaded", "stale": "stale"}
-    for each in result["skills"]:
-        verdict = ", ".join([each["verdict"], *(words[flag] for flag in each["flags"] if flag in words)])
-        say(f"{each['name']}: {verdict}")
-        if each["loads"]:
-            say(f"  {counted(each['loads'], 'load')}, the last on {local_time(each['lastLoads'][0]['at'])}")
-        if each["errors"]:
-            say(f"  its error before: {_rate(each['before'])}; after: {_rate(each['after'])}")
-
-
-def _rate(side: Json) -> str:
-    return f"{side['count']} in {counted(side['sessions'], 'session')}"
 
 
 def _sources(version: ShownVersion) -> str:

@@ -1,4 +1,4 @@
-from forge.config.hosts.facts import Hooks, Host, Server, Switch
+from forge.config.hosts.facts import Hooks, Host, Plugins, Server, Switch
 
 _HOME = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PreCompact", "Stop")
@@ -11,6 +11,12 @@ class Claude(Host):
     transcripts = (f"{_HOME}/projects",)
     skills = f"{_HOME}/skills"
     project_skills = ".claude/skills"
+    hides_manual_skills = True
+    plugins = Plugins(
+        f"{_HOME}/plugins/installed_plugins.json",
+        f"{_HOME}/settings.json",
+        (".claude/settings.json", ".claude/settings.local.json"),
+    )
     instructions = f"{_HOME}/CLAUDE.md"
     project_instructions = ("CLAUDE.md",)
     resume = "claude --resume {id}"

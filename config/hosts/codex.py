@@ -11,6 +11,8 @@ class Codex(Host):
     variables = (_HOME,)
     transcripts = (f"{_HOME}/sessions", f"{_HOME}/archived_sessions")
     skills = "~/.agents/skills"
+    more_skills, more_project_skills = (f"{_HOME}/skills",), (".codex/skills",)
+    bundled_skills = f"{_HOME}/skills/.system"
     instructions = f"{_HOME}/AGENTS.md"
     resume = "codex resume {id}"
 

@@ -12,6 +12,7 @@ class Copilot(Host):
     variables = (_HOME,)
     transcripts = (f"{_HOME}/session-state",)
     skills = "~/.agents/skills"
+    more_skills, more_project_skills = (f"{_HOME}/skills",), (".github/skills", ".claude/skills")
     instructions = f"{_HOME}/copilot-instructions.md"
     project_instructions = ("AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md")
     resume = "copilot --resume={id}"

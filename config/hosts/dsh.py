@@ -15,6 +15,8 @@ class Dsh(Host):
     variables = (_HOME, SHARED_SKILLS.removesuffix("/skills"))
     transcripts = (f"{_HOME}/sessions",)
     skills = SHARED_SKILLS
+    more_skills, more_project_skills = (f"{_HOME}/skills",), (".dsh/skills",)
+    hides_manual_skills = True
     instructions = f"{_HOME}/AGENTS.md"
     plugin_folder = ".dsh"
 

@@ -73,6 +73,13 @@ class Trust:
         self.path, self.key, self.advice = path, key, advice
 
 
+class Plugins:
+    """The file that lists where plugins are installed, and the settings that switch them on."""
+
+    def __init__(self, installed: str, settings: str, project_settings: tuple[str, ...]) -> None:
+        self.installed, self.settings, self.project_settings = installed, settings, project_settings
+
+
 class Host:
     title: str
     folder: str  # If it exists, or a program has the host's name, the host is installed.
@@ -81,6 +88,11 @@ class Host:
     transcripts: tuple[str, ...]  # folders, or an SQLite file
     skills: str  # the user's own
     project_skills: str = ".agents/skills"
+    more_skills: tuple[str, ...] = ()  # folders that it also reads, and that forge puts nothing in
+    more_project_skills: tuple[str, ...] = ()
+    bundled_skills: str | None = None  # where it keeps those that come with it
+    plugins: Plugins | None = None
+    hides_manual_skills = False  # It does not list one that has `disable-model-invocation`.
     instructions: str  # the user's own
     project_instructions: tuple[str, ...] = ("AGENTS.md",)  # the files that it reads in a project, its own first
     reads_first_only = False  # of those that exist

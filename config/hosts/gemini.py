@@ -12,6 +12,7 @@ class Gemini(Host):
     # Its macOS sandbox may not write to the usual folder.
     transcripts = (f"{folder}/tmp", f"{_HOME}/.cache/.gemini/tmp")
     skills = f"{_HOME}/.agents/skills"
+    more_skills, more_project_skills = (f"{folder}/skills",), (".gemini/skills",)
     instructions = f"{folder}/GEMINI.md"
     project_instructions = ("GEMINI.md",)
     resume = "gemini --resume {id}"

@@ -13,6 +13,8 @@ class OpenCode(Host):
     file_variables = ("OPENCODE_DB",)
     transcripts = (_DATABASE,)
     skills = "~/.agents/skills"
+    more_skills = (f"{_HOME}/skills", "~/.claude/skills")
+    more_project_skills = (".opencode/skills", ".claude/skills")
     instructions = f"{_HOME}/AGENTS.md"
     project_instructions = ("AGENTS.md", "CLAUDE.md")
     reads_first_only = True

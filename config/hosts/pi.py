@@ -10,6 +10,8 @@ class Pi(Host):
     variables = (_HOME, _SESSIONS)
     transcripts = (_SESSIONS,)
     skills = "~/.agents/skills"
+    more_skills, more_project_skills = (f"{_HOME}/skills",), (".pi/skills",)
+    hides_manual_skills = True
     instructions = f"{_HOME}/AGENTS.md"
     project_instructions = ("AGENTS.md", "CLAUDE.md")
     reads_first_only = True

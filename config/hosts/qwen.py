@@ -12,6 +12,7 @@ class Qwen(Host):
     variables = (_HOME, _RUNTIME)
     transcripts = (f"{_HOME}/projects", f"{_RUNTIME}/projects")
     skills = "~/.agents/skills"
+    more_skills, more_project_skills = (f"{_HOME}/skills",), (".qwen/skills",)
     instructions = f"{_HOME}/QWEN.md"
     project_instructions = ("QWEN.md", "AGENTS.md")
     resume = "qwen --resume {id}"

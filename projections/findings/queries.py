@@ -1,5 +1,6 @@
 """Listing findings, each with where it stands with the user: open, kept as a line, a skill or a tool, or dismissed."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Annotated, NamedTuple, cast, get_args
@@ -85,6 +86,11 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
         for heir in mined.heirs(line.finding):
             lines[heir].append(line.finding)
     hidden = mined.dismissed()
+    # Across projects, what was kept for some stays open for the others.
+    left = _left_open(context, mined) if params.all and kind.becomes == "skill" else {}
+    for finding in left:
+        kept.pop(finding, None)
+        lines.pop(finding, None)
 
     def state(finding: str) -> State:
         return "dismissed" if finding in hidden else "kept" if finding in kept or finding in lines else "open"
@@ -97,6 +103,7 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
     def described(group: Group) -> Finding:
         kept_as = kept[group.id].name if group.id in kept else None
         finding = kind.describe(context, group, state(group.id), kept_as)
+        finding.projects = left.get(group.id, finding.projects)
         if not whole:
             return replace(finding, facts=[], notes=[])
         occurrences = [(each.session, each.position) for each in group.occurrences if params.id]
@@ -116,6 +123,24 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
     states = Counter(map(state, groups))
     counts = {each: states[each] for each in get_args(State)}
     return Section(kind.name, kind.heading, kind.meaning, kind.becomes, counts, list(map(described, chosen)))
+
+
+def _left_open(context: Context, mined: Mined) -> dict[str, list[str]]:
+    """Of the findings that are kept in some projects only, the others on this machine that have had them."""
+    in_use = (each for each in skills.versions_by_skill(context, skills.SkillsParams()) if each[-1].cause != "retire")
+    decided = [(finding, some[-1].project) for some in in_use for each in some for finding in each.lessons.split()]
+    decided += [(line.finding, line.project) for line in kept_lines.standing(context, mined.kind.name, None)]
+    kept_in: dict[str, set[str | None]] = defaultdict(set)
+    for finding, project in decided:
+        for heir in mined.heirs(finding):
+            kept_in[heir].add(project)
+    left = {}
+    for finding, group in mined.here.listed.items():
+        if finding in kept_in and None not in kept_in[finding]:
+            others = Counter(each.project for each in group.occurrences if each.project not in kept_in[finding])
+            if projects := [project for project, _ in others.most_common() if project and os.path.isdir(project)]:
+                left[finding] = projects[:5]
+    return left
 
 
 def _kept(context: Context, kind: Kind, params: ListParams) -> Iterable[tuple[str, Kept]]:

@@ -1,0 +1,98 @@
+"""The lessons whose errors keep following the load of one skill. The caller sees whether its text is to blame."""
+
+from collections import defaultdict
+from typing import NamedTuple, TypedDict, cast
+
+from forge.events.log.database import as_list, column
+from forge.events.operation import operation
+from forge.projections import scope
+from forge.projections.findings import lessons
+from forge.projections.findings.finding import Group
+from forge.projections.findings.identity import Mined
+from forge.projections.mining.evidence import FAMILY
+from forge.projections.query import Context, ProjectParams
+from forge.projections.views import skills
+
+_LATEST = 3  # If so many sessions have loaded it since without the error, it was put right.
+
+
+class Suspect(TypedDict):
+    skill: str
+    lesson: str
+    error: str
+    sessions: int  # in which the error followed the load
+    loaded: int  # the sessions that loaded it since that first happened
+    standsOut: bool  # The counts alone tie the error to the skill.
+    programs: list[str]  # those that the error blames
+    commands: list[str]  # that failed after a load
+    advice: str | None
+    fixes: list[tuple[str, str]]
+
+
+class Suspects(TypedDict):
+    suspects: list[Suspect]
+
+
+class _Load(NamedTuple):
+    skill: str
+    family: str
+    session: str
+    turn: int
+    at: int
+
+
+@operation("skills/suspects", scans=True, indexed=True)
+def suspects(context: Context, params: ProjectParams) -> Suspects:
+    sessions, values = scope.sessions_of(params)
+    sql = f"""SELECT skill, {FAMILY}, id, turn, at FROM loads CROSS JOIN view_sessions USING (session)
+              JOIN sessions ON key = session WHERE +session IN {sessions} ORDER BY at"""
+    by_skill = defaultdict(list)
+    for load in map(_Load._make, context.db.execute(sql, values)):
+        by_skill[load.skill].append(load)
+    if not by_skill:
+        return {"suspects": []}
+    mined = Mined(context, lessons.KIND, params)
+    sql = f"""SELECT count(DISTINCT {FAMILY}) FROM view_sessions JOIN sessions ON key = session
+              WHERE tool_calls AND session IN {sessions}"""
+    (working,), dismissed = context.db.execute(sql, values).fetchone(), mined.dismissed()
+    # A skill that was written or changed for an error is measured against it instead.
+    histories = skills.versions_by_skill(context, skills.SkillsParams(cwd=params.cwd))
+    named = {(each.name, finding) for versions in histories for each in versions for finding in each.lessons.split()}
+    meant = {(name, heir) for name, finding in named for heir in mined.heirs(finding)}
+    found = (
+        _suspect(context, group, loads, working)
+        for group in mined.here.listed.values()
+        for skill, loads in by_skill.items()
+        if group.id not in dismissed and (skill, group.id) not in meant
+    )
+    return {"suspects": sorted(filter(None, found), key=lambda each: -each["sessions"])}
+
+
+def _suspect(context: Context, group: Group, loads: list[_Load], working: int) -> Suspect | None:
+    first = {load.session: load for load in reversed(loads)}
+    after = [each for each in group.occurrences if each.session in first and first[each.session].at <= each.at]
+    hit = {each.family for each in after}
+    if len(hit) < 2:
+        return None
+    since = first[after[0].session].at
+    loading = list(dict.fromkeys(load.family for load in loads if load.at >= since or load.family in hit))
+    if 2 * len(hit) < max(len(loading), group.sessions) or hit.isdisjoint(loading[-_LATEST:]):
+        return None
+    turns = {(load.session, load.turn) for load in loads}
+    at_once = len({each.family for each in after if (each.session, each.turn) in turns})
+    # A skill that most sessions load comes before every error.
+    is_rare = 2 * len({load.family for load in loads}) <= working
+    lesson = cast(lessons.Lesson, lessons.KIND.describe(context, group._replace(occurrences=after), "open", None))
+    sql = "SELECT DISTINCT program FROM symptoms WHERE position IN (SELECT value FROM json_each(?)) AND program != ''"
+    return {
+        "skill": loads[0].skill,
+        "lesson": group.id,
+        "error": group.title,
+        "sessions": len(hit),
+        "loaded": len(loading),
+        "standsOut": is_rare and at_once >= max(3, 0.8 * group.sessions),
+        "programs": column(context.db, sql, as_list(each.position for each in after)),
+        "commands": [each.command for each in lesson.examples],
+        "advice": lesson.advice,
+        "fixes": [(fix.failed, fix.worked) for fix in lesson.fixes],
+    }
