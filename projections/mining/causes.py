@@ -76,6 +76,11 @@ CAUSES = (
         "Run scripts that use `mapfile`, `readarray` or `shopt` with `bash`: the shell is zsh.",
     ),
     Cause(
+        "bash is too old for associative arrays",
+        r"declare: -A: invalid option$",
+        "Write shell scripts without `declare -A`: this bash is older than version 4.",
+    ),
+    Cause(
         "an exclamation mark gets a backslash",
         r"\\!",
         "Keep `!` out of inline scripts and filters, where it gets a backslash here: put the code in a file or a "
@@ -145,6 +150,11 @@ CAUSES = (
         "`gh pr merge` without `--delete-branch`.",
     ),
     Cause(
+        "there is no branch {name}",
+        r"^fatal: (?:ambiguous argument|bad revision|Not a valid object name) '?(?P<name>main|master)(?:\.\.|'|$)",
+        "There is no local branch `{name}` here: look the default one up with `git branch -r`.",
+    ),
+    Cause(
         "a branch to delete has a worktree",
         r"^error: [Cc]annot delete branch '[^']+' (?:used by worktree|checked out) at",
         "Delete a branch only once its worktree is gone: `git worktree remove` comes before `git branch -d`.",
@@ -181,6 +191,11 @@ CAUSES = (
         "gh lacks a JSON field",
         r'^Unknown JSON field: "',
         "Ask `gh` only for the fields that a bare `--json` lists, and get any other through `gh api`.",
+    ),
+    Cause(
+        "merge commits are not allowed",
+        r"^GraphQL: Merge commits are not allowed on this repository",
+        "Give `gh pr merge` `--squash` or `--rebase`: this repository allows no merge commits.",
     ),
     Cause(
         "a pull request needs a pushed branch",

@@ -72,6 +72,8 @@ def of(failure: Failure, blame: Blame, between: list[Shell], later: Shell, outpu
         return asked
     if harm.is_harmful(later):
         return None
+    if blame == "refusal" and succeeded:
+        return _as_asked(failure, later)
     if blame == "refusal" or failure.refused:
         return None
     if blame == "variable" and succeeded:
@@ -106,6 +108,22 @@ def _approved(failure: Failure, later: Shell) -> Cure | None:
     )  # fmt: skip
     rule = Rule(f"Ask the user for approval before a command that {need}: the sandbox does not allow it.")
     return Cure(rule, [Change("option", new="sandbox approval")]) if need else None
+
+
+def _as_asked(failure: Failure, later: Shell) -> Cure | None:
+    """The guard says which program to use instead, and the agent did."""
+    for old, new in product(clauses_of(failure.call.command), clauses_of(later.command)):
+        asked = forms.first_word(new)
+        wanted = re.search(rf"(?<!not )(?<!n't )(?<!never )\buse\W+{re.escape(asked)}\b", failure.line, re.I)
+        if (
+            wanted
+            and asked != old.program
+            and mentions(failure.line, old.program)
+            and rules.is_plain(asked, old.program)
+        ):
+            rule = Rule(f"Use `{asked}`, not a bare `{old.program}`, which is refused here.", True, old.program)
+            return Cure(rule, [Change("program", old.program, asked)])
+    return None
 
 
 def _with_variables(later: Shell, output: str) -> Cure | None:

@@ -27,6 +27,8 @@ _TOOLS_OF = {
     for runner in runners.split(",")
 }
 _GENERATED = re.compile(r"\b(?:dist|build|out|target|coverage|node_modules|tmp|cache|env|log|local)$")
+_CONDITION = re.compile(r"\b(?:main|master|branch|before|until|unless|without|first|fail\w*)\b", re.I)
+_LASTING_FOLDER = re.compile(r"(?:(~|\$HOME|/root|/(?:Users|home)/[^/]+)|/usr|/opt)(/[\w./@-]{1,50})")
 _MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _VENV = re.compile(r"(?:.*/)?(\.?v?env)/bin/[\w.-]+")
 _INSTALLS = re.compile(
@@ -116,6 +118,10 @@ def _program(clause: Clause, old: str, new: str, error: str) -> Rule | None:
         return Rule("Run the project's Node tools from `node_modules/.bin/`.", absent, against)
     if new in SHELLS:
         return Rule(f"Run the project's shell scripts with `{new}`.", mentions(error, old), against)
+    if absent and posixpath.basename(new) == old:
+        return _on_the_path(posixpath.dirname(new), old) or (
+            Rule(f"Run `{old}` as `{new}`.", True, against) if is_plain(new) else None
+        )
     if not is_plain(old, new):
         return None
     if old.startswith(f"{new}-"):
@@ -123,6 +129,13 @@ def _program(clause: Clause, old: str, new: str, error: str) -> Rule | None:
     elif " " in new or (new in harmless.RUNNERS and not swapped and old.rstrip("0123456789.") not in new):
         return Rule(f"Run `{old}` as `{new} {old}`.", absent, against)
     return Rule(f"Use `{new}`, not `{old}`{', which is not on the PATH' * absent}.", absent, against)
+
+
+def _on_the_path(folder: str, program: str) -> Rule | None:
+    if not ((found := _LASTING_FOLDER.fullmatch(folder)) and is_plain(program)):
+        return None
+    shown = f"$HOME{found[2]}" if found[1] else folder
+    return Rule(f"Put `{shown}` on the PATH before you run `{program}`.", True, program)
 
 
 def _in_venv(folder: str) -> str:
@@ -157,9 +170,12 @@ def _respelled(clause: Clause, old: str, new: str, error: str) -> Rule | None:
 
 def _variable(clause: Clause, assignment: str, error: str) -> Rule | None:
     name = assignment.partition("=")[0]
+    if name == "PATH":
+        added = [each for each in assignment[5:].strip("'\"").split(":") if "PATH" not in each]
+        return _on_the_path(added[0], clause.program) if len(added) == 1 and mentions(error, clause.program) else None
     lasting = is_plain(assignment) and _SECRET.isdisjoint(harm.words_in(name))
     lasting &= "=--" in assignment or not _OF_ONE_DAY.search(assignment)
-    if not is_plain(name, clause.path) or name in ("PATH", "PORT"):
+    if not is_plain(name, clause.path) or name == "PORT":
         return None
     text = f"Set `{assignment if lasting else name}` when you run `{clause.path}`."
     return Rule(text, mentions(error, name), forms.whole(clause))
@@ -205,26 +221,32 @@ def _folder(clause: Clause, folder: str, cwd: str) -> Rule | None:
 def against_refusal(clauses: list[Clause], said: str) -> Rule | None:
     """Not to do it again. The guard's words only choose among those of the command."""
     said, work = said[:1500], [each for each in clauses if each.program not in ("cd", "echo") and not each.piped]
-    named = [each for each in work if all(mentions(said, word) for word in forms.named(each).split()[:2])]
-    if len({forms.named(each) for each in named or work}) != 1:
+    named = [each for each in work if any(mentions(said, word) for word in (each.program, *forms.options(each)))]
+    named = [each for each in named if mentions(said, " ".join(_shown(each).split()[:2]))] or named
+    if len({_shown(each) for each in named or work}) != 1:
         return None
     clause = (named or work)[0]
-    name = " ".join(word for word in forms.named(clause).split() if not named or mentions(said, word))
-    options = [each for each in forms.options(clause) if mentions(said, each) or harm.overrides(each)]
-    branches = [each for each in clause.arguments if each in ("main", "master") and mentions(said, each)]
-    if not is_plain(form := " ".join([name, *options[:1]])):
+    options = [
+        each for each in forms.options(clause) if harm.overrides(each) or (mentions(said, each) and each != "-m")
+    ]
+    # The guard may object to a file or a branch rather than to the program, or only at times.
+    for operand in (word for word in clause.arguments if mentions(said, word) and not options):
+        if operand in ("main", "master") and is_plain(name := _shown(clause)):
+            return Rule(f"Do not use `{name}` on `{operand}`: it is refused here.", True)
+        if "." in operand:
+            return against_touching(operand, said)
+    if not options and (not named or _CONDITION.search(said)):
         return None
-    if re.search(r"\b(?:main|master|branch|before|until|unless|without|first)\b", said) and not options:
-        # The guard has a condition, which is only known if the command shows it.
-        rule = f"Do not use `{form}` on `{branches[0]}`: it is refused here." if branches else ""
-        return Rule(rule, True) if rule else None
-    return Rule(f"Do not run `{form}`: it is refused here.", bool(named), form)
+    program, *words = _shown(clause).split()
+    words = [word for word in words if options or program == "git" or mentions(said, word)]
+    form = " ".join([program, *words, *sorted(options, key=harm.overrides)[-1:]])
+    return Rule(f"Do not run `{form}`: it is refused here.", bool(named), form) if is_plain(form) else None
 
 
 def against_touching(path: str, said: str) -> Rule | None:
     name = posixpath.basename(path)
     protected = mentions(said, name) and re.search(
-        r"protected|generated|not allowed|do not (?:edit|modify)", said, re.I
+        r"protected|generated|not allowed|access|do not (?:edit|modify|read)", said, re.I
     )
     return Rule(f"Leave `{name}` alone: a hook protects it.") if protected and is_plain(name) else None
 

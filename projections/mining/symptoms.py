@@ -39,12 +39,14 @@ _SIGNS: dict[Blame, str] = {
     "usage": r"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|bad|no such) (?:flag|option|argument|shorthand"
     r"|subcommand|command|switch|json field|task|choice)s?\b|flag provided but not defined|missing script"
     r"|script not found|no rule to make target|task \S+ not found|know how to build task|is not a \w+ command"
-    r"|arguments are required|required (?:flag|option|argument)|must specify|cannot be used with|invalid value \S+ for",
+    r"|arguments are required|required (?:flag|option|argument)|must specify|cannot be used with|invalid value \S+ for"
+    r"|option \S+ was replaced by",
     "access": r"operation not permitted|permission denied|read-only file system|are not trusted|dubious ownership"
     r"|not logged in|missing required scopes|failed to verify certificate|certificate verify failed",
     "machine": r"requires (?:python|node|go|rustc|ruby|java)\W{1,5}\d|unsupported engine|does not match go tool version"
     r"|unsupported class file major|node_module_version|address already in use|eaddrinuse|connection refused"
-    r"|econnrefused|not a (?:tty|terminal)|heap out of memory|is configured to use \w+",
+    r"|econnrefused|not a (?:tty|terminal)|heap out of memory|is configured to use \w+"
+    r"|your ruby version is",
     "place": r"no such file or directory|did not match any file|matched no packages|not a git repository"
     r"|no test files found|did not match any test files|file or directory not found|module not found \"",
 }
@@ -263,9 +265,9 @@ def _without_slips(symptom: Symptom | None, command: str, clauses: list[Clause])
 def _refused(output: str, rule: Rule | None) -> Symptom:
     line = next(iter(_plain(output)), "")
     reason = signature(_HOOK.sub("", line))
-    return Symptom(
-        line, "refusal", f"refused: {rule.against if rule and rule.named and rule.against else reason}", rule
-    )
+    if rule and rule.named:  # A later call may yet show what the guard wants instead.
+        return Symptom(line, "refusal", f"refused: {rule.against or reason}", fallback=rule)
+    return Symptom(line, "refusal", f"refused: {reason}", rule)
 
 
 def _blame_of(line: str) -> Blame | None:
@@ -285,6 +287,7 @@ def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outco
         elif blame and not _QUOTED.match(line) and not (tested and blame == "usage"):
             # Tests and searches run into closed doors as a matter of course.
             incidental = blame in ("access", "machine") and (tested or all(map(vocabulary.is_glue, clauses)))
+            incidental &= not signature(line).startswith("connection refused on port")
             if not incidental and (outcome.status != "ok" or _ANNOUNCED.match(line) or failures.SHELL.match(line)):
                 return Symptom(line, blame, signature(line))
     if not telling:

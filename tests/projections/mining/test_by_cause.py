@@ -92,6 +92,15 @@ HISTORIES = {
         "Do not run `git reset --hard`",
         twice(("git reset --hard HEAD~", f"{BLOCKED}git reset --hard loses work", 1), "git reset HEAD~"),
     ),
+    "a refusal that says what to use": (
+        "Use `uv`, not a bare `pip`",
+        [[("pip install rich", f"{BLOCKED}Use uv instead of pip", 1), *then] for then in (["uv add rich"], [])],
+    ),
+    "a refusal for the state of the code": (None, twice(("git commit -m x", f"{BLOCKED}2 checks are red", 1))),
+    "a program that is not on the PATH": (
+        "Put `$HOME/go/bin` on the PATH before you run `buf`.",
+        twice(("buf lint", "bash: buf: command not found", 127), "/home/ann/go/bin/buf lint"),
+    ),
     "a refusal whose condition is not known": (
         None,
         twice(("git commit -m x", f"{BLOCKED}run the tests before git commit", 1)),

@@ -53,6 +53,7 @@ REAL = [
         "git branch -d w",
         "git worktree remove ../w && git branch -d w",
     ),
+    ("there is no branch {name}", "git", REPOSITORY, "git log master..HEAD", "git branch -r"),
     ("git add is given ignored files", "git", f"{REPOSITORY} echo o >.gitignore; touch o", "git add a o", "git add a"),
     ("cargo test takes one filter", "cargo", CRATE, "cargo test one two", "cargo test -- one two"),
     ("cargo has no package {name}", "cargo", CRATE, "cargo check -p cli", "cargo check"),
@@ -83,6 +84,8 @@ BSD head takes no negative count ¦ head -n -1 f ¦ head: illegal line count -- 
 a branch is protected ¦ git push ¦ remote: error: GH006: Protected branch update failed for refs/heads/main.
 a commit message is not conventional ¦ git commit -m x ¦ ✖   type may not be empty [type-empty]
 a commit message has a long line ¦ git commit -m x ¦ ✖   header must not be longer than 100 [header-max-length]
+bash is too old for associative arrays ¦ declare -A m ¦ bash: line 0: declare: -A: invalid option
+merge commits are not allowed ¦ gh pr merge -m ¦ GraphQL: Merge commits are not allowed on this repository.
 a commit hook rewrites files ¦ git commit -m x ¦ - files were modified by this hook
 gh asks for classic projects ¦ gh pr edit 1 ¦ GraphQL: Projects (classic) is being deprecated in favor of the new
 gh lacks a JSON field ¦ gh pr view --json merged ¦ Unknown JSON field: "merged"
@@ -123,7 +126,10 @@ def test_the_real_program_fails_as_the_table_says_and_its_advice_works(
         return command, done.stdout, done.returncode
 
     failure, success = first_attempt(run(fails)), run(works)
-    assert (failure.signature, failure.blame) == (title.replace("{name}", "cli"), "known")
+    assert (failure.signature, failure.blame) == (
+        title.replace("{name}", "cli" if program == "cargo" else "master"),
+        "known",
+    )
     assert (success[2], first_attempt(success).signature) == (0, None), success
 
 
