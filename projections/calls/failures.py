@@ -110,7 +110,10 @@ def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: 
     lines = _lines(output)
     if (shell := next((line for line in lines if SHELL.match(line)), None)) and (
         # A file that is printed on its own may only be quoting such a line.
-        flagged or not browses or sum(not clause.piped for clause in clauses) > 1 or shell == lines[0]
+        flagged
+        or not (browses or prints_content(clauses))
+        or sum(not each.piped for each in clauses) > 1
+        or shell == lines[0]
     ):
         return Diagnosis(shell, not _WRONG_PATH.search(shell))
     if not (flagged or may_hide):
