@@ -18,7 +18,7 @@ MAX_STAGES = 2000
 _TOP_KEYS = ("mission", "stage", "include", "template_overwrite", "call_time_out", "need_journal")
 _STAGE_KEYS = (
     *("name", "desc", "task", "stage", "reference_files", "output_files", "checker", "skip", "ignore"),
-    *("need_human_check", "need_journal", "pre_cmds", "post_cmds", "plan", "plan_task"),
+    *("run", "need_human_check", "need_journal", "pre_cmds", "post_cmds", "plan", "plan_task"),
     # These steer UCAgent's own model, and mean nothing here.
     *("skill_list", "force_use_skill", "experience-hook", "need_fail_llm_suggestion", "need_pass_llm_suggestion"),
 )
@@ -157,18 +157,27 @@ def _add_stages(flow: Workflow, top: Fields, owner: Fields, parent: Stage | None
 
 def _stage(flow: Workflow, top: Fields, fields: Fields, parent: Stage | None, section: str) -> Stage:
     fields.allow(_STAGE_KEYS)
-    name, workspace = fields.text("name"), flow.launch.workspace
+    command, workspace = fields.text("run").strip(), flow.launch.workspace
+    if (
+        "run" in fields.values
+        and not isinstance(fields.values["run"], dict | list)
+        and (not command or "\0" in command)
+    ):
+        fields.report("run", "expected a command")
+    name = fields.text("name") or command.partition("\n")[0]
+    # With -e, a failure on any of several lines counts.
+    run = Use("run", "BashScriptChecker", {"cmd": "/bin/sh", "arguments": ["-ec", command]}, {}, (*fields.at, "run"))
     return Stage(
         (*(parent.names if parent else ()), name),
         "-".join(filter(None, (section, name, fields.text("desc").strip()))),
-        fields.lines("task"),
+        fields.lines("task") or [f"Make this command succeed: {command}"] * bool(command),
         parent,
         fields.flag("skip") or bool(parent and parent.skip),
         fields.flag("need_human_check"),
         fields.flag("need_journal", top.flag("need_journal")),
         fields.patterns("reference_files", workspace),
         fields.patterns("output_files", workspace),
-        [_use(each) for _, each in fields.parts("checker")],
+        [_use(each) for _, each in fields.parts("checker")] + [run] * bool(command),
         fields.texts("pre_cmds"),
         fields.texts("post_cmds"),
         fields.text("plan") or top.text("plan"),

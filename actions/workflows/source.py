@@ -18,7 +18,7 @@ _NEGATED = re.compile(r"(?:not[ \t]+|-)(yes|no|true|false|on|off)$", re.I)
 _GUESSED = (f"{_TAG}int", f"{_TAG}float", f"{_TAG}bool", "!negated")
 # These and every key are read as they are written: `1.10` is not `1.1`, and `true` is a program.
 _VERBATIM = frozenset(
-    ("cmd", "pre_cmds", "post_cmds", "plan", "plan_task", "reference_files", "output_files", "required_sections")
+    ("run", "cmd", "pre_cmds", "post_cmds", "plan", "plan_task", "reference_files", "output_files", "required_sections")
 )
 _LONGEST_NON_TEXT = 100  # Python takes quadratic time over a long number, and then cannot print it.
 

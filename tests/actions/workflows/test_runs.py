@@ -241,3 +241,17 @@ def test_a_stage_completes_its_plan_task(flow, forge):
     assert re.findall(r"\[√\] (1\.\d+)", listed.read_text()) == ["1.10"]
     last = flow("complete")
     assert last["allCompleted"] and "7.7" in last["warnings"][0]
+
+
+def test_a_stage_that_only_runs_a_command_is_one_line(flow):
+    flow.write("check.sh", "test -f done")
+    flow.write("flow.yaml", "stage:\n  - run: sh check.sh && echo fine\n  - run: true\n  - run: true\n")
+    flow("start", "flow.yaml")
+    assert not flow("complete")["ok"]
+    flow.write("done")
+    assert [flow("complete")["ok"] for _ in range(3)] == [True] * 3
+    assert "check.sh" in str(flow("trust", "flow.yaml"))
+    flow.start({"run": "false\ntrue"})
+    assert not flow("check")["ok"]
+    for wrong in (None, " ", ["a", "b"]):
+        assert "run" in flow.refusal("start", flow.define({"name": "a", "run": wrong}), "--restart").message
