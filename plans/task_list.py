@@ -1,12 +1,13 @@
 """A tasks.md, read, and the edits that forge makes to one."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from forge.config.errors import ForgeError
 from forge.plans.header import Facts, Header
 from forge.plans.markdown import Document, cells, one_line, table_row
-from forge.plans.tasks import STATUS_OF, addresses, progress_of, read_tasks
+from forge.plans.tasks import BULLET, STATUS_OF, Task, addresses, progress_of, read_tasks, split_id
 from forge.plans.unticked import unticked_lines
 from forge.plans.wording import WORDING, is_garbled, is_headed, language_of
 
@@ -77,6 +78,35 @@ class TaskList:
             self.said_current = task.label if marked == "pending" else self._other_task_in_hand()
         self._log([at, task.id or task.label, "reopened" if reopen and status == "pending" else status, note])
 
+    def add(self, texts: Sequence[str], after: int | None, at: str) -> list[int]:
+        """Put pending tasks after this one, or at the end, and give their indexes. No other task's id changes."""
+        index = len(self.tasks) if after is None else after + 1
+        before = self.tasks[index - 1] if index else Task("1.0", "", "", last_line=self._place_of_first_task())
+        lines = [] if index else [""]
+        phase = before.id.rstrip("0123456789")
+        for place, given in enumerate(texts, index):
+            ids = [task.id for task in self.tasks]
+            own, text = split_id(label := re.sub(rf"^(?:{BULLET})?\[ \]\s*", "", one_line(given)))
+            if not label:
+                raise ForgeError("invalid_params", "a task has no text", "Say what is to be done.")
+            if "." in own and own in ids:
+                raise ForgeError("invalid_params", f"the plan has a task {own} already", "Leave the number out.")
+            if "." not in own and before.id:
+                taken = (
+                    int(rest) for each in ids if each.startswith(phase) and (rest := each[len(phase) :]).isdecimal()
+                )
+                own, text = f"{phase}{max(taken, default=0) + 1}", label
+                label = f"{own} {text}"
+            lines.append(f"- [ ] {label}")
+            self.tasks.insert(place, Task(own, text, "pending"))
+        self.document.add_after(before.last_line, *lines)
+        self._log([at, ", ".join(addresses(self.tasks)[index : index + len(texts)]), "added", ""])
+        return list(range(index, index + len(texts)))
+
+    def _place_of_first_task(self) -> int:
+        phase = self.document.first(r"###\s")
+        return self.document.last_filled() if phase is None else phase
+
     def restate(self, at: str, add_live_status: bool = False) -> Facts:
         """Recount, rewrite the header, and return what it now says."""
         counts = self.progress
@@ -93,14 +123,13 @@ class TaskList:
 
     def _require_movable(self, index: int, reopen: bool) -> None:
         status = self.tasks[index].status
-        problem, may_reopen = f"task {addresses(self.tasks)[index]} is {status}", status in ("failed", "uncertain")
-        if reopen and not may_reopen:
-            advice = "Give it a status instead." if status == "pending" else "Add a new task to tasks.md."
-            raise ForgeError("task_not_failed", f"{problem}; only a failed or uncertain task is reopened", advice)
-        if not reopen and status != "pending":
-            advice = (
-                "To retry it, give the status `reopen`." if may_reopen else "For more work, add a task to tasks.md."
+        problem = f"task {addresses(self.tasks)[index]} is {status}"
+        if reopen and status == "pending":
+            raise ForgeError(
+                "task_not_failed", f"{problem}, so there is nothing to reopen", "Give it a status instead."
             )
+        if not reopen and status != "pending":
+            advice = "To work on it again, give the status `reopen`."
             raise ForgeError("task_not_pending", f"{problem}; only a pending task changes state", advice)
 
     def _mark(self, status: str) -> str:

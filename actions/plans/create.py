@@ -61,7 +61,7 @@ def _shortened(value: Any) -> Any:
 
 _TOOL = Tool(
     "plan create",
-    "A plan that outlasts compaction. create takes name and tasks; "
+    "A plan that outlasts compaction. create takes name and tasks; add, tasks; "
     "update takes task and status, and a note if failed or skipped.",
     trim=_shortened,
 )

@@ -35,6 +35,7 @@ class Summary(TypedDict):
     progress: dict[str, int]
     issues: NotRequired[list[Issue]]  # after `create`
     task: NotRequired[PlanTask]  # after `update`
+    added: NotRequired[list[PlanTask]]  # after `add`
     tasks: NotRequired[list[PlanTask]]
     tasksLeftOut: NotRequired[int]
 

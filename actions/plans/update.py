@@ -1,4 +1,4 @@
-"""`plan update` and `plan snapshot`."""
+"""`plan add`, `plan update` and `plan snapshot`."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from forge.config.errors import ForgeError, UsageError
 from forge.events.operation import Cli, Mcp, operation
 from forge.plans.markdown import one_line
 from forge.plans.package import Package
+from forge.plans.task_list import TaskList
 from forge.plans.tasks import MOVES, find_task, listing
 
 _MAX_NOTE_CHARS = 4000
@@ -25,7 +26,7 @@ def update_from_words(
     task: Annotated[Sequence[str] | int, Cli("the task", "TEXT"), Mcp(shape=str | int, required=True)] = (),
     status: Annotated[str, Cli("completed, failed, skipped, running or reopen", "S"), _MOVE] = "",
     note: Annotated[str, Cli("the result, or why it failed or was skipped", "TEXT"), Mcp()] = "",
-    reopen: Annotated[bool, Cli("retry a failed or uncertain task")] = False,
+    reopen: Annotated[bool, Cli("make the task pending again")] = False,
 ) -> Summary:
     tasks = [str(task)] if isinstance(task, str | int) else list(task)
     if not status:
@@ -63,10 +64,7 @@ def update(
     target, reopen = MOVES[status.lower()], reopen or status.lower() == "reopen"
 
     def move(recording: Recording, found: Package) -> Summary:
-        if found.type == "overview":
-            advice = "Read it with `forge-cli plan show`, or put it away with `forge-cli plan archive`."
-            raise ForgeError("plan_not_executable", f"{found.name} is an overview, which has no tasks to run", advice)
-        listed = found.task_list
+        listed = _tasks_of(found)
         index = find_task(listed.tasks, task)
         listed.move(index, target, note, reopen, timestamp())
         # A task that is started has no mark, so only LIVE_STATUS can say so.
@@ -74,6 +72,37 @@ def update(
         return saved | {"task": listing(listed.tasks)[index]}
 
     return changing(workspace, package, move)
+
+
+@operation(command="plan add", tool="plan add", writes=True, session="optional")
+def add(
+    workspace: Workspace,
+    words: Annotated[Sequence[str], Cli("[PACKAGE] TEXT", word=True)] = (),
+    package: Annotated[str | None, PACKAGE._replace(word=False), Mcp("name")] = None,
+    tasks: Annotated[Sequence[str], Cli("a task, given once for each", "TEXT", "--task"), Mcp()] = (),
+    after: Annotated[str | None, Cli("the task to follow (default: the last)", "TASK")] = None,
+) -> Summary:
+    given = [*([package] if package else []), *words]
+    texts = list(tasks) or list(words[-1:])
+    named = given if tasks else given[:-1]
+    if not texts or len(named) > 1:
+        advice = "Give `tasks`." if workspace.through_mcp else "Put the text in quotes, or give --task once for each."
+        raise UsageError("give the task to add: [PACKAGE] TEXT", advice)
+
+    def extend(recording: Recording, found: Package) -> Summary:
+        listed = _tasks_of(found)
+        added = listed.add(texts, None if after is None else find_task(listed.tasks, after), timestamp())
+        shown = listing(listed.tasks)
+        return save(recording, found, "update", add_live_status=False) | {"added": [shown[index] for index in added]}
+
+    return changing(workspace, named[0] if named else None, extend)
+
+
+def _tasks_of(found: Package) -> TaskList:
+    if found.type == "overview":
+        advice = "Read it with `forge-cli plan show`, or put it away with `forge-cli plan archive`."
+        raise ForgeError("plan_not_executable", f"{found.name} is an overview, which has no tasks to run", advice)
+    return found.task_list
 
 
 @operation(command="plan snapshot", tool="plan snapshot", writes=True, session="optional")

@@ -28,6 +28,12 @@ def plan_update(result: Summary) -> None:
 plan_reopen = plan_update
 
 
+def plan_add(result: Summary) -> None:
+    for task in result["added"]:
+        say(task_line(task))
+    plan(result)
+
+
 def plan_validate(result: Validation) -> None:
     verdict = "valid" if result["executable"] else "valid, with nothing to run" if result["valid"] else "not valid"
     say(f"{result['name']} is {verdict}. Tasks: {progress_line(result['progress'])}")

@@ -10,7 +10,7 @@ from forge.actions.plans import create as creating
 from forge.actions.plans import reading
 from forge.actions.plans.create import NewPlan, create
 from forge.actions.plans.recording import Recording
-from forge.actions.plans.update import snapshot, update
+from forge.actions.plans.update import add, snapshot, update
 from forge.config.errors import ForgeError
 from forge.plans.package import Package
 from forge.plans.validation import validate
@@ -63,7 +63,7 @@ def test_only_a_pending_task_changes_and_a_reopen_retries_a_failure(forge):
     before = files(path)
     assert refusal(update, where, None, "1.1", "failed", "n") == "task_not_pending"
     assert refusal(update, where, None, "1.2", "pending") == "task_not_pending"
-    assert refusal(update, where, None, "1.1", "reopen") == "task_not_failed"
+    assert refusal(update, where, None, "1.3", "reopen") == "task_not_failed"
     assert refusal(update, where, None, "1.3", "skipped", " \n") == "note_required"
     assert refusal(update, where, None, "7.7", "completed") == "task_not_found"
     assert refusal(update, where, "other", "1.3", "completed") == "plan_not_found"
@@ -230,3 +230,33 @@ async def test_an_agent_keeps_a_plan_through_mcp(forge):
         assert (await call("plan", action="validate"))["executable"]
         assert (await call("plan", action="archive", status="skipped"))["outcome"] == "skipped"
     assert {each["data"]["session"] for each in forge.events(types=["plan/*"])} == {"s"}
+
+
+@pytest.mark.anyio
+async def test_a_finished_plan_takes_a_new_task_and_reopens_a_completed_one(forge):
+    root = workspace(forge).cwd
+    forge.json("plan", "create", "cache", "--task", "one", cwd=root)
+    assert forge.json("plan", "update", "1.1", "done", cwd=root)["state"] == "completed"
+    added = forge.json("plan", "add", "cache", "3 retries", cwd=root)
+    assert (added["state"], added["current"]) == ("running", "1.2 3 retries")
+    assert forge.error("plan", "add", "not", "in", "quotes", cwd=root, status=2)
+    async with served(forge, cwd=root) as call:
+        assert [task["id"] for task in (await call("plan", action="add", tasks=["a", "b"]))["added"]] == ["1.3", "1.4"]
+        assert (await call("plan", action="update", task="1.1", status="reopen"))["progress"]["pending"] == 4
+    assert "1.3 a and 1 more" in forge.run("plan", "history", cwd=root).stdout
+
+
+def test_an_added_task_follows_the_numbering_of_its_place_and_keeps_the_rest(forge):
+    path = lay((where := workspace(forge)).cwd)
+    for text, after, labels in [
+        ("- [ ] 1.1 a\r\n  - detail\r\n- [x] 1.2 b\r\n- [ ] 2.1 c", "1.1", ["1.1 a", "1.3 new", "1.2 b", "2.1 c"]),
+        ("- [ ] 1.1 a\n- [ ] 2.9 c", None, ["1.1 a", "2.9 c", "2.10 new"]),
+        ("- [ ] T1 a\n", None, ["T1 a", "T2 new"]),
+        ("1. [x] a\n", None, ["a", "new"]),
+        ("# Tasks\n\n### 1. First\n\n## Notes\n", None, ["1.1 new"]),
+    ]:
+        (path / "tasks.md").write_bytes(text.encode())
+        add(where, ["new"], after=after)
+        assert [task.label for task in Package(str(path)).task_list.tasks] == labels
+        assert set(text.splitlines()) <= set((path / "tasks.md").read_text().splitlines())
+    assert [refusal(add, where, [text]) for text in ("1.1 again", " ")] == ["invalid_params"] * 2
