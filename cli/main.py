@@ -54,7 +54,16 @@ def _run(words: list[str]) -> int:
     asked = parse(words)
     if os.environ.get("FORGE_EXCLUDE"):
         function_at("forge.cli.commands.exclusion:keep_variable")()
-    if (result := perform(asked)) is None:  # It has streamed its output.
+    try:
+        result = perform(asked)
+    except ForgeError as error:
+        # For a person's first look at a project, having no session is an answer. A program is still told by the code.
+        is_a_look = asked.command == "signals" and not (asked.json or asked.values.keys() & {"session", "follow"})
+        if error.code != "session_not_found" or not is_a_look or host_sessions():
+            raise
+        print(f"No turns to show: {error.message}.\n{error.next_action}")
+        return 0
+    if result is None:  # It has streamed its output.
         return 0
     asked.show(result)
     return 0 if result.get("ok", True) else 1

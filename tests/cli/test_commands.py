@@ -83,7 +83,7 @@ def test_every_command_speaks_to_a_person(forge):
 def test_a_usage_error_exits_2_and_says_what_to_do(forge):
     assert "signals" in forge.error("singals", status=2)["nextAction"]
     assert "--limit" in forge.error("signals", "--limit", "-1", status=2)["message"]
-    assert forge.run("signals").stderr == "forge-cli: no session is recorded yet\nRun `forge-cli import`.\n"
+    assert forge.run("marks").stderr == "forge-cli: no session is recorded yet\nRun `forge-cli import`.\n"
 
 
 def test_an_export_or_a_backup_restores_everything(new_forge):
@@ -172,3 +172,12 @@ def test_doctor_notices_an_excluded_folder_that_is_mistyped(forge):
 def test_a_command_line_with_a_no_break_space_is_refused(forge):
     forge.configure('consult_command = "llm\\u00a0--model x"')
     assert "no-break space" in forge.error("status")["message"]
+
+
+def test_signals_in_a_project_without_sessions_says_so_and_shows_no_other(forge):
+    clone = forge.write("clone/.git/HEAD", b"ref: refs/heads/main").parents[1]
+    assert "forge-cli import" in forge.run("signals", cwd=clone).stdout
+    forge.append("elsewhere", event("session/start", cwd="/work/other"), prompt("private words"))
+    done = forge.run("signals", cwd=clone)
+    assert done.returncode == 0 and "no sessions in this project" in done.stdout and "private" not in done.stdout
+    assert forge.run("signals", "--session", "absent", cwd=clone).returncode == 1
