@@ -41,10 +41,15 @@ table: .venv/base
 	$(ISOLATED) python -m forge.cli.operations
 
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
-bench: .venv/bench .venv/trees/fetched wheel ripgrep
+bench: .venv/bench .venv/bin/ccusage .venv/trees/fetched wheel ripgrep
 	$(PYTHON) -m venv --clear .venv/installed
 	.venv/installed/bin/python -m pip --quiet install -c constraints.txt "$$(echo dist/*.whl)[team]"
 	$(ISOLATED) scripts/loopback-only --if-possible python -m bench .venv/installed/bin/forge-cli $(CORPUS) $(ARGS)
+
+# The peer of `usage`.
+.venv/bin/ccusage: | .venv/base
+	npm install --prefix .venv/ccusage --no-audit --no-fund ccusage@20.0.24
+	ln -sf ../ccusage/node_modules/.bin/ccusage $@
 
 # The source trees that the questions for `locate` are about.
 .venv/trees/fetched: $(wildcard bench/questions/*.toml) | .venv/base

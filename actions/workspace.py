@@ -76,7 +76,7 @@ def require_person(command: str, advice: str = "Ask the user to run it in a term
 
 
 def forge_variables() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.startswith("FORGE_")}
+    return {name: value for name, value in os.environ.items() if name.startswith("FORGE_") or name == "TZ"}
 
 
 class ReadingClient(Client):

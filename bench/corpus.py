@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+_MODEL = "claude-sonnet-4-5"
 _ID_PART = re.compile(rb'(?:(?<=-)(?=[0-9a-f]{4}-[0-9a-f]{12})|(?<="agentId":")|(?<=agent-))([0-9a-f]{4})')
 
 
@@ -76,7 +77,7 @@ def _records(chance: random.Random, code: str) -> Iterator[dict]:
                 {"type": "text", "text": text(120)},
                 {"type": "tool_use", "id": f"toolu_{key}", "name": "Bash", "input": {"command": text(150)}},
             ):
-                message = {"id": f"msg_{key}", "role": "assistant", "model": "m", "content": [block], "usage": usage}
+                message = {"id": f"msg_{key}", "role": "assistant", "model": _MODEL, "content": [block], "usage": usage}
                 yield {"type": "assistant", "message": message}
             output = text(700)
             yield {"type": "progress", "data": {"type": "bash_progress", "output": output}}

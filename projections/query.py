@@ -1,11 +1,12 @@
 """What queries share. A query is an `operation` that takes a `Context` and a `Caller`; `catalog.py` gathers them."""
 
 import sqlite3
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 
-from forge.config.dates import millis
+from forge.config.dates import millis, zone_named
 from forge.config.errors import ForgeError
 from forge.config.settings import Settings
 from forge.events.log.database import scalar
@@ -19,7 +20,7 @@ from forge.projections.view import Row, View
 
 
 class Caller(Params, kw_only=True):
-    """Where a query comes from: the caller's folder, and the FORGE_* variables that it runs under."""
+    """Where a query comes from: the caller's folder, and the FORGE_* variables and TZ that it runs under."""
 
     cwd: Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^[^\0]*$")] | None = None
     variables: dict[str, str] = {}
@@ -48,12 +49,21 @@ class PeriodParams(ProjectParams, kw_only=True):
 
     since: Annotated[_Date, Cli("from this date: yesterday, 3d, 2026-12-31", reads="date"), Mcp(shape=str)] = None
     until: Annotated[_Date, Cli("up to and including this date", reads="date"), Mcp(shape=str)] = None
+    time_zone: Annotated[str, msgspec.Meta(max_length=200)] | None = None
+
+    def zone(self) -> tzinfo:
+        """The caller's. The daemon's own may be that of whoever started it."""
+        zone = zone_named(self.time_zone or self.variables.get("TZ", "/etc/localtime"))
+        if self.time_zone and not zone:
+            raise ForgeError("invalid_params", f"{self.time_zone!r} is no time zone", "Give one such as Europe/Paris.")
+        return zone or UTC
 
     def period(self) -> tuple[int, int]:
         """Its first and its last millisecond."""
+        now = datetime.now(self.zone())
         try:
-            since = millis(self.since) if isinstance(self.since, str) else self.since or 0
-            until = millis(self.until, end=True) if isinstance(self.until, str) else self.until
+            since = millis(self.since, now=now) if isinstance(self.since, str) else self.since or 0
+            until = millis(self.until, end=True, now=now) if isinstance(self.until, str) else self.until
         except ValueError as error:
             raise ForgeError("invalid_params", str(error), "Correct the date.") from None
         if until is not None and until < since:

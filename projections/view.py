@@ -21,9 +21,10 @@ class Rows(Generic[Row]):
     def __init__(self, load: Callable[[Key], Row | None]) -> None:
         self._load = load
         self.touched: dict[Key, Row] = {}
+        self.removed: set[Key] = set()
 
     def get(self, key: Key) -> Row | None:
-        if key not in self.touched and (row := self._load(key)) is not None:
+        if key not in self.touched and key not in self.removed and (row := self._load(key)) is not None:
             self.touched[key] = row
         return self.touched.get(key)
 
@@ -36,6 +37,10 @@ class Rows(Generic[Row]):
     def add(self, row: Row) -> Row:
         self.touched[getattr(row, row.__struct_fields__[0])] = row
         return row
+
+    def remove(self, key: Key) -> None:
+        del self.touched[key]
+        self.removed.add(key)
 
 
 class NoState(msgspec.Struct):

@@ -19,6 +19,10 @@ WHOLE_NAME = 64
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+class Figure(str):
+    """A number that is already worded, which a table aligns as it does others."""
+
+
 def say(text: str, hang: int = 0) -> None:
     """In a terminal, long lines break between words, and go on `hang` columns further in."""
     print(_wrapped(text, sys.stdout, hang))
@@ -85,7 +89,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], id_width: i
     given = list(rows)
     cells = [list(headings), *([_cell(value) for value in row] for row in given)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    numeric = [any(isinstance(row[index], int) for row in given) for index in range(len(headings))]
+    numeric = [any(isinstance(row[index], int | Figure) for row in given) for index in range(len(headings))]
     if room := _width(sys.stdout):
         for_cells = room - len(_GAP) * (len(widths) - 1)
         if id_width:

@@ -205,7 +205,8 @@ class Translator(ABC, Generic[StateT]):
     def output_is_in(self, folder: PurePath, name: str) -> None:
         """The result that was just emitted has only a preview of its output."""
         data = self._events[-1].data
-        self._side_files.append(SideFile(folder, name, lambda text: data.update(output=text)))
+        shown = len(data["output"])
+        self._side_files.append(SideFile(folder, name, lambda text: data.update(output=text, shownChars=shown)))
 
     def step(self, event_id: str, spent: Spent, supersedes: str | None = None) -> None:
         self.emit(event_id, "step/end", msgspec.to_builtins(spent), supersedes)

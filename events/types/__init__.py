@@ -89,6 +89,7 @@ class ToolResult(TypedDict, total=False):
     exitCode: ExitCode | None
     turnId: str
     running: bool  # a later result will say how it ended
+    shownChars: Count  # where the agent saw only a preview of `output`, its length
     stopped: Stopped  # why it did not run to its end
 
 

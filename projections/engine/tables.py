@@ -43,6 +43,10 @@ def rows_of(db: sqlite3.Connection, view: View[Any, Row], session: int) -> Rows[
 
 
 def save(db: sqlite3.Connection, view: View[Any, Row], session: int, rows: Rows[Row]) -> None:
+    for key in rows.removed:
+        db.execute(
+            f"DELETE FROM {view.table} WHERE session = ? AND {view.row.__struct_fields__[0]} = ?", (session, key)
+        )
     if rows.touched:
         sql = f"INSERT OR REPLACE INTO {view.table} VALUES (?{', ?' * len(view.row.__struct_fields__)})"
         db.executemany(sql, [(session, *msgspec.structs.astuple(row)) for row in rows.touched.values()])
