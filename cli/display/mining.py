@@ -15,8 +15,13 @@ if TYPE_CHECKING:
 
 
 def search(result: Hits, all: bool = False) -> None:
+    if result["hits"] and result["hits"][0]["match"] == "typo":
+        aside(f"Nothing has these words. Showing near ones: {', '.join(result['hits'][0]['matched'])}.")
     for hit in result["hits"]:
-        say(f"{hit['session']} turn {hit['turn']}, {hit['kind']}, {local_time(hit['at'])}\n  {hit['snippet']}")
+        say(f"{hit['session']} turn {hit['turn']}, {hit['kind']}, {local_time(hit['at'])}")
+        say(f"  In: {hit['title'] or 'an untitled session'}\n  {hit['snippet']}")
+    if result["next"]:
+        aside(f"There are more: add --offset {result['next']}.")
     if not result["hits"]:
         say(f"No matches.{_wider(all)}")
 

@@ -2,15 +2,17 @@
 
 import re
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
 import re2
 
-from forge.projections.search.text import GAP, TOKENIZER, spaced, unaccented
+from forge.projections.search.text import GAP, TOKENIZER, Phrase, spaced, unaccented
 from forge.projections.search.widening import Wanted
 
 _SNIPPET_CHARS, _MOST_WORDS, _MOST_PLACES = 200, 10, 200
+_SIEVE_CHARS = 60
 _MARKED = re.compile("\x02([^\x03]*)\x03")
 _SPACE_FOR_MARKS = bytes.maketrans(b"\0\x02\x03", b"   ")
 
@@ -30,11 +32,19 @@ def marked(texts: dict[int, str], wanted: Wanted) -> dict[int, Marked]:
         return {key: _around_best(text.replace(GAP, "")) for key, text in db.execute(sql, (wanted.fts,))}
 
 
-def may_match(text: str, wanted: Wanted) -> bool:
-    """Whether it seems to have the phrases. This rules a text out at a tenth of the cost of `marked`."""
-    encoded = unaccented(text).encode()
-    patterns = ("|".join("[^a-z0-9]*".join(each.terms) for each in choice) for choice in wanted.choices)
-    return all(re2.search(f"(?i){unaccented(pattern)}".encode(), encoded) for pattern in patterns)
+def sieve(wanted: Wanted) -> Callable[[str], bool]:
+    """Whether a text seems to have the phrases. That rules it out at a tenth of the cost of `marked`."""
+    phrasal = (choice for choice in wanted.choices if any(len(phrase.terms) > 1 for phrase in choice))
+    patterns = [re2.compile(f"(?i){'|'.join(map(_loosely, choice))}".encode()) for choice in phrasal]
+    return lambda text: all(pattern.search(text.encode()) for pattern in patterns)
+
+
+def _loosely(phrase: Phrase) -> str:
+    """Any accented letter may stand for any letter."""
+    start = unaccented(" ".join(phrase.terms))[:_SIEVE_CHARS].strip()
+    return "".join(
+        "[^a-z0-9]*" if letter == " " else f"[{letter}\u00c0-\u024f\u1e00-\u1eff][\u0300-\u036f]*" for letter in start
+    )
 
 
 def _around_best(text: str) -> Marked:

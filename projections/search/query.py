@@ -17,7 +17,9 @@ from forge.projections.search.widening import Match, Wanted
 _WEIGHT = """CASE kind WHEN 'prompt' THEN 2 WHEN 'title' THEN 2 WHEN 'reply' THEN 1.5
              WHEN 'result' THEN 0.7 WHEN 'summary' THEN 0.7 ELSE 1 END"""
 _MATCHES_FOR_A_HIT = 20
-_READ_AT_ONCE = 40
+_READ_AT_ONCE = 100
+# This also keeps those of one block together.
+_LATEST_SESSION_FIRST = "(SELECT last_at FROM view_sessions WHERE session = documents.session) DESC, position DESC"
 _WORDS = 'words that must all occur; "in double quotes" for an exact phrase'
 Kind = Literal["prompt", "reply", "command", "result", "error", "title", "summary"]
 
@@ -124,14 +126,15 @@ class _Finder:
             yield from self._select("terms", wanted.fts, order)
 
     def _listed(self, wanted: Wanted) -> Iterator[_Document]:
-        """The newest first. The index says only that a listing has a phrase's words, so those are read."""
+        """The index says only that a listing has a phrase's words, so those are read."""
         if self._values["kind"] not in (None, "result"):
             return
         has_phrase = any(len(phrase.terms) > 1 for choice in wanted.choices for phrase in choice)
-        listed = self._select("listings", wanted.fts_in_any_order, "at DESC, position")
+        listed = self._select("listings", wanted.fts_in_any_order, _LATEST_SESSION_FIRST)
+        seems_to = marking.sieve(wanted)
         while some := list(islice((each for each in listed if each[:2] not in self.found), _READ_AT_ONCE)):
             if has_phrase:
-                texts = {key: each for key, each in _texts(self._db, some).items() if marking.may_match(each, wanted)}
+                texts = {key: each for key, each in _texts(self._db, some).items() if seems_to(each)}
                 confirmed = marking.marked(texts, wanted) if texts else {}
                 some = [each for each in some if each.position in confirmed]
             yield from some
