@@ -118,5 +118,5 @@ def declared_in(*owners: object) -> list[Operation]:
     return [each for function in functions for each in getattr(function, "operations", ())]
 
 
-Everywhere = Annotated[bool, Cli("cover every project"), Mcp(hint="Every project")]
+Everywhere = Annotated[bool, Cli("cover every project"), Mcp()]
 SESSION = Cli("a session's id, or a unique prefix of it", "ID", reads="session")

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 import msgspec
 from mcp_types import ToolAnnotations
 
+from forge.cli.mcp.replies import can_shorten
 from forge.cli.operations import OPERATIONS, Parameter, camel, parameters
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.operation import Mcp, Operation, Tool
 from forge.events.protocol import Params
 
-_NO_REAL_BOUND = 2**40
+_UNLISTED = ("minimum", "maximum", "minLength", "maxLength", "maxItems")  # A call that breaks one is told so.
 
 
 class Form(NamedTuple):
@@ -39,7 +40,7 @@ class Offered(NamedTuple):
         )
 
     def schema(self) -> Json:
-        """Flat, and without nulls and empty defaults, which is shorter and which every host's model accepts."""
+        """Flat, and without nulls, bounds and empty defaults, which is shorter and which every host's model accepts."""
         actions = list(dict.fromkeys(form.action for form in self.forms if form.action))
         properties: Json = {"action": {"enum": actions, "type": "string"}} if actions else {}
         for form in self.forms:
@@ -47,21 +48,21 @@ class Offered(NamedTuple):
             for name, field in described["properties"].items():
                 field = field.pop("anyOf", [{}])[0] | field
                 field |= {"type": "string"} if "enum" in field else {}
-                field.get("items", {}).pop("maximum", None)
-                kept = (key for key in field if field[key] != _NO_REAL_BOUND)
-                properties.setdefault(name, {key: field[key] for key in kept if key != "default" or field[key]})
-        properties.setdefault("session", {"type": "string", "description": "Default: yours"})
+                properties.setdefault(name, _listed(field))
+        properties.setdefault("session", {"type": "string"})
+        if can_shorten(self.declared.name.partition(" ")[0]):
+            properties["detail"] = {"type": "boolean"}
         always = set.intersection(*(form.names(only_required=True) for form in self.forms)) | {"action"}
         required = [name for name in properties if name in always]
         return {"type": "object", "properties": properties} | ({"required": required} if required else {})
 
     def read(self, arguments: Json) -> tuple[Operation, Json]:
-        """The operation that a call means, and its values. The caller's `session` is among them, if it gave one."""
+        """The operation that a call means, and its values. They include `detail`, and a given `session`."""
         # Models send null or an empty string for an argument that they mean to leave out.
         needed = set.intersection(*(form.names(only_required=True) for form in self.forms))
         given = {key: value for key, value in arguments.items() if key in needed or value not in (None, "")}
         try:
-            forms, session = self.forms, given.pop("session", None)
+            forms, session, detail = self.forms, given.pop("session", None), given.pop("detail", False)
             if forms[0].action:
                 shape: Any = Literal[tuple(form.action for form in forms)]
                 head = msgspec.convert(given, msgspec.defstruct("Head", [("action", shape)]))
@@ -75,12 +76,18 @@ class Offered(NamedTuple):
                 form = next((each for each in forms if stray <= each.names()), form)  # Its error says what is missing.
             own = msgspec.convert({key: given[key] for key in given.keys() - others}, form.arguments, strict=False)
             values = {name: getattr(own, name) for name in own.__struct_fields__} | {
-                "session": msgspec.convert(session, str | None)
+                "session": msgspec.convert(session, str | None),
+                "detail": msgspec.convert(detail, bool, strict=False),
             }
         except msgspec.ValidationError as error:
             problem = str(error).replace("$.", "")
             raise ForgeError(self.declared.invalid_code, problem, "Correct the arguments.") from None
         return form.operation, {name: value for name, value in values.items() if value is not None}
+
+
+def _listed(field: Json) -> Json:
+    kept = (key for key in field if key not in _UNLISTED and (key != "default" or field[key]))
+    return {key: _listed(field[key]) if key == "items" else field[key] for key in kept}
 
 
 def _form(action: str, operation: Operation) -> Form:

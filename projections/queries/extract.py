@@ -21,7 +21,9 @@ from forge.projections.view import TurnEvent
 class ExtractParams(SessionParams, kw_only=True):
     start: Annotated[Positive, Cli("the first turn", "START", word=True), Mcp("startTurn")]
     end: Annotated[Positive | None, Cli("the last turn (default: the first)", "END", word=True), Mcp("endTurn")] = None
-    max_chars: Annotated[int, msgspec.Meta(ge=1), Cli("the size of a page (default: 20000)"), Mcp()] = 20_000
+    max_chars: Annotated[int, msgspec.Meta(ge=1), Cli("the size of a page (default: 20000)"), Mcp(default=1900)] = (
+        20_000
+    )
     page: Annotated[Positive, Cli("the page to print (default: 1)"), Mcp()] = 1
     link_context: Annotated[bool, Cli("leave the prompts out"), Mcp()] = True
 

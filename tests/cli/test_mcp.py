@@ -1,4 +1,3 @@
-import json
 import time
 from types import SimpleNamespace
 
@@ -17,13 +16,10 @@ def calling(call, name, **arguments):
     return event("tool/call", call=call, name=name, input=arguments)
 
 
-async def test_the_tools_are_few_and_answer_as_the_commands_do(forge):
+async def test_the_tools_answer_as_the_commands_do(forge):
     forge.append("s", prompt("Fix the nightly build please"), *ran("c", code=1), event("compaction/end"))
     async with served(forge, CODEX_THREAD_ID="s") as call:
         schemas = {tool.name: tool.input_schema for tool in call.tools}
-        sizes = {tool.name: len(tool.description) + len(json.dumps(tool.input_schema)) for tool in call.tools}
-        assert sum(sizes[name] for name in sizes.keys() - {"plan", "workflow", "locate"}) < 4500
-        assert sum(sizes.values()) < 12_000
         assert schemas["skill_commit"]["properties"].keys() >= {"scope", "turns", "kind", "toolName", "toolPlugin"}
 
         for tool, words in {

@@ -22,7 +22,7 @@ FOR_AGENTS = {
     "skill_extract": "startTurn endTurn maxChars page linkContext",
     "skill_commit": "name description body kind scope turns toolName toolPlugin lesson scripts candidate edit",
     "skill_tools": "tool status plugin note all",
-    "skill_stats": "retire all",
+    "skill_stats": "retire name all",
     "search": "query limit kind all offset since until",
     "draft": "id turns commit",
     "plan": "action name tasks type task status note",
@@ -43,7 +43,7 @@ def test_every_form_that_returns_something_has_a_display():
 
 @pytest.mark.parametrize("tool", FOR_AGENTS)
 def test_agents_get_only_the_parameters_that_are_meant_for_them(tool):
-    assert TOOLS[tool].schema()["properties"].keys() == {"session", *FOR_AGENTS[tool].split()}
+    assert TOOLS[tool].schema()["properties"].keys() - {"detail"} == {"session", *FOR_AGENTS[tool].split()}
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_tool_refuses_what_is_not_in_its_schema(tool, arguments):
             "extract --no-link-context 1 --session abc… 2",
             {"start": 1, "end": 2, "link_context": False, "session": "abc"},
         ),
-        ("sessions", {"limit": 20}),
+        ("sessions", {"limit": 20, "fold": True}),
         ("sessions --json", {}),
         ("distill 1,2", {"numbers": [1, 2]}),
         ("plan --version 2", {"version": 2}),
