@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from posixpath import join
 from typing import Literal
 
 from forge.events.hosts.tools import Call, Edit, Read, Search, Shell
@@ -40,6 +41,7 @@ class Activity:
     """Each is in order of last use."""
 
     files: dict[str, bool] = field(default_factory=dict)  # whether it was edited
+    folders: dict[str, None] = field(default_factory=dict)  # that those calls were told to run in
     commands: dict[str, None] = field(default_factory=dict)
     verdicts: list[Verdict] = field(default_factory=list)  # checks that passed, and all that still fails
 
@@ -56,6 +58,8 @@ def activity(events: list[Event]) -> Activity:
         elif isinstance(call, Edit):
             _note_edit(found, call, outcome, recent)
         for path, edited in () if outcome.flagged or outcome.stop else files_of(call):
+            path = join(call.folder, path)
+            found.folders[call.folder] = None
             found.files[path] = found.files.pop(path, False) or edited
     passed = [verdict.tried for verdict in found.verdicts if verdict.error is None]
     allowed = repeatable([*found.commands, *passed], read)

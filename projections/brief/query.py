@@ -1,5 +1,6 @@
 """The brief's text: most important first, recorded text in quotes, and a bounded size."""
 
+from posixpath import join, normpath
 from typing import TypedDict
 
 from forge.events.operation import Command, Tool, operation
@@ -17,6 +18,7 @@ from forge.projections.views import asked, made, sessions, tasks
 MAX_BYTES = 2000
 _WHOLE_GOAL, _CUT_GOAL = 900, 400  # bytes
 _WHOLE = 130  # A path or a command that would be cut is of little use.
+_MOST_FILES, _EDIT_LEAD = 30, 5  # An edited file ranks as if it were that many more recent.
 _SHORT_GOAL = 160  # One of fewer characters often leans on the request before it.
 _SINCE = {"no": " (no edits since)", "perhaps": "", "yes": " (files edited since)"}
 
@@ -25,7 +27,6 @@ def brief_text(
     context: Context, session: Session, callers_folder: str | None = None, prepared: Recall | None = None
 ) -> str:
     done, wishes = recall(context.db, session.key, prepared).activity, asked.wishes_of(context, session)
-    files = _files(done, sessions.totals(context, session).cwd)
     commands = [command for command in reversed(done.commands) if len(command.encode()) <= _WHOLE]
     passed, failed = ([each for each in done.verdicts[::-1] if (each.error is None) == ok] for ok in (True, False))
     # What was edited since may have cured it.
@@ -45,10 +46,10 @@ def brief_text(
         listing("Unresolved errors", failing, _verdict, 3, 260),
         listing("Failed, with files edited since", dated, _verdict, 3, 230),
         listing("Checks that passed", passed, _verdict, 4, 190),
-        listing("Files (* edited)", list(files), lambda path: quoted(path, _WHOLE) + "*" * files[path], 20, 480),
+        _files(done, sessions.totals(context, session).cwd or ""),
         Section("Earlier request", before, 160),
         listing("Turns worth a skill (skill_extract, then skill_commit)", starred, lambda t: str(t.turn), 10, 110),
-        listing("Commands that worked", commands, lambda command: quoted_command(command, _WHOLE), 6, 150),
+        listing("Commands that worked", commands, lambda command: quoted_command(command, _WHOLE), 4, 150),
     ]
     return _text(f"session {without_tags(preview(session.id, 50))}", sections)
 
@@ -90,13 +91,24 @@ def _commit(row: made.Made) -> str:
     return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + " (in another folder)" * row.elsewhere
 
 
-def _files(done: Activity, cwd: str | None) -> dict[str, bool]:
-    """The latest first, but those that were only read outside the project last."""
-    files: dict[str, bool] = {}
+def _files(done: Activity, cwd: str) -> Section:
+    """Relative to the folder that holds most of them, which may be another worktree."""
+    edits: dict[str, bool] = {}
     for path, edited in reversed(done.files.items()):
-        short = path.removeprefix(f"{cwd}/").removeprefix("./")
-        files[short] = files.get(short, False) or edited
-    return dict(sorted(files.items(), key=lambda file: len(file[0]) > _WHOLE or (file[0][:1] == "/" and not file[1])))
+        whole = normpath(join(cwd, path))
+        edits[whole] = edits.get(whole, False) or edited
+    latest = list(edits)[:_MOST_FILES]
+    folders = [cwd, *(normpath(join(cwd, folder)) for folder in list(done.folders)[-8:] if folder)]
+    base = max(folders, key=lambda folder: sum(path.startswith(f"{folder}/") for path in latest)) if cwd else ""
+    files = [(path.removeprefix(f"{base}/") if base else path, edited) for path, edited in edits.items()]
+
+    def rank(place: int) -> tuple[bool, int]:
+        path, edited = files[place]
+        return len(path) > _WHOLE or (path[0] == "/" and not edited), place - _EDIT_LEAD * edited
+
+    heading = "Files" + f" in {quoted(base, _WHOLE)}" * (base != cwd) + " (* edited)"
+    ranked = [files[place] for place in sorted(range(len(files)), key=rank)]
+    return listing(heading, ranked, lambda file: quoted(file[0], _WHOLE) + "*" * file[1], _MOST_FILES, 700)
 
 
 def _todo(todo: tasks.Todo) -> str:

@@ -32,7 +32,7 @@ _STANDING = re.compile(r"\b(?:never|always|ever|from now on|going forward|must)\
 # It says that it will not last, or it is about an "it" that the next prompt leaves behind.
 _PASSING = re.compile(
     r"\b(?:yet|now(?! on)|this time|at the moment|if so|let'?s (?:not|stop))\b|暂时|先不|先别"
-    r"|\b(?:not|n'?t|never|avoid) \w+(?: or \w+)? (?:it|them|those|these|that|this)\b(?! (?:repo|project|branch))",
+    r"|(?:not|n'?t|never|avoid) \w+(?: or \w+)? (?:it|them|those|these|that|this)\b(?! (?:repo|project|branch))",
     re.I,
 )
 _PERMITS = re.compile(
