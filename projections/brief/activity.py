@@ -111,8 +111,8 @@ def _note_command(found: Activity, command: str, outcome: Outcome, recent: bool)
     if checks and not all(map(_keeps_files, clauses[[purpose_of(c).is_check for c in clauses].index(True) + 1 :])):
         verdict.edited_since = "perhaps"
     found.verdicts = [each for each in found.verdicts if not _is_outdated(each, purposes, outcome)]
-    if not checks and clauses and vocabulary.is_browsing(clauses[0]):
-        return  # The rest only says where to look, or sifts what was found.
+    if not checks and clauses and (vocabulary.is_browsing(clauses[0]) or vocabulary.only_asks(clauses[0])):
+        return  # It only looked, and an agent does not come back to a look that failed.
     if (outcome.diagnosis and purposes and (recent or checks)) or (outcome.status == "ok" and is_line and checks):
         found.verdicts.append(verdict)
     elif outcome.status == "ok" and is_line and not all(map(vocabulary.only_asks, work)):
@@ -128,7 +128,10 @@ def _is_outdated(earlier: Verdict, ran: list[Purpose], outcome: Outcome) -> bool
     if earlier.error and outcome.status == "ok" and not set(earlier.error.split()).isdisjoint(named):
         return True  # The test that the suite blamed has passed alone.
     again = [any(covers(purpose, each) for purpose in ran) for each in earlier.purposes]
-    return all(again) if earlier.error is None and outcome.status == "ok" else any(again)
+    if earlier.error is None and outcome.status == "ok":
+        earlier.purposes = [each for each, is_rerun in zip(earlier.purposes, again, strict=True) if not is_rerun]
+        return not earlier.purposes
+    return any(again)
 
 
 def _note_edit(found: Activity, call: Call, outcome: Outcome, recent: bool) -> None:

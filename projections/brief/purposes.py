@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import Clause
+from forge.projections.calls.shell import SHELLS, Clause
 
 _BUILDS = re.compile(r"\b(?:build|compile|vet|tsc|mypy|pyright|tox|nox)\b")
 _FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed)(?:=|$)")
@@ -33,6 +33,9 @@ def purpose_of(clause: Clause) -> Purpose:
     task = (program + "?" * asks, *(word for word in named if word != "run"))
     targets = tuple(word.removeprefix("./") for word in rest if word not in named and word not in _EVERYWHERE)
     checks = is_test or vocabulary.is_lint(clause) or _BUILDS.search(" ".join(task))
+    # A plain tool, such as curl, that works on anything has been got to work. An interpreter's target is its task.
+    if len(task) == 1 and not (checks or vocabulary.INTERPRETERS.match(program) or program in SHELLS | _TASK_RUNNERS):
+        targets = ()
     return Purpose(task, targets, is_test and not asks, bool(checks) and not asks and "install" not in task)
 
 
@@ -42,9 +45,10 @@ def covers(ran: Purpose, earlier: Purpose) -> bool:
         within = (any(_is_within(target, each) for target in earlier.targets) for each in ran.targets)
         paths = [target for target in earlier.targets if "/" in target or "." in target]
         return not ran.targets or (all(within) and all(any(_is_within(p, t) for t in ran.targets) for p in paths))
-    if ran.task[0] == earlier.task[0] and earlier.task[1:] == ("build",) and ran.task[1:] in (("test",), ("vet",)):
-        return ran.task[0] in ("go", "cargo") and covers(ran._replace(task=earlier.task), earlier)  # These compile.
-    if not (ran.is_test and earlier.is_test) or ran.targets or ran.task[-1] not in ("test", "test:all", "test:ci"):
+    compiles = earlier.task in (("go", "build"), ("cargo", "build"))  # as their tests do too
+    if compiles and ran.task in ((earlier.task[0], "test"), (earlier.task[0], "vet")):
+        return covers(ran._replace(task=earlier.task), earlier)
+    if ran.targets or ran.task[-1] not in ("test", "test:all", "test:ci") or not (earlier.is_test or compiles):
         return False
     return ran.task[0] in _TASK_RUNNERS or {ran.task[0], earlier.task[0]} <= _SCRIPT_RUNNERS
 

@@ -16,7 +16,8 @@ _BAN = (
     r"|i do ?n[o']?t want|under no circumstances|no more|no new|(?<=let's )not|(?<=lets )not)"
 )
 _DUTY = (
-    r"(?:always|only (?:use|edit|change|touch|modify|run|commit|work|add|push)|(?:you|we) (?:must|(?:should )?always)"
+    r"(?:always|stay (?:away from|out of)|only (?:use|edit|change|touch|modify|run|commit|work|add|push)"
+    r"|(?:you|we) (?:must|(?:should )?always)"
     r"|(?:make|be) sure|remember to|stick (?:to|with)|use \S+(?: \S+)?,? (?:instead of|rather than|not|never|only)"
     r"|(?:keep|leave) .{1,60} (?:alone|as is|as it is|unchanged|untouched|intact|compatible|stable|the same|under \d+))"
 )
@@ -24,14 +25,16 @@ _OPENS_RULE = re.compile(rf"\W*{_LEAD}(?:(?P<ban>{_BAN})|{_DUTY})(?!\w)(?!-)", r
 _HOLDS_RULE = re.compile(
     rf"(?:[,;:(]|\s[-–—]|\b(?:but|and))\s*{_LEAD}(?:(?P<ban>{_BAN})|{_DUTY})(?![\w-])"
     r"|\b(?:from now on|going forward|must (?:not|never|always|stay|remain|be|keep)|should (?:never|always)|off.limits"
-    r"|without (?:changing|touching|modifying|adding|breaking)|no need (?:for|to))\b"
+    r"|no need (?:for|to))\b"
     r"|(?:^|[，；请])(?:不要|不许|不准|禁止|别|千万|永远|务必|只能)|必须",
     re.I,
 )
+_WITHOUT = re.compile(r"\bwithout (?:changing|touching|modifying|adding|breaking)\b", re.I)
 _STANDING = re.compile(r"\b(?:never|always|ever|from now on|going forward|must)\b|永远|禁止|必须", re.I)
-# It says that it will not last, or it is about an "it" that the next prompt leaves behind.
+# It says that it will not last, or it stops all work, or it is about an "it" that the next prompt leaves behind.
 _PASSING = re.compile(
     r"\b(?:yet|now(?! on)|this time|at the moment|if so|let'?s (?:not|stop))\b|暂时|先不|先别"
+    r"|(?:not|n'?t) \w+ (?:anything|(?:any )?(?:code|changes|files))\b(?! (?:in|under|inside|outside|else|that|to)\b)"
     r"|(?:not|n'?t|never|avoid) \w+(?: or \w+)? (?:it|them|those|these|that|this)\b(?! (?:repo|project|branch))",
     re.I,
 )
@@ -57,7 +60,7 @@ _ROUTINE_WORDS = """agree agreed ahead alright approve approved awesome carry co
     option perfect plan proceed rest resume retry right second sense sorry sounds start sure thank thanks think try
     wait way well work works yeah yep yes yup implement apply approach suggested suggestion recommendation
     recommended left remaining running status stuck progress working far branch change changes commit create draft
-    main make merge open pr pull push request 继续 好的 谢谢"""
+    main make merge open pr raise pull push request 继续 好的 谢谢"""
 _SMALL = frozenset(_SMALL_WORDS.split())
 _EMPTY = _SMALL | frozenset(_ROUTINE_WORDS.split())
 _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
@@ -89,7 +92,8 @@ def _is_rule(sentence: str, is_typed: bool) -> bool:
     plain = _QUOTED.sub("X", _plain(sentence))
     if len(sentence) > _LONGEST_RULE or plain.endswith(("?", "？", ":")) or _OUTPUT.search(plain):
         return False
-    found = _OPENS_RULE.match(plain) or (is_typed and _HOLDS_RULE.search(plain))
+    limits = _WITHOUT.search(plain) and _ASKS.search(plain)
+    found = _OPENS_RULE.match(plain) or (is_typed and (limits or _HOLDS_RULE.search(plain)))
     # "Don't do that" means nothing once its moment is gone.
     return bool(found) and bool(_words(sentence) - _SMALL)
 

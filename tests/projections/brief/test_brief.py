@@ -84,6 +84,7 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("pytest", "pytest -k upload"),
                 ("go test ./...", "go test -run=TestA ./..."),
                 ("pytest a.py", "npm test"),
+                ("python a.py", "python b.py"),
             ],
         ),
         (
@@ -93,6 +94,8 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("uv run pytest -x tests/a.py", "uv run pytest > out.log"),
                 ("pytest tests/a.py", "pytest -q"),
                 ("python -m pytest tests/a.py::test_b", "uv run pytest tests/"),
+                ("curl -s a.example/x", "curl -s a.example/y"),
+                ("go build ./...", "make test"),
                 ("cargo test upload", "cargo test"),
                 ("go test ./cmd/cli/ -run TestA", "go test -race ./..."),
                 ("go test ./cmd/cli/ -run TestA", "mise run test"),
@@ -130,6 +133,7 @@ def test_the_goal_is_the_latest_request_and_is_whole(forge):
         ("修复超时。不要改数据库。", ["不要改数据库。"]),
         ("I don't know why. It never worked. Don't worry. Never mind. Should we always retry?", []),
         ("It says:\n```\nNever run this as root\n```\n> Always send the key\nerror: do not retry", []),
+        ("It popped up without touching any file", []),
         ('The banner should read "Sale. Do not miss out"', []),
     ],
 )
@@ -141,6 +145,8 @@ def test_a_constraint_lasts_until_it_is_lifted(forge):
     cases = [
         ("Never touch the migrations folder", "Look through the migrations folder", True),
         ("Never touch the migrations folder", "You can edit the migrations now", False),
+        ("Don't fix anything, just check that it works", "Now mend the cache", False),
+        ("Don't change anything under legacy/", "Now mend the cache", True),
         ("Don't push", "push it", False),
         ("Don't write code yet", "go on", False),
     ]
