@@ -68,5 +68,6 @@ def test_a_damaged_frame_and_a_future_format_are_reported_and_the_rest_is_read(f
 
 def test_an_event_of_an_unknown_type_is_kept_and_counted(forge):
     forge.write(f"{FOLDER}/session.jsonl.zstd", dsh_log([*dsh_turn(1, "one"), ("new/thing", {"a": 1})]))
-    assert forge.call("import")["sources"][-1]["unknownRecords"] == {"new/thing": 1}
+    sources = {source["host"]: source for source in forge.call("import")["sources"]}
+    assert sources["dsh"]["unknownRecords"] == {"new/thing": 1}
     assert forge.events()[-1]["data"] == {"data": {"a": 1}}
