@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from forge.actions.skills import rules
+from forge.actions.skills import revising, rules
 from forge.actions.skills.publish import Published, publish, take_in
 from forge.actions.skills.versions import Known
 from forge.actions.workspace import Workspace
@@ -101,9 +101,15 @@ def retire(
 ) -> Retired:
     """Takes the skill from the hosts. Its text stays in the log, from where `restore` brings it back."""
     rules.require_name("name", name)
-    whose = find(workspace, name, scope)["scope"]
-    warnings = take_in(workspace, name, whose)
-    retired = publish(workspace, replace(Known(workspace, name, whose).version(), cause="retire"), [], force)
+    if any(scope in (None, each["scope"]) for each in workspace.ask("skills", name=name)["skills"]):
+        whose = find(workspace, name, scope)["scope"]
+        warnings, latest = take_in(workspace, name, whose), Known(workspace, name, whose).version()
+    else:
+        warnings, latest = [], revising.current(workspace, name, scope)
+        if not force:
+            next_action = "If the user agrees, `forge-cli skills retire` with --force retires it all the same."
+            raise ForgeError("skill_not_found", f"forge did not write the skill {name}", next_action)
+    retired = publish(workspace, replace(latest, cause="retire"), [], force)
     if not retired["paths"]:
         warnings.append("no file of it was found, so none was removed")
     return {**retired, "warnings": warnings + retired["warnings"], "retired": True}

@@ -18,6 +18,8 @@ _UNMEASURED |= dict.fromkeys(("committedAt", "measuredFrom", "sessionsNeeded", "
 
 def _for_an_agent(result: Json) -> Json:
     """Those that are out of date first, then forge's, then the costliest, for as long as there is room."""
+    if "skills" not in result:  # The same tool retires one.
+        return result
     rows, room = [], _REPLY_CHARS
     ranked = sorted(result["skills"], key=lambda row: (not row["outOfDate"], not row["managed"], -row["tokens"]))
     for row in ranked:

@@ -35,7 +35,7 @@ def publish(workspace: Workspace, version: NewVersion, also: list[NewEvent], for
     retiring = version.cause == "retire"
     with skills_locked(workspace):
         known = Known(workspace, version.name, version.scope)
-        if version.cause == "edit" and not known.causes:
+        if version.cause in ("edit", "retire") and not known.causes:
             known = _adopted(known)
         found = known.copies(version.files)
         foreign = [folder for folder in found if not known.wrote(found[folder], version.files)]
@@ -99,7 +99,7 @@ def take_in(workspace: Workspace, name: str, scope: str) -> list[str]:
 
 
 def _adopted(known: Known) -> Known:
-    """Logs a skill that forge did not write as its first version, so that it can be edited where it is."""
+    """Logs a skill that forge did not write as its first version, so that it can be changed where it is."""
     found = known.copies({})
     files = next(iter(found.values()), {})
     version = as_found(known, files, "edited")

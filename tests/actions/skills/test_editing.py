@@ -71,6 +71,13 @@ async def test_another_s_skill_is_edited_where_it_is_and_keeps_its_front_matter(
     assert (list(forge.home.rglob("SKILL.md")), path.read_bytes()) == ([path], THEIRS)
 
 
+def test_another_s_skill_is_retired_only_with_force_and_comes_back_where_it_was(forge):
+    path = forge.write(".codex/skills/ship/SKILL.md", THEIRS)
+    assert "did not write" in forge.error("skills", "retire", "ship")["message"]
+    assert forge.json("skills", "retire", "ship", "--force")["paths"] == [str(path)]
+    assert (forge.json("skills", "restore", "ship")["paths"], path.read_bytes()) == ([str(path)], THEIRS)
+
+
 def test_deleted_files_and_a_moved_project_are_noticed_with_the_next_step(forge):
     (old := forge.home / "old").mkdir()
     commit(forge, "--scope", "project", cwd=old)
