@@ -127,6 +127,6 @@ def test_indexes_fed_in_pieces_equal_rebuilt_ones(forge):
             records = records[size:]
             forge.call("import")
     pieced = forge.mined(), forge.views()
-    assert all(rows for answer in pieced[0] for rows in answer.values())
+    assert all(answer[rows] for answer, rows in zip(pieced[0], ("candidates", "lessons", "hits"), strict=True))
     forge.call("rebuild")
     assert (forge.mined(), forge.views()) == pieced
