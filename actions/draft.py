@@ -1,18 +1,22 @@
 """`draft`: from a finding or some turns to something that can be kept in one step."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal, NamedTuple, NotRequired, TypedDict
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 
-from forge.actions import destinations, distill, findings
-from forge.actions.skills import document
+from msgspec import structs
+
+from forge.actions import destinations, distill, files, findings
+from forge.actions.skills import document, outdated
 from forge.actions.skills.commit import Committed, commit
 from forge.actions.skills.rules import Draft
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError, UsageError
 from forge.events.model import Positive, digest
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
-from forge.projections.findings import drafting
+from forge.projections.findings import drafting, portable
 from forge.projections.findings.finding import Finding
 
 
@@ -45,8 +49,10 @@ class Drafted(Destination):
     body: str
     text: str
     lesson: NotRequired[str | None]
+    edits: NotRequired[bool]
     toolName: NotRequired[str]
     toolPlugin: NotRequired[str]
+    script: NotRequired[str | None]
 
 
 @operation(
@@ -54,7 +60,9 @@ class Drafted(Destination):
     tool=Tool(
         "draft",
         "Draft a skill or tool from a lesson's or candidate's id, or from turns; commit keeps it unedited.",
-        trim=lambda drafted: {key: value for key, value in drafted.items() if key != "text"},  # It repeats the body.
+        trim=lambda drafted: {
+            key: value for key, value in drafted.items() if key not in ("text", "script")
+        },  # The body has them.
     ),
     writes=("keeping",),
     session="turns",
@@ -71,16 +79,20 @@ def draft(
     scope: Annotated[Literal["user", "project"] | None, Cli("default: the project that it comes from")] = None,
     tool_name: Annotated[str, Cli("in place of the drafted tool name", "T")] = "",
     tool_plugin: Annotated[str, Cli("in place of local-tools", "P")] = "",
+    script: Annotated[str, Cli("save a candidate's script as this new file", "FILE")] = "",
 ) -> Drafted | Kept:
     if bool(found_id) == bool(turns):
         raise UsageError("give either an ID or some turns", "`forge-cli lessons` and `forge-cli candidates` list ids.")
     source = prepare(workspace, found_id, list(turns), everywhere)
-    changes = {"name": name, "scope": scope, "tool_name": tool_name, "tool_plugin": tool_plugin}
+    changes: dict[str, Any] = {"name": name, "scope": scope, "tool_name": tool_name, "tool_plugin": tool_plugin}
     drafted = replace(source.drafted, **{field: value for field, value in changes.items() if value})
     in_project = drafted.scope == "project" or (drafted.kind == "tool" and source.project)
     project = (source.project or workspace.project) if in_project else None
     elsewhere = project not in (None, workspace.project)
     where: Destination = {"scope": drafted.scope or None, "project": project, "elsewhere": elsewhere}
+    made = source.finding.draft.script if source.finding and source.finding.draft else None
+    if script:
+        _save(made, Path(workspace.cwd, script))
     if keeping:
         return {**keep(workspace, source, drafted, project), **where}
     shown: Drafted = {
@@ -94,8 +106,8 @@ def draft(
         "text": drafted.body + "\n",
     }
     if drafted.kind == "tool":
-        return {**shown, "toolName": drafted.tool_name, "toolPlugin": drafted.tool_plugin}
-    return {**shown, "lesson": drafted.lesson or None, "text": document.render(drafted)}
+        return {**shown, "toolName": drafted.tool_name, "toolPlugin": drafted.tool_plugin, "script": made}
+    return {**shown, "lesson": drafted.lesson or None, "edits": drafted.edits, "text": document.render(drafted)}
 
 
 def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everywhere: bool) -> Source:
@@ -116,13 +128,39 @@ def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everyw
         recorded = [workspace.ask("session", session=workspace.session)["project"] or workspace.project]
         projects = destinations.projects_for(workspace, recorded)
     assert text
+    roots = _roots(workspace, finding) if finding else []
+    if finding and text.kind != "tool":
+        description, body = (portable.prose(each, roots) for each in (text.description, text.body))
+        text = structs.replace(text, description=description, body=body)
     drafted = Draft(text.name, text.description, text.body, text.kind, "project" if projects else "")
     if finding and text.kind == "tool":
         drafted = replace(drafted, tool_name=text.tool_name, tool_plugin="local-tools", need=finding.id)
     elif finding:
         drafted = replace(drafted, lesson=finding.id)
     source = Source(drafted, finding, turns, projects)
-    return source._replace(drafted=_under_a_free_name(destinations.workspace_in(workspace, source.project), drafted))
+    there = destinations.workspace_in(workspace, source.project)
+    if finding and finding.kind == "lesson" and projects and (change := outdated.change_for(there, finding.id)):
+        own, record, quoted = change.body.rpartition(drafting.RECORD)  # The skill's own text stays as it is.
+        return source._replace(
+            drafted=replace(change, body=own + record + portable.prose(quoted, roots)) if record else change
+        )
+    return source._replace(drafted=_under_a_free_name(there, drafted))
+
+
+def _roots(workspace: Workspace, finding: Finding) -> list[str | None]:
+    """The folders that its examples were recorded in."""
+    sessions = dict.fromkeys(each.session for each in finding.examples)
+    return [*finding.projects, *(workspace.ask("session", session=each)["cwd"] for each in sessions)]
+
+
+def _save(script: str | None, path: Path) -> None:
+    if not script:
+        next_action = "Only a candidate whose calls differ just in their arguments has one. Build it from the draft."
+        raise ForgeError("no_script", "this draft has no script", next_action)
+    with files.file_errors():
+        if not (path.is_file() and path.read_bytes() == script.encode()):
+            with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o777)) as file:
+                file.write(script.encode())
 
 
 def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Committed:
@@ -137,7 +175,8 @@ def keep(workspace: Workspace, source: Source, edited: Draft, project: str | Non
     # In another project, the default session would be another one.
     session = workspace.session or distill.look_up(workspace, source.turns).session
     there = destinations.workspace_in(workspace, project).changed(session=session)
-    edited = replace(edited, lesson=source.drafted.lesson, need=source.drafted.need)
+    edits = source.drafted.edits and edited.name == source.drafted.name
+    edited = replace(edited, lesson=source.drafted.lesson, need=source.drafted.need, edits=edits)
     return commit(there, edited, source.turns, force, [name for each in found for name in each.names])
 
 

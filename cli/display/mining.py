@@ -35,23 +35,24 @@ def candidates(result: Json, id: str | None = None, all: bool = False) -> None:
     if not rows:
         _none_listed("script", result["counts"], all)
         return
-    counts = ("id", "sessions", "calls", "failures", "typedChars", "outputChars")
+    counts = ("id", "sessions", "calls", "failures", "tokens")
     table(
-        ("id", "sessions", "calls", "failed", "typed", "returned", "need"),
+        ("id", "sessions", "calls", "failed", "tokens", "tool to build"),
         [(*map(row.get, counts), _need(row)) for row in rows],
     )
     if id:
         for each in rows[0]["varies"]:
-            say(f"Varies after {each['after']}: {', '.join(each['values'])}")
+            say(f"Parameter {each['name']}: {' | '.join(each['values'])}")
         for example in rows[0]["examples"]:
             verbatim(f"\n{example['session']} turn {example['turn']}:\n{_indented(example['command'])}")
-        say(f"\n`forge-cli draft {rows[0]['id']} --commit` puts it in the ledger.")
+        say(f"\n`forge-cli draft {rows[0]['id']}` gives its build order, and --commit puts that in the ledger.")
     else:
-        say("`forge-cli candidates ID` shows one; `forge-cli draft ID --commit` keeps it.")
+        say("`forge-cli candidates ID` shows one; `forge-cli draft ID` gives its build order.")
 
 
 def _need(row: Json) -> str:
     notes = " (dictated by a prompt)" * row["dictated"] + (f" (in the ledger as {row['tool']})" if row["tool"] else "")
+    notes += f" (done by {row['existing']})" if row["existing"] else ""
     return f"{row['title']}{notes}"
 
 

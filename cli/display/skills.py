@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from forge.actions.skills.commit import Committed
     from forge.actions.skills.history import Restored, Retired, Shown
     from forge.actions.skills.publish import Published
-    from forge.projections.views.ledger import Ledger
+    from forge.projections.views.ledger import Ledger, ShownEntry
     from forge.projections.views.skills import ShownVersion, Skill, Skills
 
 
@@ -60,6 +60,8 @@ def tools(result: Ledger, tool: str | None = None) -> None:
         verbatim(entry["why"])
         if entry["script"]:
             say(f"Script: {entry['script']}")
+        if entry["uses"] is not None:
+            say("Uses: {}. Rewrites since: {}. Tokens saved: {}.".format(*(count or 0 for count in _use(entry))))
         again: Any = entry["rewriting"]  # as JSON
         if again:
             say(again["answer"])
@@ -67,12 +69,16 @@ def tools(result: Ledger, tool: str | None = None) -> None:
             say(f"  from {turn['session']} turn {turn['turn']}: {turn['prompt']}", hang=2)
     else:
         table(
-            ("tool", "status", "plugin", "why"),
-            [(e["tool"], e["status"], e["plugin"], e["why"][:200]) for e in entries],
+            ("tool", "status", "plugin", "uses", "rewrites", "tokens saved", "for"),
+            [(e["tool"], e["status"], e["plugin"], *_use(e), (e["description"] or e["why"])[:200]) for e in entries],
             WHOLE_NAME,
         )
         say(", ".join(f"{count} {status}" for status, count in result["counts"].items()) + ".")
         say("`forge-cli tools TOOL` shows one.")
+
+
+def _use(entry: ShownEntry) -> list[int | str]:
+    return ["" if count is None else count for count in (entry["uses"], entry["rewrites"], entry["tokensSaved"])]
 
 
 def skills_restore(result: Restored) -> None:

@@ -17,7 +17,9 @@ from forge.projections.views.finding_events import MOST
 # Kinds, ids and positions. A release that changes these tables adds a query, and keeps those for the earlier ones.
 _LAYOUTS = (
     "SELECT 'lesson', lesson, session, position FROM attempts WHERE lesson IS NOT NULL",
-    "SELECT 'candidate', substr(digest(need), 1, 8), session, position FROM needs",
+    "SELECT 'candidate', substr(digest(need), 1, 8), session, position FROM needs WHERE need != ''",
+    """SELECT 'candidate', substr(digest(printf('script:%x', shape)), 1, 8), session, position FROM needs
+       WHERE need = '' OR need GLOB 'document:*' OR need GLOB 'library:*'""",
 )
 
 

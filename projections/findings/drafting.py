@@ -1,14 +1,21 @@
-"""The wording that drafts share, and a draft from turns. The words are a start for someone to edit."""
+"""The wording that drafts share, and a draft from turns."""
 
 import re
+from itertools import groupby
 
 from forge.events.model import Data
 from forge.events.scrub.secrets import REDACTED
 from forge.projections.findings import template
 from forge.projections.findings.finding import Fix, Proposal
-from forge.projections.text import whole_words
+from forge.projections.findings.portable import SECRET
+from forge.projections.text import preview, whole_words
 
-_MOST_STEPS, _BLOCK_CHARS = 12, 1500
+_MOST_STEPS, _BLOCK_CHARS, _TELLING_BYTES = 20, 1500, 16
+_PLAN_TITLE = re.compile(r"^#+ +(?:Plan: *)?(\S.{8,})", re.M)
+_POLITENESS = re.compile(
+    r"^(?:(?:ok(?:ay)?|now|please|(?:can|could|would) you|let'?s|i (?:want|need) (?:you )?to)[, ]+)+", re.I
+)
+_SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FILLER = frozenset(
     {"a", "an", "the", "to", "for", "of", "and", "with", "please", "can", "you", "n", "path", "text", "name"}
@@ -18,18 +25,43 @@ _ESCAPED = "A backslash was added wherever a host would have expanded the text, 
 
 
 def from_turns(work: Data) -> Proposal:
-    task, commands = max(work["prompts"], key=len) or "repeat this work", work["commands"][-_MOST_STEPS:]
+    task, steps = _task(work["prompts"]), _steps(work["steps"])
     parts = [plain(f"The task was: {task}"), RECORD]
-    if commands:
-        parts += ["## Steps", *(f"{number}. Run:\n\n{block(each, 'sh')}" for number, each in enumerate(commands, 1))]
-    if work["fixes"]:
+    if steps:
+        shown = steps[-_MOST_STEPS:]
+        left_out = [f"The first {len(steps) - len(shown)} steps are left out."] * (shown != steps)
+        parts += ["## Steps", "Each starts in the project's top folder.", *left_out]
+        parts += [f"{number}. {step}" for number, step in enumerate(shown, 1)]
+    if fixes := list({fix["output"]: fix for fix in work["fixes"]}.values())[:5]:
         parts += [
             "## Pitfalls",
-            *(f"{block(fix['output'])}\n\n{instead(Fix(fix['failed'], fix['worked']))}" for fix in work["fixes"][:5]),
+            *(f"{block(fix['output'])}\n\n{instead(Fix(fix['failed'], fix['worked']))}" for fix in fixes),
         ]
-    kind = "workflow" if len(commands) > 1 else "guidance"
-    description = template.inert(plain(f"Use for a task like: {task}"))
-    return Proposal(name_for(task, work["session"]), description, skill_body(parts), kind)
+    description = template.inert(plain(f"Use when asked for something like: {task}"))
+    return Proposal(
+        name_for(task, work["session"]), description, skill_body(parts), "workflow" if len(steps) > 1 else "guidance"
+    )
+
+
+def _task(prompts: list[str]) -> str:
+    """The start of the first prompt that says what is wanted, or the title of the plan that it holds."""
+    text = next((each for each in prompts if len(each.encode()) >= _TELLING_BYTES), max(prompts, key=len, default=""))
+    title = _PLAN_TITLE.search(text[:200])
+    text = title[1] if title else re.split(r"\n\s*\n|```", re.sub(r"</?[\w-]+>", " ", text).strip())[0]
+    text = _POLITENESS.sub("", " ".join(text.split()))
+    end = _SENTENCE_END.search(text, 30)
+    return preview(text[: end.end()] if end else text, 200) or "repeat this work"
+
+
+def _steps(done: list[Data]) -> list[str]:
+    steps = []
+    for does, some in groupby(done, key=lambda step: step["does"]):
+        texts = [step["text"] for step in some]
+        if does == "edit":
+            steps.append(f"Make the change. That time, it was in:\n\n{block(chr(10).join(texts[:_MOST_STEPS]))}")
+        else:
+            steps += [f"Run:\n\n{block(text, 'sh')}" for text in texts]
+    return steps
 
 
 def skill_body(parts: list[str]) -> str:
@@ -42,15 +74,15 @@ def instead(fix: Fix) -> str:
     return f"Instead of\n\n{block(fix.failed, 'sh')}\n\nuse\n\n{block(fix.worked, 'sh')}"
 
 
-def block(text: str, language: str = "") -> str:
+def block(text: str, language: str = "", most: int = _BLOCK_CHARS) -> str:
     """The fence is longer than any inside, so that recorded text stays inside it."""
-    text = plain(text if len(text) <= _BLOCK_CHARS else f"{whole_words(text, _BLOCK_CHARS)}\n# …")
+    text = plain(text if len(text) <= most else f"{whole_words(text, most)}\n# …")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 
 
 def plain(text: str) -> str:
-    return _CONTROL.sub("", text.replace(REDACTED, "<secret>"))
+    return _CONTROL.sub("", text.replace(REDACTED, SECRET))
 
 
 def name_for(text: str, otherwise: str) -> str:

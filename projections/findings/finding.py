@@ -39,6 +39,7 @@ class Proposal(Result):
     kind: str = "guidance"
     tool_name: str = ""
     line: str | None = None  # If it is kept in the instruction file: the sentence, or "" where none is known.
+    script: str | None = None  # a tool's, if the calls gave one
 
 
 class Finding(Result, kw_only=True):

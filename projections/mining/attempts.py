@@ -18,11 +18,12 @@ from forge.projections.calls.spelling import mentions
 from forge.projections.mining import corrections, cures, forms, rules, symptoms
 from forge.projections.mining.causes import DRIFT
 from forge.projections.mining.guards import is_refusal
-from forge.projections.mining.needs import needs_of
+from forge.projections.mining.needs import Need, need_of
 from forge.projections.mining.remedies import Change, Failure, remedy
 from forge.projections.mining.retries import has_another_target, is_another_way, is_same_folder
 from forge.projections.mining.rules import Rule
 from forge.projections.mining.symptoms import Blame, Symptom
+from forge.projections.text import without_colour
 
 _LOOK_AHEAD = 8
 _FAR_AHEAD = 60  # for a missing variable, which no edit in between supplies
@@ -45,7 +46,8 @@ class Attempt(msgspec.Struct):
     call: Shell
     reported: bool = False  # it has had a result, though perhaps only that it is running
     programs: list[str] = []  # the names of its clauses that are not routine
-    needs: list[str] = []
+    need: Need | None = None
+    printed: str | None = None  # the start of its output, if it has a need and is fit to be an example
     output_chars: int = 0
     failed: bool = False
     line: str = ""
@@ -167,7 +169,10 @@ class Follower(msgspec.Struct):
             return
         clauses, attempt.reported = clauses_of(attempt.call.command), True
         attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
-        attempt.needs = needs_of(clauses, self.cwd)
+        attempt.need = need_of(attempt.call.command, clauses, self.cwd)
+        exemplary = attempt.need and outcome.status == "ok"
+        exemplary = exemplary and not any(each.role == "escalation" and each.value for each in attempt.call.settings)
+        attempt.printed = "\n".join(without_colour(output[:300]).strip().split("\n")[:6]) if exemplary else None
         attempt.output_chars += len(output)
         if outcome.diagnosis:
             attempt.failed, attempt.line = True, outcome.line

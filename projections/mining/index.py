@@ -27,8 +27,7 @@ CREATE TABLE attempts (
 CREATE INDEX attempts_by_lesson ON attempts (lesson) WHERE lesson IS NOT NULL;
 -- Only of the attempts that have a need or a lesson.
 CREATE TABLE attempt_texts (
-    position INTEGER PRIMARY KEY, session INTEGER, command TEXT, line TEXT, signature TEXT, worked TEXT,
-    dictated INTEGER
+    position INTEGER PRIMARY KEY, session INTEGER, command TEXT, line TEXT, signature TEXT, worked TEXT
 );
 CREATE INDEX attempt_texts_by_session ON attempt_texts (session);
 -- What each safe remedy changed, also if the user then objected to it.
@@ -52,7 +51,12 @@ CREATE TABLE symptoms (
 CREATE INDEX symptoms_by_session ON symptoms (session);
 -- When each form of call last worked in a session.
 CREATE TABLE forms (session INTEGER, form TEXT, at INTEGER, PRIMARY KEY (session, form)) WITHOUT ROWID;
-CREATE TABLE needs (session INTEGER, position INTEGER, need TEXT, PRIMARY KEY (session, position, need)) WITHOUT ROWID;
+-- With all that ranks and counts candidates, so that their query joins nothing.
+CREATE TABLE needs (
+    position INTEGER PRIMARY KEY, session INTEGER, need TEXT, telling INTEGER, shape INTEGER, turn INTEGER, at INTEGER,
+    typed INTEGER, returned INTEGER, failed INTEGER, dictated INTEGER, ok INTEGER, printed TEXT
+);
+CREATE INDEX needs_by_session ON needs (session);
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
     session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
@@ -99,10 +103,9 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
         yield "forms", (session, attempt.shows, attempt.at)
     counts = (bool(attempt.programs), len(attempt.call.command), attempt.output_chars, attempt.failed)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
-    if attempt.needs or lesson:
-        dictated = bool(attempt.needs) and _was_dictated(attempt.call.command, told)
+    if attempt.need or lesson:
         texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
-        yield "attempt_texts", (attempt.position, session, *texts, dictated)
+        yield "attempt_texts", (attempt.position, session, *texts)
     if lesson:
         rule = attempt.rule or Rule("", against=attempt.fallback.against if attempt.fallback else "")
         advice = (rule.text, rule.named, rule.against, attempt.fallback and attempt.fallback.text)
@@ -111,8 +114,9 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     for change in attempt.changes:
         key = (attempt.position, change.kind, change.old, change.new, attempt.objected)
         yield "changes", (*key, session, lesson, attempt.at, f" {' '.join(sorted(terms_of(change.new)))} ")
-    for need in attempt.needs:
-        yield "needs", (session, attempt.position, need)
+    if attempt.need:
+        example = (_was_dictated(attempt.call.command, told), attempt.printed is not None, attempt.printed or "")
+        yield "needs", (attempt.position, session, *attempt.need, attempt.turn, attempt.at, *counts[1:], *example)
 
 
 def store(db: sqlite3.Connection, rows: list[_Row]) -> None:

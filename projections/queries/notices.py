@@ -14,6 +14,7 @@ from forge.projections.findings import telling
 from forge.projections.mining import hints
 from forge.projections.mining.judge import Judge
 from forge.projections.queries import opening
+from forge.projections.queries.forged import Forged
 from forge.projections.queries.opening import Notice
 from forge.projections.query import Context, Session, SessionParams
 from forge.projections.views import reminded, sessions, turns
@@ -44,7 +45,7 @@ class Reminders:
         """`latest` is the call that a hook reports, which the transcript may not have yet."""
         if self.totals.parent is not None or team_of(self._context.db, self._session.key):
             return []
-        return [notice for notice in (self._hint(latest), self._pressure(), self._work()) if notice]
+        return list(filter(None, (self._hint(latest), self._tool(latest), self._pressure(), self._work())))
 
     def at_start(self) -> list[Notice]:
         """For an agent on the socket. A host's hooks get this from the daemon, which has it ready."""
@@ -73,6 +74,16 @@ class Reminders:
                 given = self._event(f"hint:{hint.lesson}", "hint")
                 if not was_given(self._context.db, self._session, given.id):
                     return Notice(hint.text, given)
+        return None
+
+    def _tool(self, latest: hints.Outcome | None) -> Notice | None:
+        context, totals = self._context, self.totals
+        if not (context.settings.hints_enabled and totals.cwd and totals.project):
+            return None
+        forged = Forged(context, self._session, totals.cwd, totals.project)
+        untold = [tool for tool in forged.tools if not was_given(context.db, self._session, f"notice:tool:{tool}")]
+        for tool, text in forged.rewritten(latest.command if latest else "", untold) if untold else ():
+            return Notice(text, self._event(f"tool:{tool}", "hint"))
         return None
 
     def briefed(self) -> Event:

@@ -16,7 +16,7 @@ from forge.events.model import TEAM_PROJECT, Event, iso, unqualified
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
-from forge.projections.findings import effect
+from forge.projections.findings import effect, uses
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.skills import condition
@@ -167,6 +167,9 @@ class ShownEntry(TypedDict):
     evidence: list[Evidence]
     candidate: str | None
     script: str | None
+    uses: int | None
+    rewrites: int | None
+    tokensSaved: int | None
     rewriting: effect.Rewriting | None
     createdAt: str
     updatedAt: str
@@ -199,6 +202,9 @@ def tools(context: Context, params: ToolsParams) -> Ledger:
 def _shown(context: Context, row: Listed) -> ShownEntry:
     entry = row.entry
     quoted = evidence(context, entry.turns)
+    retired = skills.retired_spans(versions) if (versions := versions_of(context, row.project, entry)) else []
+    skill = entry.skill if entry.script else None
+    usage = uses.usage(context, row.project, entry.need, skill, entry.forged_at, retired)
     return {
         "tool": row.tool,
         "project": row.project,
@@ -212,7 +218,10 @@ def _shown(context: Context, row: Listed) -> ShownEntry:
         "evidence": quoted,
         "candidate": entry.need or None,
         "script": installed(context, row.project, entry),
-        "rewriting": effect.rewriting(context, row.project, entry.need, entry.forged_at),
+        "uses": usage.uses,
+        "rewrites": usage.rewrites,
+        "tokensSaved": usage.tokens_saved,
+        "rewriting": effect.rewriting(context, row.project, entry.need, entry.forged_at, retired=retired),
         "createdAt": iso(entry.created_at),
         "updatedAt": iso(entry.updated_at),
     }

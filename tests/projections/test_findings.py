@@ -20,7 +20,7 @@ def signature(line):
     return "a missing command" if "not found" in line else line if "denied" in line else _before(line)
 """,
     # An endpoint becomes one candidate for each job.
-    "mining/needs.py": "_route = lambda path: path",
+    "mining/needs.py": "_route = lambda path: path[1:]",
 }
 
 
@@ -57,7 +57,7 @@ def history(forge):
 @pytest.mark.parametrize("index", ["kept", "lost"])
 def test_decisions_follow_findings_that_are_merged_and_split(forge, index):
     old = history(forge)
-    denied, job = (next(old[title] for title in old if word in title) for word in ("denied", "jobs"))
+    denied, job = (next(old[title] for title in old if word in title) for word in ("denied", "job"))
     forge.json("dismiss", denied)
     forge.json("draft", old["command not found: yq"], "--commit", "--name", "tools")
     forge.json("draft", job, "--commit", "--tool-name", "job")
@@ -73,8 +73,8 @@ def test_decisions_follow_findings_that_are_merged_and_split(forge, index):
         "bash: /srv/run0: Permission denied": "dismissed",
         "bash: /srv/run1: Permission denied": "dismissed",
         "connection refused on port 5432": "open",
-        "Call localhost /v1/jobs/0": "kept",
-        "Call localhost /v1/jobs/1": "kept",
+        "Fetch v1/jobs/0 at localhost": "kept",
+        "Fetch v1/jobs/1 at localhost": "kept",
     }
     assert forge.json("lessons", old["command not found: yq"])["lessons"][0]["skill"] == "tools"
     assert forge.json("skills", "stats")["skills"][0]["errors"] == ["a missing command"]
@@ -96,4 +96,5 @@ def test_what_the_first_release_decided_by_id_alone_survives_new_ids(forge):
     assert {title: row["state"] for title, row in new.items()} == {title: row["state"] for title, row in old.items()}
     for title, row in old.items():
         (found,) = forge.call("findings", id=row["id"], kind=row["kind"])["sections"][0]["findings"]
-        assert row["id"] != found["id"] == new[title]["id"]
+        assert found["id"] == new[title]["id"]
+        assert (row["id"] != found["id"]) == (row["kind"] != "habit")  # That release had no habits.

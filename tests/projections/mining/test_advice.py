@@ -30,7 +30,7 @@ def test_a_way_round_a_guard_is_in_no_fix_hint_draft_or_brief(forge):
     (lesson,) = forge.call("lessons")["lessons"]
     assert (lesson["fixes"], hints(forge, "new")) == ([], [])
     assert "bash -c" not in forge.json("draft", lesson["id"])["text"]
-    assert forge.call("turns/work", session="a", turns=[1])["commands"] == ["make docs"]
+    assert forge.call("turns/work", session="a", turns=[1])["steps"] == [{"does": "run", "text": "make docs"}]
     assert 'Commands that worked: "make docs"' in forge.call("brief", session="a")["text"].splitlines()
 
 
