@@ -109,10 +109,14 @@ class Hooks:
         # What most hooks would say can wait for a later one, so they do not queue behind long work.
         can_pass = not (meaning.opens_mark or meaning.follows_compaction or meaning.todos or meaning.window)
         with anyio.move_on_after(_READ_SECONDS):
-            reading = self._watcher.read_meanwhile(read)
+            # A session that is only starting has no transcript to find, and looking for one takes long.
+            reading = (
+                None if meaning.starts_session and not payload.transcript_path else self._watcher.read_meanwhile(read)
+            )
             if can_pass and self._store.is_at_long_work:
                 return {}
-            await reading.wait()
+            if reading:
+                await reading.wait()
 
         opening = await self._openings.offer(params.host, name, payload, meaning)
         # Before its first request, a session has done nothing to be reminded of.

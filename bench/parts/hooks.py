@@ -1,4 +1,4 @@
-"""The hook that `setup` installs, from start to exit: after a tool call, and after a compaction."""
+"""The hook that `setup` installs, from start to exit: at a start, after a tool call, and after a compaction."""
 
 import json
 import shlex
@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from bench.programs import Programs, row, seconds
+from forge.events.client import Client
 
 _ROUNDS, _COMPACTED_SESSIONS = 200, 50
 _OUTPUT = "ok  example.com/app/upload  0.4s\n" * 120
@@ -33,7 +34,14 @@ def run(programs: Programs) -> None:
         hook.run(transcript, {"hook_event_name": "PreCompact", "trigger": "auto"})
         time.sleep(0.3)  # A real summary takes many seconds.
 
+    folder = _advised_project(programs)
+
+    def unborn() -> list[Path]:
+        return [largest.with_name(f"new{next(_numbers)}.jsonl") for _ in range(_ROUNDS)]
+
     try:
+        start = {"hook_event_name": "SessionStart", "source": "startup", "cwd": str(folder)}
+        hook.compare("with the advice", unborn(), start, lambda _: None)
         # Each session once, so that no brief profits from an earlier one.
         after_compaction = {"hook_event_name": "SessionStart", "source": "compact"}
         hook.compare("with the brief", by_size[:_COMPACTED_SESSIONS], after_compaction, compact)
@@ -44,6 +52,24 @@ def run(programs: Programs) -> None:
         programs.forge("setup", "--remove")
         with largest.open("a") as file:
             file.truncate(size)
+
+
+def _advised_project(programs: Programs) -> Path:
+    """A project with advice and an unfinished session, so that a start has everything to say."""
+    programs.run("git", "init", "-q", folder := programs.home / "advised")
+    (folder / "CLAUDE.md").write_text("".join(f"- Keep module {number} small and tested.\n" for number in range(200)))
+    events = {
+        "session/start": {"cwd": str(folder)},
+        "user/message": {"text": "Find the callers of the parser."},
+        "tool/call": {"call": "1", "name": "bash", "input": {"command": "grep -r parse --include=*.py ."}},
+        "tool/result": {"call": "1", "output": "zsh: no matches found: --include=*.py", "exitCode": 1},
+    }
+    with Client(programs.forge_home, start=False) as client:
+        for hours in (1, 2):
+            at = int(time.time() - hours * 3600) * 1000
+            client.append(f"advised{hours}", [{"type": kind, "time": at, "data": events[kind]} for kind in events])
+        assert client.call("told", cwd=str(folder))["text"]
+    return folder
 
 
 class _Hook:

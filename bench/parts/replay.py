@@ -21,7 +21,7 @@ def run(programs: Programs) -> None:
     home = Home(str(programs.forge_home))
     with closing(open_for_reading(home.database, home.index)) as db:
         counts = _replay(Context(db, SettingsFile(home.settings).current()))
-    for name, whole in (("all", counts["repeats"]), ("those with advice today", counts["advised"])):
+    for name, whole in (("all", counts["repeats"]), ("those with advice", counts["advised"])):
         share = f"{counts['told'] / whole:.0%}" if whole else ""
         row(f"Repeats told ahead, of {name}", f"{counts['told']} of {whole}", share)
 

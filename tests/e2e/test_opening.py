@@ -11,6 +11,7 @@ from forge.config.hosts import NAMES
 from tests.e2e.hosts import BIN
 from tests.e2e.model import Reply
 from tests.support.advice import ZSH, failed_in
+from tests.support.forge import ROOT
 
 GOAL, ERRAND = "Move the invoices to the new ledger table.", "Look around the place."
 TASK = {"description": "Look", "prompt": ERRAND}
@@ -38,7 +39,8 @@ def test_the_first_request_has_the_advice_and_leads_to_another_hosts_session(for
     set_up(forge, host)
     (earlier,) = forge.sessions().keys() - {"a", "b"}
 
-    host.model.script = [*host.before_mcp(), host.mcp("brief", session=earlier), Reply("Going on."), Reply("Done.")]
+    fetch = host.shell(f"{ROOT}/.venv/bin/forge-cli brief --session {earlier}")
+    host.model.script = [fetch, Reply("Going on."), Reply("Done.")]
     host.session("Go on.", "Finish it.")
     first, last = host.model.requests[0], host.model.requests[-1]
     assert first.count(ZSH) == first.count(f"brief --session {earlier}") == 1 and "Move the invoices" in first
