@@ -31,6 +31,8 @@ def told(result: Json) -> None:
     if result["lines"]:
         say("")
         table(("id", "standing", "before", "since", "prevented", "advice"), list(map(_row, result["lines"])))
+        for line in (each for each in result["lines"] if each["answer"]):
+            say(f"{line['id']}: {line['answer']}")
         say("Before and since count the sessions that had the error. `forge-cli keep ID` puts a line in AGENTS.md.")
 
 

@@ -152,6 +152,7 @@ class Line(Result):
     after: Period
     prevented: int  # the sessions that would have had the error at the old rate, less those that did
     verdict: str | None
+    answer: str | None  # the same in a sentence
 
 
 class Told(Result):
@@ -185,6 +186,7 @@ def told(context: Context, params: ToldParams) -> Told:
             after=each.effect.after,
             prevented=max(0, int(each.effect.expected) - each.effect.after.affected),
             verdict=each.effect.verdict("helped", "ineffective") if each.since else None,
+            answer=each.effect.sentence("This error hit") if each.since else None,
         )
         for each, standing in chosen
     ]

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from forge.projections.findings import telling
 from tests.support.advice import ZSH, failed_in, make_project, worked_in
 from tests.support.forge import event, prompt, ran, step
 
@@ -89,6 +90,14 @@ def test_advice_is_told_for_as_long_as_it_helps(forge, project, hook, helps):
     worked_in(forge, project, *"6789wxyz")
     assert told(forge, project, before=later)["standing"] == ("told" if helps else "ineffective")
     assert (ZSH in hook("next")) == helps
+
+
+@pytest.mark.parametrize(("size", "fitting"), [(5, 5), (100, 3), (400, 0)])
+def test_the_costliest_advice_fills_five_lines_or_800_bytes(size, fitting):
+    weighed = [telling.Weighed(name, name + "é" * size, 2, 0, False, [], None, 0, None, False) for name in "abcdefg"]
+    chosen = [each for each, standing in telling.choose(weighed, [], 0) if standing == "told"]
+    assert chosen == weighed[:fitting]
+    assert len("\n".join(each.line for each in chosen).encode()) <= 800
 
 
 def left(forge, folder, name, *ending, ago=0, host="codex"):
