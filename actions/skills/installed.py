@@ -1,6 +1,7 @@
 """The skills that the installed hosts offer, whoever wrote them."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,6 +27,10 @@ class Installed:
     hosts: list[str] = field(default_factory=list)
 
     @property
+    def names(self) -> list[str]:
+        return [self.name, *sorted(self.aliases - {self.name})]
+
+    @property
     def tokens(self) -> int:
         """At four bytes to a token, and without what each host wraps them in."""
         if self.is_manual and all(HOSTS[host].hides_manual_skills for host in self.hosts):
@@ -47,6 +52,9 @@ def offered(projects: dict[str, str]) -> list[Installed]:
                     by_file[file].paths.append(file)
                 if host and file in by_file and host not in by_file[file].hosts:
                     by_file[file].hosts.append(host)
+    short = Counter(name.rpartition(":")[2] for name in {name for name, _ in found})
+    for skill in found.values():  # A plugin's skill also loads under its short name, unless another has that.
+        skill.aliases |= {name for name in [skill.name.rpartition(":")[2]] if short[name] == 1}
     return [found[key] for key in sorted(found, key=lambda key: (key[0], key[1] or ""))]
 
 

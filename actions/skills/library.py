@@ -80,7 +80,7 @@ def _measured(
     for project, folder in [(None, workspace.cwd), *projects.items()]:
         theirs = [each for each in skills if each.project == project and name in (None, each.name)]
         if theirs := [each for each in theirs if (each.name, project) not in rows]:
-            names = [_names(each, skills) for each in theirs]
+            names = [each.names for each in theirs]
             uses = workspace.changed(cwd=folder).ask("skills/use", names=names, all=not project)["uses"]
             for skill, use in zip(theirs, uses, strict=True):
                 about = {"name": skill.name, "scope": "project" if project else "user", "project": project}
@@ -89,10 +89,3 @@ def _measured(
         row |= {"tokens": 0, "hosts": [], "paths": [], "duplicates": [], "outOfDate": []}
         row["lastLoadAt"] = row["lastLoads"][0]["at"] if row["lastLoads"] else None
     return rows
-
-
-def _names(skill: Installed, skills: list[Installed]) -> list[str]:
-    """A plugin's skill also loads without the plugin's name, unless another skill has the rest."""
-    bare = skill.name.rpartition(":")[2]
-    is_free = not any(each is not skill and each.name.rpartition(":")[2] == bare for each in skills)
-    return sorted(skill.aliases | ({bare} if is_free else set()))

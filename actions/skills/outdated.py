@@ -28,12 +28,11 @@ class Outdated(NamedTuple):
 def find(workspace: Workspace, skills: list[Installed]) -> list[Outdated]:
     """In the workspace's project. An error that several skills could be blamed for is blamed on none."""
     by_lesson: dict[str, list[Outdated]] = {}
-    project = workspace.project
-    here = [each for each in skills if each.project in (None, project) and each.name != OWN_SKILL]
-    for suspect in workspace.ask("skills/suspects")["suspects"] if here else ():
-        named = sorted((each for each in here if suspect["skill"] in each.aliases), key=lambda each: not each.project)
-        if named and not _knows_better(named[0].body, suspect):
-            by_lesson.setdefault(suspect["lesson"], []).append(Outdated(named[0], suspect))
+    scopes = (None, workspace.project)  # The project's hides the user's of the same name.
+    here = {each.name: each for scope in scopes for each in skills if each.project == scope and each.name != OWN_SKILL}
+    for suspect in workspace.ask("skills/suspects", names=[each.names for each in here.values()])["suspects"]:
+        if not _knows_better((skill := here[suspect["skill"]]).body, suspect):
+            by_lesson.setdefault(suspect["lesson"], []).append(Outdated(skill, suspect))
     found = []
     for some in by_lesson.values():
         blamed = [each for each in some if _gives_the_command(each.skill.body, each.suspect)]

@@ -131,6 +131,10 @@ def _drafted(result: Drafted) -> None:
         options = f"--kind {result['kind']} --scope {result['scope']}"
         options += f" --lesson {result['lesson']}" if result["lesson"] else ""
         command = f"forge-cli commit {result['name']} --body-file FILE {options}"
+        if result.get("edits"):
+            aside(f"The error keeps following the load of {result['name']}, so this is that skill's next version.")
+            options = f"--scope {result['scope']} --lesson {result['lesson']}"
+            command = f"forge-cli skills edit {result['name']} --body-file FILE {options}"
         edited = f", or edit it and run `{command}`{there and ' there'}"
     aside(f"Add --commit to keep this as it is{there}{edited}.")
 

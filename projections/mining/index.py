@@ -10,6 +10,7 @@ import msgspec
 from forge.events.hosts.calls import call_of, injected_skill
 from forge.events.hosts.tools import Call, Read, Shell, SkillLoad
 from forge.events.model import Event
+from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import clauses_of
 from forge.projections.index import Index, insert_many
@@ -59,7 +60,7 @@ CREATE TABLE needs (
 CREATE INDEX needs_by_session ON needs (session);
 CREATE TABLE corrections (session INTEGER, turn INTEGER, PRIMARY KEY (session, turn)) WITHOUT ROWID;
 CREATE TABLE loads (
-    session INTEGER, skill TEXT, at INTEGER, turn INTEGER, PRIMARY KEY (session, skill, turn)
+    session INTEGER, skill TEXT, at INTEGER, turn INTEGER, failed INTEGER, PRIMARY KEY (session, skill, turn)
 ) WITHOUT ROWID;
 """
 _TABLES = ("attempts", "attempt_texts", "changes", "symptoms", "forms", "objections", "needs", "corrections", "loads")
@@ -73,6 +74,7 @@ class State(msgspec.Struct):
     follower: Follower = msgspec.field(default_factory=Follower)
     told: list[str] = []  # the code in the latest prompts and injected texts
     spoke_at: int = 0
+    loading: dict[str, str] = {}  # the skills that open calls ask for
 
 
 def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row]:
@@ -94,7 +96,14 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row
                     yield "objections", (session, event.time, term, state.spoke_at)
             state.spoke_at = event.time or 1
         for skill in _skills_loaded(event, call) if call or event.type == "context/message" else ():
-            yield "loads", (session, skill, event.time, turn)
+            state.loading |= {event.data["call"]: skill} if call and not isinstance(call, Shell) else {}
+            yield "loads", (session, skill, event.time, turn, False)
+        if (
+            event.type == "tool/result"
+            and (asked := state.loading.pop(event.data["call"], None))
+            and failed(event.data)
+        ):
+            yield "loads", (session, asked, event.time, turn, True)
 
 
 def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:

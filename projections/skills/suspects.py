@@ -1,7 +1,6 @@
 """The lessons whose errors keep following the load of one skill. The caller sees whether its text is to blame."""
 
-from collections import defaultdict
-from typing import NamedTuple, TypedDict, cast
+from typing import TypedDict, cast
 
 from forge.events.log.database import as_list, column
 from forge.events.operation import operation
@@ -10,7 +9,8 @@ from forge.projections.findings import lessons
 from forge.projections.findings.finding import Group
 from forge.projections.findings.identity import Mined
 from forge.projections.mining.evidence import FAMILY
-from forge.projections.query import Context, ProjectParams
+from forge.projections.query import Context
+from forge.projections.skills.stats import Loaded, UseParams, loads_of
 from forge.projections.views import skills
 
 _LATEST = 3  # If so many sessions have loaded it since without the error, it was put right.
@@ -33,22 +33,10 @@ class Suspects(TypedDict):
     suspects: list[Suspect]
 
 
-class _Load(NamedTuple):
-    skill: str
-    family: str
-    session: str
-    turn: int
-    at: int
-
-
 @operation("skills/suspects", scans=True, indexed=True)
-def suspects(context: Context, params: ProjectParams) -> Suspects:
+def suspects(context: Context, params: UseParams) -> Suspects:
     sessions, values = scope.sessions_of(params)
-    sql = f"""SELECT skill, {FAMILY}, id, turn, at FROM loads CROSS JOIN view_sessions USING (session)
-              JOIN sessions ON key = session WHERE +session IN {sessions} ORDER BY at"""
-    by_skill = defaultdict(list)
-    for load in map(_Load._make, context.db.execute(sql, values)):
-        by_skill[load.skill].append(load)
+    by_skill = {names[0]: loads for names in params.names if names and (loads := loads_of(context, params, names))}
     if not by_skill:
         return {"suspects": []}
     mined = Mined(context, lessons.KIND, params)
@@ -60,7 +48,7 @@ def suspects(context: Context, params: ProjectParams) -> Suspects:
     named = {(each.name, finding) for versions in histories for each in versions for finding in each.lessons.split()}
     meant = {(name, heir) for name, finding in named for heir in mined.heirs(finding)}
     found = (
-        _suspect(context, group, loads, working)
+        _suspect(context, group, skill, loads[::-1], working)
         for group in mined.here.listed.values()
         for skill, loads in by_skill.items()
         if group.id not in dismissed and (skill, group.id) not in meant
@@ -68,7 +56,7 @@ def suspects(context: Context, params: ProjectParams) -> Suspects:
     return {"suspects": sorted(filter(None, found), key=lambda each: -each["sessions"])}
 
 
-def _suspect(context: Context, group: Group, loads: list[_Load], working: int) -> Suspect | None:
+def _suspect(context: Context, group: Group, skill: str, loads: list[Loaded], working: int) -> Suspect | None:
     first = {load.session: load for load in reversed(loads)}
     after = [each for each in group.occurrences if each.session in first and first[each.session].at <= each.at]
     hit = {each.family for each in after}
@@ -85,7 +73,7 @@ def _suspect(context: Context, group: Group, loads: list[_Load], working: int) -
     lesson = cast(lessons.Lesson, lessons.KIND.describe(context, group._replace(occurrences=after), "open", None))
     sql = "SELECT DISTINCT program FROM symptoms WHERE position IN (SELECT value FROM json_each(?)) AND program != ''"
     return {
-        "skill": loads[0].skill,
+        "skill": skill,
         "lesson": group.id,
         "error": group.title,
         "sessions": len(hit),

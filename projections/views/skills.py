@@ -129,7 +129,7 @@ def versions_by_skill(context: Context, params: SkillsParams) -> list[list[Versi
 def retired_spans(versions: list[Version]) -> list[tuple[int, float]]:
     """From when to when hosts did not offer it."""
     ends = [*(each.at for each in versions[1:]), math.inf]
-    return [(each.at, end) for each, end in zip(versions, ends, strict=True) if each.cause == "retire"]
+    return [(each.at, end) for each, end in zip(versions, ends, strict=False) if each.cause == "retire"]
 
 
 def _shown(context: Context, versions: list[Version], cwd: str | None) -> Skill:

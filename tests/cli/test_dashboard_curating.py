@@ -50,6 +50,14 @@ def test_an_edited_lesson_is_committed_into_its_own_project_and_leaves_the_inbox
     assert "Version 3" in ui.open(retired.action("/skill/restore"), {}).text
     assert file.exists()
 
+    saving, text = retired.action("/skill/edit"), file.read_text()
+    refused = ui.open(saving, {"text": f"{text}ghp_{'a1B2c3' * 6}"})
+    assert (refused.status, "holds a secret" in refused.text, file.read_text()) == (400, True, text)
+    assert "Saved as version 4" in ui.open(saving, {"text": f"{text}Also in CI."}).text
+    assert file.read_text() == f"{text}Also in CI.\n"
+    forge.write(".agents/skills/theirs/SKILL.md", b"---\nname: theirs\ndescription: Not from forge\n---\nGo.")
+    assert all(part in ui.get("/skills").text for part in ("theirs", "too early to say without"))
+
 
 def test_a_refused_commit_says_why_and_keeps_what_was_typed(forge, ui, shop):
     page = draft_of(forge, ui, "lessons")

@@ -15,7 +15,7 @@ _UNCHOSEN = "-"  # The empty choice is all of the user's projects.
 
 def show(visit: Visit) -> Response:
     source = _source(visit)
-    return _form(visit, source, source.drafted, source.project or _UNCHOSEN)
+    return _form(visit, source, source.drafted, "" if source.drafted.scope == "user" else source.project or _UNCHOSEN)
 
 
 def keep(visit: Visit) -> Response:
@@ -61,7 +61,8 @@ def _commit(visit: Visit, source: Source, edited: Draft, project: str) -> Commit
     if project and project not in (source.projects or [visit.workspace.project]):
         raise ForgeError("invalid_params", f"this draft cannot be kept in {project}", "Choose where to keep it.")
     replacing = bool(visit.typed("replace"))
-    if not replacing and _is_taken(visit.workspace_in(project), edited):
+    edits = source.drafted.edits and edited.name == source.drafted.name
+    if not (replacing or edits) and _is_taken(visit.workspace_in(project), edited):
         raise ForgeError("skill_exists", f"{edited.tool_name or edited.name} exists already")
     return draft.keep(_workspace(visit), source, edited, project, replacing)
 

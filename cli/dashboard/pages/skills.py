@@ -4,7 +4,7 @@ from typing import Literal
 
 from starlette.responses import Response
 
-from forge.actions.skills import editing, history
+from forge.actions.skills import editing, history, library
 from forge.actions.skills.publish import Published
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
@@ -19,7 +19,8 @@ def with_stats(visit: Visit) -> list[Json]:
 
 
 def show_all(visit: Visit) -> Response:
-    return visit.page("skills", skills=sorted(with_stats(visit), key=lambda skill: skill["retired"]))
+    offered = library.stats(visit.workspace, all=visit.everywhere)
+    return visit.page("skills", skills=sorted(with_stats(visit), key=lambda skill: skill["retired"]), offered=offered)
 
 
 def show(visit: Visit, error: ForgeError | None = None) -> Response:

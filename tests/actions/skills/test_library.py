@@ -3,6 +3,7 @@ import time
 from itertools import product
 
 import pytest
+import skills_ref
 
 from forge.projections.findings.effect import Effect, Period
 from tests.support.forge import event, fixed, prompt, ran
@@ -42,6 +43,8 @@ def test_stats_cover_every_skill_that_a_host_offers(forge):
     forge.write(".claude/settings.json", [{"enabledPlugins": {"on@shop": True, "off@shop": False}}])
     sessions(forge, 2, *loaded("prune"), *loaded("on:review"))
     sessions(forge, 1, *loaded("prune"), *loaded("free-disk"), project="other")
+    sessions(forge, 1, *loaded("on:prune"), event("context/message", text="Base directory for this skill: /a/prune"))
+    sessions(forge, 1, *loaded("plan"), event("tool/result", call="plan", output="Unknown skill: plan", error=True))
 
     found = stats(forge)
     assert {name: (each["loads"], each["tokens"], each["duplicates"]) for name, each in found.items()} == {
@@ -68,13 +71,20 @@ async def test_an_agent_gets_a_short_reply_however_many_skills_there_are(forge):
 
 
 def test_the_skill_that_gives_the_failing_command_is_out_of_date(forge):
-    skill(forge, "app/.agents/skills/check", "Check the app", "Run `python app.py --check`.", "license: MIT\n")
+    path = skill(forge, "app/.agents/skills/check", "Check the app", "Run `python app.py --check`.", "license: MIT\n")
     skill(forge, ".agents/skills/always", "Read this first", "Be careful with python code.")
     sessions(forge, 3, *loaded("always"), *loaded("check"), *fixed())
-    found = stats(forge)
+    found, app = stats(forge), forge.home / "app"
     assert (found["check"]["flags"], found["always"]["flags"]) == (["outOfDate"], [])
     (why,) = found["check"]["outOfDate"]
     assert "in 3 of 3 sessions" in why["text"]
+
+    assert "license: MIT" in forge.json("draft", why["lesson"], cwd=app)["text"]
+    assert forge.json("draft", why["lesson"], "--commit", cwd=app)["paths"] == [str(path)]
+    assert path.read_text().endswith("license: MIT\n---\n\nRun `python3 app.py --check`.\n")
+    assert skills_ref.validate(path.parent) == []
+    after = stats(forge)["check"]
+    assert (after["outOfDate"], after["loads"], after["sessionsNeeded"]) == ([], 3, 5)
 
 
 def test_counts_alone_blame_a_skill_only_if_other_sessions_are_spared(forge):
