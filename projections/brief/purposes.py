@@ -8,6 +8,7 @@ from forge.projections.calls.shell import SHELLS, Clause
 
 _BUILDS = re.compile(r"\b(?:build|compile|vet|tsc|mypy|pyright|tox|nox)\b")
 _FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed)(?:=|$)")
+_AMOUNT = re.compile(r"\d+(?:m?s|m)?|auto")  # an option's value, such as a timeout or a number of workers
 _TASK_RUNNERS = frozenset({"make", "just", "mise", "task", "rake", "tox", "nox"})
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "bunx", "turbo", "jest", "vitest", "mocha"})
 _EVERYWHERE = frozenset({".", "./", "./..."})
@@ -27,6 +28,7 @@ def purpose_of(clause: Clause) -> Purpose:
     words = words[2:] if words[1:2] == ["-m"] and words[2:] and vocabulary.INTERPRETERS.match(words[0]) else words
     asks, is_test = vocabulary.only_asks(clause), vocabulary.is_test(clause)
     program, *rest = (words[0], *(w for w in words[1:] if w[:1] != "-" or (is_test and _FILTER.match(w))))
+    rest = [word for word in rest if not _AMOUNT.fullmatch(word)]
     # `test` ends the task's name: in `cargo test upload`, the rest is a filter.
     named = [] if "test" in program or program == "jest" else vocabulary.subcommands(clause)
     named = [word for word in (named[:1] if named[:1] == ["test"] else named) if word != program]
