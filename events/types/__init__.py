@@ -22,6 +22,7 @@ class SessionStart(TypedDict, total=False):
     forkOf: Name | None
     copy: bool
     movedTo: str
+    branch: str | None
     subagent: bool  # for one whose parent is not known
     remote: str | None
     project: str | None
