@@ -4,7 +4,9 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-_PASTED = re.compile(r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)|^[ \t]*>[^\n]*", re.S | re.M)
+_PASTED = re.compile(
+    r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)|^[ \t]*>[^\n]*", re.S | re.M
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z])")
 _QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”')
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
