@@ -117,8 +117,10 @@ class _Finder:
                     return
 
     def _ranked(self, wanted: Wanted) -> Iterator[_Document]:
-        """By BM25. What was said counts for more than what a tool printed."""
-        order = f"bm25(terms) * {_WEIGHT}, at DESC, position"
+        """By how many words are as typed, then by BM25. What was said counts for more than what a tool printed."""
+        # A term has only letters and digits, so it is safe in quotes.
+        has = (f"(id IN (SELECT rowid FROM terms WHERE terms MATCH '{each.fts}'))" for each in wanted.preferred)
+        order = f"{' + '.join(has) or 'NULL'} DESC, bm25(terms) * {_WEIGHT}, at DESC, position"
         # Sorting only the best few is much quicker, and they nearly always come from enough different turns.
         few = _MATCHES_FOR_A_HIT * self._enough
         yield from (best := list(self._select("terms", wanted.fts, f"{order} LIMIT {few}")))

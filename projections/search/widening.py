@@ -22,6 +22,7 @@ _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 class Wanted(NamedTuple):
     match: Match
     choices: list[list[Phrase]]  # A text must have one phrase of each list.
+    preferred: tuple[Phrase, ...] = ()  # The more of these it has, the better.
 
     @property
     def fts(self) -> str:
@@ -50,7 +51,9 @@ def widened(db: sqlite3.Connection, asked: list[Phrase]) -> Iterator[Wanted]:
         added = {phrase: list(variants(known, phrase)) for phrase in loose}
         if any(added.values()):
             choices = {phrase: list(dict.fromkeys(choices[phrase] + added.get(phrase, []))) for phrase in choices}
-            yield Wanted(match, [_without_covered(choice) for choice in choices.values()])
+            yield Wanted(
+                match, [_without_covered(choice) for choice in choices.values()], tuple(loose) * (len(asked) > 1)
+            )
 
 
 def _without_covered(choice: list[Phrase]) -> list[Phrase]:
@@ -95,12 +98,12 @@ def _inflections(known: bytes, word: str) -> list[str]:
 
 
 def _typos(known: bytes, phrase: Phrase) -> Iterator[Phrase]:
-    """With one letter wrong, missing, added or swapped with the next; or as any stretch of a longer word."""
+    """With one letter wrong, missing, added or swapped with the next. Failing that, within a longer word."""
     for place, term in enumerate(phrase.terms[:_MOST_WIDENED]):
         if _is_word(word := unaccented(term), _SHORTEST_TYPO) and word.isalpha():
             edits = [f"{word[:at]}.?{word[at + 1 :]}|{word[:at]}.{word[at:]}" for at in range(len(word) + 1)]
             edits += [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
-            for near in (*_some(_lines(known, "|".join(edits))), *_some(_lines(known, f".+{word}.*"))):
+            for near in _some(_lines(known, "|".join(edits)) or _lines(known, f".+{word}.*")):
                 yield Phrase(phrase.terms[:place] + near.terms + phrase.terms[place + 1 :])
 
 
