@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import re2
@@ -91,10 +92,16 @@ def outcome_of(call: Call, result: Data, late: bool = False) -> Outcome:
     status = _STATUSES[stop] if stop else "failed" if flagged else "ok"
     if not isinstance(call, Shell):
         return Outcome(status, None if status == "ok" else Diagnosis(failures.complaint(output)), stop, flagged)
-    clauses = clauses_of(call.command)
+    return _of_command(call.command, output, Outcome(status, None, stop, flagged), late)
+
+
+@lru_cache(maxsize=128)  # Two indexes ask about each result, one after the other.
+def _of_command(command: str, output: str, reported: Outcome, late: bool) -> Outcome:
+    status, _, stop, flagged = reported
+    clauses = clauses_of(command)
     if diagnosis := failures.diagnose(clauses, output, status != "ok"):
         return Outcome(status if stop else "failed", diagnosis, stop, flagged)
-    return _unflagged(call.command, clauses, output, late)
+    return _unflagged(command, clauses, output, late)
 
 
 def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> Outcome:
