@@ -35,12 +35,13 @@ class Offered(NamedTuple):
     def annotations(self) -> ToolAnnotations:
         """A hint that is left out counts as the worst case. Hosts ask before a tool that may destroy."""
         writes = any(form.operation.writes for form in self.forms)
+        destroys = self.declared.asks if writes else None  # It has a meaning only for a tool that writes.
         return ToolAnnotations(
-            read_only_hint=not writes, destructive_hint=self.declared.asks, open_world_hint=self.declared.reaches_out
+            read_only_hint=not writes, destructive_hint=destroys, open_world_hint=self.declared.reaches_out
         )
 
     def schema(self) -> Json:
-        """Flat, and without nulls, bounds and empty defaults, which is shorter and which every host's model accepts."""
+        """Flat, and without nulls, bounds and most defaults, which is shorter and which every host's model accepts."""
         actions = list(dict.fromkeys(form.action for form in self.forms if form.action))
         properties: Json = {"action": {"enum": actions, "type": "string"}} if actions else {}
         for form in self.forms:
@@ -86,7 +87,7 @@ class Offered(NamedTuple):
 
 
 def _listed(field: Json) -> Json:
-    kept = (key for key in field if key not in _UNLISTED and (key != "default" or field[key]))
+    kept = (key for key in field if key not in _UNLISTED and (key != "default" or ("enum" in field and field[key])))
     return {key: _listed(field[key]) if key == "items" else field[key] for key in kept}
 
 
