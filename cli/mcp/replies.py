@@ -31,7 +31,6 @@ _SHORT = {
     "skill_signals": Short(_OF_TURN, "`skill_extract` for a turn"),
     "skill_marks": Short(f"at trigger pending candidates {_OF_TURN}", "`skill_extract` for a turn"),
     "skill_tools": Short("tool plugin status description", "`tool` for one", ("tool",)),
-    "skill_stats": Short("name scope loads verdict flags"),
     "skill_extract": Short(asks=("maxChars",)),
     "show": Short(asks=("maxChars",)),
     "plan": Short(whole=("warnings",)),

@@ -136,8 +136,9 @@ def _call(
                 result = operation.perform(workspace, values)
         except UsageError as error:
             raise ForgeError(tool.invalid_code, error.message, "Correct the arguments.") from None
-    result = tool.trim(result) if tool.trim else result
-    return result if in_detail else replies.shortened(name, result, arguments, writes)
+    if in_detail:
+        return result
+    return replies.shortened(name, tool.trim(result) if tool.trim else result, arguments, writes)
 
 
 def _folder_of(workspace: Workspace, session: str) -> str | None:
