@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
 from functools import cache
 
 from forge.config.paths import checkout_of
@@ -27,7 +28,10 @@ def editors_of(db: sqlite3.Connection, typed: str, folder: str | None) -> set[in
             return checkout_of(root) == root and project_of(os.path.realpath(root)) == project
         return is_within(cwd, root) or any("worktree" in name for name in root.split("/")[-2:])
 
-    found = {key for key, path, cwd in _edits(db, ending) for root in _roots(path, ending) if is_top(root, cwd)}
+    found: set[int] = set()
+    for key, path, cwd in _edits(db, ending):
+        if key not in found and any(is_top(root, cwd) for root in _roots(path, ending)):
+            found.add(key)
     if found or os.path.isabs(typed) or (folder and os.path.lexists(whole)):
         return found
     return {key for key, _, _ in _edits(db, f"/{typed}")}
@@ -48,6 +52,7 @@ def _edits(db: sqlite3.Connection, ending: str) -> list[tuple[int, str, str | No
     return db.execute(sql, (ending,)).fetchall()
 
 
-def _roots(path: str, ending: str) -> list[str]:
-    path = os.path.join("/", path, "")
-    return [path[:at] for at in range(len(path)) if path.startswith(f"{ending}/", at)]
+def _roots(path: str, ending: str) -> Iterator[str]:
+    path, at = f"/{path.lstrip('/')}/", -1
+    while (at := path.find(f"{ending}/", at + 1)) >= 0:
+        yield path[:at]
