@@ -55,7 +55,7 @@ def shortened(tool: str, result: Json, arguments: Json, has_written: bool) -> Js
     if not can_shorten(tool) or any(map(arguments.get, short.asks)) or len(as_text(result)) < MOST_CHARS:
         return result
     whole = {key: result[key] for key in short.whole if key in result}
-    index = {key: _indexed(value, short.fields.split()) for key, value in result.items() if key not in whole}
+    index: Json = {key: _indexed(value, short.fields.split()) for key, value in result.items() if key not in whole}
     room = max(_ROOM - len(as_text(whole)), _ROOM // 3) if whole else _ROOM
     lengths = range(_SHORTEST_TEXT, MOST_CHARS, 25)
     fitting = bisect(lengths, room, key=lambda most: len(as_text(_cut(index, most))))
