@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from forge.actions.files import file_errors, read_text
+from forge.actions.files import file_errors, read_if_there, read_text
 from forge.actions.skills import document, revising, scripts
 from forge.actions.skills.commit import Committed, commit
 from forge.actions.skills.copies import TEXT
@@ -34,7 +34,11 @@ def edit(
     if body_file is not None or description is not None or added:
         text = None if body_file is None else read_text(body_file)
         return save(workspace, name, scope, text, description, added, lesson)
-    file = _edited(revising.current(workspace, name, scope).files[TEXT])
+    current = revising.current(workspace, name, scope)
+    file = _edited(current.files[TEXT])
+    if read_if_there(file) == current.files[TEXT]:
+        file.unlink()
+        return Committed(name=name, kind=current.kind, session=None, turns=[], warnings=[], path="", paths=[])
     try:
         saved = save(workspace, name, scope, read_text(str(file)), lesson=lesson)
     except ForgeError as error:

@@ -84,7 +84,7 @@ def take_in(workspace: Workspace, name: str, scope: str) -> list[str]:
         known = Known(workspace, name, scope)
         found = known.copies({})
         # What another worktree has belongs to its branch.
-        here = known.last if scope == "user" or known.is_adopted else known.usual
+        here = (known.last if scope == "user" or known.is_adopted else []) or known.usual
         edited = [
             folder
             for folder in found
@@ -94,7 +94,7 @@ def take_in(workspace: Workspace, name: str, scope: str) -> list[str]:
         versions = [as_found(known, found[folder], "edited") for folder in edited]
         versions = [each for index, each in enumerate(versions) if each not in versions[index + 1 :]]
         if versions:
-            workspace.decide([known.event(each, [*found]) for each in versions])
+            workspace.decide([known.event(each, [*filter(known.is_copy, found)]) for each in versions])
         return _back_up(known, versions)
 
 

@@ -29,7 +29,10 @@ def commit(result: Committed) -> None:
 
 
 def skills_edit(result: Committed) -> None:
-    _written(result, f"Saved {result['name']}, version {result['version']}")
+    if result["paths"]:
+        _written(result, f"Saved {result['name']}, version {result['version']}")
+    else:
+        say("Nothing was changed.")
     warn(result["warnings"])
 
 

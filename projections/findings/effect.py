@@ -49,8 +49,9 @@ class Effect(NamedTuple):
         """The answer to "Did it help?". The last two are clauses that go on from the counts, as for `verdict`."""
         before, after = self
         earlier = f"{before.affected or 'none'} of {before.sessions} session{'s' * (before.sessions != 1)}"
-        since = f" and {after.affected or 'none'} of {after.sessions}" if after.sessions else ", and none has started"
-        counts = f"{subject} {earlier if before.sessions else 'no session'} before{since} since"
+        since = f" and {after.affected or 'none'} of {after.sessions} since"
+        counts = f"{subject} {earlier if before.sessions else 'no session'} before"
+        counts += since if after.sessions else ", and no later session counts yet"
         if needed := self.sessions_needed:
             return f"{counts}; it is too early to say without {needed} more session{'s' * (needed != 1)}."
         if not before.affected:

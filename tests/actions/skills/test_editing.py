@@ -4,6 +4,9 @@ import shutil
 import pytest
 import skills_ref
 
+from forge.events.model import DECISIONS
+from forge.projections.skills.condition import sha256
+from tests.support.forge import event
 from tests.support.mcp_client import served
 
 THEIRS = b"---\r\nname: ship\r\ndescription: >\r\n  To\r\n  tag\r\nallowed-tools: Bash(git:*)\r\n---\r\nTag it.\r\n"
@@ -54,7 +57,17 @@ def test_the_editor_gets_the_text_and_a_refused_one_is_not_lost(forge):
     (kept,) = forge.home.glob("SKILL-*.md")
     assert (str(kept) in refusal["nextAction"], "When: it" in kept.read_text()) == (True, True)
     assert forge.error("skills", "edit", "retry", env={"EDITOR": "false"})["code"] == "editor_failed"
+    assert forge.run("skills", "edit", "retry", env={"EDITOR": "true"}).stdout == "Nothing was changed.\n"
     assert causes(forge) == ["commit", "edit"]
+
+
+def test_a_hand_edit_of_a_skill_from_the_first_release_is_kept_too(forge):
+    about = {"name": "retry", "project": None, "cause": "commit", "kind": "guidance", "description": "d"}
+    forge.append(DECISIONS, event("skill/version", content="a", sha256=sha256(b"a"), turns=[], **about))
+    path = forge.write(".agents/skills/retry/SKILL.md", b"Mine.")
+    forge.json("skills", "retire", "retry")
+    forge.json("skills", "restore", "retry")
+    assert path.read_text() == "Mine."
 
 
 @pytest.mark.anyio
