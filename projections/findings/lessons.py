@@ -101,12 +101,12 @@ def _draft(lesson: Lesson) -> Proposal:
     trouble = next(words for sign, words in _TROUBLES.items() if re.search(sign, lesson.signature, re.I))
     programs = _programs(lesson)
     subject = " or ".join(f"`{name}`" for name in programs)
-    description = f"Use when {subject or 'a shell command'} fails with {trouble} (lesson {lesson.id})."
-    if lesson.advice:  # Every session reads the description, so there it can prevent the failure.
-        description = template.inert(f"{description} {lesson.advice}")
-    return Proposal(
-        name_for(f"fix {subject} {trouble}", lesson.id), description, skill_body(parts), line=lesson.advice or ""
-    )
+    name, when = f"fix {subject} {trouble}", f"{subject or 'a shell command'} fails with {trouble}"
+    if lesson.advice and trouble == _TROUBLES[""]:
+        name, when = lesson.advice.partition(": ")[0], f"running {subject or 'shell commands'}"
+    # Every session reads the description, so there the advice can prevent the failure.
+    description = template.inert(f"Use when {when} (lesson {lesson.id}). {lesson.advice or ''}".strip())
+    return Proposal(name_for(name, lesson.id), description, skill_body(parts), line=lesson.advice or "")
 
 
 def _programs(lesson: Lesson) -> list[str]:
