@@ -1,6 +1,5 @@
 """Searches for known turns, by three words of their prompts, of which one is inflected, cut short or mistyped."""
 
-import os
 import random
 import re
 import statistics
@@ -35,12 +34,13 @@ def mistyped(word: str, chance: random.Random) -> str:
 def run(programs: Programs) -> None:
     programs.forge("import")
     with Client(programs.forge_home, start=False) as client:
-        measure(client, int(os.environ.get("SEED", 1)))
+        prompts = _prompts(client)
+        for seed in range(1, 5):
+            _measure(client, prompts, seed)
 
 
-def measure(client: Client, seed: int) -> None:
+def _measure(client: Client, prompts: dict[str, set[tuple[str, int]]], seed: int) -> None:
     """A person recalls the telling words, so they are among a prompt's rarest. A prompt that recurs counts anywhere."""
-    prompts = _prompts(client)
     words = {text: set(re.findall(r"\b[a-z]{5,20}\b", text[:1000].lower())) for text in prompts}
     counts = Counter(word for each in words.values() for word in each)
     chance, found, tried, millis = random.Random(seed), Counter(), Counter(), []
@@ -54,7 +54,7 @@ def measure(client: Client, seed: int) -> None:
         millis.append((time.perf_counter() - start) * 1000)
         tried[change] += 1
         found[change] += any((hit["session"], hit["turn"]) in prompts[text] for hit in hits)
-    row(f"known turns in the top {_TOP}", f"{found.total()} of {_SEARCHES}", goal="90")
+    row(f"known turns in the top {_TOP}, seed {seed}", f"{found.total()} of {_SEARCHES}", goal="90")
     for change in tried:
         row(f"  {change.__name__.replace('_', ' ')}", f"{found[change]} of {tried[change]}")
     row("  median and slowest, on the socket", f"{statistics.median(millis):.0f}, {max(millis):.0f} ms")

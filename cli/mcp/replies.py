@@ -59,7 +59,7 @@ def shortened(tool: str, result: Json, arguments: Json, has_written: bool) -> Js
     room = max(_ROOM - len(as_text(whole)), _ROOM // 3) if whole else _ROOM
     lengths = range(_SHORTEST_TEXT, MOST_CHARS, 25)
     fitting = bisect(lengths, room, key=lambda most: len(as_text(_cut(index, most))))
-    index = _cut(index, lengths[max(fitting - 1, 0)])
+    index = dict(_cut(index, lengths[max(fitting - 1, 0)]))
     left_out = 0 if arguments.get("limit") else _drop_rows(index, room)  # Whoever gave a limit wants that many.
     if index | whole == result:
         return result
