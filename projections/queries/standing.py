@@ -83,7 +83,8 @@ def tasks(context: Context, params: TasksParams) -> Tasks:
 
 
 def _end_of(context: Context, session: Session, turn: int) -> int | None:
-    """None while it goes on. Turn 0 is all before the first."""
-    for found in context.rows(turns.VIEW, session, "AND turn = ?", turn or 1):
-        return found.end_at and max(found.end_at, found.last_at) if turn else found.start_at - 1
-    return None
+    """None while it goes on. Where nothing but its prompt says when it ended, it lasted until the next."""
+    rows = {row.turn: row for row in context.rows(turns.VIEW, session, "AND turn - ? IN (0, 1)", turn)}
+    if (own := rows.get(turn)) and own.event_count > 1:
+        return own.end_at and max(own.end_at, own.last_at)
+    return rows[turn + 1].start_at - 1 if turn + 1 in rows else None
