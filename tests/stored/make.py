@@ -51,7 +51,14 @@ def decide(forge):
     forge.json("tools", "probe", "--status", "forged", "--note", "Built")
     lessons = {row["signature"]: row["id"] for row in forge.json("lessons", "--all")["lessons"]}
     forge.json("dismiss", next(found for text, found in lessons.items() if "python" in text))
-    forge.json("draft", next(found for text, found in lessons.items() if "pytest" in text), "--all", "--commit")
+    forge.json(
+        "draft",
+        next(found for text, found in lessons.items() if "pytest" in text),
+        "--all",
+        "--commit",
+        "--scope",
+        "user",
+    )
     candidates = forge.json("candidates", "--all")["candidates"]
     forge.json("dismiss", next(row["id"] for row in candidates if "orders.db" in json.dumps(row)))
     forge.json("plan", "create", "upload", "--task", "Retry", "--task", "Document")
