@@ -10,7 +10,7 @@ from forge.projections.findings.finding import Fix, Proposal
 from forge.projections.findings.portable import SECRET
 from forge.projections.text import preview, whole_words
 
-_MOST_STEPS, _BLOCK_CHARS, _TELLING_BYTES = 20, 1500, 16
+_MOST_STEPS, _BLOCK_CHARS, _TELLING_BYTES = 20, 1500, 12
 _PLAN_TITLE = re.compile(r"^#+ +(?:Plan: *)?(\S.{8,})", re.M)
 _POLITENESS = re.compile(
     r"^(?:(?:ok(?:ay)?|now|please|(?:can|could|would) you|let'?s|i (?:want|need) (?:you )?to)[, ]+)+", re.I
@@ -45,7 +45,7 @@ def from_turns(work: Data) -> Proposal:
 
 def _task(prompts: list[str]) -> str:
     """The start of the first prompt that says what is wanted, or the title of the plan that it holds."""
-    text = next((each for each in prompts if len(each.encode()) >= _TELLING_BYTES), max(prompts, key=len, default=""))
+    text = next((each for each in prompts if len(each.encode()) >= _TELLING_BYTES), "".join(prompts[:1]))
     title = _PLAN_TITLE.search(text[:200])
     text = title[1] if title else re.split(r"\n\s*\n|```", re.sub(r"</?[\w-]+>", " ", text).strip())[0]
     text = _POLITENESS.sub("", " ".join(text.split()))

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypedDict
 
@@ -43,7 +44,7 @@ class Step(TypedDict):
 
 class Work(TypedDict):
     session: str
-    prompts: list[str]
+    prompts: list[str]  # of these turns, and then of the ones before, backwards
     steps: list[Step]
     fixes: list[Fix]
 
@@ -75,9 +76,12 @@ def turn_work(context: Context, params: WorkParams) -> Work:
         (session.key, numbers),
     )
     said = [event.data["text"][:2000] for event in inside if event.type == "user/message"]
+    # An answer such as "the first one" says nothing without what was asked before.
+    earlier = context.rows(turns.VIEW, session, "AND turn < ? ORDER BY turn DESC LIMIT 5", min(params.turns, default=0))
+    prompts = [*(said or [turn.prompt for turn in chosen]), *(turn.prompt for turn in earlier)]
     return {
         "session": session.id,
-        "prompts": [portable.prose(text, roots) for text in said or [turn.prompt for turn in chosen]],
+        "prompts": [portable.prose(text, roots) for text in prompts],
         "steps": [_step(each, root, roots) for each in _leading_to_the_result(done, sound)],
         "fixes": [
             {"failed": failed, "output": line, "worked": worked}
@@ -112,7 +116,7 @@ def _done(events: Iterable[tuple[Event, Ended | None]], wanted: set[int], root: 
 def _leading_to_the_result(done: list[_Done], sound: set[str]) -> list[_Done]:
     """From the end: of what was repeated the last run counts, and what was undone later does not."""
     steps: list[_Done] = []
-    seen: set[object] = set()
+    later: dict[str, list[Clause]] = defaultdict(list)  # by folder
     undone: set[str] = set()
     for each in reversed(done):
         if each.does == "edit":
@@ -131,12 +135,29 @@ def _leading_to_the_result(done: list[_Done], sound: set[str]) -> list[_Done]:
         }
         if not work or each.text not in sound or (installs and installs <= undone):
             continue
-        # A check that was run again on more or other things is one step.
-        keys = {(each.folder, vocabulary.name(c) if vocabulary.is_check(c) else (c.path, *c.arguments)) for c in work}
-        if not keys <= seen:
-            seen |= keys
+        if not all(any(_replaces(other, clause) for other in later[each.folder]) for clause in work):
+            later[each.folder] += work
             steps.append(each)
     return steps[::-1]
+
+
+def _replaces(later: Clause, earlier: Clause) -> bool:
+    """The same check on whatever files, or the same work with other options."""
+    if vocabulary.name(later) != vocabulary.name(earlier) or vocabulary.only_asks(later) > vocabulary.only_asks(
+        earlier
+    ):
+        return False
+    one, other = set(_operands(later)), set(_operands(earlier))
+    return (
+        vocabulary.is_check(later)
+        or one == other
+        or (
+            bool(one and other)
+            and (one < other or other < one)
+            and "install" not in later.arguments
+            and "add" not in later.arguments
+        )
+    )
 
 
 def _operands(clause: Clause) -> list[str]:

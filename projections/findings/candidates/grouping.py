@@ -17,7 +17,9 @@ _SHORT_CHARS, _LONG_CHARS = 35, 400
 # These name only what a script touches, so the same script on other things is a need of its own.
 _LOOSE = ("", "document", "library")
 # These say little of a call's purpose. They count only where some call was written again, with other arguments at most.
-_VAGUE = ("steps:", "around:", "library:", "script:", "program:gh ", "program:glab ")
+_VAGUE = ("steps:", "around:", "library:", "script:")
+# Asking these for other fields each time is their plain use, until it is done very often.
+_FIELD_PICKING, _OFTEN = ("program:gh ", "program:glab "), 20
 _SPECIFIC = ("around:git init", "around:git stash")
 
 
@@ -86,7 +88,8 @@ def _worth(need: str, calls: list[_Call]) -> float:
     if sessions < 2 or typed < _SHORT_CHARS or 2 * sum(telling) < len(calls):
         return 0
     shown_in = {family for family, tells in zip(families, telling, strict=True) if tells}
-    if len(shown_in) < 3 or (need.startswith(_VAGUE) and need not in _SPECIFIC):
+    vague = need.startswith(_VAGUE) or (need.startswith(_FIELD_PICKING) and len(calls) < _OFTEN)
+    if len(shown_in) < 3 or (vague and need not in _SPECIFIC):
         sessions_of_shape = Counter(shape for shape, _ in set(zip(shapes, families, strict=True)))
         if 3 * sum(sessions_of_shape[shape] > 1 for shape in shapes) < len(calls):
             return 0
