@@ -102,6 +102,10 @@ def unwrapped(clause: Clause) -> Clause:
     return clause
 
 
+def is_a_scripted_edit(clause: Clause) -> bool:
+    return bool((code := _body(clause)) and _REWRITES.search(code) and _WRITES.search(code))
+
+
 def is_a_probe(clause: Clause) -> bool:
     """An inline script, a query or a request that only shows something."""
     if code := _body(clause):
@@ -129,7 +133,7 @@ def _need(command: str, clauses: list[Clause]) -> Need | None:
     if all(vocabulary.is_browsing(clause) and not clause.heredoc for clause in clauses):  # as most commands do
         return next(_outside(command, clauses), None)
     code = "\n".join(filter(None, map(_body, clauses)))
-    if any(map(vocabulary.edits_files, clauses)) or (_REWRITES.search(code) and _WRITES.search(code)):
+    if any(map(vocabulary.edits_files, clauses)) or any(map(is_a_scripted_edit, clauses)):
         return None  # An edit is new each time.
     kinds = (
         map(Need, _endpoints(clauses)),

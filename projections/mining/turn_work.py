@@ -76,16 +76,19 @@ def turn_work(context: Context, params: WorkParams) -> Work:
         (session.key, numbers),
     )
     said = [event.data["text"][:2000] for event in inside if event.type == "user/message"]
+    steps = [_step(each, root, roots) for each in _leading_to_the_result(done, sound)]
     # An answer such as "the first one" says nothing without what was asked before.
     earlier = context.rows(turns.VIEW, session, "AND turn < ? ORDER BY turn DESC LIMIT 5", min(params.turns, default=0))
     prompts = [*(said or [turn.prompt for turn in chosen]), *(turn.prompt for turn in earlier)]
     return {
         "session": session.id,
         "prompts": [portable.prose(text, roots) for text in prompts],
-        "steps": [_step(each, root, roots) for each in _leading_to_the_result(done, sound)],
+        # A host keeps its plans and notes under a dot in the home folder.
+        "steps": [step for step in steps if not (step["does"] == "edit" and step["text"].startswith("~/."))],
         "fixes": [
             {"failed": failed, "output": line, "worked": worked}
             for failed, line, worked in ([portable.prose(text, roots) for text in row] for row in fixes)
+            if not all(map(vocabulary.is_glue, clauses_of(worked)))
         ],
     }
 
@@ -173,7 +176,7 @@ def _works(clause: Clause) -> bool:
     clause = needs.unwrapped(clause)
     if vocabulary.is_routine(clause):
         return vocabulary.edits_files(clause)
-    if clause.piped or needs.is_a_probe(clause):
+    if clause.piped or needs.is_a_probe(clause) or needs.is_a_scripted_edit(clause):
         return False
     return (
         vocabulary.changes_state(clause)
