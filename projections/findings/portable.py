@@ -13,13 +13,14 @@ _HOME = re.compile(rf"(\"?)(?:{_START}|(?<=file://))(?:/(?:Users|home)/[^/\s'\"`
 _SCRATCH = re.compile(
     rf"{_START}(?:/private)?(?:/var/folders/[\w+-]+/[\w+-]+/T|/tmp/[a-z]+-\d+/[^/\s]+/[0-9a-f-]{{36}}(?:/scratchpad)?|/tmp){_END}"
 )
+_LOCAL = re.compile(r"/(?:Users|home|root|tmp|var)")  # spares most texts the two above
 _MOVES = re.compile(r"(?:^|[;&(\n] *)cd ")
 _TOP = '"$(git rev-parse --show-toplevel)"'
 
 
 def command(text: str, roots: Iterable[str | None]) -> str:
     """To be run in the project's top folder."""
-    for root in _usable(roots):
+    for root in (each for each in _usable(roots) if each in text):
         text = without_cd(text, root)
         moved = _MOVES.search(text)
         # After a `cd`, a relative path would name another file.
@@ -30,12 +31,13 @@ def command(text: str, roots: Iterable[str | None]) -> str:
 
 def prose(text: str, roots: Iterable[str | None]) -> str:
     """Also for what a program printed, and for commands whose point may be where they run."""
-    for root in map(re.escape, _usable(roots)):
+    for root in (re.escape(each) for each in _usable(roots) if each in text):
         text = re.sub(rf"""\bcd (["']?){root}/?\1(?=\s|;|$)""", f"cd {_TOP}", text)
         # After a `<`, a bare name could turn text that was inert into a host's tag.
         text = re.sub(rf"(<\s*)?{_START}{root}/(?=[\w.*])", lambda found: f"{found[1]}./" if found[1] else "", text)
         text = re.sub(rf"{_START}{root}{_END}", ".", text)
-    text = _HOME.sub(lambda found: '"$HOME' if found[1] else "~", _SCRATCH.sub("/tmp", text))
+    if _LOCAL.search(text):
+        text = _HOME.sub(lambda found: '"$HOME' if found[1] else "~", _SCRATCH.sub("/tmp", text))
     return text.replace(REDACTED, SECRET)
 
 

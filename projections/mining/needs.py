@@ -6,6 +6,7 @@ A need is a key such as `endpoint:gh api pulls/*/comments`. Its digest is a cand
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -50,6 +51,10 @@ _QUERY_OPTIONS = frozenset({"--jq", "--json", "--query", "--template"})
 _ELSEWHERE = re.compile(r"node_modules/|require\.resolve")
 _LOOP = re.compile(r"\b(?:for \w+ in|while) .*\bdo\b", re.S)
 _SCRIPT_CHARS, _QUERY_CHARS = 80, 40
+_LOOKING = vocabulary.READERS | vocabulary.SEARCHERS | {"cd", "echo", "sort", "cut", "pwd", "git"}
+_MAY_DO_MORE = re.compile(r"<<|\bdo\b|git(?: -C \S+)? (?!status|diff|log|show|add|commit|push|branch|fetch|checkout)")
+# Their tool finds a place or sets a variable, whatever the rest of the call was, so the calls give no script.
+UNSCRIPTED = ("outside:", "setting:")
 USE = "use:"  # and a skill's name: a run of its script, which is no need but the end of one
 _SUFFIX = re.compile(r"\.(\w+)$")
 # awk mostly picks a column while browsing, whereas `uniq` ends a tally.
@@ -66,10 +71,18 @@ class Need(NamedTuple):
 def need_of(command: str, clauses: list[Clause], cwd: str) -> Need | None:
     if "skills/" in command and (skill := _skill_run(clauses)):
         return Need(USE + skill)
-    if not (need := _need(command, [unwrapped(clause) for clause in clauses])):
-        return None
-    shape = shapes.shape_of(shapes.pieces_of(shapes.without_cd(command, cwd)))
-    return need._replace(shape=crc32(shape.encode(errors="replace")))
+    if all(clause.program in _LOOKING for clause in clauses) and not _MAY_DO_MORE.search(command):  # as most do
+        need = next(_outside(command, clauses), None)
+    else:
+        need = _need(command, [unwrapped(clause) for clause in clauses] if " g" in command else clauses)
+    if need and not need.key.startswith(UNSCRIPTED):
+        command = _shape(shapes.without_cd(command, cwd))
+    return need and Need(need.key, need.telling, crc32(command.encode(errors="replace")))
+
+
+@lru_cache(maxsize=128)
+def _shape(command: str) -> str:
+    return shapes.shape_of(shapes.pieces_of(command))
 
 
 def need_id(need: str) -> str:
@@ -126,21 +139,19 @@ def method_of(clause: Clause) -> str:
 def _need(command: str, clauses: list[Clause]) -> Need | None:
     """The most specific kind that applies; a sequence or a program only when nothing else says what it is for."""
     work = [clause for clause in clauses if not (vocabulary.is_routine(clause) or vocabulary.is_chore(clause))]
-    if len(clauses) >= 4 and any(vocabulary.name(clause) == "git init" for clause in work):
+    if len(clauses) >= 4 and "init" in command and any(vocabulary.name(clause) == "git init" for clause in work):
         return Need("around:git init")
     if any(map(vocabulary.carries_a_message, clauses)):
         return next(_sequences(work), None)  # Whatever else it seems to touch may only be mentioned in the message.
-    if all(vocabulary.is_browsing(clause) and not clause.heredoc for clause in clauses):  # as most commands do
-        return next(_outside(command, clauses), None)
-    code = "\n".join(filter(None, map(_body, clauses)))
-    if any(map(vocabulary.edits_files, clauses)) or any(map(is_a_scripted_edit, clauses)):
+    code = "\n".join(filter(None, map(_body, work)))
+    if any(map(vocabulary.edits_files, clauses)) or (code and any(map(is_a_scripted_edit, work))):
         return None  # An edit is new each time.
     kinds = (
-        map(Need, _endpoints(clauses)),
-        map(Need, _throwaways(clauses)),
+        map(Need, _endpoints(work)),
+        map(Need, _throwaways(clauses) if "<<" in command else ()),
         _scripts(clauses, work, code),
         _outside(command, clauses),
-        _baseline(clauses, work),
+        _baseline(clauses, work) if "stash" in command else (),
         (Need(f"setting:{each.partition('=')[0]}") for clause in work for each in clause.variables),
         _sequences(work),
         _filtered(clauses, work),
@@ -208,16 +219,17 @@ def _scripts(clauses: list[Clause], work: list[Clause], code: str) -> Iterator[N
 
 def _outside(command: str, clauses: list[Clause]) -> Iterator[Need]:
     """Browsing counts only where the place must first be found: in a dependency, or in a branch's objects."""
-    names = list(_DEPENDENCIES)
+    if not ("-tree" in command or "cat-file" in command or _MAY_BE_A_DEPENDENCY.search(command)):
+        return
     for clause in clauses:
         if clause.program == "git" and vocabulary.subcommands(clause) in (["ls-tree"], ["cat-file"]):
             yield Need("outside:git's trees and objects", len(clauses) > 1)
-        elif (vocabulary.is_browsing(clause) or clause.program == "cd") and _MAY_BE_A_DEPENDENCY.search(command):
+        elif vocabulary.is_browsing(clause) or clause.program == "cd":
             for word in clause.arguments:
                 found = _DEPENDENCY.search(word)
                 # A pattern such as `*/node_modules/*` keeps a search out of it.
                 if found and ("*" not in word[: found.start() + 1] or word.startswith(("/", "~", "$", ".venv"))):
-                    yield Need(f"outside:{names[(found.lastindex or 1) - 1]}")
+                    yield Need(f"outside:{list(_DEPENDENCIES)[(found.lastindex or 1) - 1]}")
 
 
 def _baseline(clauses: list[Clause], work: list[Clause]) -> Iterator[Need]:

@@ -14,12 +14,13 @@ from forge.projections.findings.candidates import existing, scripts
 from forge.projections.findings.candidates.purposes import purpose
 from forge.projections.findings.drafting import name_for
 from forge.projections.findings.finding import Example, Finding, Group, Occurrence, Result, State, spread
+from forge.projections.mining.needs import UNSCRIPTED
 from forge.projections.query import Context
 from forge.projections.text import preview
 
 CHARS_PER_TOKEN = 4
 DICTATED = "A prompt dictates this script, so that prompt should ship it."
-_EXAMPLES, _MISTAKES, _COMPARED, _RECENT = 5, 3, 12, 300
+_EXAMPLES, _MISTAKES, _COMPARED, _RECENT = 5, 3, 12, 200
 
 
 class Variation(Result):
@@ -108,9 +109,8 @@ class Reading:
         self.purpose = purpose(group.title, [self._texts[call].command for call in self._examples])
         sessions = len(worked_in[best.shape])
         self._is_typical = sessions > 2 or (sessions == 2 and 4 * len(self._alike) >= len(self._calls))
-        self._template = (
-            scripts.template_of([self._texts[call].portable for call in compared]) if sessions > 1 else None
-        )
+        alike = sessions > 1 and not group.title.startswith(UNSCRIPTED)
+        self._template = scripts.template_of([self._texts[call].portable for call in compared]) if alike else None
 
     def _read(self, calls: list[_Call]) -> dict[_Call, _Text]:
         sql = """SELECT position, command, printed, line, signature IS NOT NULL, cwd
@@ -165,7 +165,11 @@ class Reading:
     def plan(self) -> Plan:
         worked = [call for call in self._calls if call.ok]
         # Other variants show what else the tool is wanted for.
-        chosen = list(dict.fromkeys([*self._examples[:2], *spread(worked, lambda call: call.shape, _COMPARED)]))
+        chosen = list(
+            dict.fromkeys(
+                [*self._examples[: 2 if self._template else 4], *spread(worked, lambda call: call.shape, _COMPARED)]
+            )
+        )
         failed = [call for call in self._calls if call.failed][: 3 * _COMPARED]
         texts = self._read([*chosen, *failed])
         chosen = [call for call in chosen if call.ok] or self._examples[:1]
