@@ -10,11 +10,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from forge.actions.workspace import Workspace
 from forge.cli.dashboard.pages import drafts, inbox, ledger, overview, session, sessions, skills, status
 from forge.cli.dashboard.visit import Site, Visit
 from forge.config.errors import ForgeError
-from forge.events.client import Client
 
 Page = Callable[[Visit], Response]
 
@@ -47,17 +45,15 @@ def create(site: Site) -> Starlette:
     def route(path: str, page: Page, method: str) -> Route:
         async def endpoint(request: Request) -> Response:
             async with request.form(max_files=0, max_part_size=_FIELD_BYTES) as form:
-                return await run_in_threadpool(_answer, page, Visit(site, request, form), method)
+                return await run_in_threadpool(_answer, page, Visit(site, request, form))
 
         return Route(path, endpoint, methods=[method])
 
     def revision(_: Request) -> Response:
-        """Open pages keep asking this. Like their refreshes, it starts no daemon."""
-        with Client(start=False) as client:
-            try:
-                return JSONResponse({"revision": site.revision(Workspace(site.cwd, client=client))})
-            except ForgeError as error:
-                return JSONResponse({"error": error.to_json()})
+        try:
+            return JSONResponse({"revision": site.revision()})
+        except ForgeError as error:
+            return JSONResponse({"error": error.to_json()})
 
     return Starlette(
         routes=[
@@ -70,12 +66,15 @@ def create(site: Site) -> Starlette:
     )
 
 
-def _answer(page: Page, visit: Visit, method: str) -> Response:
+def _answer(page: Page, visit: Visit) -> Response:
     with visit.workspace.client:
         try:
-            if method == "GET":
+            try:
                 # Taken first, so that an event during the queries is not missed.
-                visit.revision = visit.site.revision(visit.workspace)
+                visit.revision = visit.site.revision()
+            except ForgeError:
+                visit.workspace.client.call("hello")
+                visit.started = "The daemon was not running, so the dashboard started it."
             return page(visit)
         except ForgeError as error:
             return visit.page("error", _status(error.code), error=error)

@@ -70,10 +70,12 @@ def _with_code(message: str) -> Markup:
     return _tagged(message, "`([^`]+)`", Markup("<code>{}</code>"))
 
 
-def _highlighted(text: str, query: str) -> Markup:
-    words = sorted(re.findall(r"[^\W_]+", query), key=len, reverse=True)
-    whole = (f"(?<![a-z0-9]){word}(?![a-z0-9])" if word.isascii() else word for word in words)
-    return _tagged(text, f"(?i)({'|'.join(whole)})", Markup("<mark>{}</mark>"))
+def _highlighted(text: str, matched: list[str]) -> Markup:
+    """Whole words where there are such. Scripts without spaces have none, and nor has text in an escaped string."""
+    longest_first = sorted(filter(str.strip, matched), key=len, reverse=True)
+    words = "|".join(r"\s+".join(map(re.escape, each.split())) for each in longest_first) or "(?!)"
+    whole = f"(?i)(?<![a-z0-9])({words})(?![a-z0-9])"
+    return _tagged(text, whole if re.search(whole, text) else f"(?i)({words})", Markup("<mark>{}</mark>"))
 
 
 def _tagged(text: str, pattern: str, tag: Markup) -> Markup:

@@ -17,7 +17,7 @@ from forge.config.errors import ForgeError
 from forge.events.client import Client
 from forge.events.client.shapes import Json
 
-_NOTICE = ("said", "warned", "undo")
+_PASSING = ("said", "warned", "undo", "held")
 
 
 class Site(NamedTuple):
@@ -25,9 +25,11 @@ class Site(NamedTuple):
     token: str
     quota: QuotaCache
 
-    def revision(self, workspace: Workspace) -> str:
-        """Changes when a page may have."""
-        return f"{workspace.ask('position')['position']}/{self.quota.answer and self.quota.answer.at}"
+    def revision(self) -> str:
+        """Changes when a page may have. Asking starts no daemon."""
+        with Client(start=False) as client:
+            head = Workspace(self.cwd, client=client).ask("position")
+        return f"{head['position']}/{head['paused']}/{self.quota.answer and self.quota.answer.at}"
 
 
 class Visit:
@@ -37,6 +39,7 @@ class Visit:
         # What an open page asks for by itself starts no daemon, so one that the user stopped stays stopped.
         self.workspace = Workspace(site.cwd, client=Client(start="x-following" not in request.headers))
         self.revision = ""
+        self.started = ""  # What to say if this request starts the daemon.
 
     def typed(self, field: str) -> str:
         return str(self._form.get(field, "")).replace("\r\n", "\n")
@@ -60,6 +63,16 @@ class Visit:
             return not self.workspace.ask("sessions", limit=1)["total"]
         return False
 
+    @property
+    def scope(self) -> str:
+        """Links carry it, so that it holds when this project gets its first session."""
+        return self.text("scope") or ("all" if self.everywhere else "")
+
+    def has_session(self, name: str) -> bool:
+        with suppress(ForgeError):
+            return bool(self.workspace.ask("session", session=name))
+        return False
+
     def ask(self, query: str, /, **params: Any) -> Any:
         """A query across sessions, in the chosen scope."""
         return self.workspace.ask(query, all=self.everywhere, **params)
@@ -73,14 +86,14 @@ class Visit:
         return self.workspace_in(project)
 
     def link(self, path: str, /, **params: Any) -> str:
-        given = {"scope": self.text("scope"), **params, "token": self.site.token}
+        given = {**params, "scope": params.get("scope") or self.scope, "token": self.site.token}
         return f"{path}?{urlencode({name: value for name, value in given.items() if value}, doseq=True)}"
 
     def here(self, /, **changes: Any) -> str:
-        return self.link(self.path, **{**self.params, **dict.fromkeys(_NOTICE), **changes})
+        return self.link(self.path, **{**self.params, **dict.fromkeys(_PASSING), **changes})
 
     def redirect(self, path: str, said: str, **params: Any) -> Response:
-        return RedirectResponse(self.link(path, said=said, **params), 303)
+        return RedirectResponse(self.link(path, said=f"{said} {self.started}".strip(), **params), 303)
 
     def page(self, template: str, status: int = 200, **values: Any) -> Response:
         return HTMLResponse(rendering.render(template, visit=self, link=self.link, **values), status)

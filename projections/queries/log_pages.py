@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from forge.events.log import read
+from forge.events.log import pauses, read
 from forge.events.model import DECISIONS, Position
 from forge.events.operation import operation
 from forge.projections import scope
@@ -27,7 +27,11 @@ class Head(TypedDict):
     position: int
 
 
+class Pulse(Head):
+    paused: bool
+
+
 @operation("position")
-def position(context: Context, _: Caller) -> Head:
+def position(context: Context, _: Caller) -> Pulse:
     """Moves whenever any answer may have changed, and costs next to nothing to ask."""
-    return {"position": read.head(context.db)}
+    return {"position": read.head(context.db), "paused": pauses.paused_since(context.db) is not None}

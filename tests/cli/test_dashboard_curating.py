@@ -82,7 +82,7 @@ def test_what_has_the_name_already_is_replaced_only_when_asked(forge, ui, shop):
     page = draft_of(forge, ui, "lessons")
     file = forge.write("shop/.agents/skills/mine/SKILL.md", b"Written by hand.")
     assert "not written by forge" in submit(ui, page, name="mine").text
-    assert submit(ui, page, name="mine", body="First.", replace="on").status == 200
+    assert submit(ui, page, name="mine", body="First.", replace=f"{shop}/mine").status == 200
     assert "exists already" in submit(ui, page, name="mine", body="Second.").text
     assert file.read_text().endswith("First.\n")
     assert "Written by hand." in ui.get("/skill", name="mine", project=shop, version=1).text
@@ -93,7 +93,7 @@ def test_an_error_that_a_later_version_takes_on_is_measured_from_then(forge, ui,
     for batch in "ab":
         recurring(forge, shop, *ran("t", "timeout 5 make", "bash: timeout: command not found", 127), prefix=batch)
     (later,) = forge.call("lessons", state="open")["lessons"]
-    page = submit(ui, ui.get("/draft", id=later["id"]), name="mine", replace="on")
+    page = submit(ui, ui.get("/draft", id=later["id"]), name="mine", replace=f"{shop}/mine")
     assert ("Too early to say" in page.text, "9 of 9 sessions" in page.text) == (True, True)
 
 

@@ -1,10 +1,37 @@
 import json
+import shutil
 import subprocess
 from importlib import import_module
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from forge.config.hosts import NAMES
+from tests.support.dashboard import Dashboard
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture
+def ui(forge):
+    with Dashboard(forge) as dashboard:
+        yield dashboard
+
+
+@pytest.fixture
+def page(ui):
+    """Fails the test if a script raised, the policy blocked something, or anything came from elsewhere."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert chromium, "Install Chromium, as with `apt install chromium`."
+    faults = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 1280, "height": 720})
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: "Security Policy" in message.text and faults.append(message.text))
+        own = (f"http://127.0.0.1:{ui.port}/", "file:")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        yield page
+    assert faults == []
 
 
 @pytest.fixture(params=NAMES)

@@ -43,7 +43,13 @@ def keep(visit: Visit) -> Response:
 
 
 def _form(visit: Visit, source: Source, shown: Draft, project: str, error: ForgeError | None = None) -> Response:
-    return visit.page("draft", 400 if error else 200, source=source, draft=shown, project=project, error=error)
+    status, target = 400 if error else 200, _target(shown, project)
+    return visit.page("draft", status, source=source, draft=shown, project=project, target=target, error=error)
+
+
+def _target(edited: Draft, project: str) -> str:
+    """What a commit would replace. A tick holds for that alone."""
+    return f"{project}/{edited.tool_name or edited.name}"
 
 
 def _workspace(visit: Visit) -> Workspace:
@@ -60,7 +66,7 @@ def _commit(visit: Visit, source: Source, edited: Draft, project: str) -> Commit
         raise ForgeError("project_gone", "its project is not a folder on this machine", "Choose where to keep it.")
     if project and project not in (source.projects or [visit.workspace.project]):
         raise ForgeError("invalid_params", f"this draft cannot be kept in {project}", "Choose where to keep it.")
-    replacing = bool(visit.typed("replace"))
+    replacing = visit.typed("replace") == _target(edited, project)
     edits = source.drafted.edits and edited.name == source.drafted.name
     if not (replacing or edits) and _is_taken(visit.workspace_in(project), edited):
         raise ForgeError("skill_exists", f"{edited.tool_name or edited.name} exists already")

@@ -16,9 +16,11 @@ def show(visit: Visit) -> Response:
 
 def dismiss(visit: Visit) -> Response:
     done = findings.dismiss(visit.workspace, visit.text("id"), bool(visit.text("undo")))
+    back = visit.text("from") if visit.text("from") in ("/", "/draft") else "/inbox"
     return visit.redirect(
-        "/" if visit.text("from") == "/" else "/inbox",
+        back,
         f"{'Dismissed' if done['dismissed'] else 'Brought back'}: {done['title']}",
+        id=back == "/draft" and visit.text("id"),
         undo=done["dismissed"] and done["id"],
         state=visit.text("state"),
         limit=visit.text("limit"),

@@ -6,6 +6,7 @@ from starlette.responses import Response
 
 from forge.actions import ledger
 from forge.cli.dashboard.visit import Visit
+from forge.config.errors import ForgeError
 
 
 def show_all(visit: Visit) -> Response:
@@ -21,5 +22,8 @@ def show(visit: Visit) -> Response:
 
 def change(visit: Visit) -> Response:
     name, project, status = visit.text("name"), visit.text("project"), visit.typed("status")
-    ledger.tools(visit.workspace_in(project), name, cast(ledger.Status, status), note=visit.typed("note").strip())
-    return visit.redirect("/tool", f"Moved {name} to {status}." if status else "Saved.", name=name, project=project)
+    if not ((note := visit.typed("note").strip()) or status):
+        raise ForgeError("invalid_params", "the note is empty, so nothing was saved")
+    ledger.tools(visit.workspace_in(project), name, cast(ledger.Status, status), note=note)
+    said = f"Moved {name} to {status}." if status else f"Added the note to {name}."
+    return visit.redirect("/tool", said, name=name, project=project)

@@ -1,44 +1,23 @@
 """The sessions: those that are active, the rest, and search."""
 
-import re
-
 from starlette.responses import Response
 
+from forge.cli.dashboard.pages import search
 from forge.cli.dashboard.rendering import full_name, seconds_since
 from forge.cli.dashboard.visit import Visit
-from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 
 PAGE = 50
-_TITLES, _HITS, _MOST_ACTIVE = 5, 30, 8
+_MOST_ACTIVE = 8
 _ACTIVE_SECONDS, _WORKING_SECONDS = 30 * 60, 5 * 60
 
 
 def show(visit: Visit) -> Response:
     if words := visit.text("q").strip():
-        return _search(visit, words)
+        return search.show(visit, words)
     limit = visit.number("limit") or PAGE
     listing = visit.ask("sessions", limit=limit)
     return visit.page("sessions", active=active(visit, listing["sessions"]), more=limit + PAGE, **listing)
-
-
-def _search(visit: Visit, words: str) -> Response:
-    listed = visit.ask("sessions")["sessions"]
-    # A hit names a teammate's session with its origin.
-    every = {name: session for session in listed for name in (session["id"], full_name(session))}
-    # A word may be unfinished, but "test" should not find "latest".
-    wanted = [re.compile(f"(?<![a-z]){re.escape(word)}", re.I) for word in words.replace('"', " ").split()]
-    named = [
-        session
-        for session in listed
-        if session["id"].startswith(words) or (wanted and all(word.search(session["title"] or "") for word in wanted))
-    ]
-    try:
-        hits, error = visit.ask("search", query=words, limit=_HITS)["hits"], None
-    except ForgeError as refusal:
-        hits, error = [], refusal
-    limit, capped = visit.number("limit") or _TITLES, len(hits) == _HITS
-    return visit.page("search", named=named, limit=limit, hits=hits, every=every, error=error, capped=capped)
 
 
 def active(visit: Visit, newest: list[Json]) -> list[Json]:
