@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
@@ -62,7 +62,12 @@ def _from_home(path: str) -> str:
 
 
 def _folder_name(project: str | None) -> str:
-    return os.path.basename(project or "") or project or ""
+    """A numbered worktree's name says nothing without the folders above it."""
+    names = PurePath(project or "").parts
+    start = max(
+        (at for at, name in enumerate(names) if re.search(r"[^\W\d_]", name) and "worktrees" not in name), default=0
+    )
+    return os.path.join(*names[start:] or [""])
 
 
 def _with_code(message: str) -> Markup:

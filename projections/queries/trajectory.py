@@ -11,7 +11,7 @@ from forge.events.hosts.tools import Shell
 from forge.events.model import Data, Event, iso
 from forge.events.operation import operation
 from forge.projections import scope
-from forge.projections.calls.outcomes import Status, outcome_of
+from forge.projections.calls.outcomes import Outcome, Status, outcome_of
 from forge.projections.engine.timeline import is_entry
 from forge.projections.queries.turn_events import events_of, turns_between
 from forge.projections.query import Context, Positive, SessionParams
@@ -26,12 +26,13 @@ Use = tuple[str, int]  # An id and which use of it this is, since some agents nu
 class TrajectoryParams(SessionParams, kw_only=True):
     turn: Positive
     page: Positive | None = None  # the last one if not given, or past the end
-    entry: Positive | None = None  # in place of `page`: the one that has this entry
+    entry: Positive | None = None  # in place of `page`: the one that has this entry, whose texts are then whole
 
 
 class Said(TypedDict, total=False):
     kind: Required[str]
     text: Required[str]
+    cut: Required[bool]  # a text lacks its middle
     name: str  # This and the rest are a call's.
     subject: str
     output: str | None
@@ -51,6 +52,7 @@ class Trajectory(TypedDict):
     page: int
     pages: int
     entries: list[Entry]
+    failures: list[list[int]]  # for each page, the numbers of its calls that failed
 
 
 @operation("trajectory", scans=True)
@@ -59,16 +61,24 @@ def trajectory(context: Context, params: TrajectoryParams) -> Trajectory:
     entries, results = _entries(events_of(context, session, turns_between(context, session, params.turn, params.turn)))
     pages = max(-(-len(entries) // _PAGE_ENTRIES), 1)
     page = min(params.page or -(-(params.entry or 0) // _PAGE_ENTRIES) or pages, pages)
-    first = (page - 1) * _PAGE_ENTRIES
+    shown: list[Entry] = []
+    failures: list[list[int]] = [[] for _ in range(pages)]
+    for at, (event, call) in enumerate(entries):
+        ended = results.get(call, [])
+        outcome = outcome_of(call_of(event.data), ended[-1], late=len(ended) > 1) if ended else None
+        if _failed(outcome):
+            failures[at // _PAGE_ENTRIES].append(at + 1)
+        if at // _PAGE_ENTRIES == page - 1:
+            said = _entry(event, ended, outcome, whole=at + 1 == params.entry)
+            if said["text"] or said["kind"] != "reply":
+                shown.append({"number": at + 1, "at": iso(event.time), **said})
     return {
         "session": session.id,
         "turn": params.turn,
         "page": page,
         "pages": pages,
-        "entries": [
-            {"number": number, "at": iso(event.time), **_entry(event, results.get(call, []))}
-            for number, (event, call) in enumerate(entries[first : first + _PAGE_ENTRIES], first + 1)
-        ],
+        "entries": shown,
+        "failures": failures,
     }
 
 
@@ -89,25 +99,38 @@ def _entries(events: Iterable[TurnEvent]) -> tuple[list[tuple[Event, Use | None]
     return entries, results
 
 
-def _entry(event: Event, results: list[Data]) -> Said:
+def _failed(outcome: Outcome | None) -> bool:
+    return bool(outcome and (outcome.flagged or outcome.status == "failed"))
+
+
+def _entry(event: Event, results: list[Data], outcome: Outcome | None, whole: bool) -> Said:
+    def fitted(text: str, head: int, tail: int) -> str:
+        return text.strip() if whole else clipped(text, head, tail)
+
     data = event.data
-    if event.type == "compaction/end":
-        return {"kind": "compaction", "text": clipped(data.get("summary") or "", 8000, 2000)}
-    if event.type in _SPOKEN:
-        return {"kind": _SPOKEN[event.type], "text": clipped(data["text"], 8000, 2000)}
-    call, result = call_of(data), results[-1] if results else None
-    outcome = outcome_of(call, result, late=len(results) > 1) if result else None
-    lines = (f"{name}: {_as_text(value)}" for name, value in arguments(data).items())
-    text = call.command if isinstance(call, Shell) else "\n".join(lines)
+    if event.type != "tool/call":
+        text = data["text"] if event.type in _SPOKEN else data.get("summary") or ""
+        shown = fitted(text, 8000, 2000)
+        return {"kind": _SPOKEN.get(event.type, "compaction"), "text": shown, "cut": shown != text.strip()}
+    call = call_of(data)
+    every = "\n".join(f"{name}: {_as_text(value)}" for name, value in arguments(data).items())
+    text = call.command if isinstance(call, Shell) else every
+    # A search may have found its words in any argument, or in what a call printed before it went to the background.
+    output = without_colour("\n".join(each["output"] for each in (results if whole else results[-1:])))
+    shown, printed = (
+        fitted(every if whole and len(arguments(data)) > 1 else text, 3000, 1000),
+        fitted(output, 2000, 2000),
+    )
     return {
         "kind": "call",
         "name": data["name"],
         "subject": preview(call.paths[0] if call.paths else text, 200),
-        "text": clipped(text, 3000, 1000),
-        "output": clipped(without_colour(result["output"]), 2000, 2000) if result else None,
-        "failed": bool(outcome and (outcome.flagged or outcome.status == "failed")),
+        "text": shown,
+        "output": printed if results else None,
+        "cut": not whole and (shown, printed) != (text.strip(), output.strip()),
+        "failed": _failed(outcome),
         "outcome": outcome.status if outcome else "unknown",
-        "exitCode": result.get("exitCode") if result else None,
+        "exitCode": results[-1].get("exitCode") if results else None,
     }
 
 

@@ -15,18 +15,19 @@ def show(visit: Visit) -> Response:
     ask = partial(visit.workspace.ask, session=visit.text("id"))
     session, outline = ask("session"), ask("outline")
     count, chosen = len(outline["contextTokens"]), visit.number("turn")
+    page = partial(visit.page, "session", session=session, outline=outline, relatives=ask("session/relatives"))
     if not count:
-        return visit.page("session", session=session, outline=outline, turn=None)
+        return page(turn=None)
     if (number := chosen or count) > count:
         raise ForgeError("turn_not_found", f"session {session['id']} has {counted(count, 'turn')}")
-    trajectory = ask("trajectory", turn=number, page=visit.number("page") or (chosen and 1))
+    entry = visit.number("entry")
+    trajectory = ask(
+        "trajectory", turn=number, entry=entry, page=None if entry else visit.number("page") or (chosen and 1)
+    )
     shown = chart.shown_with(number, count)
     turns = ask("signals", until=shown[-1], limit=len(shown))["turns"]
     turn = next(each for each in turns if each["turn"] == number)
-    return visit.page(
-        "session",
-        session=session,
-        outline=outline,
+    return page(
         chart=chart.lay_out(outline, shown, number),
         strip=chart.strip(outline, number),
         turns=turns,
@@ -35,5 +36,6 @@ def show(visit: Visit) -> Response:
         following=not chosen,
         working=number == count and is_working(session, turn),
         trajectory=trajectory,
+        chosen_entry=entry,
         tasks=ask("tasks", atTurn=number),
     )

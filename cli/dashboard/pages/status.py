@@ -1,29 +1,55 @@
 """The stages that wait for approval, the sources' health, and the expert's quota."""
 
-from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from starlette.responses import Response
 
 from forge.actions.consult.expert import is_configured
+from forge.actions.files import file_errors
 from forge.actions.workflows import gate
 from forge.actions.workflows.runs import Choice
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
+from forge.events.model import iso
+from forge.projections.workflows.records import Decision
+
+_MOST_FILES = 50
+
+
+class Card(NamedTuple):
+    review: gate.Review
+    changed: str | None
+    written: dict[str, str]  # when each of the first files last changed
+    decision: Decision | None  # the last one on this stage
+    decided_at: str
 
 
 def show(visit: Visit) -> Response:
     has_expert = is_configured(visit.workspace.settings)
     expert = has_expert and visit.site.quota.latest()
-    reviews = {each["run"]: _review(visit, each["run"], each["index"]) for each in visit.waiting}
-    home = visit.workspace.client.home.root
-    return visit.page("status", has_expert=has_expert, expert=expert, reviews=reviews, forge_home=home)
+    # The oldest first, so that one that arrives moves no other.
+    cards = [(each, _card(visit, each["run"], each["index"])) for each in reversed(visit.waiting)]
+    return visit.page("status", has_expert=has_expert, expert=expert, cards=cards)
 
 
-def _review(visit: Visit, run: str, index: int) -> gate.Review | None:
-    """A file that cannot be read spoils no page. The decision reports it."""
-    with suppress(ForgeError):
-        return gate.review_of(Choice(run).find(visit.workspace.ask), index)
-    return None
+def _card(visit: Visit, name: str, index: int) -> Card | ForgeError:
+    """A file that cannot be read spoils only its own card."""
+    try:
+        run = Choice(name).find(visit.workspace.ask)
+        review = gate.review_of(run, index)
+        with file_errors():
+            paths = ((file, Path(run.workspace, file)) for file in list(review.files)[:_MOST_FILES])
+            written = {file: iso(int(path.stat().st_mtime * 1000)) for file, path in paths if path.exists()}
+    except ForgeError as error:
+        return error
+    return Card(
+        review,
+        review.changes(visit.workspace.client.home.root),
+        written,
+        run.decision,
+        iso(run.decision.at if run.decision else 0),
+    )
 
 
 def decide(visit: Visit) -> Response:
@@ -33,8 +59,11 @@ def decide(visit: Visit) -> Response:
     run, index = visit.text("run"), visit.number("index", least=0)
     waiting = visit.workspace.ask("workflow/waiting", all=True)["waiting"]
     # The page may be older than a decision made elsewhere, after which the agent went on working.
-    if index is None or not any((each["run"], each["index"]) == (run, index) for each in waiting):
+    stage = next((each for each in waiting if (each["run"], each["index"]) == (run, index)), None)
+    if index is None or not stage:
         raise ForgeError("stage_not_current", "that stage is no longer waiting for approval")
     message = visit.typed("message").strip()
     done = gate.decide(visit.workspace, run, index, verdict == "approve", message, seen=visit.text("seen"))
-    return visit.redirect("/status", f"{'Approved' if done['approved'] else 'Rejected'}: {done['title']}")
+    return visit.redirect(
+        "/status", f"{'Approved' if done['approved'] else 'Rejected'}: {done['title']} ({stage['mission']})"
+    )
