@@ -10,7 +10,20 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from forge.cli.dashboard.pages import drafts, inbox, ledger, overview, session, sessions, skills, status
+from forge.cli.dashboard.pages import (
+    advice,
+    drafts,
+    handover,
+    inbox,
+    keeping,
+    ledger,
+    overview,
+    session,
+    sessions,
+    skills,
+    status,
+    usage,
+)
 from forge.cli.dashboard.visit import Site, Visit
 from forge.config.errors import ForgeError
 
@@ -19,9 +32,13 @@ Page = Callable[[Visit], Response]
 _PAGES: dict[str, Page] = {
     "/": overview.show,
     "/inbox": inbox.show,
+    "/keep": keeping.show,
     "/draft": drafts.show,
+    "/advice": advice.show,
     "/sessions": sessions.show,
     "/session": session.show,
+    "/session.md": handover.download,
+    "/usage": usage.show,
     "/skills": skills.show_all,
     "/skill": skills.show,
     "/ledger": ledger.show_all,
@@ -30,6 +47,7 @@ _PAGES: dict[str, Page] = {
 }
 _FORMS: dict[str, Page] = {
     "/dismiss": inbox.dismiss,
+    "/keep": keeping.apply,
     "/draft": drafts.keep,
     "/skill/edit": skills.edit,
     "/skill/restore": skills.restore,

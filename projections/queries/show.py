@@ -48,7 +48,7 @@ class Shown(TypedDict):
 def show(context: Context, params: ShowParams) -> Shown:
     session = scope.resolve(context.db, params)
     about = sessions.described(context, session)
-    resume = _resume_command(about)
+    resume = resume_command(about)
     chosen = [turns_between(context, session, turn, turn)[0] for turn in sorted(set(params.turns))]
     chosen = chosen or context.rows(turns.VIEW, session, "ORDER BY turn")
     head = f"# {plain(about['title'] or session.id)}"
@@ -63,7 +63,7 @@ def show(context: Context, params: ShowParams) -> Shown:
     return {"session": session.id, "text": _shortened("\n\n".join(blocks), params.max_chars), "resumeCommand": resume}
 
 
-def _resume_command(about: ShownSession) -> str | None:
+def resume_command(about: ShownSession) -> str | None:
     """A host resumes neither a subagent nor a teammate's session. An id must not be taken for an option."""
     name, host = about["id"], HOSTS.get(about["host"] or "")
     if not (host and host.resume) or about["teammate"] or about["parent"] or name[0] == "-" or not name.isprintable():

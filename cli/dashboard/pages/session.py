@@ -5,6 +5,7 @@ from functools import partial
 from starlette.responses import Response
 
 from forge.cli.dashboard import chart
+from forge.cli.dashboard.pages import handover
 from forge.cli.dashboard.pages.sessions import is_working
 from forge.cli.dashboard.visit import Visit
 from forge.cli.display.layout import counted
@@ -36,6 +37,7 @@ def show(visit: Visit) -> Response:
         following=not chosen,
         working=number == count and is_working(session, turn),
         trajectory=trajectory,
+        handover=handover.of(visit, session),
         chosen_entry=entry,
         tasks=ask("tasks", atTurn=number),
     )

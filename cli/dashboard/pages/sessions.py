@@ -1,13 +1,18 @@
 """The sessions: those that are active, the rest, and search."""
 
+from functools import partial
+
 from starlette.responses import Response
 
 from forge.cli.dashboard.pages import search
 from forge.cli.dashboard.rendering import full_name, seconds_since
 from forge.cli.dashboard.visit import Visit
+from forge.config.errors import ForgeError
+from forge.config.hosts import HOSTS
 from forge.events.client.shapes import Json
 
 PAGE = 50
+_FILTERS = ("since", "until", "host", "file", "commit", "pr")
 _MOST_ACTIVE = 8
 _ACTIVE_SECONDS, _WORKING_SECONDS = 30 * 60, 5 * 60
 
@@ -16,8 +21,15 @@ def show(visit: Visit) -> Response:
     if words := visit.text("q").strip():
         return search.show(visit, words)
     limit = visit.number("limit") or PAGE
-    listing = visit.ask("sessions", limit=limit)
-    return visit.page("sessions", active=active(visit, listing["sessions"]), more=limit + PAGE, **listing)
+    filters = {name: given for name in _FILTERS if (given := visit.text(name).strip())}
+    page = partial(visit.page, "sessions", filtered=bool(filters), hosts=HOSTS, more=limit + PAGE)
+    try:
+        listing = visit.ask("sessions", limit=limit, **filters)
+    except ForgeError as error:
+        if error.code != "invalid_params":
+            raise
+        return page(400, error=error, active=[], sessions=[], total=0)
+    return page(error=None, active=[] if filters else active(visit, listing["sessions"]), **listing)
 
 
 def active(visit: Visit, newest: list[Json]) -> list[Json]:
