@@ -22,7 +22,9 @@ class Forged:
 
     def __init__(self, context: Context, session: Session, cwd: str, project: str) -> None:
         self._context, self._session, self._cwd, self._project = context, session, cwd, project
-        entries = ledger.by_need(context, ProjectParams(cwd=cwd)).values()
+        # Every hook comes here, and most users' ledgers have nothing forged.
+        any_forged = context.rows(ledger.VIEW, context.decisions(), "AND instr(event, ?) LIMIT 1", b"forged")
+        entries = ledger.by_need(context, ProjectParams(cwd=cwd)).values() if any_forged else ()
         self.tools = {tool: entry for tool, entry in entries if entry.forged_at is not None and entry.script}
 
     def rewritten(self, latest: str, tools: list[str]) -> Iterator[tuple[str, str]]:
