@@ -1,6 +1,7 @@
 """Which page answers at which path."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -91,8 +92,10 @@ def _answer(page: Page, visit: Visit) -> Response:
                 # Taken first, so that an event during the queries is not missed.
                 visit.revision = visit.site.revision()
             except ForgeError:
-                visit.workspace.client.call("hello")
-                visit.started = "The daemon was not running, so the dashboard started it."
+                visit.workspace.ask("position")
+                with suppress(ForgeError):  # Where none can start, queries are answered without one.
+                    visit.revision = visit.site.revision()
+                    visit.started = "The daemon was not running, so the dashboard started it."
             return page(visit)
         except ForgeError as error:
             return visit.page("error", _status(error.code), error=error)

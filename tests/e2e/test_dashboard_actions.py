@@ -134,6 +134,7 @@ def test_typed_text_outlasts_a_refusal_back_a_dismissal_and_a_restart(forge, ui,
         expect(body).to_have_value(TYPED)
         page.goto(page.url.replace(ui.token, again.token))
         expect(body).to_have_value(TYPED)
+        page.once("dialog", lambda dialog: dialog.accept())
         page.get_by_role("button", name="Discard my edits").click()
         page.reload()
         expect(body).not_to_have_value(TYPED)

@@ -66,7 +66,8 @@ function show(page, millis) {
   document.title = page.title;
   morph(document.body, page.body);
   if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
-  for (const field of typed) if (!field.isConnected) refuse(`What you were typing in has left the page. You wrote: ${field.value}`);
+  const lost = typed.filter((field) => !field.isConnected).map((field) => field.value);
+  if (lost.length) refuse(`What you were typing in has left the page. You wrote: ${lost.join("\n\n")}`);
   restoreTyped();
   for (const button of buttons()) {
     if (aims.get(button) !== aimOf(button)) settledAt.set(button, Date.now() + millis);
@@ -76,10 +77,10 @@ function show(page, millis) {
 }
 
 function refuse(reason, form) {
-  for (const place of all("#refusal, [data-refusal]")) place.replaceChildren();
+  const place = form?.querySelector("[data-refusal]") ?? byId("refusal");
+  for (const each of [place, byId("refusal")]) each.replaceChildren();
   if (!reason) return;
   const notice = Object.assign(document.createElement("p"), { className: "notice warn prose", textContent: reason });
-  const place = form?.querySelector("[data-refusal]") ?? byId("refusal");
   place.append(reason instanceof Node ? reason : notice);
   place.scrollIntoView({ block: "nearest" });
 }
@@ -241,6 +242,7 @@ addEventListener("click", (event) => {
     if (clicks === 1) refuse("The page had just changed, so that click did nothing.");
     return event.preventDefault();
   }
+  if (button?.type === "reset" && !confirm("Discard what you typed?")) return event.preventDefault();
   if (target.closest("#refusal") && getSelection().isCollapsed) byId("refusal").replaceChildren();
   // Whoever opens a call is reading this turn, which the next one must not replace.
   if (target.closest("[data-pin] summary") && isFollowing()) pin();
@@ -262,7 +264,9 @@ addEventListener("submit", (event) => {
   act(() => send(form, address, body).finally(() => sending.delete(form)));
 });
 
-addEventListener("input", ({ target }) => fields().includes(target) && sessionStorage.setItem(storedAs(target), target.value));
+addEventListener("input", ({ target }) => {
+  if (fields().includes(target)) sessionStorage.setItem(storedAs(target), target.value);
+});
 
 addEventListener("reset", ({ target }) => {
   for (const field of fields()) if (field.form === target) sessionStorage.removeItem(storedAs(field));
