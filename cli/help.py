@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from textwrap import fill
 from typing import Annotated, Any, Literal, NoReturn, TypedDict
 
 from forge.actions.workspace import Workspace
@@ -13,6 +14,7 @@ from forge.config.version import VERSION
 from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Command, Group, operation
 
+_FIRST = ("demo", "import", "setup", "lessons", "keep", "search", "ui")  # in the order that a new user needs them
 _PATHS = {"FILE", "F", "PATH", "DIR", "WHAT"}
 _DAEMON = {
     "status": "Did you mean `forge-cli status`?",
@@ -97,16 +99,23 @@ def completion(
 
 def without_command(word: str, words: list[str]) -> NoReturn:
     if word in ("-h", "--help", "help"):
-        print("usage: forge-cli [COMMAND] [--json] ...")
-        for group in dict.fromkeys(each["group"] for each in COMMANDS.values()):
-            listed = (f"  {name:12}{each['summary']}" for name, each in COMMANDS.items() if each["group"] == group)
-            print(f"\n{group}", *listed, sep="\n")
-        print("\nSee `forge-cli COMMAND --help` for its options.")
+        _list_commands()
     elif word == "--version":
         print(f'{{"version": "{VERSION}"}}' if "--json" in words else f"forge-cli {VERSION}")
     else:
         raise UsageError(f"unknown command {word!r}", _for_unknown_command(word, words))
     raise SystemExit(0)
+
+
+def _list_commands() -> None:
+    groups: dict[str, list[str]] = {"Start here": list(_FIRST)}
+    for name, command in COMMANDS.items():
+        groups.setdefault(command["group"], []).extend([name] * (name not in _FIRST))
+    print("usage: forge-cli [COMMAND] [--json] ...")
+    for group, names in groups.items():
+        lines = (fill(f"  {name:12}{COMMANDS[name]['summary']}", 80, subsequent_indent=" " * 14) for name in names)
+        print(f"\n{group}", *lines, sep="\n")
+    print("\nSee `forge-cli COMMAND --help` for its options.")
 
 
 def _for_unknown_command(word: str, words: list[str]) -> str:
