@@ -5,10 +5,11 @@ BIN := $(CURDIR)/.venv/bin
 ISOLATED = home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && env -i PATH="$(BIN):$$PATH" HOME="$$home" LANG=C.UTF-8
 PIP = $(BIN)/python -m pip --quiet
 
-.PHONY: demo test stress e2e lint bench table wheel ripgrep
+.PHONY: demo test stress e2e lint bench table docs wheel ripgrep
 
+# The walkthrough's commands, on made-up sessions.
 demo: .venv/base
-	@$(ISOLATED) python examples/demo.py
+	@$(ISOLATED) sh -c "sed -n 's/^[$$] //p' docs/walkthrough.md | forge-cli demo"
 
 test: .venv/dev ripgrep
 	$(ISOLATED) pytest -q -n auto $(ARGS)
@@ -39,6 +40,12 @@ lint: .venv/dev
 # The commands' arguments, from the declared operations.
 table: .venv/base
 	$(ISOLATED) python -m forge.cli.operations
+
+# The reference, from the same declarations, and the output that the manual shows, from the demo.
+docs: table .venv/dev
+	$(ISOLATED) python scripts/reference.py > .venv/reference.md
+	mv .venv/reference.md docs/reference.md
+	$(ISOLATED) python -m tests.support.manual
 
 # CORPUS is a folder or an archive holding .claude and .codex; without it, one is generated.
 bench: .venv/bench .venv/bin/ccusage .venv/trees/fetched wheel ripgrep

@@ -17,7 +17,7 @@ from forge.actions.plans import archive, create, reading, update, validate
 from forge.actions.skills import commit, editing, history, library
 from forge.actions.workflows import operations as workflows
 from forge.cli import display, help
-from forge.cli.commands import doctor, exclusion, following, locate, log, recording, service, status, team
+from forge.cli.commands import demo, doctor, exclusion, following, locate, log, recording, service, status, team
 from forge.cli.parser import TABLE
 from forge.events.client.shapes import Json
 from forge.events.operation import SESSION, Cli, Command, Group, Mcp, Operation, declared_in
@@ -34,7 +34,7 @@ OPERATIONS = [
     *catalog.QUERIES.values(),
     *declared_in(findings, keep, draft, commit, distill, history, editing, library, ledger),
     *declared_in(create, update, archive, validate, reading, workflows, locate, consult, calls),
-    *declared_in(following, team, recording, exclusion, log, service, doctor, help),
+    *declared_in(following, team, recording, exclusion, log, service, doctor, demo, help),
 ]
 
 

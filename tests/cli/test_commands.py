@@ -1,7 +1,6 @@
 import json
 import re
 import subprocess
-import sys
 from contextlib import suppress
 from unittest.mock import Mock
 
@@ -9,7 +8,7 @@ import pytest
 
 from forge.cli.main import main
 from forge.cli.parser import COMMANDS
-from tests.support.forge import ROOT, event, lines, prompt, ran, step
+from tests.support.forge import event, lines, prompt, ran, step
 
 
 def test_emit_takes_a_file_as_people_save_it(forge):
@@ -131,18 +130,11 @@ def test_a_query_loads_none_of_the_heavy_libraries(forge, command):
     assert not re.search(r"\| +(msgspec|typing|pathlib|shutil|anyio|asyncio|rich|sqlite3|subprocess)$", loaded, re.M)
 
 
-def test_the_demo_runs():
-    shown = subprocess.run(
-        [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True
-    ).stdout
-    assert all(part in shown for part in ("3 turns, 1 with errors", "Compaction at turn 2", "[>] Document the fix"))
-
-
 def test_every_command_answers_with_one_json_document_on_an_empty_log(forge, monkeypatch, capsys):
     forge.start()
     monkeypatch.setenv("PATH", forge.env["PATH"])
     monkeypatch.setattr("gc.freeze", lambda: None)
-    for name in COMMANDS.keys() - {"export", "mcp", "ui"}:
+    for name in COMMANDS.keys() - {"demo", "export", "mcp", "ui"}:
         for extra in ([], ["--no-such-option"]):
             monkeypatch.setattr("sys.argv", ["forge-cli", name, "--json", *extra])
             status, document = main(), json.loads(capsys.readouterr().out)

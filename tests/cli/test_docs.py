@@ -1,35 +1,40 @@
 """The README and the manual, against the product. The plan, workflow and cluster examples run with their features."""
 
+import ast
+import json
 import os
 import re
 import shlex
 import subprocess
 import sys
-from urllib.request import urlopen
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
-from forge.cli.parser import COMMANDS, arguments_of, parse
-from forge.config.settings import Settings, SettingsFile
-from forge.events.types import KNOWN
-from tests.support.forge import ROOT, fixed, prompt
+from forge.cli.parser import COMMANDS, parse
+from forge.config.settings import SettingsFile
+from tests.support.forge import ROOT
+from tests.support.manual import CONSOLE, PAGES, as_printed, timeless
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+WRITTEN = [page for page in PAGES if page.name != "reference.md"]
+
+
+def each_of(pages):
+    return pytest.mark.parametrize("page", list(pages), ids=lambda page: page.name)
 
 
 def tokens(page):
     return MarkdownIt().enable("table").parse(page.read_text())
 
 
-def blocks(page, language=None):
-    return [token.content for token in tokens(page) if token.type == "fence" and language in (None, token.info)]
+def blocks(page, *languages):
+    return [token.content for token in tokens(page) if token.type == "fence" and token.info in languages]
 
 
 def command_lines(block):
     """The words after each `forge-cli`, up to a comment, a pipe or a redirection."""
-    found = re.findall(r"(?:^|\$ |\$\(|\| )forge-cli\b([^<>|)\n]*)", block.replace("\\\n", " "), re.M)
+    found = re.findall(r"(?:^|&& |\$\(|\| )forge-cli\b([^<>|)\n]*)", block.replace("\\\n", " "), re.M)
     return [shlex.split(line, comments=True) for line in found]
 
 
@@ -39,20 +44,50 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@each_page
-def test_links_and_anchors_resolve(page):
-    inline = (child for token in tokens(page) for child in token.children or ())
-    for link in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
-        if "://" not in link:
+def test_links_and_anchors_resolve():
+    known, broken = {page: anchors(page) for page in PAGES}, []
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        inline = (child for token in tokens(page) for child in token.children or ())
+        for link in filter(None, (child.attrGet("href") or child.attrGet("src") for child in inline)):
             path, _, anchor = link.partition("#")
-            target = page.parent / path if path else page
-            assert target.exists(), link
-            assert not anchor or anchor in anchors(target), link
+            target = Path(os.path.normpath(page.parent / path)) if path else page
+            if "://" not in link and not (anchor in known.get(target, ()) if anchor else target.exists()):
+                broken.append((page.name, link))
+    assert broken == []
 
 
-@each_page
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)\)", (ROOT / "README.md").read_text().partition("## Manual")[2]))
+    assert listed == {page.name for page in PAGES[1:]}
+
+
+def test_the_reference_is_current():
+    made = subprocess.run([sys.executable, ROOT / "scripts/reference.py"], capture_output=True, check=True).stdout
+    assert made == (ROOT / "docs/reference.md").read_bytes(), "Run `make docs`."
+
+
+@each_of(page for page in PAGES if CONSOLE.search(page.read_text()))
+def test_the_shown_output_is_what_the_demo_prints(page):
+    text = page.read_text()
+    assert timeless(as_printed(text)) == timeless(text), "If the change is meant, run `make docs`."
+
+
+def test_the_demo_sees_nothing_of_yours_and_leaves_nothing(forge):
+    forge.lay_out("claude-headless")
+    before = sorted(forge.home.rglob("*"))
+    script = (
+        b"forge-cli import >&2; forge-cli setup claude >&2; forge-cli sessions --all --json; forge-cli status --json"
+    )
+    done = forge.run("demo", stdin=script, env={"CLAUDE_CONFIG_DIR": str(forge.home / ".claude")})
+    sessions, status = map(json.loads, done.stdout.splitlines()[-2:])
+    (project,) = {Path(session["cwd"]) for session in sessions["sessions"]}
+    assert (project.name, project.parent.exists(), Path(status["socket"]).exists()) == ("shop", False, False)
+    assert sorted(forge.home.rglob("*")) == before
+
+
+@each_of(WRITTEN)
 def test_command_lines_parse_and_settings_load(page, tmp_path):
-    for block in blocks(page):
+    for block in blocks(page, "sh"):
         lines = command_lines(block)
         assert len(lines) == len(re.findall(r"(?<![\w/_])forge-cli\b", block))
         for words in lines:
@@ -62,51 +97,27 @@ def test_command_lines_parse_and_settings_load(page, tmp_path):
         assert SettingsFile(str(tmp_path / "config.toml")).current() != SettingsFile("absent").current()
 
 
-def run_all(forge, lines):
-    done = [forge.run(*words) for words in lines]
-    assert [each for each in done if each.returncode] == []
-    return "".join(each.stdout for each in done)
-
-
-def test_the_readme_gets_a_new_user_running(forge):
+def test_the_readme_connects_a_new_user(forge):
     forge.lay_out("claude-headless")
-    *lines, dashboard = command_lines(blocks(ROOT / "README.md", "sh")[0])
-    shown = run_all(forge, [*lines, *command_lines(blocks(ROOT / "docs/agents.md", "sh")[0])])
-    assert all(part in shown for part in ("The log holds", "Next: forge-cli", "added hooks", "hook reaches the daemon"))
-    with forge.popen(*dashboard, "--no-open") as serving:
-        try:
-            with urlopen(serving.stdout.readline().split()[-1].decode()) as page:
-                assert page.status == 200
-        finally:
-            serving.terminate()
-
-
-def test_the_examples_of_keeping_a_skill_run(forge):
-    for name in "ab":
-        forge.append(name, prompt(f"{name}: address already in use"), *fixed(), prompt("thanks"))
-    forge.env["CLAUDE_CODE_SESSION_ID"] = "b"
-    lesson = forge.json("lessons")["lessons"][0]["id"]
-    first, (draft, commit) = (
-        command_lines(block.replace(" ID", f" {lesson}").replace(" NAME", " edited"))
-        for block in blocks(ROOT / "docs/mining.md", "sh")
-    )
-    assert "too early to say" in run_all(forge, first)
-    forge.write("skill.md", run_all(forge, [draft]).encode())
-    forge.write("notes.md", b"Create the schema first.")
-    shown = run_all(forge, [commit, *command_lines(blocks(ROOT / "docs/skills.md", "sh")[0])])
-    assert all(part in shown for part in ("Committed edited", "Committed fix-migrations", "turns 1, 2 of b"))
+    for words in command_lines(blocks(ROOT / "README.md", "sh")[0]):
+        forge.json(*words)
+    assert [session["host"] for session in forge.sessions().values() if not session["parent"]] == ["claude"] * 3
+    assert forge.json("setup", "--dry-run")["changes"] == []
+    assert forge.json("doctor")["ok"]
 
 
 def test_the_examples_of_the_clients_run(forge):
-    examples = blocks(ROOT / "docs/protocol.md", "python")
-    assert len(examples) == 2
-    for block in examples:
-        assert subprocess.run([sys.executable, "-c", block], env=os.environ, capture_output=True, check=True).stdout
+    first, second = (
+        subprocess.run([sys.executable, "-c", block], capture_output=True, text=True, check=True).stdout.splitlines()
+        for block in blocks(ROOT / "docs/protocol.md", "python")
+    )
+    stats, event, appended = map(ast.literal_eval, [*first, *second])
+    assert stats == {"totalTurns": 1, "totalTokens": 0, "turnsWithErrors": 1}
+    assert (event["type"], event["data"]["input"]) == ("tool/call", {"command": "make"})
+    assert appended == {"position": 4, "appended": 1, "duplicates": 0}
 
 
-def test_the_docs_name_every_command_option_setting_and_event_type():
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    arguments = arguments_of(form for command in COMMANDS.values() for form in command["forms"])
-    options = [name for argument in arguments for name in argument.get("options", ())]
-    names = [*(f"`{name}" for name in (*COMMANDS, *Settings.__struct_fields__, *KNOWN)), *options]
-    assert [name for name in names if name not in docs] == []
+def test_the_help_leads_with_what_a_new_user_needs_and_lists_each_command_once(forge):
+    listed = re.findall(r"^  (\w+)", forge.run("--help").stdout, re.M)
+    assert listed[:7] == ["demo", "import", "setup", "lessons", "keep", "search", "ui"]
+    assert sorted(listed) == sorted(COMMANDS)

@@ -38,7 +38,7 @@ def test_the_table_is_current():
 
 def test_every_form_that_returns_something_has_a_display():
     silent = {name for name, command in COMMANDS.items() for form in command["forms"] if "display" not in form}
-    assert silent == {"events", "export", "hook", "mcp"}
+    assert silent == {"demo", "events", "export", "hook", "mcp"}
 
 
 @pytest.mark.parametrize("tool", FOR_AGENTS)
