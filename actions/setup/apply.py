@@ -5,6 +5,7 @@ import re
 import shutil
 from contextlib import suppress
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from forge.actions import hosts
@@ -105,7 +106,7 @@ def _stop_recording(users: list[str]) -> str | None:
 
 
 def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
-    """Returns the backups. A file has one at most, and none once it is again as it was."""
+    """Returns the backups. A file keeps its first and its latest, and none once it is again as it first was."""
     with file_errors():
         earlier = {path: _backups_of(path) for path in changes}
         undone = [path for path in changes if remove and changes[path].after in map(Path.read_bytes, earlier[path])]
@@ -121,10 +122,11 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
                 raise ForgeError("bad_host_settings", message, "Run the command again.")
         for path, change in changes.items():
             if path not in undone and change.before not in (None, _as_installed(change)):
-                backups[path] = path.with_name(f"{path.name}.forge-backup-{datetime.now():%Y%m%d-%H%M%S}")
+                backups[path] = _new_backup(path)
                 shutil.copy2(path, backups[path])
             if path in undone or path in backups:
-                for older in set(earlier[path]) - {backups.get(path)}:
+                is_as_at_first = path in undone and earlier[path][0].read_bytes() == change.after
+                for older in earlier[path][0 if is_as_at_first else 1 :]:
                     older.unlink()
         for path in emptied:
             path.unlink()
@@ -149,6 +151,12 @@ def _as_installed(change: Change) -> bytes:
     return text.encode()
 
 
+def _new_backup(path: Path) -> Path:
+    name = f"{path}.forge-backup-{datetime.now():%Y%m%d-%H%M%S}"
+    return Path(next(each for number in count(1) if not os.path.lexists(each := name + f"-{number}" * (number > 1))))
+
+
 def _backups_of(path: Path) -> list[Path]:
+    """From the oldest."""
     name = re.compile(re.escape(path.name) + r"\.forge-backup-\d{8}-\d{6}(-\d+)?")
-    return [each for each in path.parent.glob("*.forge-backup-*") if name.fullmatch(each.name)]
+    return sorted(each for each in path.parent.glob("*.forge-backup-*") if name.fullmatch(each.name))

@@ -137,11 +137,10 @@ def test_a_hook_that_only_resembles_ours_is_left_alone(command):
     assert edit_hooks(edited, False) == text
 
 
-def test_a_file_has_one_backup_at_most_and_none_once_it_is_as_it_was(forge, theirs):
+def test_a_file_keeps_its_first_and_latest_backup_and_none_once_it_is_as_it_was(forge, theirs):
     def backups():
         return sorted(path.name.partition(".forge-backup")[0] for path in forge.home.rglob("*.forge-backup-2*"))
 
-    forge.write(".claude.json.forge-backup-20260101-000000-2", b"{ }")
     own = forge.write(".claude.json.forge-backup-mine", b"{}")
     for _ in range(2):
         forge.json("setup", "claude")
@@ -150,7 +149,8 @@ def test_a_file_has_one_backup_at_most_and_none_once_it_is_as_it_was(forge, thei
         assert backups() == []
     for number in range(3):
         forge.json("setup", "claude", env={"FORGE_HOME": str(forge.home / str(number))})
-    assert (backups(), own.exists()) == ([".claude.json", "settings.json"], True)
+    assert (backups(), own.exists()) == ([".claude.json"] * 2 + ["settings.json"] * 2, True)
+    assert min(forge.home.glob(".claude.json.forge-backup-2*")).read_bytes() == THEIRS[".claude.json"]
 
 
 def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced(forge):
