@@ -40,6 +40,18 @@ def test_forget_removes_a_session_its_subagents_and_its_copies_for_good(forge):
         forge.append("z", prompt())
 
 
+def test_a_copied_slash_command_that_ends_a_fork_goes_too(forge):
+    original = Claude("z").turn("one").user("<command-name>/review</command-name><command-args>hush</command-args>")
+    (fork := original.fork("a", forkedFrom={"sessionId": "z"})).write(forge)
+    original.reply("done").write(forge)
+    forge.call("import")
+    forge.call("forget", session="z", yes=True)
+    assert b"hush" not in forge.stored_bytes()
+    fork.reply("go on").turn("kept").write(forge)
+    forge.call("import")
+    assert b"hush" not in forge.stored_bytes() and forge.turns("a", "prompt")[-1] == ("kept",)
+
+
 def test_forgetting_a_fork_leaves_its_original_whole(forge):
     original = Claude("z").turn("one")
     original.write(forge)

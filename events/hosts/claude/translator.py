@@ -68,6 +68,10 @@ class Claude(Translator[ClaudeState]):
     def is_transcript(path: PurePath) -> bool:
         return "subagents" not in path.parts[-5:] or path.name.startswith("agent-")
 
+    def can_resume(self) -> bool:
+        """A waiting command is read again instead of being saved: it may be a copy of one that is then forgotten."""
+        return super().can_resume() and not self.state.main.command
+
     def feed(self, line: bytes) -> None:
         record = records.decode(line)
         if record.type not in records.TRANSLATED:
