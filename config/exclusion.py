@@ -13,6 +13,7 @@ from forge.config.paths import Home
 
 _PADDING = re.compile(r"""^[\s\u200b\ufeff"'“”‘’]+|[\s\u200b\ufeff"'“”‘’,;]+$""")
 _SEPARATOR = re.compile(r"[,;\n]\s*(?=[/~$])")
+_UNNAMED = "/unnamed-folder/"
 
 
 def tidied(entry: str) -> list[str]:
@@ -44,12 +45,37 @@ def enclosing(path: str) -> set[str]:
 def covers(entries: Iterable[str], folders: set[str]) -> bool:
     """Another case or composition of a name matches, unless the disk shows that these are two folders."""
     names = {folded(entry) for entry in entries}
+    if any(name.startswith(_UNNAMED) for name in names) and not names.isdisjoint(map(unnamed, folders)):
+        return True
     return any(
         folded(entry) == folded(folder) and not _are_two(entry, folder)
         for folder in folders
         if folded(folder) in names
         for entry in entries
     )
+
+
+def unnamed(folder: str) -> str:
+    """An entry that covers the same as this one, by a digest of its path."""
+    if folder.startswith(_UNNAMED):
+        return folder
+    return _UNNAMED + hashlib.sha256(folded(folder).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+def trail_to(folder: str) -> list[str]:
+    """Each folder on the way down from the root, unnamed."""
+    return [unnamed(str(each)) for each in (*reversed(Path(folder).parents), folder)][1:]
+
+
+def at_end_of(trail: list[str]) -> list[str]:
+    """The entries for a trail: by name where this disk has the folder, and otherwise unnamed."""
+    found = ["/"]
+    for step in trail:
+        above, found = found, []
+        for folder in above:
+            with suppress(OSError):
+                found += [str(each) for each in Path(folder).iterdir() if unnamed(str(each)) == step]
+    return found or trail[-1:]
 
 
 def _are_two(one: str, other: str) -> bool:

@@ -80,7 +80,7 @@ def export(workspace: Workspace) -> None:
     first = list(islice(events, 1))
     more = carried.from_files(Home())
     with snapshot(Home(), indexes=False) as db:
-        carried.add_tables(more, db)
+        carried.complete_for_export(more, db)
         place = {"position": 0, "origin": get_meta(db, "origin"), "seq": 0, "session": DECISIONS}
     if more != carried.Carried():
         first = first or [place | {"id": carried.KEY, "type": STAND_IN, "time": 0, "data": {}}]

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import msgspec
 
+from forge.config.exclusion import at_end_of, trail_to, unnamed
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile, folders_of
 from forge.events import zstd
@@ -35,6 +36,7 @@ class Carried(msgspec.Struct, omit_defaults=True):
     # These two are files beside the database.
     exclude: list[str] = []
     receipts: dict[_ReceiptName, str] = {}
+    trails: list[list[str]] = []  # An export may be handed on, so it has these in place of `exclude`.
     # A backup has the rest in its tables.
     origins: list[Name] = []
     pauses: list[tuple[Millis, Millis | None]] = []
@@ -65,7 +67,8 @@ def from_files(home: Home) -> Carried:
     return Carried(list(SettingsFile(home.settings).current().exclude), receipts)
 
 
-def add_tables(carried: Carried, db: sqlite3.Connection) -> None:
+def complete_for_export(carried: Carried, db: sqlite3.Connection) -> None:
+    carried.trails, carried.exclude = list(map(trail_to, carried.exclude)), []
     carried.origins = streams.former_origins(db)
     carried.pauses = db.execute("SELECT since, until FROM pauses").fetchall()
     carried.excluded_sessions = column(db, "SELECT digest FROM excluded_sessions")
@@ -103,7 +106,9 @@ def restore_tables(carried: Carried, db: sqlite3.Connection) -> None:
 
 
 def restore_exclude(carried: Carried, settings: SettingsFile) -> None:
-    for folder in set(folders_of(carried.exclude, "the restored copy")) - set(settings.current().exclude):
+    known = settings.current().exclude
+    found = [folder for trail in carried.trails for folder in at_end_of(trail)]
+    for folder in set(folders_of(carried.exclude + found, "the restored copy")) - {*known, *map(unnamed, known)}:
         settings.kept.add(folder)
 
 

@@ -6,7 +6,7 @@ It is kept for the folder and each one above, and so holds for as long as any of
 import sqlite3
 from collections.abc import Iterable
 
-from forge.config.exclusion import folded
+from forge.config.exclusion import unnamed
 from forge.events.log.database import as_list, column
 from forge.events.model import digest
 
@@ -26,5 +26,16 @@ def reasons(db: sqlite3.Connection, sessions: list[str], entries: tuple[str, ...
     return {entry for key in column(db, sql, as_list(keys)) for entry in keys[key]}
 
 
+def note_call(db: sqlite3.Connection, session: str, call: str, folders: set[str], entries: tuple[str, ...]) -> None:
+    """Its result may come in a later batch. A call's id may be used again, so the latest verdict stands."""
+    name = f"{session}\0{call}"
+    db.executemany("DELETE FROM excluded_sessions WHERE digest = ?", [(_key(name, each),) for each in entries])
+    remember(db, name, folders)
+
+
+def reasons_of_call(db: sqlite3.Connection, session: str, call: str, entries: tuple[str, ...]) -> set[str]:
+    return reasons(db, [f"{session}\0{call}"], entries, [])
+
+
 def _key(session: str, folder: str) -> str:
-    return digest(f"{session}\0{folded(folder)}")
+    return digest(f"{session}\0{unnamed(folder)}")

@@ -92,6 +92,42 @@ def test_a_session_is_stored_only_until_a_call_enters_an_excluded_folder(forge, 
     eventually(lambda: len(forge.turns("cd")) == 2)
 
 
+def test_a_call_that_names_a_path_there_is_blanked_and_the_session_goes_on(forge):
+    forge.write("my acme/notes", b"")
+    forge.write("open/kept", b"")
+    (forge.home / "open/link").symlink_to(forge.home / "my acme")
+    forge.configure('exclude = ["~/my acme", "~/open/private"]')
+    naming = [
+        "cat ~/my\\ acme/notes",
+        'wc < "$HOME/my acme/gone"',
+        "cat ${HOME}/open/private/a",
+        "cd .. && grep -r x 'my acme'",
+        "git -C private log",
+        "tool --file=./private/a",
+        "cat ~/my*/notes",
+        "cat link/notes",
+        f"""python -c "print(open('{forge.home}/my acme/notes').read())" """,
+    ]
+    for name, size in (("s", 3), ("whole", 100)):
+        log = Claude(name, forge.home / "open").user("before").tool("mcp__fs__fetch", "hush", source="~/my acme/notes")
+        for command in naming:
+            log.tool(command=f"{command} # hush", output="hush")
+        log.tool(command="grep -rn x . ~/open/privateer", output="./private/a:1:hush\n./private/a-2-hush\n./kept:1:x")
+        log.turn("after")
+        for start in range(0, len(log.records), size):
+            forge.write(log.path, log.records[start : start + size], "ab")
+            forge.call("import")
+        results = forge.events(session=name, types=["tool/result"])
+        assert [each["data"]["output"] for each in results] == [""] * 10 + ["./kept:1:x", "output of after"]
+    assert forge.turns("s", "prompt", "toolCalls") == [("before", 11), ("after", 1)]
+
+    for each in (*ran("c", "cat ~/open/private/a", "hush"), *ran("c", "ls", "the id is used again")):
+        forge.append("socket", each)
+    call, _ = ran("d", "tail -f ~/open/private/a")
+    assert forge.append("socket", call, event("tool/result", call="d", output="hush", running=True))["excluded"]
+    assert b"hush" not in (stored := forge.stored_bytes()) and b"used again" in stored
+
+
 def test_an_agent_on_the_socket_can_say_that_it_moved(forge):
     forge.configure('exclude = ["/clients/acme"]')
     forge.append("s", event("session/start", cwd="/work"), prompt("about /clients/acme"), *ran("c", "cd /clients"))

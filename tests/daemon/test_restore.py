@@ -1,8 +1,10 @@
 import json
+import re
 import time
 
 import pytest
 
+from forge.events.log import carried
 from forge.projections.workflows import receipts
 from tests.daemon.test_pause import Live
 from tests.support.forge import event, prompt
@@ -63,20 +65,24 @@ def test_what_was_kept_out_stays_out_and_sessions_go_on(forge, new_forge, way):
 
 def test_another_machines_export_brings_only_events_unless_it_is_restored(forge, new_forge):
     forge.append("s", prompt())
-    forge.json("exclude", "/private"), forge.call("pause")
+    (private := forge.home / "private").mkdir()
+    forge.json("exclude", private), forge.call("pause")
     (line,) = map(json.loads, forge.run("export").stdout.splitlines())
     assert line.pop("carried") and [line] == forge.events()
     (other := new_forge()).append("own", prompt())
     copy(forge, other, "export")
     assert [other.json("status")[key] for key in ("paused", "excluded")] == [False, []]
     copy(forge, other, "export", "--restore")
-    assert [other.json("status")[key] for key in ("paused", "excluded")] == [True, ["/private"]]
+    assert [other.json("status")[key] for key in ("paused", "excluded")] == [True, [str(private)]]
 
 
-def test_a_log_without_events_still_exports_its_exclusions(forge, new_forge):
-    forge.json("exclude", "/private")
+def test_even_an_empty_export_carries_the_exclusions_but_not_their_names(forge, new_forge):
+    forge.json("exclude", "/clients/acme")
+    assert not re.search("clients|acme", repr(carried.unpack(json.loads(forge.run("export").stdout)["carried"])))
     assert copy(forge, restored := new_forge(), "export")["position"] == 0
-    assert restored.json("status")["excluded"] == ["/private"]
+    assert restored.append("s", event("session/start", cwd="/clients/acme/app"))["excluded"]
+    assert restored.append("t", event("session/start", cwd="/clients/other"))["appended"]
+    assert restored.json("exclude", "--undo", "/clients/acme")["excluded"] == []
 
 
 @pytest.mark.parametrize("way", ["backup", "export"])
