@@ -85,6 +85,9 @@ def perform(asked: Invocation) -> Any:
         result = _send(form, workspace, values) if "method" in form else _act(asked, workspace, values)
     except UsageError as error:
         raise error.about(asked.command) from None
+    if why := workspace.client.incomplete:
+        function_at("forge.cli.display.layout:aside")(f"forge-cli: {why}")
+        result = result and {**result, "incomplete": why}
     return {"action": form["action"], **result} if COMMANDS[asked.command].get("namesAction") else result
 
 

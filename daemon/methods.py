@@ -7,6 +7,7 @@ from sqlite3 import Connection
 from typing import Any, NamedTuple, TypedDict
 
 import anyio
+import msgspec
 
 from forge.config.errors import ForgeError
 from forge.config.version import VERSION
@@ -32,6 +33,7 @@ from forge.projections.views.marks import Marks, MarksParams
 Work = Callable[[], Coroutine[Any, Any, None]]
 _PROGRESS_SECONDS = 0.1
 _PAGE_EVENTS = 2000
+_STILL_READING = "forge is still reading transcripts, so some may be missing here. `forge-cli import` waits for them."
 
 
 class Peer(NamedTuple):
@@ -99,8 +101,14 @@ class Methods:
     async def call(self, request: Request, peer: Peer) -> Any:
         if query := catalog.QUERIES.get(request.method):
             params = protocol.decode_params(request, query.params)
-            await self._watcher.caught_up()
-            return await self.store.answer(query, params)
+            is_whole = await self._watcher.caught_up()
+            try:
+                answer = await self.store.answer(query, params)
+            except ForgeError as error:
+                if is_whole or not error.code.endswith("not_found"):
+                    raise
+                raise ForgeError(error.code, error.message, _STILL_READING) from None
+            return answer if is_whole else msgspec.to_builtins(answer) | {"incomplete": _STILL_READING}
         if request.method not in METHODS:
             known = ", ".join(sorted(["append", *METHODS, *catalog.QUERIES]))
             raise ForgeError("unknown_method", f"unknown method {request.method[:80]!r}", f"Use one of: {known}.")

@@ -136,9 +136,9 @@ def _call(
                 result = operation.perform(workspace, values)
         except UsageError as error:
             raise ForgeError(tool.invalid_code, error.message, "Correct the arguments.") from None
-    if in_detail:
-        return result
-    return replies.shortened(name, tool.trim(result) if tool.trim else result, arguments, writes)
+    if not in_detail:
+        result = replies.shortened(name, tool.trim(result) if tool.trim else result, arguments, writes)
+    return result | {"incomplete": client.incomplete} if client.incomplete else result
 
 
 def _folder_of(workspace: Workspace, session: str) -> str | None:

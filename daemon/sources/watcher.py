@@ -52,11 +52,12 @@ class Watcher:
     def _follows(self) -> bool:
         return self._store.settings.current().tail and not self._restoring
 
-    async def caught_up(self) -> None:
+    async def caught_up(self) -> bool:
         """A query that started the daemon waits a little for what the hosts wrote while it was down."""
         if not self._first_scan.is_set():
             with anyio.move_on_after(_FIRST_SCAN_PATIENCE_SECONDS):
                 await self._first_scan.wait()
+        return self._first_scan.is_set()
 
     async def read_file(self, path: str, host: str) -> None:
         """Read the transcript that a hook names, which may be outside the watched folders."""

@@ -125,6 +125,7 @@ class Client:
         self.home = Home(home)
         self._start = start
         self._connection: Connection | None = None
+        self.incomplete: str | None = None  # why, if any answer so far said that it was
 
     def append(self, session: str, events: Iterable[NewEvent]) -> Appended:
         """Store the events, all or none. When this returns they are on disk."""
@@ -137,7 +138,10 @@ class Client:
         for _ in range(2):
             self._connection = self._connection or connect(self.home, self._start)
             try:
-                return self._connection.ask(request, on_progress)
+                result = self._connection.ask(request, on_progress)
+                if isinstance(result, dict) and "incomplete" in result:
+                    self.incomplete = result["incomplete"]
+                return result
             except ForgeError:
                 raise
             except BaseException as error:

@@ -9,9 +9,11 @@ from contextlib import suppress
 
 import pytest
 
+from forge.config.paths import Home
 from forge.events import locks
 from forge.events.client import Client, ForgeError, sync
 from tests.support.forge import ROOT, eventually, prompt, request
+from tests.support.transcripts import Claude
 
 
 def test_twenty_clients_at_once_get_one_daemon(forge):
@@ -113,3 +115,17 @@ def test_a_daemon_gives_way_when_its_code_is_moved_and_stops_when_it_is_uninstal
 
     (tmp_path / "new/forge_sessions-1.dist-info").rmdir()
     eventually(lambda: not locks.is_held(str(forge.folder / "daemon.lock")))
+
+
+def test_an_answer_from_before_the_first_scan_has_ended_says_so(forge):
+    Claude("s").turn("one").write(forge)
+    forge.folder.mkdir()
+    with locks.locked(Home(forge.folder).restore_lock):  # The first scan waits for this.
+        forge.start()
+        asked = [forge.popen(*words.split(), "--json") for words in ("sessions --all", "lessons", "show --session s")]
+        (listed, warning), (lessons, _), (missing, _) = (each.communicate() for each in asked)
+    assert json.loads(listed)["sessions"] == [] and b"still reading" in warning
+    assert all("still reading" in json.loads(each)["incomplete"] for each in (listed, lessons))
+    assert "still reading" in json.loads(missing)["error"]["nextAction"]
+    eventually(lambda: "incomplete" not in forge.call("sessions", all=True))
+    assert forge.sessions().keys() == {"s"}
