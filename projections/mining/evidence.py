@@ -1,7 +1,10 @@
 """SQL that the queries on the mined tables share."""
 
 # In SQL over `sessions` and `view_sessions`: a session counts as one with its subagents and its forks.
-FAMILY = "coalesce(parent, fork_of, id)"
+# A teammate's ids end in their origin. A transcript's id is the same wherever it is read, so there that is left off.
+FAMILY = """iif(sessions.team IS NOT NULL
+        AND EXISTS (SELECT 1 FROM streams WHERE streams.session = sessions.key AND part IS NOT NULL),
+    replace(coalesce(parent, fork_of, id), '@' || sessions.origin, ''), coalesce(parent, fork_of, id))"""
 # A person speaks to a subagent's parent. There, what names the change counts, and whatever they say next to it.
 _SAID_ABOVE = """SELECT 1 FROM view_sessions AS child JOIN sessions AS above ON above.id = child.parent
     JOIN objections AS said ON said.session = above.key AND said.at >= other.at WHERE child.session = other.session"""

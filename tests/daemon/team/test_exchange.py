@@ -92,6 +92,19 @@ def test_transcripts_with_forks_subagents_and_new_readings_look_the_same_there(s
         ]
 
 
+def test_a_transcript_that_two_machines_read_is_one_session_to_a_lesson(server, machines):
+    both = ours, theirs = machines(2, server)
+    for each in both:
+        Claude("s", each.project).user("go").fix().write(each)
+        each.call("import")
+    settle(*both)
+    assert len(ours.sessions()) == 2 and [each.ask("lessons")["lessons"] for each in both] == [[], []]
+    Claude("t", theirs.project).user("again").fix().write(theirs)
+    theirs.call("import")
+    settle(*both)
+    assert [lesson["sessions"] for lesson in ours.ask("lessons")["lessons"]] == [2]
+
+
 def test_large_events_and_redelivery_past_the_duplicate_window_count_once(new_server, machines):
     server = new_server("max_payload: 4096").start()
     ours, theirs = machines(2, server)
