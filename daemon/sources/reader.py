@@ -1,4 +1,4 @@
-"""Reads what is new in one transcript, and turns it into batches that are ready for the log. It needs no log."""
+"""Reads what is new in transcripts, and turns it into batches that are ready for the log. It needs no log."""
 
 import os
 from collections.abc import Iterator
@@ -38,6 +38,7 @@ class Task(msgspec.Struct):
 class Chunk(msgspec.Struct):
     """What one transaction stores."""
 
+    path: bytes
     batches: list[Batch]
     cursor: Cursor | None  # None where reading could not resume from here
     session: str | None  # the file's own; it may also relay subagents
@@ -45,7 +46,11 @@ class Chunk(msgspec.Struct):
     times: set[int]  # of the records, also of those that gave no event
 
 
-def read(task: Task) -> Iterator[Chunk]:
+def read(tasks: list[Task]) -> Iterator[Chunk]:
+    return chain.from_iterable(map(_read, tasks))
+
+
+def _read(task: Task) -> Iterator[Chunk]:
     path, cursor, translates = os.fsdecode(task.path), task.cursor.copy(), TRANSLATORS[task.host]
     kind, earlier = kind_of(Source(path, task.host)), _restored(translates.state_type, cursor.state)
     # A state that this translator cannot load is made again. Records that the log has are recognised by their ids.
@@ -72,7 +77,7 @@ def read(task: Task) -> Iterator[Chunk]:
         batches = translator.take()
         for batch in batches:
             intake.prepare(batch, task.settings.max_text_chars, cursor.projects)
-        chunk = Chunk(batches, None, safe_name(translator.state.session) or None, portion.bytes_read, times)
+        chunk = Chunk(task.path, batches, None, safe_name(translator.state.session) or None, portion.bytes_read, times)
         if portion.bookmark and translator.can_resume():
             state = _saved_state(translator, task.settings.max_text_chars)
             cursor = replace(cursor, **asdict(portion.bookmark), state=state)

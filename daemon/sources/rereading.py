@@ -149,7 +149,7 @@ async def review(store: Store, sources: list[Source], reader: Reader) -> list[tu
         for stamp in await _stamps(source):
             fresh = Cursor(attempt=cursor.attempt, translator=version, rewritten=cursor.rewritten)
             async with aclosing(
-                reader(Task(os.fsencode(source.path), source.host, fresh, stamp, settings, paused))
+                reader([Task(os.fsencode(source.path), source.host, fresh, stamp, settings, paused)])
             ) as chunks:
                 async for chunk in chunks:
                     await anyio.to_thread.run_sync(trial.add, chunk)

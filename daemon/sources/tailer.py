@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import AsyncExitStack, aclosing
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
@@ -26,7 +26,8 @@ from forge.events.log.cursors import Cursor, Stamp
 
 _LARGE_BYTES = 8 * 1024 * 1024
 _BYTES_FOR_A_FILE = 8192  # Opening a file and starting its session take as long as reading this much.
-_IN_THREADS, _IN_PROCESSES = 6, 32  # files at once, which then share a commit
+_GROUP_BYTES = 512 * 1024  # Small files share their hops between threads and processes, and their commit.
+_GROUPS_AT_ONCE = 6
 _FILE_FAULTS = ("unreadable", "reader_failed", "internal_error")
 
 
@@ -90,19 +91,21 @@ class Tailer:
             return
         async with readers.in_processes() as reader:
             for sources in outdated:
-                async with AsyncExitStack() as held:
-                    for source in sources:
-                        await held.enter_async_context(self._lock(source))
+                async with self._locked(sources):
                     try:
                         for source, stamp in await rereading.review(self._store, sources, reader):
-                            await self._try(source, stamp, reader, Progress())
+                            await self._try({source: stamp}, reader, Progress())
                     except (OSError, ForgeError) as error:
                         # One transcript's fault holds up no other. It keeps its reading, and is tried again later.
                         if isinstance(error, ForgeError) and error.code not in _FILE_FAULTS:
                             raise
 
-    def _lock(self, source: Source) -> anyio.Lock:
-        return self._locks.setdefault(source.path, anyio.Lock())
+    @asynccontextmanager
+    async def _locked(self, sources: Iterable[Source]) -> AsyncIterator[None]:
+        async with AsyncExitStack() as held:
+            for path in sorted({source.path for source in sources}):  # in one order, so that no two wait for each other
+                await held.enter_async_context(self._locks.setdefault(path, anyio.Lock(fast_acquire=True)))
+            yield
 
     async def _read(self, sources: list[Source], again: bool) -> None:
         if again:
@@ -112,13 +115,13 @@ class Tailer:
             self._settled.clear()
         behind = await self._behind(sources)
         if sum(size + _BYTES_FOR_A_FILE for _, _, size in behind) < _LARGE_BYTES:
-            await self._read_all(behind, readers.in_thread, _IN_THREADS, Progress())
+            await self._read_all(behind, readers.in_thread, Progress())
             return
         async with self._large_import, readers.in_processes() as reader:
             behind = await self._behind(sources)
             self.progress = Progress(files=len(behind), bytes=sum(size for _, _, size in behind))
             try:
-                await self._read_all(behind, reader, _IN_PROCESSES, self.progress)
+                await self._read_all(behind, reader, self.progress)
             finally:
                 self.progress = Progress()
 
@@ -153,52 +156,74 @@ class Tailer:
                 self._settled[source] = stamp, under
         return changed
 
-    async def _read_all(self, behind: list[_Behind], reader: readers.Reader, at_once: int, progress: Progress) -> None:
-        async def work(queue: Iterator[_Behind]) -> None:
-            for source, stamp, _ in queue:
-                async with self._lock(source):
-                    await self._try(source, stamp, reader, progress)
-                progress.files_done += 1
+    async def _read_all(self, behind: list[_Behind], reader: readers.Reader, progress: Progress) -> None:
+        async def work(queue: Iterator[dict[Source, Stamp]]) -> None:
+            for files in queue:
+                async with self._locked(files):
+                    await self._try(files, reader, progress)
+                progress.files_done += len(files)
 
-        queue = iter(behind)
+        queue = _groups(behind)
         async with anyio.create_task_group() as tasks:
-            for _ in range(min(len(behind), at_once)):
+            for _ in range(min(len(behind), _GROUPS_AT_ONCE)):
                 tasks.start_soon(work, queue)
 
-    async def _try(self, source: Source, stamp: Stamp, reader: readers.Reader, progress: Progress) -> None:
-        self._failures.pop(source.path, None)
+    async def _try(self, files: dict[Source, Stamp], reader: readers.Reader, progress: Progress) -> None:
+        for source in files:
+            self._failures.pop(source.path, None)
         try:
-            await self._read_file(source, stamp, reader, progress)
-        except FileNotFoundError:
-            pass  # What was read of it stays in the log.
-        except OSError as error:
-            self._failures[source.path] = stamp, unreadable(source.path, error)
+            await self._read_files(files, reader, progress)
         except Exception as error:
-            self._failures[source.path] = stamp, error if isinstance(error, ForgeError) else internal_error(error)
+            for source, stamp in files.items():
+                if len(files) > 1:  # One file's failure must not be the others'.
+                    await self._try({source: stamp}, reader, progress)
+                elif not isinstance(error, OSError):
+                    self._failures[source.path] = (
+                        stamp,
+                        error if isinstance(error, ForgeError) else internal_error(error),
+                    )
+                elif not isinstance(error, FileNotFoundError):  # What was read of a file that is gone stays in the log.
+                    self._failures[source.path] = stamp, unreadable(source.path, error)
 
-    async def _read_file(self, source: Source, stamp: Stamp, reader: readers.Reader, progress: Progress) -> None:
-        (cursor,), paused = await self._store.read(lambda db: (cursors.load(db, [source.path]), pauses.ended(db)))
-        if cursor.stamp == stamp:
+    async def _read_files(self, files: dict[Source, Stamp], reader: readers.Reader, progress: Progress) -> None:
+        paths = [source.path for source in files]
+        saved, paused = await self._store.read(lambda db: (cursors.load(db, paths), tuple(pauses.ended(db))))
+        settings, tasks, storing = self._store.settings.current(), [], {}
+        for (source, stamp), cursor in zip(files.items(), saved, strict=True):
+            if cursor.stamp != stamp:
+                cursor.translator = cursor.translator if cursor.state else rereading.VERSIONS.get(source.host, "")
+                tasks.append(Task(os.fsencode(source.path), source.host, cursor, stamp, settings, paused))
+                storing[tasks[-1].path] = partial(_store_chunk, source, cursor.attempt, self.unforgotten)
+        if not tasks:
             return
-        if not cursor.state:
-            cursor.translator = rereading.VERSIONS.get(source.host, "")
-        task = Task(os.fsencode(source.path), source.host, cursor, stamp, self._store.settings.current(), tuple(paused))
-        store_chunk = partial(_store_chunk, source, cursor.attempt, self.unforgotten)
-        job: Job[bool] | None = None
+        jobs: dict[bytes, Job[bool]] = {}
         try:
-            async with aclosing(reader(task)) as chunks:
+            async with aclosing(reader(tasks)) as chunks:
                 async for chunk in chunks:
                     # A chunk is queued only when the one before is stored, so that a cursor never skips a failure.
-                    if job and not await job.result():
-                        return
-                    size = sum(len(batch.packed or b"") for batch in chunk.batches)
-                    job = await self._store.writer.submit(partial(store_chunk, chunk), size)
-                    progress.bytes_done += chunk.bytes_read
+                    if chunk.path not in jobs or await jobs[chunk.path].result():
+                        size = sum(len(batch.packed or b"") for batch in chunk.batches)
+                        jobs[chunk.path] = await self._store.writer.submit(partial(storing[chunk.path], chunk), size)
+                        progress.bytes_done += chunk.bytes_read
+                    elif chunk.path == tasks[-1].path:
+                        break
         finally:
-            if job:
-                # The file's lock is held until its cursor is saved, also when an import is interrupted.
-                with anyio.CancelScope(shield=True):
+            # A file's lock is held until its cursor is saved, also when an import is interrupted.
+            with anyio.CancelScope(shield=True):
+                for job in reversed(jobs.values()):  # The writer keeps their order, so the last one ends last.
                     await job.result()
+
+
+def _groups(behind: list[_Behind]) -> Iterator[dict[Source, Stamp]]:
+    group: dict[Source, Stamp] = {}
+    total = 0
+    for source, stamp, size in behind:
+        if (total := total + size + _BYTES_FOR_A_FILE) > _GROUP_BYTES and group:
+            yield group
+            group, total = {}, size + _BYTES_FOR_A_FILE
+        group[source] = stamp
+    if group:
+        yield group
 
 
 def _look_at(sources: list[Source]) -> tuple[dict[Source, Stamp], dict[Source, OSError]]:

@@ -13,13 +13,13 @@ SIZE_BYTES = 4
 
 
 class Message(msgspec.Struct):
-    """A chunk; or the end of a file, with the error that ended it if there was one."""
+    """A chunk; or the end of the files, with the error that ended it if there was one."""
 
     chunk: Chunk | None = None
     error: tuple[int | None, str | None] | None = None  # its number and its reason
 
 
-def framed(message: msgspec.Struct) -> bytes:
+def framed(message: Message | list[Task]) -> bytes:
     encoded = msgspec.msgpack.encode(message)
     return len(encoded).to_bytes(SIZE_BYTES) + encoded
 
@@ -28,7 +28,7 @@ def serve(tasks: BinaryIO, answers: BinaryIO) -> None:
     while size := tasks.read(SIZE_BYTES):
         end = Message()
         try:
-            for chunk in read(msgspec.msgpack.decode(tasks.read(int.from_bytes(size)), type=Task)):
+            for chunk in read(msgspec.msgpack.decode(tasks.read(int.from_bytes(size)), type=list[Task])):
                 for batch in chunk.batches:
                     batch.events = []  # They travel compressed, in `packed`.
                 answers.write(framed(Message(chunk)))

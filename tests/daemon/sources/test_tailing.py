@@ -127,6 +127,19 @@ def test_a_path_that_cannot_be_imported_is_an_error(forge):
     assert forge.error("import", forge.write("notes.jsonl", [{"a": 1}]))["code"] == "unknown_format"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_small_files_that_are_read_together_fail_alone(forge):
+    forge.configure("tail = false\nexclude = ['/clients']")
+    for number in range(1200):  # enough for the worker processes
+        log = Claude(f"s{number}", cwd="/clients" if number == 7 else "/work")
+        forge.write(log.path, log.user(f"Task {number}").records)
+    unreadable = forge.home / Claude("s9").path
+    unreadable.unlink()
+    unreadable.symlink_to("/proc/self/mem")  # It opens, and reading its start fails.
+    assert "s9.jsonl: Input/output error (1 of 1200 files" in forge.error("import")["message"]
+    assert set(forge.sessions()) == {f"s{number}" for number in range(1200)} - {"s7", "s9"}
+
+
 def test_sessions_in_excluded_folders_are_never_stored(forge):
     forge.configure("exclude = ['/clients/acme']")
     log = Claude("hush", cwd="/clients/acme/app").turn("hush")
