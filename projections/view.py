@@ -18,15 +18,17 @@ TurnEvent = tuple[int, Event]
 class Rows(Generic[Row]):
     """One session's rows of one view, keyed by their first field. Rows that a fold touches are saved after it."""
 
-    def __init__(self, load: Callable[[Key], Row | None]) -> None:
+    def __init__(self, load: Callable[[Key], Row | None] | None) -> None:
+        """`load` is None where the table has none of the session's yet."""
         self._load = load
         self.touched: dict[Key, Row] = {}
         self.removed: set[Key] = set()
 
     def get(self, key: Key) -> Row | None:
-        if key not in self.touched and key not in self.removed and (row := self._load(key)) is not None:
+        row = self.touched.get(key)
+        if row is None and self._load and key not in self.removed and (row := self._load(key)) is not None:
             self.touched[key] = row
-        return self.touched.get(key)
+        return row
 
     def __getitem__(self, key: Key) -> Row:
         row = self.get(key)

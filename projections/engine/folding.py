@@ -29,6 +29,7 @@ class Checkpoint(msgspec.Struct, array_like=True):
     timeline: Timeline = msgspec.field(default_factory=Timeline)
     states: dict[str, msgspec.Raw] = {}
     broken: list[str] = []
+    has_rows: bool = False  # Until then, no fold need look for a row in its table.
     # New whenever the session is folded from its start, which tells the indexes to do the same.
     generation: int = msgspec.field(default_factory=lambda: int.from_bytes(os.urandom(7)))
 
@@ -44,6 +45,7 @@ def load_checkpoint(db: sqlite3.Connection, session: int) -> Checkpoint | None:
 class Folding:
     def __init__(self, db: sqlite3.Connection, views: Sequence[View[Any, Any]], session: int, at: Checkpoint) -> None:
         self._db, self._session, self.checkpoint = db, session, at
+        self._is_first, at.has_rows = not at.has_rows, True
         self._views: list[tuple[View[Any, Any], Any, Rows[Any]]] = []
         for view in views:
             self._guarded(view, self._load_view, view)
@@ -73,7 +75,8 @@ class Folding:
     def _load_view(self, view: View[Any, Any]) -> None:
         saved = self.checkpoint.states.get(view.name)
         state = view.state() if saved is None else msgspec.msgpack.decode(saved, type=view.state)
-        self._views.append((view, state, tables.rows_of(self._db, view, self._session)))
+        rows = Rows(None) if self._is_first else tables.rows_of(self._db, view, self._session)
+        self._views.append((view, state, rows))
 
     def _save_view(self, view: View[Any, Any], state: Any, rows: Rows[Any]) -> None:
         tables.save(self._db, view, self._session, rows)

@@ -119,15 +119,18 @@ def _derive(db: sqlite3.Connection, session: int, portion: Portion) -> Generator
         (index, msgspec.msgpack.decode(checkpoint.states[index.name], type=index.state) if saved else index.state())
         for index in portion.indexes
     ]
-    portion.cleared += [] if saved else [session]
+    has_rows = saved or scalar(db, "SELECT 1 FROM index_checkpoints WHERE session = ?", session)
+    portion.cleared += [session] if has_rows and not saved else []
     try:
         for run in () if fault else History(db, session, after):
+            portion.size += len(msgspec.msgpack.encode(run.events))
             numbered = [] if run.copied else checkpoint.timeline.place(run.events)
             standing = [each for each in numbered if not each[1].rewound]
             for index, state in states:
                 portion.rows[index.name] += index.derive(session, state, numbered if index.with_rewound else standing)
-            portion.size += len(msgspec.msgpack.encode(run.events))
             if portion.size >= _PORTION_BYTES:
+                # Should the rest never be stored, this says that there are rows to clear.
+                portion.checkpoints += [] if has_rows else [(session, None, 0, None, None)]
                 yield portion
                 portion = Portion(portion.indexes)
     except sqlite3.Error:

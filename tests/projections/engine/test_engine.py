@@ -1,8 +1,13 @@
 import random
 import shutil
+from contextlib import closing
 
 import pytest
 
+from forge.events.log.database import column, open_for_reading, open_index
+from forge.projections import catalog
+from forge.projections.engine import indexer
+from forge.projections.indexes import INDEXES
 from tests.support.forge import ROOT, event, prompt, step
 from tests.support.transcripts import Claude
 
@@ -152,3 +157,18 @@ def test_a_view_that_spoils_its_own_state_does_not_stop_the_log(forge, add_view)
         forge.append("s", prompt())
     assert len(forge.turns("s")) == 2
     assert "letters view failed" in forge.call("status")["problems"][0]
+
+
+def test_rows_of_a_session_that_was_indexed_in_part_are_cleared(forge):
+    forge.append("s", *(prompt("long " * 4000) for _ in range(100)))
+    forge.stop()
+    index, log = (str(forge.folder / name) for name in ("index.db", "forge.db"))
+    with closing(open_index(index, log)) as writing, closing(open_for_reading(log, index)) as reading:
+        indexer.reset(writing, INDEXES, catalog.fingerprint())
+        sessions = column(reading, "SELECT key FROM sessions WHERE id = 's'")
+        with closing(indexer.portions(reading, INDEXES, sessions)) as portions:
+            (first := next(portions)).store(writing)
+        assert not first.is_last
+        assert not first.cleared
+        assert {*sessions} <= {*indexer.behind(reading)}
+        assert [key for each in indexer.portions(reading, INDEXES, sessions) for key in each.cleared] == sessions
