@@ -48,8 +48,20 @@ _EDITOR_COMMANDS = ("view", "create", "str_replace", "insert", "undo_edit")
 _ESCALATION = re.compile(r"sandbox|escalat|permission|privileg|danger|approv|sudo", re.I)
 
 
+_recent: dict[int, tuple[Call, Data]] = {}  # by the data's identity, which keeping the data keeps its own
+_MOST_RECENT = 256
+
+
 def call_of(data: Data) -> Call:
-    """Of a `tool/call`."""
+    """Of a `tool/call`. Several views and indexes ask in turn, so the result is shared and must not be changed."""
+    if not (known := _recent.get(id(data))):
+        if len(_recent) >= _MOST_RECENT:
+            _recent.clear()
+        known = _recent[id(data)] = _read(data), data
+    return known[0]
+
+
+def _read(data: Data) -> Call:
     name, given = data["name"], data["input"]
     kind, keys, patch_keys = _TOOLS.get(name) or _guessed(name, given)
     folder = "" if given.keys().isdisjoint(_FOLDER_KEYS) else _text(given, *_FOLDER_KEYS)

@@ -6,6 +6,7 @@ from posixpath import join, normpath
 from typing import Literal
 
 import msgspec
+import re2
 
 from forge.events.hosts.tools import Call, Edit, Shell
 from forge.projections.calls import vocabulary
@@ -16,9 +17,9 @@ Kind = Literal["edit", "commit", "pr", "branch"]
 Product = tuple[Kind, str, str]  # with a path, a hash and its subject, a number and its address, or a name
 
 # These spare most commands the splitting into clauses, which an import would feel.
-_MAY_MAKE = re.compile(
-    r"git .*(?:commit|cherry-pick|revert|rebase|checkout|switch|status|branch|--abbrev-ref)|[pm]r (?:create|checkout)"
-    r"|(?:cat|echo|printf)\b[^|;&\n]*(?<!2)>|\btee |\b(?:sed|perl) (?:-\w+ )?-\w*i|apply_patch"
+_MAY_MAKE = re2.compile(
+    rb"git .*(?:commit|cherry-pick|revert|rebase|checkout|switch|status|branch|--abbrev-ref)|[pm]r (?:create|checkout)"
+    rb"|(?:cat|echo|printf)\b(?:[^|;&\n]*[^|;&\n2])?>|\btee |\b(?:sed|perl) (?:-\w+ )?-\w*i|apply_patch"
 )
 _COMMITTED = re.compile(r"^\[(\S+|detached HEAD)(?: \([^)\n]+\))? ([\da-f]{7,64})\] (.*)", re.M)
 _LOGGED = re.compile(r"^([\da-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.+)", re.M)
@@ -53,7 +54,7 @@ def attempt_of(call: Call, folder: str, home: str) -> Attempt | None:
         return Attempt([normpath(join(folder, path)) for path in call.paths])
     if not isinstance(call, Shell):
         return Attempt(opens="tool") if _OPENING_TOOL.search(call.name) else None
-    if not _MAY_MAKE.search(call.command, 0, 4000):
+    if not _MAY_MAKE.search(call.command[:4000].encode(errors="replace")):
         return None
     found, clauses, strays = Attempt(), clauses_of(call.command), False
     for clause in clauses:

@@ -20,6 +20,11 @@ _TO_FILE = re.compile(rb">(?!&)")
 # Most commands are a pipeline of plain and wholly quoted words, which needs no parser.
 _PLAIN_WORD = re.compile(r"""2>&1|[\w./:,=@%+*~-]++|'[^']*+'|"[^"$`\\]*+"|\||&&""")
 _PLAIN = re.compile(rf"(?:(?:{_PLAIN_WORD.pattern})(?: +|\Z))++")
+# Two lines outside quotes that call a function, as in `x = load(path)`. A shell rejects them, and the parser is slow
+# to recover from them.
+_CALLING = r"""[ \t]*+(?:[\w.]++ (?:= )?){0,3}+[\w.]++\([\w'"]"""
+_LINE = r"""(?:[^\n'"\\#]++|\\.|'[^']*+'|"(?:[^"\\]++|\\.)*+"|(?<!\S)#[^\n]*+|#)*+\n"""
+_SOURCE_CODE = re.compile(rf"(?:(?:(?!{_CALLING}){_LINE})*+{_LINE}){{2}}", re.S)
 _KEYWORDS = frozenset({"export", "declare", "local", "readonly", "typeset", "unset", "for", "if", "while", "case"})
 _LEAVES = frozenset({"word", "raw_string", "number", "heredoc_body", "comment", "file_redirect"})
 
@@ -46,7 +51,7 @@ def _parser() -> Parser:
 @lru_cache(maxsize=128)
 def clauses_of(command: str, depth: int = 0) -> list[Clause]:
     """Agents repeat commands, and two indexes look at each, so the result is shared and must not be changed."""
-    if clauses := _plain_clauses(command):
+    if (clauses := _plain_clauses(command)) or _is_source_code(command):
         return clauses
     start = "|".join(command[:_MAX_CHARS].split("|")[:_MAX_PIPES])  # The parser is quadratic in a pipeline's length.
     source, substitutes = start.encode(), "(" in start or "`" in start
@@ -90,8 +95,14 @@ def _plain_clauses(command: str) -> list[Clause]:
     return clauses
 
 
+def _is_source_code(command: str) -> bool:
+    """Heredocs and nested quotes may hold such code, and only the parser can tell where they end."""
+    may_be = "\n" in command and not any(mark in command for mark in ("<<", "$(", "$'"))
+    return may_be and bool(_SOURCE_CODE.match(command, 0, _MAX_CHARS))
+
+
 def is_read_whole(command: str) -> bool:
-    return len(command) <= _MAX_CHARS and len(clauses_of(command)) < _MAX_CLAUSES
+    return len(command) <= _MAX_CHARS and len(clauses_of(command)) < _MAX_CLAUSES and not _is_source_code(command)
 
 
 def _inside(shell: Clause, clause: Clause) -> Clause:
@@ -109,7 +120,7 @@ def _clause_of(words: list[str], piped: bool) -> Clause | None:
             del words[: 1 if words[0] in _WRAPPERS else 2]
             while words and _OPTION_OR_NUMBER.match(words[0]):
                 del words[0]
-        elif words[1:3] in (["exec", "--"], ["run", "--"]):
+        elif words[1:3] in (["exec", "--"], ["run", "--"]) and words[0] not in ("cargo", "dotnet"):
             del words[:3]
         else:
             break

@@ -22,7 +22,7 @@ _ROUTINE_GIT = frozenset({
 _CHANGING_GLUE = frozenset({"source", ".", "export", "mkdir", "rm", "cp", "mv", "touch", "chmod", "ln", "kill"})
 _LOOKING = frozenset({
     "list", "ls", "ls-files", "show", "status", "get", "describe", "view", "log", "logs", "diff", "ps", "info", "env",
-    "version", "help", "freeze", "branch", "rev-parse", "lsof", "pgrep", "--help", "-help", "--version",
+    "version", "help", "freeze", "branch", "rev-parse", "lsof", "pgrep", "--help", "-help", "--version", "-version",
     "ping", "dig", "nslookup", "nc", "ss", "netstat", "df", "id", "uname", "man",
 })  # fmt: skip
 # With one of these, a program does not do its work, and so its success proves nothing.

@@ -72,7 +72,9 @@ def words_in(spaced_texts: list[bytes]) -> set[str]:
     tokens: set[bytes] = set()
     for text in spaced_texts:
         tokens.update(text.translate(_SPACE_FOR_PUNCTUATION).split())
-    return set(map(unaccented, _WORD.findall(b" ".join(tokens).decode())))
+    plain = set(filter(bytes.isalpha, tokens))  # Most are words as they stand.
+    others = map(unaccented, _WORD.findall(b" ".join(tokens - plain).decode()))
+    return {*others, *[word.decode() for word in plain if 2 <= len(word) <= 60]}
 
 
 def phrases(query: str) -> list[Phrase]:

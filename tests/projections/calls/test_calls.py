@@ -11,6 +11,7 @@ from forge.events.hosts.tools import Call, Delegation, Edit, Read, Search, Shell
 from forge.events.model import Event
 from forge.projections import catalog, digest
 from forge.projections.brief.activity import activity
+from forge.projections.calls.harm import is_harmful
 from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.calls.shell import clauses_of
 from forge.projections.indexes import INDEXES
@@ -182,3 +183,16 @@ def test_the_digest_covers_what_derives_and_no_query_of_its_own():
     asking = ("brief/query.py", "search/query.py", "queries/extract.py", "mining/judge.py", "scope.py", "query.py")
     assert covered.isdisjoint(ROOT / "projections" / name for name in asking)
     assert not any("translator" in file.name for file in covered)
+
+
+def test_source_code_is_no_command_unless_it_is_quoted():
+    code = "import json\nrows = json.load(file)\nprint(rows)\n"
+    assert not clauses_of(code)
+    assert is_harmful(Shell(code))
+    for command in (
+        f"python -c '\n{code}'\nls\n",
+        f'# it\'s long\npython -c "\n{code}"\nls\n',
+        f"python - <<END\n{code}END\nls\n",
+        f'found="$(python -c "\n{code}")"\nls\n',
+    ):
+        assert [clause.program for clause in clauses_of(command)] == ["python", "ls"], command
