@@ -14,6 +14,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 let shownAt = Date.now();
 let loads = 0; // Of loads that overlap, the last one begun is shown.
 let acting = 0;
+let placedAt = 0; // Where the page was left for the reader. Anywhere else, they have scrolled.
 let queue = Promise.resolve();
 
 // Changing the page
@@ -149,15 +150,18 @@ async function refresh() {
   const { response, page, current } = await load(location.href);
   // A daemon that is restarting is no reason to take the page away, but a forgotten session is.
   if (!current || !(response.ok || response.status === 404)) return;
-  const reading = isFollowing() && scrollY > 0;
-  if (reading && response.ok && entriesOf(page)?.id !== entriesOf(document).id) {
+  const scrolled = scrollY > 0 && scrollY !== placedAt;
+  const entries = entriesOf(document)?.id;
+  if (scrolled && isFollowing() && response.ok && entriesOf(page)?.id !== entries) {
     pin();
     return refresh();
   }
   const end = () => document.documentElement.scrollHeight - innerHeight;
-  const atEnd = reading && scrollY > end() - 8;
+  const atEnd = isFollowing() && scrollY > 0 && scrollY > end() - 8;
   show(page, SETTLE_MILLIS.unasked);
   if (atEnd) scrollTo(0, end());
+  revealOtherTurn(entries);
+  if (!scrolled) placedAt = scrollY;
 }
 
 async function watch() {
@@ -186,6 +190,10 @@ function revealCurrentTurn() {
   if (row && (row.offsetTop < box.scrollTop || row.offsetTop + row.offsetHeight > box.scrollTop + box.clientHeight)) {
     box.scrollTop = row.offsetTop - box.clientHeight / 2;
   }
+}
+
+function revealOtherTurn(former) {
+  if (former !== entriesOf(document)?.id && byId("turn")?.getBoundingClientRect().y < 0) byId("turn").scrollIntoView();
 }
 
 // The place that has the most of the different words near it.
@@ -217,7 +225,8 @@ async function follow(link) {
   show(answer.page, SETTLE_MILLIS.asked);
   revealCurrentTurn();
   if (known) all("main a").find((each) => !known.has(each))?.focus();
-  if (entries !== entriesOf(document)?.id && byId("turn")?.getBoundingClientRect().y < 0) byId("turn").scrollIntoView();
+  revealOtherTurn(entries);
+  placedAt = scrollY;
 }
 
 async function send(form, address, body) {
