@@ -9,7 +9,7 @@ PIP = $(BIN)/python -m pip --quiet
 
 # The walkthrough's commands, on made-up sessions.
 demo: .venv/base
-	@$(ISOLATED) sh -c "sed -n 's/^[$$] //p' docs/walkthrough.md | forge-cli demo"
+	@$(ISOLATED) sh -c "sed -n 's/^[$$] //p' docs/walkthrough.md | sed G | forge-cli demo"
 
 test: .venv/dev ripgrep
 	$(ISOLATED) pytest -q -n auto $(ARGS)

@@ -38,6 +38,8 @@ PUBLIC = {
     "findings": "List findings of every kind, each with its draft.",
     "skills/stats": "Measure forge's own skills, without what the command reads from the hosts' folders.",
     "tools/history": "Say when a ledger entry was proposed, moved or given a note.",
+    "plan/current": "Say which of some packages the session, or else anyone, last worked on.",
+    "plan/change": "Give the event that a changed package is due, if any.",
     "plan/history": "List a plan's versions.",
     "plan/show": "Give a plan as of a version or a time.",
     "workflow/run": "Give a run's state.",
