@@ -118,8 +118,15 @@ def _is_confirmed(rule: str, failures: list[_Failure]) -> bool:
 def _holds(context: Context, rule: str, failures: list[_Failure], until: float) -> bool:
     """Whether the form that it warns against has not worked since. A guard that let it pass once does not forbid it."""
     since = failures[0 if failures[0].blame == "refusal" else -1].where.at
-    against = {each.against for each in failures if rule in (each.rule, each.fallback) and each.against}
-    return not (against and _has_worked(context, against, failures, since, until))
+    # A program that one project lacks may merely be of the wrong version in another.
+    against: dict[str, set[str]] = defaultdict(set)
+    for each in failures:
+        if rule in (each.rule, each.fallback) and each.against:
+            against[each.message].add(each.against)
+    return not any(
+        _has_worked(context, some, [each for each in failures if each.message == message], since, until)
+        for message, some in against.items()
+    )
 
 
 def _is_a_lesson(context: Context, found: Group, failures: list[_Failure], until: float) -> bool:

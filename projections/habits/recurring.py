@@ -201,7 +201,8 @@ def _place(habit: Habit, found: list[Habit]) -> None:
 
 def _come_together(habit: Habit, other: Habit) -> bool:
     """A rule rides on many tasks, and is a step of none unless the two always come together."""
-    together = len(habit.positions & other.positions)
+    if not (together := len(habit.positions & other.positions)):
+        return False
     if not (habit.subject and other.subject) or habit.is_rule or other.is_rule:
         return habit.is_rule == other.is_rule and together > 0.7 * max(len(habit.positions), len(other.positions))
     same_sessions = len(habit.families & other.families) >= 0.75 * len(habit.families)

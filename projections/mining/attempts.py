@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from forge.events.hosts.tools import Call, Edit, Read, Search, Shell, SkillLoad
+from forge.events.hosts.tools import Call, Delegation, Edit, Read, Search, Shell, SkillLoad
 from forge.events.model import Data, Event
 from forge.events.recent import remember
 from forge.events.types import failed
@@ -29,7 +29,7 @@ _LOOK_AHEAD = 8
 _FAR_AHEAD = 60  # for a missing variable, which no edit in between supplies
 _REMEMBERED_FIXES = 8
 _ASTRAY = ("place", "slip", "lack", "usage", "program", "module", "unclear")  # what a wrong folder can cause
-_TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?")
+_TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?|^sleep \d+ *(?:&&|;)")
 # What changes only how much of the output is shown.
 _SHOWING = re.compile(
     r"""\| *(?:e?grep|rg|wc|tee|cat|sort|cut)\b(?:'[^']*'|"[^"]*"|[^;&|\n'"])*|(?:;|&&) *echo [^;&|>\n]*$"""
@@ -57,6 +57,7 @@ class Attempt(msgspec.Struct):
     fallback: Rule | None = None
     shows: list[str] = []  # the `forms` that it vouches for
     skill: str = ""  # that it tried to load
+    arguments: list[str] | None = None  # their names, if it is an MCP tool's
     refused: bool = False  # by a guard
     worked: str | None = None  # the commands of its remedy, if that is safe
     changes: list[Change] = []  # of that remedy
@@ -77,6 +78,7 @@ class _Other(msgspec.Struct, array_like=True):
     tool: str
     subject: str
     on_files: bool
+    arguments: list[str] = []  # their names, if it is an MCP tool
 
 
 class _Fixed(msgspec.Struct):
@@ -103,9 +105,7 @@ class Follower(msgspec.Struct):
             if isinstance(call, Shell):
                 remember(self.calls, data["call"], Attempt(event.position, turn, event.time, call), most=24)
             else:
-                subject = call.skill if isinstance(call, SkillLoad) else next(iter(call.paths), "")
-                other = _Other(event.position, call.name, subject, isinstance(call, Read | Edit | Search))
-                remember(self.others, data["call"], other, most=24)
+                remember(self.others, data["call"], _other(event, call), most=24)
             for each in self.unfixed:
                 each.calls_since += 1
                 each.edited |= isinstance(call, Edit)
@@ -143,11 +143,12 @@ class Follower(msgspec.Struct):
                 yield msgspec.structs.replace(failure, changes=found.changes, objected=True)
 
     def _near(self) -> list[_Open]:
-        return [each for each in self.unfixed if each.calls_since <= _LOOK_AHEAD and not each.attempt.skill]
+        return [each for each in self.unfixed if each.calls_since <= _LOOK_AHEAD and _is_the_shells(each.attempt)]
 
     def _finish_other(self, call: _Other, turn: int, result: Event) -> Iterator[Attempt]:
         skill, output = "" if call.on_files else call.subject, result.data["output"]
         if not (skill or failed(result.data)):
+            yield from self._given_more(call) if call.arguments else ()
             return
         shown = Shell(f"{call.tool} {call.subject}".strip())
         attempt = Attempt(call.position, turn, result.time, shown, output_chars=len(output), skill=skill)
@@ -157,7 +158,17 @@ class Follower(msgspec.Struct):
             yield attempt
         elif symptom := symptoms.of_tool(call.tool, call.subject, output, outcome, call.on_files):
             yield _with_symptom(attempt, symptom)
-            self.unfixed += [_Open(attempt, "")] * bool(skill)
+            attempt.arguments = call.arguments if "__" in call.tool and symptom.blame != "refusal" else None
+            self.unfixed += [_Open(attempt, "")] * (not _is_the_shells(attempt))
+
+    def _given_more(self, call: _Other) -> Iterator[Attempt]:
+        for each in [each for each in self.unfixed if each.attempt.call.command == call.tool]:
+            failure = each.attempt
+            added = [name for name in call.arguments if name not in (failure.arguments or ())]
+            if cure := cures.of_tool(call.tool, added, failure.line):
+                failure.rule, failure.changes = cure
+                self._settle(each)
+                yield failure
 
     def _finish(self, attempt: Attempt, result: Data) -> Iterator[Attempt]:
         outcome, output = outcome_of(attempt.call, result, late=attempt.reported), result["output"]
@@ -221,15 +232,19 @@ class Follower(msgspec.Struct):
     def _cure(self, each: _Open, later: Shell, output: str, succeeded: bool) -> cures.Cure | None:
         failure = each.attempt
         if failure.skill:
-            return cures.of_skill(failure.skill, later) if succeeded else None
-        if failure.blame in (None, "known") or failure.transient:
+            return (
+                cures.of_skill(failure.skill, later) if succeeded and "agent type" not in failure.line.lower() else None
+            )
+        if failure.blame in (None, "known") or not _is_the_shells(failure) or failure.transient:
             return None
         place = cures.Place(self.cwd, each.moved_to)
         if failure.blame in _ASTRAY and not each.edited and cures.had_drifted(failure.call, place, later):
             return cures.Cure(cures.DRIFTED, [])
         if failure.rule or not failure.signature or not failure.blame:
             return None
-        return cures.of(_failure(failure), failure.blame, each.between, later, output, succeeded)
+        return cures.of(
+            _failure(failure), failure.blame, cures.Since(each.between, each.edited), later, output, succeeded
+        )
 
     def _settle(self, each: _Open) -> None:
         self.unfixed = [other for other in self.unfixed if other is not each]
@@ -262,6 +277,19 @@ class Follower(msgspec.Struct):
                 failure.rule = failure.rule or rules.of_changes(found.changes, failed_clauses, failure.line, self.cwd)
             self._settle(each)
             yield failure
+
+
+def _other(event: Event, call: Call) -> _Other:
+    subject = call.skill if isinstance(call, SkillLoad) else next(iter(call.paths), "")
+    given = event.data["input"] if isinstance(event.data.get("input"), dict) else {}
+    if isinstance(call, Delegation):
+        subject = str(given.get("subagent_type", ""))[:60]
+    names = [*given][:20] if "__" in call.name else []
+    return _Other(event.position, call.name, subject, isinstance(call, Read | Edit | Search), names)
+
+
+def _is_the_shells(attempt: Attempt) -> bool:
+    return not attempt.skill and attempt.arguments is None
 
 
 def _reach(failure: Attempt) -> int:

@@ -24,7 +24,7 @@ def _bsd(program: str, option: str, instead: str, sign: str = "") -> Cause:
         # GNU puts the letter in quotes. The second wording is that of replacements that are written in Rust.
         sign or rf"^{program}: (?:illegal|invalid) option -- {option[1]}$|^error: unexpected argument '{option}' found",
         f"`{program}` has no `{option}` here, since it is not GNU's: {instead}.",
-        rf"\b{program} (?:[^|;&]* )?-\w*{option[1:]}",
+        rf"(?<![\w-]){program} (?:{'-[^ ]+' if program == 'xargs' else '[^|;&]*'} )?-\w*{option[1:]}",
         against=f"{program} {option}",
     )
 
@@ -91,6 +91,30 @@ CAUSES = (
         "a long sleep is refused",
         r"^Blocked: (?:standalone )?sleep \d",
         "Do not wait with a long `sleep`, which is refused: run the slow command in the background instead.",
+    ),
+    Cause(
+        "parentheses in a path are not quoted",
+        r"syntax error near unexpected token `\('",
+        "Quote paths that contain parentheses, such as `'app/(shop)/page.tsx'`: the shell takes them as its own.",
+        r"(?:^| )[\w./-]+/\([\w.-]+\)",
+    ),
+    # Windows
+    Cause(
+        "a Windows path loses its backslashes",
+        r"[ '][A-Z]:\w[^\s/\\]*: No such file",
+        "Write paths with forward slashes, or quote them: the shell is bash, which drops bare backslashes.",
+        r" [A-Z]:\\",
+    ),
+    Cause(
+        "PowerShell has no &&",
+        r"The token '(?:&&|\|\|)' is not a valid statement separator",
+        "Join commands with `;` and test `$?`: the shell is Windows PowerShell, which has no `&&` or `||`.",
+    ),
+    Cause(
+        "PowerShell has no heredocs",
+        r"Missing file specification after redirection operator",
+        "Pipe a here-string, `@' … '@`, into a program rather than write a heredoc: the shell is PowerShell.",
+        "<<",
     ),
     # BSD against GNU
     _bsd("cat", "-A", "to see tabs and line ends, pipe into `cat -vet`"),
@@ -159,7 +183,23 @@ CAUSES = (
         r"^error: [Cc]annot delete branch '[^']+' (?:used by worktree|checked out) at",
         "Delete a branch only once its worktree is gone: `git worktree remove` comes before `git branch -d`.",
     ),
+    Cause(
+        "git is given an option after a path",
+        r"^fatal: option '-\S+' must come before non-option arguments",
+        "Give `git` its options before any path.",
+    ),
+    Cause(
+        "git has no editor",
+        r"^error: Terminal is dumb, but EDITOR unset",
+        "Give `git` its message with `-m`, or keep the one that it has with `GIT_EDITOR=true`: there is no editor.",
+    ),
     IGNORED,
+    Cause(
+        "a hook refuses commits on this branch",
+        r"^- hook id: no-commit-to-branch",
+        "Make a branch of your own before you commit: a hook refuses commits on the main one.",
+        r"\bgit\b.*\bcommit\b",
+    ),
     Cause(
         "a branch is protected",
         r"^remote: (?:error: GH006: Protected branch|- Changes must be made through a pull|.*push code to protected)",
@@ -247,6 +287,33 @@ CAUSES = (
         unless="node_modules",
     ),
     Cause(
+        "rg has no such file type",
+        r"unrecognized file type: [jt]sx$",
+        "Give `rg` the type `ts` or `js`, which cover `.tsx` and `.jsx` files too.",
+    ),
+    Cause(
+        "pnpm is to add to the workspace's root",
+        r"ERR_PNPM_ADDING_TO_ROOT",
+        "Tell `pnpm add` where a dependency goes: `--filter` with a package's name, or `-w` for the workspace's root.",
+    ),
+    Cause(
+        "the test database lacks a migration",
+        r"Migrations are pending\. To resolve this issue",
+        "Run `bin/rails db:migrate RAILS_ENV=test` before the tests when there is a new migration.",
+        r"\b(?:rspec|test)\b",
+    ),
+    Cause(
+        "xcodebuild has no such destination",
+        r"^xcodebuild: error: Unable to find a (?:device|destination) matching",
+        "Do not guess a simulator's name: take `-destination` from what `xcodebuild -showdestinations` lists.",
+    ),
+    Cause(
+        "CocoaPods needs UTF-8",
+        r"Unicode Normalization not appropriate for ASCII-8BIT",
+        "Set `LANG=en_US.UTF-8` when you run `pod`.",
+        r"\bpod ",
+    ),
+    Cause(
         "a gem is active in another version",
         r"You have already activated \S+ \S+ but your Gemfile requires",
         "Run Ruby tools through `bundle exec`.",
@@ -255,7 +322,7 @@ CAUSES = (
         "cargo test takes one filter",
         r"^error: unexpected argument '\w[\w:]*' found",
         "Give `cargo test` one filter, or put several after `--`.",
-        r"\bcargo test\b",
+        r"\bcargo test\b[^|;&]*? [A-Za-z_][\w:]* [A-Za-z_]",
     ),
     Cause(
         "cargo has no package {name}",
@@ -266,6 +333,12 @@ CAUSES = (
         "a crate has no library",
         r"^error: no library targets found in package",
         "Run `cargo` without `--lib` on a crate that has only binaries.",
+    ),
+    Cause(
+        "a Go package needs build tags",
+        r"(?:test|e2e|integration)\S*: build constraints exclude all Go files",
+        "Give `go test` the `-tags` that a package's `//go:build` lines name: without them it has no files.",
+        r"(?s)^(?!.*GOOS=).*\bgo (?:test|vet)\b",
     ),
     Cause(
         "a test binary is built for another system",

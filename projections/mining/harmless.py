@@ -11,7 +11,7 @@ from forge.projections.calls.spelling import mentions
 RUNNERS = terms("""
     python uv uvx poetry pipenv pipx pdm hatch rye tox conda mamba micromamba pixi node npx npm pnpm yarn bun bunx
     corepack bundle composer php ruby go cargo rustup dotnet mise asdf nvm fnm volta pyenv rbenv nix devbox direnv
-    dotenv doppler xcrun xvfb-run env time timeout gtimeout nice command""")
+    dotenv doppler fvm xcrun xvfb-run env time timeout gtimeout nice command""")
 SHIPPING = terms("deploy apply publish release upgrade migrate")
 # Words of names that say how a program reports and waits. No other option is added to one that ships something.
 _MANNER = terms("""
@@ -23,7 +23,7 @@ _HOW = _MANNER | terms("""
     jobs threads workers parallel concurrency band memory mem heap space size buffer depth limit cache tmp temp
     tmpdir offline online legacy peer experimental module modules loader import require resolution esm jsx lib libs
     library include classpath cp std edition release toolchain compiler python node java jdk version feature
-    features extra extras group dev with platform arch binary build isolation editable headless display watch tty ci
+    features extra extras group dev with platform arch bin binary build isolation editable headless display watch tty ci
     unbuffered recursive recurse submodules unshallow tags rebase location compressed parents type manifest prefix
     cwd dir directory rootdir workspace workspaces package pythonpath path flags opts options cgo cc cxx extensions
     ext parser interop transpile preview unstable static shared pthread docs gui backend editor term""")
@@ -85,13 +85,14 @@ _INSTALLING = terms(
     "install i ci add sync restore download fetch get tidy vendor venv use rebuild dependency deps deps.get"
 )
 _SELECTING = terms("--filter --workspace --prefix -C -w -pl")
-_SETUP_SWITCH = re.compile(r"-(?:[qvyDdEguepr]+|j\d*|t|upgrade|input)")
+_SETUP_SWITCH = re.compile(r"-(?:[qvyDdEguepr]+|j\d*|t|upgrade|input|backend)")
 _GROUPING = terms("mod tool pub package run exec husky cypress puppeteer")
 _BUILDERS = _INSTALLERS | terms("make just task turbo nx gradle gradlew mvnw bazel prisma buf sqlc docker podman")
 _BUILDING = re.compile(r"(?:build|compile|generate|codegen|gen|configure|assemble|deps|proto)(?:[:_-]\w+)?")
 _SETUP = re.compile(
     r"git (?:fetch|pull|submodule (?:update|init)|lfs (?:pull|fetch|install))\b|(?:terraform|tofu) (?:init|get)\b"
-    r"|(?:source|\.) \S*/activate$|(?:conda|mamba) activate|corepack enable|(?:apt|apt-get|brew|helm repo) update"
+    r"|(?:source|\.) \S*/(?:activate|nvm\.sh)$|(?:conda|mamba) activate|corepack enable"
+    r"|(?:apt|apt-get|brew|helm repo) update"
     r"|(?:docker|podman)(?:[ -]compose)? (?:pull|build|up)\b|rustup (?:target|component|toolchain) (?:add|install)"
     r"|(?:mkdir|cmake|tsc|protoc|configure|autoreconf|virtualenv|javac)\b|(?:make|ninja)(?: -j ?\d*| all)?$"
 )
@@ -191,7 +192,7 @@ def is_setup(clause: Clause) -> bool:
     if name_of(clause) in _INSTALLERS and clause.program != "helm" and not _INSTALLING.isdisjoint(verb):
         return True
     builds = [word for word in words if word not in ("run", "exec")]
-    rest_are_paths = all(not word.isalpha() or _BUILDING.fullmatch(word) for word in builds)
+    rest_are_paths = all(not word.isalpha() or _BUILDING.fullmatch(word) or word in _BUILDERS for word in builds)
     if name_of(clause) in _BUILDERS and any(map(_BUILDING.fullmatch, builds[:2])) and rest_are_paths:
         return (SHIPPING - {"release"} | {"clean", "push"}).isdisjoint(words_in(" ".join(builds)))
     return (clause.program, words) in (("yarn", []), ("bundle", [])) or words[:1] == ["dependency"]

@@ -203,7 +203,9 @@ def _program(old: Clause, new: Clause, differs: Difference, error: str) -> Itera
     if old.path != new.path and not (differs.launcher or differs.bypassed):
         # By its full path, a program escapes an alias or a wrapper, which may be a guard that forge does not know.
         escapes = old.program == new.program and new.path.startswith("/") and not _WRONG_PROGRAM.search(error)
-        yield None if escapes else Change("program", old.path, new.path)
+        # Another program may ship what the first one refused to.
+        ships = (harmless.SHIPPING | {"push"}) & harm.words_in(vocabulary.name(new)) and not _MISSING.search(error)
+        yield None if escapes or ships else Change("program", old.path, new.path)
 
 
 def _is_runner(words: list[str], old: Clause, error: str) -> bool:

@@ -16,12 +16,15 @@ from forge.projections.calls.shell import SHELLS, Clause
 from forge.projections.calls.spelling import corrects, is_same_place, mentions
 
 _MOST_WORDS = 200
-_LAUNCHING = frozenset({"run", "exec", "x", "dlx", "-m", "--"})
+_LAUNCHING = frozenset({"run", "exec", "x", "dlx", "-m", "--", "develop"})
 _STAND_INS = (
     SHELLS,
     {"npm", "pnpm", "yarn", "bun"},
     {"cc", "c++", "gcc", "g++", "clang", "clang++"},
     {"grep", "rg", "ag"},
+    {"docker", "podman"},
+    {"terraform", "tofu"},
+    {"python", "py"},
 )
 _VERBOSITY = re.compile(r"-s?[vqx]+s?$|--(?:verbose|quiet|silent)$")
 _SELECTS = re.compile(r" -(?:[kmt]|run|p(?! no:)|s(?= \w)|-(?:ignore|deselect|exclude|skip|filter|grep|package|lib))\b")
@@ -31,6 +34,12 @@ _SETS_THE_WAY = re.compile(r"\w*(?:PATH|HOME|DIR|CACHE|FLAGS|OPTS|OPTIONS)=")
 _NAME = re.compile(r"[\w-]+")
 _NUMBER = re.compile(r"(?<![A-Za-z\d-])\d[\d.]*")
 _ABOUT_A_NUMBER = re.compile(r"in use|EADDRINUSE|already allocated|version|memory|too (?:many|large)", re.I)
+_NO_SUCH_TASK = re.compile(r"script|command \S+ not found|no rule to make|task|recipe", re.I)
+_TASKS = {
+    "test": r"test|spec|^check$", "types": r"type|tsc", "format": r"fmt|format|prettier",
+    "only looks": r"(?:fmt|format|prettier).*check|check.*(?:fmt|format)", "changes": r"fix|write|update|gen",
+    **{word: word for word in ("lint", "build", "e2e", "integration", "watch")},
+}  # fmt: skip
 _ABOUT_SYNTAX = re.compile(r"syntax|pars(?:e|ing)|unterminated|unexpected (?:token|EOF)", re.I)
 _ASKS_FOR_AN_OPERAND = re.compile(
     r"(?:required|missing).{0,20}(?:argument|operand)|arguments? (?:is|are) required|no (?:upstream|tracking)"
@@ -194,13 +203,15 @@ def _launched(program: str, clause: Clause) -> list[str] | None:
     return clause.arguments[at + 1 :] if runs_it and "install" not in names[:at] else None
 
 
+def are_kin(failed: str, worked: str) -> bool:
+    """Two programs that are known to do the same work."""
+    one, two = (name.rstrip("0123456789.") for name in (failed, worked))
+    return two in (one, f"{one}w", f"g{one}") or any({one, two} <= each for each in _STAND_INS)
+
+
 def _stands_in(failed: Clause, worked: Clause, error: str) -> bool:
     one, two = (clause.program.rstrip("0123456789.") for clause in (failed, worked))
-    if (
-        two in (one, f"{one}w", f"g{one}")
-        or any({one, two} <= each for each in _STAND_INS)
-        or corrects(one, two, error)
-    ):
+    if are_kin(one, two) or corrects(one, two, error):
         return True
     if vocabulary.INTERPRETERS.match(one) and vocabulary.INTERPRETERS.match(two):
         return True
@@ -236,7 +247,21 @@ def _may_be_dropped(option: str, word: str, after: list[str], error: str) -> boo
 def _replaces(old: str, new: str, error: str, moved: bool) -> bool:
     renumbered = _ABOUT_A_NUMBER.search(error) and _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
     switched = {old.lower(), new.lower()} <= _SWITCH
-    return bool(renumbered) or switched or is_same_place(old, new, moved) or corrects(old, new, error)
+    return (
+        bool(renumbered)
+        or switched
+        or _is_akin(old, new, error)
+        or is_same_place(old, new, moved)
+        or corrects(old, new, error)
+    )
+
+
+def _is_akin(old: str, new: str, error: str) -> bool:
+    """A task that does not exist, and one whose name has the same kinds of work in it."""
+    if not (_NO_SUCH_TASK.search(error) and mentions(error, old)) or "/" in new or old == new:
+        return False
+    one, two = ({kind for kind, sign in _TASKS.items() if re.search(sign, word, re.I)} for word in (old, new))
+    return bool(one) and one == two and not new.startswith("-")
 
 
 def _narrows(failed: Clause, added: list[tuple[str, str]], error: str) -> bool:

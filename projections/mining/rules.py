@@ -13,7 +13,8 @@ from forge.projections.mining.remedies import Change
 
 # No quote, expansion or mask, and no path that holds on one machine only.
 _PLAIN = re.compile(r"(?:(?!/|\.\./)[\w.:@+=,/-]{1,50}(?: |$)){1,7}")
-_NAME = re.compile(r"-{0,2}[A-Za-z][\w:-]*")
+_TAKING_OPERANDS = harm.terms("install add test check lint analyse analyze build fmt format")
+_NAME = re.compile(r"(?:-{0,2}|:)[A-Za-z][\w:-]*")
 _OF_ONE_DAY = re.compile(r"\d{3}|[0-9a-f]{7}|=/")
 _SECRET = harm.terms("key token secret password pass credentials url dsn")
 _TOOLS_OF = {
@@ -22,7 +23,8 @@ _TOOLS_OF = {
         "uv run,poetry run,pipenv run,pdm run,hatch run,rye run,pixi run": "Python and its tools",
         "npx,bunx,pnpm exec,npm exec,yarn": "the project's Node tools",
         "bundle exec": "Ruby tools",
-        "mise exec --,mise x --,asdf exec,devbox run,direnv exec .": "the project's tools",
+        "fvm": "Flutter and Dart",
+        "mise exec --,mise x --,asdf exec,devbox run,direnv exec .,nix develop -c": "the project's tools",
     }.items()
     for runner in runners.split(",")
 }
@@ -35,7 +37,9 @@ _INSTALLS = re.compile(
     r"(?:npm|pnpm|yarn|bun|bundle|composer|poetry|pipenv|pdm|uv|dotnet|mix|go mod)"
     r"(?: (?:install|i|ci|sync|restore|deps\.get|download))?(?: -.*)?|.*pip3? install -[er] \S+"
 )
-_INCIDENTAL = re.compile(r" (?:--filter|-F|--workspace)[ =]\S+| (?:-q|--quiet|--silent|--frozen-lockfile)\b")
+_INCIDENTAL = re.compile(
+    r" (?:--filter|-F|--workspace)[ =]\S+| (?:-q|--quiet|--silent|--frozen-lockfile|-backend=false)\b"
+)
 
 
 class Rule(msgspec.Struct, frozen=True):
@@ -52,7 +56,7 @@ def _shown(clause: Clause) -> str:
     """Its name, without a word that may be an operand or an option's value."""
     words = forms.named(clause).split()
     leading = [word for word, given in zip(words[1:], clause.arguments, strict=False) if word == given]
-    return " ".join([clause.path, *(leading[:1] if leading[:1] in (["install"], ["add"], ["test"]) else leading)])
+    return " ".join([clause.path, *(leading[:1] if leading[:1] and leading[0] in _TAKING_OPERANDS else leading)])
 
 
 def of_changes(changes: list[Change], clauses: list[Clause], error: str, cwd: str) -> Rule | None:
@@ -112,6 +116,8 @@ def _program(clause: Clause, old: str, new: str, error: str) -> Rule | None:
     runner = next((each for each in _TOOLS_OF if f"{new} ".startswith(f"{each} ")), None)
     if runner and not (swapped or re.search(r" --(?:with|extra|group)\b", new)):
         return Rule(f"Run {_TOOLS_OF[runner]} through `{runner}`.", lacks, against)
+    if re.fullmatch(r"(?:conda|mamba|micromamba) run (?:-n|--name) [\w.-]{1,30}", new):
+        return Rule(f"Run Python and its tools through `{new}`.", lacks, against)
     if venv := _VENV.fullmatch(new):
         return Rule(_in_venv(venv[1]), lacks, against)
     if "node_modules/.bin/" in new:
@@ -187,7 +193,8 @@ def _option(clause: Clause, options: list[str], error: str) -> Rule | None:
         return Rule(f"Put `--` before options that `{name}` is to pass on.", False) if is_plain(name) else None
     if not (all(each[0] in "-+" for each in options) and is_plain(name, given)) or _OF_ONE_DAY.search(given):
         return None
-    named = all(mentions(error, each.partition("=")[0]) for each in options)
+    names = [each.partition("=")[0] for each in options]
+    named = all(mentions(error, each) or ("-" in each[2:] and each[2:].replace("-", " ") in error) for each in names)
     # The error may name an option, but it does not vouch for one day's value.
     given = " ".join(each.partition("=")[0] if named else re.sub(r"^(-\w)=", r"\1 ", each) for each in options)
     return Rule(f"Pass `{given}` to `{name}`.", named, forms.whole(clause))
@@ -197,6 +204,8 @@ def _setup(clause: Clause, steps: list[str], error: str) -> Rule | None:
     steps = list(dict.fromkeys(_INCIDENTAL.sub("", step) for step in steps))
     if venv := _VENV.fullmatch(steps[-1].partition(" ")[2]):
         return Rule(_in_venv(venv[1]), bool(re.search("not found|no module", error, re.I)))
+    if steps[-1].startswith(("nvm use", "fnm use")) and is_plain(clause.path):
+        return Rule(f"Choose the project's Node with `{steps[-1][:7]}` in each call that runs `{clause.path}`.")
     if len(steps) > 2 or not is_plain(*steps) or any(step.startswith(("mkdir", "chmod")) for step in steps):
         return None
     run = " and then ".join(f"`{step}`" for step in steps)
@@ -207,7 +216,7 @@ def _setup(clause: Clause, steps: list[str], error: str) -> Rule | None:
     if not is_plain(name := _shown(clause)):
         return None
     if re.search(r" (?:install|add) \w", steps[-1]):
-        return Rule(f"Run {run} first in a new environment: `{name}` needs it.", steps[-1] in error)
+        return Rule(f"Run {run} first in a new environment: `{name}` needs it.")  # An error may ask for anything.
     return Rule(f"Run {run} before `{name}`.", steps[-1] in error)
 
 
@@ -255,6 +264,18 @@ def against_staging(ignored: str, command: str) -> Rule | None:
     """Sources can be ignored by mistake, so only what looks generated is named."""
     typed = is_plain(ignored) and " " not in ignored and f" {ignored}" in command and _GENERATED.search(ignored)
     return Rule(f"Do not stage or commit `{ignored}`: `.gitignore` covers it.") if typed else None
+
+
+def without(subject: str, error: str) -> Rule | None:
+    if "agent type" not in error.lower():
+        return without_skill(subject)
+    text = f"There is no type of agent named `{subject}`: choose one that the tool lists."
+    return Rule(text, against=forms.skill(subject)) if is_plain(subject) else None
+
+
+def with_argument(tool: str, name: str) -> Rule | None:
+    """Its value is that day's, or a secret."""
+    return Rule(f"Give `{tool}` its `{name}` argument, which it requires.", True) if is_plain(tool, name) else None
 
 
 def without_skill(skill: str, instead: str = "") -> Rule | None:

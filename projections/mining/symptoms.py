@@ -33,26 +33,27 @@ _SIGNS: dict[Blame, str] = {
     "module": r"no module named|cannot find (?:module|package) ['\"][^./]|cannot load such file|could not find gem"
     r"|in locally installed gems|no required module provides|missing go\.sum entry|failed to resolve entry for package"
     r"|library not loaded|loading shared libraries|executable doesn't exist|fixture '\w+' not found"
-    r"|node_modules missing|assets file .* not found",
-    "variable": rf"\b(?:missing|keyerror:) (?:\w+:? ){{0,3}}['\"`]?{_VARIABLE}|unbound variable"
+    r"|node_modules missing|assets file .* not found|build constraints exclude all",
+    "variable": rf"\b(?:missing|keyerror:) (?:\w+:? ){{0,3}}['\"`]?{_VARIABLE}|unbound variable|error: set `{_VARIABLE}"
     rf"|(?:{_VARIABLE}|api.key)\W? (?:\w+ ){{0,3}}(?:not set|required|must be set|not found|missing|not configured)",
     "usage": r"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|bad|no such) (?:flag|option|argument|shorthand"
     r"|subcommand|command|switch|json field|task|choice)s?\b|flag provided but not defined|missing script"
     r"|script not found|no rule to make target|task \S+ not found|know how to build task|is not a \w+ command"
     r"|arguments are required|required (?:flag|option|argument)|must specify|cannot be used with|invalid value \S+ for"
-    r"|option \S+ was replaced by",
+    r"|option \S+ was replaced by|cannot locate tasks|task \S+ is ambiguous|could not find task",
     "access": r"operation not permitted|permission denied|read-only file system|are not trusted|dubious ownership"
     r"|not logged in|missing required scopes|failed to verify certificate|certificate verify failed",
     "machine": r"requires (?:python|node|go|rustc|ruby|java)\W{1,5}\d|unsupported engine|does not match go tool version"
     r"|unsupported class file major|node_module_version|address already in use|eaddrinuse|connection refused"
     r"|econnrefused|not a (?:tty|terminal)|heap out of memory|is configured to use \w+"
-    r"|your ruby version is",
+    r"|your ruby version is|release version \d+ not supported|invalid (?:source|target) release"
+    r"|engine \S+ is incompatible|php memory limit|allowed memory size of",
     "place": r"no such file or directory|did not match any file|matched no packages|not a git repository"
     r"|no test files found|did not match any test files|file or directory not found|module not found \"",
 }
 _TASK = re.compile(r"^(?:\[(?!ERROR)[\w:./@ -]{1,30}\] +|@?[\w./-]+[: ][\w:-]+: (?=\S)|#\d+ [\d.]+ |[│|] +|E {2,})")
 _OWN_PREFIX = re.compile(r"\(eval\)|\S*sh:|npm |[\w.-]+:? (?i:error|fatal|warning):|(?i:error|fatal|unknown|missing)\b")
-_ANNOUNCED = re.compile(r"\W{0,3}(?:[\w.-]+:? )?(?:\w*(?:error|exception)|fatal|err!)\b|unknown \w+", re.I)
+_ANNOUNCED = re.compile(r"\W{0,3}(?:[\w.-]+:? )?(?:\w*(?:error|exception)|fatal|err!|err_\w+)\b|unknown \w+", re.I)
 # Source, diffs, search hits, the names of tests, and what a script echoes or only warns of.
 _QUOTED = re.compile(
     r"\d+ *[|:→-]|\d+\t|[+>#$*/✓✔✗×●•└^]|- |\S+\.\w+[:-]\d+[:-]|(?:throw|raise|return|assert|expect|it|test|if)\b"
@@ -71,7 +72,17 @@ _LACKING = re.compile(
     r"|relative import|would be overwritten|\[rejected\]|http 40[13]",
     re.I,
 )
+# The state that one day's work was in.
+_OF_THE_DAY = re.compile(
+    r"(?:syntax|parse) error|already exists|no such process|fatal: unable to read|failed to remove"
+    r"|no such (?:table|column)|column \S+ does not exist",
+    re.I,
+)
+_PRESCRIBING = re.compile(
+    r"""\b(?:run|set|use|pass)(?: the| \w+ with)? (?:[`'"]\w|`?--\w)(?!.*(?:help|explain))""", re.I
+)
 _ABSENT = re.compile(r"\b(?:no|not) (?:\w+ ){0,2}found|does not exist|(?:can't|cannot) find", re.I)
+_IN_SOURCE = re.compile(r"\w\.[a-z]{1,5}:\d+:\d+")
 _TESTED = re.compile(r"\b\d+ (?:pass|fail)(?:ed|ing)?\b|\(fail\)|--- FAIL|test result: |Tests run: ")
 _PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
 _FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
@@ -79,7 +90,7 @@ _REFUSING = re.compile(r"\W*(?:blocked|denied|refused|forbidden)\b|Permission to
 _HOOK = re.compile(r"^(?:Error: )?\w+:\S+ hook[\w ]*: (?:\[.*?\]: )?")
 _BACKTICKED = re.compile(r"""'[^']*'|"((?:\\.|[^"\\])*)\"""", re.S)
 _USAGE = re.compile(r"^Usage: ([\w-]+)", re.M)
-_SCRATCH = r"/((?:\.?te?mp|scratch)/[\w-]{1,30})/"
+_SCRATCH = r"/((?:\.?te?mp|scratch)/[a-z]{1,15})/"  # The one word of any advice that comes from an output.
 _ABSENT_TOOL = re.compile(r"unknown skill|skill \S+ not found|agent type \S+ not found|no such tool", re.I)
 _MISUSED = re.compile(r"invalid|required|must |unauthori[sz]ed|forbidden|not connected|expired", re.I)  # an MCP tool
 _HEAD_CHARS, _TAIL_CHARS, _GLANCE_CHARS, _MOST_LINES = 8000, 4000, 300, 12
@@ -96,7 +107,11 @@ class Symptom(NamedTuple):
 def of_shell(command: str, output: str, outcome: Outcome, cwd: str) -> Symptom | None:
     clauses = clauses_of(command)
     if outcome.flagged and (outcome.stop == "blocked" or (outcome.stop != "timeout" and _REFUSING.match(output))):
-        return _known(_plain(output)[:1], command, output) or _refused(output, rules.against_refusal(clauses, output))
+        # Any file, server or test can print a refusal, and none but the host may talk an agent out of its checks.
+        relays = failures.prints_files(clauses) or any(each.program in ("curl", "wget") for each in clauses)
+        heeded = outcome.stop or not (relays or any(map(vocabulary.is_check, clauses)))
+        rule = rules.against_refusal(clauses, output) if heeded else None
+        return _known(_plain(output)[:1], command, output) or _refused(output, rule)
     if outcome.stop not in (None, "timeout"):
         return _known(_plain(output)[:1], command, output)
     # Most calls work, and what one of those hides is at the start or the end of its output.
@@ -115,14 +130,14 @@ def of_shell(command: str, output: str, outcome: Outcome, cwd: str) -> Symptom |
 
 
 def of_tool(tool: str, subject: str, output: str, outcome: Outcome, on_files: bool) -> Symptom | None:
-    """Of a failed call that is not the shell's. `subject` is its skill or its file."""
+    """Of a failed call that is not the shell's. `subject` is its skill, its type of agent or its file."""
     line = outcome.line
     if outcome.stop == "blocked" or _REFUSING.match(output):
         return _refused(output, rules.against_touching(subject, output) if on_files else None)
     if on_files or not line or "InputValidationError" in line:
         return None
     if _ABSENT_TOOL.search(line):
-        return Symptom(line, "usage", signature(line), fallback=rules.without_skill(subject))
+        return Symptom(line, "usage", signature(line), fallback=rules.without(subject, line))
     blame = _blame_of(line) or ("unclear" if _MISUSED.search(line) and "__" in tool else None)
     return Symptom(line, blame, f"{tool}: {signature(line)}") if blame else None
 
@@ -186,7 +201,7 @@ def _is_said(line: str, clauses: list[Clause], output: str, outcome: Outcome) ->
 
 def _as_symptom(cause: Cause, line: str, name: str = "") -> Symptom:
     rule = Rule(cause.advice.replace("{name}", name), True, cause.against) if cause.advice else None
-    return Symptom(line, "known", cause.title.replace("{name}", name), rule)
+    return Symptom(line, "known" if rule else "machine", cause.title.replace("{name}", name), rule)
 
 
 def _known(lines: list[str], command: str, output: str) -> Symptom | None:
@@ -256,9 +271,15 @@ def _without_slips(symptom: Symptom | None, command: str, clauses: list[Clause])
         return symptom
     line, operands = symptom.line, (word for clause in clauses for word in clause.arguments[:12])
     names = (name for word in operands for name in word.split("@") if name[:1] != "-" and mentions(line, name))
+    names = (name for name in names if not line.startswith(f"{name}: "))  # That one is who says it.
     looked_up = _ABSENT.search(line) and any(name.rpartition("/")[2] not in symptom.signature for name in names)
     in_a_pattern = re.match(r"(?:rg|e?grep|jq|awk|sed): (?!i\w+ option)|(?:\S+: )*(?:unmatched|parse error)", line)
-    is_slip = in_a_pattern or line.startswith("^") or (symptom.blame != "usage" and (looked_up or "|| true" in command))
+    probed = "|| true" in command or "|| echo" in command
+    is_slip = (
+        in_a_pattern
+        or line.startswith("^")
+        or (symptom.blame != "usage" and (looked_up or probed or _OF_THE_DAY.search(line)))
+    )
     return symptom._replace(blame="slip") if is_slip else symptom
 
 
@@ -272,6 +293,13 @@ def _refused(output: str, rule: Rule | None) -> Symptom:
 
 def _blame_of(line: str) -> Blame | None:
     return next((blame for blame, sign in _SIGNS.items() if re.search(sign, line, re.I)), None)
+
+
+def _prescription(clauses: list[Clause], output: str) -> Symptom | None:
+    """A line that says what to do. Linters and compilers print such lines too, so it blames nothing by itself."""
+    lines = () if all(map(vocabulary.is_routine, clauses)) else map(_unprefixed, _plain(output)[:6])
+    line = next((each for each in lines if _PRESCRIBING.search(each) and not _QUOTED.match(each)), None)
+    return Symptom(line, "code", signature(line)) if line else None
 
 
 def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outcome) -> Symptom | None:
@@ -291,9 +319,10 @@ def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outco
             if not incidental and (outcome.status != "ok" or _ANNOUNCED.match(line) or failures.SHELL.match(line)):
                 return Symptom(line, blame, signature(line))
     if not telling:
-        return place
-    if _OUTAGE.search(own):
+        return place or (None if tested or outcome.status != "failed" else _prescription(clauses, output))
+    if _OUTAGE.search(own) or _OUTAGE.search(output[: max(output.find(own, 0, 400), 0)]):
         return Symptom(own, "outage", signature(own))
     if _LACKING.search(own) and not tested:
         return Symptom(own, "lack", signature(own))
-    return Symptom(own, "code" if tested or any(map(vocabulary.is_check, clauses)) else "unclear", signature(own))
+    in_code = tested or _IN_SOURCE.search(own) or any(map(vocabulary.is_check, clauses))
+    return Symptom(own, "code" if in_code else "unclear", signature(own))

@@ -53,6 +53,17 @@ REAL = [
         "git branch -d w",
         "git worktree remove ../w && git branch -d w",
     ),
+    ("git is given an option after a path", "git", REPOSITORY, "git diff a --stat", "git diff --stat a"),
+    (
+        "git has no editor",
+        "git",
+        f"{REPOSITORY} export TERM=dumb",
+        "git commit --amend",
+        "GIT_EDITOR=true git commit --amend",
+    ),
+    ("parentheses in a path are not quoted", "bash", "mkdir -p 'a/(b)'", "ls a/(b)", "ls 'a/(b)'"),
+    ("a Windows path loses its backslashes", "bash", "mkdir -p C:/a/b", r"ls C:\a\b", "ls C:/a/b"),
+    ("rg has no such file type", "rg", "echo a >a.tsx", "rg -t tsx a .", "rg -t ts a ."),
     ("there is no branch {name}", "git", REPOSITORY, "git log master..HEAD", "git branch -r"),
     ("git add is given ignored files", "git", f"{REPOSITORY} echo o >.gitignore; touch o", "git add a o", "git add a"),
     ("cargo test takes one filter", "cargo", CRATE, "cargo test one two", "cargo test -- one two"),
@@ -101,6 +112,14 @@ a gem is active in another version ¦ rake ¦ You have already activated rake 13
 a test binary is built for another system ¦ GOOS=windows go test ¦ fork/exec /tmp/b/a.test.exe: exec format error
 a folder has several .NET projects ¦ dotnet build ¦ MSBUILD : error MSB1011: Specify which project or solution file
 a container is asked for a terminal ¦ docker run -it alpine ¦ the input device is not a TTY
+PowerShell has no && ¦ npm ci && npm test ¦ The token '&&' is not a valid statement separator in this version.
+PowerShell has no heredocs ¦ python - <<'E'⏎print(1)⏎E ¦ Missing file specification after redirection operator.
+a hook refuses commits on this branch ¦ git commit -m x ¦ - hook id: no-commit-to-branch
+pnpm is to add to the workspace's root ¦ pnpm add zod ¦ ERR_PNPM_ADDING_TO_ROOT  Running this command will add the
+the test database lacks a migration ¦ bin/rails test ¦ Migrations are pending. To resolve this issue, run:
+xcodebuild has no such destination ¦ xcodebuild test ¦ xcodebuild: error: Unable to find a device matching the provided
+a Go package needs build tags ¦ go test ./e2e ¦ package a.test/e2e: build constraints exclude all Go files in /a/e2e
+CocoaPods needs UTF-8 ¦ pod install ¦ Unicode Normalization not appropriate for ASCII-8BIT
 Docker is not running ¦ docker ps ¦ Cannot connect to the Docker daemon at unix:///var/run/docker.sock.
 """
 QUOTED_CASES = [line.replace("⏎", "\n").split(" ¦ ") for line in QUOTED.strip().splitlines()]
