@@ -1,6 +1,7 @@
 """Loads the files that a translator names: outputs too large for a transcript, and lists of titles."""
 
 import os
+import stat
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
@@ -20,8 +21,13 @@ def load(wanted: list[SideFile]) -> None:
         with suppress(OSError, ValueError):
             path = os.path.join(os.path.realpath(folder.parent), folder.name, name)
             inside = os.path.basename(name) == name and os.path.realpath(path) == path
-            if inside and (stamp := file_stamp(path)) and stamp[0]:
+            if inside and (stamp := file_stamp(path)) and stamp[0] and not _may_be_planted(path):
                 use(rows_as_json(path, *query) if query else _text(path, stamp))
+
+
+def _may_be_planted(path: str) -> bool:
+    """In a temporary folder, another user could put a file where the host has deleted one."""
+    return bool(os.stat(os.path.dirname(path)).st_mode & stat.S_IWOTH) and os.lstat(path).st_uid != os.geteuid()
 
 
 def text_of(path: PurePath) -> str:

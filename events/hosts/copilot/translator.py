@@ -11,7 +11,7 @@ import msgspec
 
 from forge.events.hosts.base import Place, SideFile, Spent, State, Translator
 from forge.events.hosts.copilot.records import BOOKKEEPING, NEWEST_FORMAT, Body, Record, Said, Usage
-from forge.events.hosts.copilot.results import ShellOutput, shell_output, without_guidance
+from forge.events.hosts.copilot.results import ShellOutput, saved_in, shell_output, without_guidance
 from forge.events.model import Data, Event, digest
 from forge.events.recent import remember
 
@@ -196,6 +196,8 @@ class Copilot(Translator[CopilotState]):
                 self._end_background(event_id, ran, "interrupted" if ran.exit_code is None else None)
         else:
             self.result(event_id, call, ran.output, failed, ran.exit_code, stopped=stopped, running=ran.running)
+            if saved := saved_in(text, self.state.time):
+                self.output_is_in(saved.parent, saved.name)
             if ran.running and ran.shell:
                 remember(self.state.background, ran.shell, call)
         if said:
@@ -227,7 +229,8 @@ class Copilot(Translator[CopilotState]):
     def side_files(self) -> list[SideFile]:
         folder, todos, title = self.place.path.parent, self._todos_at, self._title_at
         self._todos_at, self._title_at = [], None
-        wanted = [SideFile(folder, "session.db", partial(self._take_todos, todos), _TODOS)] if todos else []
+        wanted = super().side_files()
+        wanted += [SideFile(folder, "session.db", partial(self._take_todos, todos), _TODOS)] if todos else []
         return [*wanted, SideFile(folder, "workspace.yaml", partial(self._take_title, title))] if title else wanted
 
     def _take_todos(self, gaps: list[_Gap], rows: str) -> None:

@@ -158,3 +158,17 @@ def test_no_recorded_payload_is_taken_for_claude_codes(forge):
         assert forge.call("hook", host="claude", payload=payload) == {}
     assert not any(source["lastHookAt"] or source["badLines"] for source in forge.call("import")["sources"])
     assert {session["host"] for session in forge.sessions().values()} == {"copilot"}
+
+
+def test_a_large_output_is_read_from_the_file_that_was_just_saved_and_from_no_other(forge):
+    log = Log().prompt("go")
+    now = round(log.start.timestamp() * 1000)
+    saved, old, link, gone = (f"{at}-copilot-tool-output-7-a1.txt" for at in (now, now - 10**6, now + 1, now + 2))
+    forge.write(f"tmp/{saved}", b"the whole output"), forge.write(f"tmp/{old}", b"hush")
+    (forge.home / "tmp" / link).symlink_to(forge.write("tmp/notes.txt", b"hush"))
+    for name in (saved, old, link, gone, "notes.txt"):
+        notice = f"Output too large to read at once (29.3 KB). Saved to: {forge.home}/tmp/{name}"
+        log.tool("bash", f"{notice}\nthe preview\n<exited with exit code 2>", command="make")
+    log.read(forge)
+    results = [(each["output"].rpartition("\n")[2], each["exitCode"]) for each in stored(forge, "tool/result")]
+    assert results == [("the whole output", 2), *[("the preview", 2)] * 4]
