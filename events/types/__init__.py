@@ -49,6 +49,9 @@ class Rewind(TypedDict, total=False):
     first: str  # its id
     prompts: Count  # it is this many prompts back, not counting those already undone
     ordinal: Count  # it is the first prompt whose `ordinal` is at least this
+    # Or the history is again as it was after the last event whose id is this up to its first colon, even if that was
+    # undone. Empty for the start.
+    to: str
 
 
 class Text(TypedDict):

@@ -1,6 +1,7 @@
 """Events that change earlier ones: corrections and rewinds."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from forge.events.model import ABOUT_SESSION, REWIND, Data, Event
 from forge.events.types import OWN_TYPES
@@ -33,29 +34,39 @@ class Corrections:
         ]
 
 
+class _Node(NamedTuple):
+    id: str
+    position: int
+    ordinal: int | None  # for a prompt
+    before: int | None  # the position of the event that it followed
+
+
 def rewound(events: Iterable[Event]) -> set[int]:
-    """The positions that rewinds have undone. One that names nothing in the standing history undoes nothing."""
-    positions: list[int] = []  # of the standing history
-    ids: list[str] = []
-    prompts: list[tuple[int, int]] = []  # the index in those lists, and the ordinal
-    found: set[int] = set()
+    """The positions that rewinds have undone. One that names nothing in the history undoes nothing."""
+    nodes: dict[int, _Node] = {}
+    standing: list[_Node] = []
+    places: dict[str, int | None] = {"": None}
     for event in events:
-        if event.type == REWIND:
-            start = _start(event.data, ids, prompts)
-            found.update(positions[start:])
-            del positions[start:], ids[start:]
-            prompts = [prompt for prompt in prompts if prompt[0] < start]
+        if event.type == REWIND and event.data.get("to") in places:
+            standing, position = [], places[event.data["to"]]
+            while position is not None:
+                standing.append(nodes[position])
+                position = nodes[position].before
+            standing.reverse()
+        elif event.type == REWIND:
+            del standing[_start(event.data, standing) :]
         elif event.type not in OWN_TYPES and not event.id.startswith(ABOUT_SESSION):
-            if event.type == "user/message":
-                prompts.append((len(ids), event.data.get("ordinal", -1)))
-            positions.append(event.position)
-            ids.append(event.id)
-    return found
+            ordinal = event.data.get("ordinal", -1) if event.type == "user/message" else None
+            node = _Node(event.id, event.position, ordinal, standing[-1].position if standing else None)
+            nodes[node.position], places[node.id.partition(":")[0] or ":"] = node, node.position
+            standing.append(node)
+    return nodes.keys() - {node.position for node in standing}
 
 
-def _start(rewind: Data, ids: list[str], prompts: list[tuple[int, int]]) -> int:
-    if rewind.get("first") in ids:
-        return ids.index(rewind["first"])
+def _start(rewind: Data, standing: list[_Node]) -> int:
+    if (first := rewind.get("first")) in (ids := [node.id for node in standing]):
+        return ids.index(first)
+    prompts = [(index, node.ordinal) for index, node in enumerate(standing) if node.ordinal is not None]
     if rewind.get("prompts") and prompts:
         return prompts[-rewind["prompts"] :][0][0]
     if "ordinal" in rewind:

@@ -9,6 +9,7 @@ from forge.events.recent import remember
 
 _SEEN_BYTES = 4 * 512
 _ROOT = "root"
+_PLACES = 2048  # two or so for a turn, which is more turns than a context holds
 
 
 class Branches(msgspec.Struct, omit_defaults=True):
@@ -33,7 +34,7 @@ class Branches(msgspec.Struct, omit_defaults=True):
     def pass_over(self, record: Record) -> None:
         prompt = self.followers.get(_key(record.parent_uuid)) if record.parent_uuid else None
         if prompt and prompt != record.uuid:
-            remember(self.followers, _key(record.uuid), prompt, most=128)
+            remember(self.followers, _key(record.uuid), prompt, most=_PLACES)
 
     def restart(self) -> None:
         """A prompt without a parent is now a fresh start, and not the first one over again."""
@@ -46,7 +47,7 @@ class Branches(msgspec.Struct, omit_defaults=True):
         earlier = self.followers.get(key := _key(parent))
         keys = {key, self.reply} if self.reply and not earlier else {key}
         for each in sorted(keys | {each for each, follower in self.followers.items() if follower == earlier}):
-            remember(self.followers, each, prompt, most=128)
+            remember(self.followers, each, prompt, most=_PLACES)
         self.followers.pop(_key(prompt), None)  # It was passed over while it might have been a built-in command.
         self.reply = ""
         return earlier if earlier != prompt else None

@@ -46,14 +46,13 @@ class Pi(Translator[PiState]):
         # A fork keeps both, and the id alone is too short to be unique.
         event_id = f"{entry.id or digest(line.decode(errors='replace').strip())}:{self.state.time}"
         branches = self.state.branches
-        if entry.id and (undone := branches.undone_by(entry.parent_id)):
-            self.rewind(event_id, first=undone)
+        if entry.id and branches.move_to(entry.parent_id):
+            self.rewind(event_id, to=branches.leaf)
             self.state.busy_until = 0
         before = len(self._events)
         self._entry(event_id, entry)
         if entry.id:
-            first = next((each for each in self._events[before:] if not each.id.startswith(ABOUT_SESSION)), None)
-            branches.add(entry.id, first.id if first else None, bool(first and first.type == "user/message"))
+            branches.add(entry.id, any(not each.id.startswith(ABOUT_SESSION) for each in self._events[before:]))
 
     def _begin(self, header: Entry) -> None:
         if header.version > NEWEST_FORMAT:

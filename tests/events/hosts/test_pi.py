@@ -42,13 +42,18 @@ def test_the_recorded_rewind_and_fork(forge):
     assert (fork["forkOf"], original["title"]) == (original["id"], "README work")
 
 
-def test_a_move_in_the_tree_undoes_the_branch_that_it_leaves(forge):
+def test_a_move_in_the_tree_undoes_the_branch_that_it_leaves_and_restores_one_that_it_returns_to(forge):
     log = Log().turn("a")
     after_a = log.leaf
     log.turn("b")
     for number in range(200):
         log.bash(f"echo {number}", "", failed=False)
-    for leaf, text, standing in ((after_a, "c", "ac"), (log.leaf, "d", "ad"), (None, "e", "e")):
+    mid_turn = log.leaf
+    after_label = log.add("system", "gives no event").leaf
+    for _ in range(300):
+        log.turn("x")
+    moves = (mid_turn, "c", "abc"), (after_a, "d", "ad"), (None, "e", "e"), (after_label, "f", "abf")
+    for leaf, text, standing in (*moves, ("unknown", "g", "abfg")):
         log.leaf = leaf
         log.turn(text).read(forge)
         assert "".join(prompt for prompt, rewound in forge.turns("s", "prompt", "rewound") if not rewound) == standing

@@ -52,6 +52,16 @@ def test_a_rewind_to_the_first_prompt_changes_the_title_but_a_clear_is_no_rewind
     assert forge.sessions()["s"]["title"] == "two"
 
 
+def test_a_rewind_is_seen_hundreds_of_turns_back(forge):
+    log = Claude("s")
+    for number in range(400):
+        log.turn(f"turn {number}", calls=0).add("system", subtype="turn_duration")
+    chained(log)
+    chained(log.user("instead"), -1, log.records[2]["uuid"]).write(forge)
+    forge.call("import")
+    assert [text for text, rewound in forge.turns("s", "prompt", "rewound") if not rewound] == ["turn 0", "instead"]
+
+
 def test_codex_rolls_back_a_number_of_the_turns_that_still_stand(forge):
     log = Codex("s")
     for text, undone in (("a", 0), ("b", 0), ("c", 1), ("d", 2), ("e", 0)):
