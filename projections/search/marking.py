@@ -40,11 +40,14 @@ def sieve(wanted: Wanted) -> Callable[[str], bool]:
 
 
 def _loosely(phrase: Phrase) -> str:
-    """Any accented letter may stand for any letter."""
-    start = unaccented(" ".join(phrase.terms))[:_SIEVE_CHARS].strip()
-    return "".join(
-        "[^a-z0-9]*" if letter == " " else f"[{letter}\u00c0-\u024f\u1e00-\u1eff][\u0300-\u036f]*" for letter in start
-    )
+    """Any accented letter may stand for any letter. Only a word in Latin letters is sure to be set apart."""
+    whole = unaccented(" ".join(phrase.terms))
+    terms = whole[:_SIEVE_CHARS].split()
+    spelt = ["".join(f"[{letter}\u00c0-\u024f\u1e00-\u1eff][\u0300-\u036f]*" for letter in term) for term in terms]
+    if not whole.isascii():
+        return "[^a-z0-9]*".join(spelt)
+    goes_on = phrase.is_start or len(whole) > _SIEVE_CHARS
+    return f"(?:^|[^a-z0-9]){'[^a-z0-9]+'.join(spelt)}{'' if goes_on else '(?:$|[^a-z0-9])'}"
 
 
 def _around_best(text: str) -> Marked:

@@ -17,7 +17,7 @@ from forge.projections.search.widening import Match, Wanted
 _WEIGHT = """CASE kind WHEN 'prompt' THEN 2 WHEN 'title' THEN 2 WHEN 'reply' THEN 1.5
              WHEN 'result' THEN 0.7 WHEN 'summary' THEN 0.7 ELSE 1 END"""
 _MATCHES_FOR_A_HIT = 20
-_READ_AT_ONCE = 100
+_READ_AT_ONCE = 200
 # This also keeps those of one block together.
 _LATEST_SESSION_FIRST = "(SELECT last_at FROM view_sessions WHERE session = documents.session) DESC, position DESC"
 _WORDS = 'words that must all occur; "in double quotes" for an exact phrase'
@@ -84,7 +84,7 @@ def search(context: Context, params: SearchParams) -> Hits:
         if finder.found:
             break
     page = list(finder.found.values())[params.offset : end]
-    return {"hits": _hits(context.db, page), "next": end if finder.is_full else None}
+    return {"hits": _hits(context.db, page, finder.marks), "next": end if finder.is_full else None}
 
 
 class _Finder:
@@ -92,6 +92,7 @@ class _Finder:
 
     def __init__(self, db: sqlite3.Connection, params: SearchParams, enough: int) -> None:
         self.found: _Found = {}
+        self.marks: dict[int, marking.Marked] = {}  # of the listings that had to be read, by position
         self._db, self._enough = db, enough
         sessions, values = scope.sessions_of(params)
         if params.session is not None:
@@ -134,12 +135,19 @@ class _Finder:
         has_phrase = any(len(phrase.terms) > 1 for choice in wanted.choices for phrase in choice)
         listed = self._select("listings", wanted.fts_in_any_order, _LATEST_SESSION_FIRST)
         seems_to = marking.sieve(wanted)
-        while some := list(islice((each for each in listed if each[:2] not in self.found), _READ_AT_ONCE)):
-            if has_phrase:
-                texts = {key: each for key, each in _texts(self._db, some).items() if seems_to(each)}
-                confirmed = marking.marked(texts, wanted) if texts else {}
-                some = [each for each in some if each.position in confirmed]
-            yield from some
+        # Where most have the phrase, a few fill the page. Where few do, reading many at once shares their blocks.
+        count = self._enough - len(self.found)
+        while some := list(islice((each for each in listed if each[:2] not in self.found), count)):
+            count = min(2 * count, _READ_AT_ONCE)
+            texts = _texts(self._db, some) if has_phrase else {}
+            for each in (each for each in some if each[:2] not in self.found):
+                its = texts.get(each.position, "")
+                if not has_phrase or (seems_to(its) and self._mark({each.position: its}, wanted)):
+                    yield each
+
+    def _mark(self, texts: dict[int, str], wanted: Wanted) -> bool:
+        self.marks |= (marks := marking.marked(texts, wanted))
+        return bool(marks)
 
     def _select(self, table: str, fts: str, order: str) -> Iterator[_Document]:
         sql = f"""SELECT {", ".join(_Document._fields)} FROM {table} AS words CROSS JOIN documents ON id = words.rowid
@@ -152,10 +160,10 @@ def _texts(db: sqlite3.Connection, documents: list[_Document]) -> dict[int, str]
     return {position: found[1] for position, event in events.items() if (found := text.searchable(event))}
 
 
-def _hits(db: sqlite3.Connection, page: list[tuple[_Document, Wanted]]) -> list[Hit]:
-    marks: dict[int, marking.Marked] = {}
+def _hits(db: sqlite3.Connection, page: list[tuple[_Document, Wanted]], marks: dict[int, marking.Marked]) -> list[Hit]:
     for wanted in {wanted.match: wanted for _, wanted in page}.values():
-        marks |= marking.marked(_texts(db, [document for document, its in page if its is wanted]), wanted)
+        unread = [document for document, its in page if its is wanted and document.position not in marks]
+        marks |= marking.marked(_texts(db, unread), wanted)
     sql = "SELECT id, title, last_at FROM view_sessions JOIN sessions ON key = session WHERE session = ?"
     return [
         {
