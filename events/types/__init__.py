@@ -292,3 +292,9 @@ def validate(kind: str, data: Data) -> None:
 def failed(result: Data) -> bool:
     """Whether a `tool/result` was flagged by its host or exited non-zero."""
     return bool(result.get("error") or result.get("exitCode"))
+
+
+def shown_chars(result: Data) -> int:
+    """How much of a `tool/result`'s output the model was given."""
+    shown, whole = result.get("shownChars"), len(result["output"])
+    return shown if isinstance(shown, int) and 0 <= shown < whole else whole

@@ -17,7 +17,7 @@ from forge.projections.engine import forks
 from forge.projections.prices import in_force, prices_of
 from forge.projections.query import Context, PeriodParams, Positive
 from forge.projections.views import spending
-from forge.projections.views.spending import BY_TOOL, CALLS, SLOT_MILLIS, TOKENS, WHOLE
+from forge.projections.views.spending import BY_TOOL, CALLS, HUGE_CHARS, SLOT_MILLIS, TOKENS, WHOLE
 
 By = Literal["day", "model", "project", "session", "tool"]
 _CHARS_PER_TOKEN = 4
@@ -112,6 +112,7 @@ def _for_agents(result: Usage) -> Data:
     command=Command("usage", "show tokens, their cost, and what went to waste"),
     tool=Tool("usage", "Tokens, dollars and waste.", trim=_for_agents),
     scans=True,
+    indexed=True,
 )
 def usage(context: Context, params: UsageParams) -> Usage:
     db, by = context.db, params.by
@@ -178,9 +179,13 @@ def _summed(
             each.unpriced_tokens += inputs + outputs
             unpriced.add(model)
     sql = f"SELECT {group}, {', '.join(f'sum({name})' for name in _OF_CALLS)} FROM {chosen} '{part}{CALLS}*' GROUP BY 1"
-    for key, *counts in db.execute(sql, values):
+    # A result is at most one kind of waste, and the view has counted the huge ones among these.
+    unflagged = f"""SELECT {group}, 0, count(*), sum(chars), -sum(huge), -sum(huge * chars), 0, 0
+        FROM (SELECT *, at / {SLOT_MILLIS} AS slot, '' AS model, chars > {HUGE_CHARS} AS huge FROM unflagged_failures)
+        WHERE session IN {covered} AND slot BETWEEN :first AND :last GROUP BY 1"""
+    for key, *counts in db.execute(f"{sql} UNION ALL {unflagged}", values):
         each = sums[name_of(key)]
-        each.calls = tuple(map(add, each.calls, counts))
+        each.calls = tuple(max(total, 0) for total in map(add, each.calls, counts))
     return sums, unpriced
 
 

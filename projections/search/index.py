@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from forge.events.hosts.calls import call_of
+from forge.events.hosts.calls import call_of, stop_of
 from forge.events.hosts.tools import Call, Read, Search, Shell
 from forge.events.log.database import as_list, column, scalar
 from forge.events.model import Data
 from forge.events.recent import remember
+from forge.events.types import failed, shown_chars
 from forge.projections.calls import vocabulary
 from forge.projections.calls.outcomes import outcome_of
 from forge.projections.calls.shell import clauses_of
@@ -37,6 +38,9 @@ CREATE INDEX documents_by_session ON documents (session);
 CREATE INDEX documents_by_position ON documents (position);
 -- The words of `terms`, one to a line. A query reads them all in a millisecond, which fts5vocab cannot do.
 CREATE TABLE vocabulary (lines BLOB);
+-- For `usage`, whose view knows only the failures that were flagged. Every outcome is worked out here anyway.
+CREATE TABLE unflagged_failures (position INTEGER PRIMARY KEY, session INTEGER, at INTEGER, tool TEXT, chars INTEGER);
+CREATE INDEX unflagged_failures_by_session ON unflagged_failures (session);
 """
 _LISTING_CHARS = 500  # A shorter one saves nothing.
 _LISTING_GIT = (["diff"], ["show"], ["grep"], ["blame"], ["ls-files"], ["ls-tree"])
@@ -52,6 +56,7 @@ class _Document(NamedTuple):
     at: int
     is_listing: bool
     text: bytes
+    unflagged: tuple[str, int] | None  # for a failure that only its output shows: the tool, and the output's size
 
 
 class _Open(msgspec.Struct, array_like=True):
@@ -61,6 +66,7 @@ class _Open(msgspec.Struct, array_like=True):
     command: str | None = None
     reads: bool = False
     has_result: bool = False
+    tool: str = ""
 
 
 class State(msgspec.Struct):
@@ -70,7 +76,7 @@ class State(msgspec.Struct):
 
 def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Document]:
     for turn, event in events:
-        entry, is_listing, data = None, False, event.data
+        entry, is_listing, unflagged, data = None, False, None, event.data
         if is_entry(event):
             remember(state.entries, turn, entry := state.entries.get(turn, 0) + 1)
         if not (found := searchable(event)):
@@ -78,13 +84,17 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Doc
         kind, text = found
         if kind == "command":
             call = call_of(data)
-            opened = _Open(entry, call.command if isinstance(call, Shell) else None, isinstance(call, Read | Search))
+            command = call.command if isinstance(call, Shell) else None
+            opened = _Open(entry, command, isinstance(call, Read | Search), False, call.name)
             remember(state.calls, data["call"], opened, most=128)
         elif kind == "result":
+            ended = state.calls.get(data["call"])
             entry, kind, is_listing = _ended(state, data)
+            if kind == "error" and ended and not (failed(data) or stop_of(data)):
+                unflagged = ended.tool, shown_chars(data)
         # A title is of the whole session, so its hit opens the first turn.
         place = (1, None) if kind == "title" else (turn, entry)
-        yield _Document(session, event.position, *place, kind, event.time, is_listing, spaced(text))
+        yield _Document(session, event.position, *place, kind, event.time, is_listing, spaced(text), unflagged)
 
 
 def _ended(state: State, result: Data) -> tuple[int | None, str, bool]:
@@ -118,8 +128,10 @@ def store(db: sqlite3.Connection, found: list[_Document]) -> None:
         if (number := indexed.get(document.position)) is None:
             number = last = last + 1
             (listings if document.is_listing else terms).append((number, document.text))
-        documents.append((number, *document[:-2]))
+        documents.append((number, *document[:-3]))
     insert_many(db, "INSERT OR REPLACE INTO documents", documents)
+    failures = [(each.position, each.session, each.at, *each.unflagged) for each in found if each.unflagged]
+    insert_many(db, "INSERT OR REPLACE INTO unflagged_failures", failures)
     insert_many(db, "INSERT INTO terms (rowid, text)", terms)
     insert_many(db, "INSERT INTO listings (rowid, text)", listings)
     if words := words_in([text for _, text in terms]):
@@ -142,6 +154,7 @@ def known_words(db: sqlite3.Connection) -> bytes:
 
 def clear(db: sqlite3.Connection, session: int) -> None:
     db.execute("UPDATE documents SET turn = NULL WHERE session = ?", (session,))
+    db.execute("DELETE FROM unflagged_failures WHERE session = ?", (session,))
 
 
 INDEX = Index("search", _SCHEMA, State, derive, store, clear, with_rewound=True)

@@ -14,7 +14,7 @@ from forge.events.hosts.calls import call_of, stop_of
 from forge.events.hosts.tools import Read, Shell
 from forge.events.model import REWIND, Data, Event
 from forge.events.recent import remember
-from forge.events.types import failed
+from forge.events.types import failed, shown_chars
 from forge.projections.view import Rows, TurnEvent, View
 
 SLOT_MILLIS = 15 * 60_000  # Every time zone's midnight is on a quarter hour.
@@ -138,8 +138,7 @@ def _result(state: State, rows: Rows[Sums], event: Event) -> None:
     tool, file = state.calls[data["call"]] if data.get("running") else state.calls.pop(data["call"])
     waiting = state.held if state.reports_late else state.unread
     waiting[63:] = [tool]
-    shown = data.get("shownChars")
-    chars = shown if isinstance(shown, int) and 0 <= shown < len(data["output"]) else len(data["output"])
+    chars = shown_chars(data)
     if failed(data) and stop_of(data) not in ("declined", "cancelled"):
         for row in _both(rows, event, tool):
             row.failed += 1

@@ -130,6 +130,18 @@ def test_waste(forge):
     }
 
 
+def test_a_failure_behind_a_pipe_is_a_failed_call_and_no_other_waste(forge):
+    verdict = "FAILED tests/a.py::b\n1 failed in 0.1s"
+    outputs = (verdict, "y\n" * HUGE_CHARS + verdict, "3 passed in 0.1s")
+    forge.append("s", prompt(), *(each for output in outputs for each in ran("c", "pytest | cat", output)))
+    for by in ("day", "model", "project", "session", "tool"):
+        total = forge.call("usage", by=by)["total"]
+        assert (total["calls"], total["waste"]["failed"]["calls"], total["waste"]["huge"]["calls"]) == (3, 2, 0)
+    assert [(row["key"], row["waste"]["failed"]["calls"]) for row in forge.call("usage", by="tool")["rows"]] == [
+        ("bash", 2)
+    ]
+
+
 def test_days_are_the_callers(forge):
     forge.env["TZ"] = "Pacific/Kiritimati"
     forge.append(
