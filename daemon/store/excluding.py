@@ -6,14 +6,14 @@ A call that only names a path there is stored without its arguments and its outp
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
-from forge.config.exclusion import covers, enclosing, folded
+from forge.config.exclusion import covers, enclosing
 from forge.config.git import repository_at
+from forge.daemon.store.mentions import Mentions, resolved
 from forge.events.hosts.calls import call_of, stop_of, texts
 from forge.events.hosts.tools import Call, Delegation, Edit, Shell
 from forge.events.log import excluded
@@ -24,13 +24,9 @@ from forge.events.projects import normalise_remote, remote_in
 from forge.projections.calls.shell import clauses_of
 
 _MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
-_LONGEST_PATH = 4096
-_SHELL_WORD = re.compile(r"""(?:[^\s'"\\;|&<>()`=]|\\.|'[^'\n]*'|"[^"\n]*")++""")
-_QUOTING = re.compile(r"""['"]|\\(.)""")
-_INNER_WORD = re.compile(r"""'([^'"\n]+)'|"([^'"\n]+)"|((?:\$\{HOME\})?[^\s'"\\;|&<>()`=:,@*?\[\]{}]+)""")
-_WILDCARD = re.compile(r"[*?\[]")
 # How a search prints a match, or a line near one.
 _FOUND_LINE = re.compile(r"^([^:\n]*/[^:\n]*?)(?::|-\d+-).*\n?", re.M)
+_TYPED = "\0typed"  # stands for the id of a command that a person ran with `!`, whose output comes as context
 _NOT_TEXT = ("call", "name", "turnId", "error", "exitCode", "stopped", "running")
 
 
@@ -39,7 +35,8 @@ class Excluding:
 
     def __init__(self, db: sqlite3.Connection, entries: tuple[str, ...]) -> None:
         self._db, self._entries = db, entries
-        self._excluded_around = lru_cache(self._look_around)
+        self._excluded_around = lru_cache(4096)(self._look_around)
+        self._mentions = Mentions(entries)
 
     def entered_at(self, batch: Batch, cwd: str | None, latest: str | None) -> int | None:
         """The index of the first event that must stay out. Those before it are blanked in place where they must be.
@@ -71,32 +68,37 @@ class Excluding:
         for index, event in enumerate(batch.events[:until]):
             data = event.data
             if event.type == "session/start":
-                cwd = _resolved(data.get("movedTo") or data.get("cwd"), cwd) or cwd
-            elif event.type == "tool/call":
-                named = _named(self._entries, data, cwd)
-                calls[data["call"]] = folders = {each for path in named for each in self._excluded_around(path)}
-                excluded.note_call(self._db, batch.session, data["call"], folders, self._entries)
-                if folders:
-                    event.data, batch.packed = _without_text(data) | {"input": {}}, None
-            elif event.type == "tool/result":
-                if (call := data["call"]) not in calls:
+                cwd = resolved(data.get("movedTo") or data.get("cwd"), cwd) or cwd
+                continue
+            folders = {each for path in _named(self._mentions, event, cwd) for each in self._excluded_around(path)}
+            if event.type in ("tool/call", "user/message"):
+                calls[call := data["call"] if event.type == "tool/call" else _TYPED] = folders
+                excluded.note_call(self._db, batch.session, call, folders, self._entries)
+                if folders and call != _TYPED:
+                    event.data = _without_text(data) | {"input": {}}
+            elif event.type in ("tool/result", "context/message"):
+                if (call := data["call"] if event.type == "tool/result" else _TYPED) not in calls:
                     calls[call] = excluded.reasons_of_call(self._db, batch.session, call, self._entries)
-                if calls[call] and stop_of(data) == "running":
+                if event.type == "context/message":
+                    event.data = {"text": "", "excluded": True} if folders or calls[call] else data
+                elif calls[call] and stop_of(data) == "running":
                     return index, calls[call]
-                if calls[call]:
-                    event.data, batch.packed = _without_text(data) | {"output": ""}, None
+                elif calls[call]:
+                    event.data = _without_text(data) | {"output": ""}
                 elif (output := self._without_found(data["output"], cwd)) != data["output"]:
-                    event.data, batch.packed = data | {"output": output}, None
+                    event.data = data | {"output": output}
+            if event.data is not data:
+                batch.packed = None
         return None
 
     def _without_found(self, output: str, cwd: str | None) -> str:
         """Less what a search from a folder above found in an excluded one."""
 
         def kept(line: re.Match[str]) -> str:
-            path = _resolved(line[1], cwd)
-            return "" if path and self._excluded_around(os.path.dirname(path)) else line[0]
+            paths = self._mentions.in_output(line[1], cwd) if self._mentions.has_a_name(line[1]) else ()
+            return "" if any(self._excluded_around(os.path.dirname(path)) for path in paths) else line[0]
 
-        return _FOUND_LINE.sub(kept, output) if _has_a_name(self._entries, output) else output
+        return _FOUND_LINE.sub(kept, output) if self._mentions.has_a_name(output) else output
 
     def _look_around(self, path: str) -> set[str]:
         return folders if covers(self._entries, folders := enclosing(path)) else set()
@@ -118,12 +120,11 @@ def touches(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> b
     """Whether any of the events is in an excluded folder, or names a path there."""
     if not entries:
         return False
-    paths = {path for _, path in _visits(events, cwd)}
+    paths, mentions = {path for _, path in _visits(events, cwd)}, Mentions(entries)
     for event in events:
         if event.type == "session/start":
-            cwd = _resolved(event.data.get("movedTo") or event.data.get("cwd"), cwd) or cwd
-        elif event.type == "tool/call":
-            paths.update(_named(entries, event.data, cwd))
+            cwd = resolved(event.data.get("movedTo") or event.data.get("cwd"), cwd) or cwd
+        paths.update(_named(mentions, event, cwd))
     return any(covers(entries, enclosing(path)) for path in paths)
 
 
@@ -138,7 +139,7 @@ def has_entered(db: sqlite3.Connection, session: int, cwd: str | None, entries: 
         events = block(db, last)
         entered = touches(entries, events, cwd)
         for start in (event.data for event in events if event.type == "session/start"):
-            cwd = _resolved(start.get("movedTo") or start.get("cwd"), cwd) or cwd
+            cwd = resolved(start.get("movedTo") or start.get("cwd"), cwd) or cwd
         known[session] = last, cwd, entered
         if entered:
             break
@@ -161,58 +162,35 @@ def _visits(events: list[Event], cwd: str | None) -> Iterator[tuple[int, str]]:
     for index, event in enumerate(events):
         if event.type == "session/start":
             for key in ("cwd", "movedTo"):
-                if folder := _resolved(event.data.get(key), cwd):
+                if folder := resolved(event.data.get(key), cwd):
                     yield index, (cwd := folder)
         elif event.type == "tool/call":
             yield from ((index, path) for path in _places(call_of(event.data), cwd))
 
 
 def _places(call: Call, cwd: str | None) -> Iterator[str]:
-    if folder := _resolved(call.folder, cwd):
+    if folder := resolved(call.folder, cwd):
         yield (cwd := folder)
-    yield from filter(None, (_resolved(path, cwd) for path in call.paths))
+    yield from filter(None, (resolved(path, cwd) for path in call.paths))
     if isinstance(call, Shell) and _MAY_MOVE.search(call.command):
         for clause in clauses_of(call.command):
             moves = clause.program in ("cd", "pushd") and clause.arguments
-            if moves and (folder := _resolved(clause.arguments[-1], cwd)):
+            if moves and (folder := resolved(clause.arguments[-1], cwd)):
                 yield (cwd := folder)
 
 
-def _named(entries: tuple[str, ...], data: Data, cwd: str | None) -> Iterator[str]:
-    """The paths that the words of a call may mean, also inside a script, less most that cannot be excluded."""
-    if isinstance(call := call_of(data), Edit | Delegation):
-        return
-    text = call.command if isinstance(call, Shell) else "\n".join(given := texts(data))
-    outer = set(_SHELL_WORD.findall(text))
-    words = {_QUOTING.sub(r"\1", word) for word in outer} | set(map("".join, _INNER_WORD.findall(text)))
-    words.update(() if isinstance(call, Shell) else given)
-    for folder in {cwd, *_places(call, cwd)}:
-        for word in words:
-            if not (path := _resolved(word, folder)):
-                continue
-            # One that lacks an entry's name can lead there only through a link or a worktree, which the disk has.
-            if _has_a_name(entries, word) or os.path.exists(path):
-                yield path
-            if _WILDCARD.search(word) and (word in outer or "/" in word):
-                yield from (entry for entry in entries if _may_expand_into(path, entry))
-
-
-def _has_a_name(entries: tuple[str, ...], text: str) -> bool:
-    text = folded(text)
-    return any(folded(os.path.basename(entry)) in text for entry in entries)
-
-
-def _may_expand_into(pattern: str, folder: str) -> bool:
-    patterns, names = os.path.normpath(pattern).split("/"), folder.split("/")
-    return len(patterns) >= len(names) and all(map(fnmatchcase, names, patterns))
+def _named(mentions: Mentions, event: Event, cwd: str | None) -> Iterable[str]:
+    """The paths in a call, or in a command that a person ran, which is a prompt or the first line of its output."""
+    data = event.data
+    if (event.type, str(data.get("text"))[:1]) in (("user/message", "!"), ("context/message", "$")):
+        command = data["text"][1:] if event.type == "user/message" else data["text"][1:].partition("\n")[0]
+        call: Call = Shell(command)
+    elif event.type != "tool/call" or isinstance(call := call_of(data), Edit | Delegation):
+        return ()
+    given = [] if isinstance(call, Shell) else texts(data)
+    text = call.command if isinstance(call, Shell) else "\n".join(given)
+    return mentions.in_command(text, {cwd, *_places(call, cwd)}, given)
 
 
 def _without_text(data: Data) -> Data:
     return {key: data[key] for key in _NOT_TEXT if key in data} | {"excluded": True}
-
-
-def _resolved(path: object, cwd: str | None) -> str | None:
-    if not isinstance(path, str) or not 0 < len(path) <= _LONGEST_PATH:
-        return None
-    whole = os.path.join(cwd or "", re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", lambda _: os.path.expanduser("~"), path))
-    return whole if os.path.isabs(whole) else None

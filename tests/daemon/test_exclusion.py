@@ -113,19 +113,26 @@ def test_a_call_that_names_a_path_there_is_blanked_and_the_session_goes_on(forge
         for command in naming:
             log.tool(command=f"{command} # hush", output="hush")
         log.tool(command="grep -rn x . ~/open/privateer", output="./private/a:1:hush\n./private/a-2-hush\n./kept:1:x")
-        log.turn("after")
+        log.tool(command="cd .. && grep -r x .", output="./my acme/notes:hush\n./open/kept:x")
+        log.user("<bash-input>cat private/a</bash-input>").user("<bash-stdout>hush</bash-stdout>")
+        log.turn("after").user("<bash-stdout>a later one</bash-stdout>")
         for start in range(0, len(log.records), size):
             forge.write(log.path, log.records[start : start + size], "ab")
             forge.call("import")
         results = forge.events(session=name, types=["tool/result"])
-        assert [each["data"]["output"] for each in results] == [""] * 10 + ["./kept:1:x", "output of after"]
-    assert forge.turns("s", "prompt", "toolCalls") == [("before", 11), ("after", 1)]
+        assert [each["data"]["output"] for each in results] == [""] * 10 + [
+            "./kept:1:x",
+            "./open/kept:x",
+            "output of after",
+        ]
+    assert forge.turns("s", "prompt", "toolCalls") == [("before", 12), ("!cat private/a", 0), ("after", 1)]
 
     for each in (*ran("c", "cat ~/open/private/a", "hush"), *ran("c", "ls", "the id is used again")):
         forge.append("socket", each)
+    forge.append("socket", event("context/message", text="$ cat ~/open/private/a\nhush"))
     call, _ = ran("d", "tail -f ~/open/private/a")
     assert forge.append("socket", call, event("tool/result", call="d", output="hush", running=True))["excluded"]
-    assert b"hush" not in (stored := forge.stored_bytes()) and b"used again" in stored
+    assert b"hush" not in (stored := forge.stored_bytes()) and b"used again" in stored and b"a later one" in stored
 
 
 def test_an_agent_on_the_socket_can_say_that_it_moved(forge):
