@@ -36,6 +36,23 @@ def multiply(source: Path, home: Path, times: int) -> None:
             copy.write_bytes(_marked(content, number))
 
 
+def tiny(home: Path, count: int) -> list[Path]:
+    """Sessions of one prompt and its reply, in a hundred projects. Returns their folders."""
+    folders = [home / f".claude/projects/-tiny-{number}" for number in range(100)]
+    for number in range(count):
+        session, folder = str(uuid.UUID(int=number)), folders[number % len(folders)]
+        shared = {"sessionId": session, "cwd": f"/{folder.name}", "timestamp": "2026-01-01T00:00:00Z"}
+        usage = {"input_tokens": 5, "output_tokens": 9}
+        reply = {"id": f"msg_{number}", "model": _MODEL, "content": [{"type": "text", "text": "Done."}], "usage": usage}
+        records = (
+            {"type": "user", "uuid": f"{session}-1", "message": {"content": f"Fix test number {number}"}},
+            {"type": "assistant", "uuid": f"{session}-2", "parentUuid": f"{session}-1", "message": reply},
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / f"{session}.jsonl").write_text("".join(json.dumps(shared | each) + "\n" for each in records))
+    return folders
+
+
 def _marked(parts: list[bytes], number: int) -> bytes:
     """`parts` alternate between text and the hexadecimal digits to change."""
     parts = list(parts)

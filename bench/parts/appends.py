@@ -20,6 +20,13 @@ from bench.programs import Programs, median_seconds, row, seconds
 from forge.events.client import Client
 
 _BATCH, _BATCHES, _IN_FLIGHT, _ROUNDS = 100, 200, 10, 5
+_COMMANDS = (
+    "sed -n 1,40p src/{}.py",
+    "grep -rn '{}' src | head -20",
+    "git diff -- src/{}.py; git status --short",
+    "cd src && python -m pytest -q tests/test_{}.py 2>&1 | tail -30",
+    "python - <<'END'\nimport json\nprint(json.load(open('{}.json')))\nEND",
+)
 
 
 def run(programs: Programs) -> None:
@@ -30,8 +37,11 @@ def run(programs: Programs) -> None:
     chance = random.Random(2)
     texts = [code[start : start + 1000] for start in chance.choices(range(len(code) - 1000), k=_BATCH * _BATCHES)]
 
-    indexed = seconds(lambda: (_to_forge(programs, "indexed", texts, _IN_FLIGHT), _await_indexes(programs.forge_home)))
-    row("Appends, until searchable and mined", f"{len(texts) / indexed:,.0f}/s")
+    # Real commands take the shell's parser much less time than source code that is sent as a command.
+    with_commands = [_command(chance) if index % 2 else text for index, text in enumerate(texts)]
+    for name, sent in (("source code", texts), ("shell", with_commands)):
+        indexed = seconds(partial(_until_indexed, programs, name, sent))
+        row(f"Appends, searchable and mined: {name}", f"{len(sent) / indexed:,.0f}/s", goal="10,000/s")
     _one_at_a_time(programs.forge_home, daemon, texts[0])
 
     with _redis(programs) as peer:
@@ -44,6 +54,16 @@ def run(programs: Programs) -> None:
                 ours.append(seconds(partial(_to_forge, programs, stream, texts, in_flight)))
             forge, other = (len(texts) / statistics.median(times) for times in (ours, theirs))
             row(f"Appends, {name} (Redis)", f"{forge:,.0f}/s", f"{other:,.0f}/s", forge / other, goal)
+
+
+def _command(chance: random.Random) -> str:
+    """No two are alike, so that no cache helps."""
+    return chance.choice(_COMMANDS).format(f"module{chance.getrandbits(32):x}")
+
+
+def _until_indexed(programs: Programs, session: str, texts: list[str]) -> None:
+    _to_forge(programs, session, texts, _IN_FLIGHT)
+    _await_indexes(programs.forge_home)
 
 
 def _one_at_a_time(folder: Path, daemon: psutil.Process, text: str) -> None:

@@ -1,13 +1,12 @@
 """What the daemon costs at rest: after importing the corpus, and with 10,000 more transcripts to watch."""
 
-import json
 import shutil
 import time
-import uuid
 
+from bench import corpus
 from bench.programs import Programs, row
 
-_TRANSCRIPTS, _PROJECTS = 10_000, 100
+_TRANSCRIPTS = 10_000
 _SETTLE_SECONDS, _IDLE_SECONDS = 8, 310  # The second covers one of the daemon's periodic scans.
 
 
@@ -18,12 +17,7 @@ def run(programs: Programs) -> None:
     row("Idle memory, after the import", f"{daemon.memory_info().rss / 1e6:.0f} MB", goal="60 MB")
 
     programs.forge("daemon", "stop")
-    folders = [programs.home / f".claude/projects/-idle-{number}" for number in range(_PROJECTS)]
-    for number in range(_TRANSCRIPTS):
-        session, folder = str(uuid.UUID(int=number)), folders[number % _PROJECTS]
-        record = {"type": "user", "uuid": session, "cwd": f"/{folder.name}", "message": {"content": f"Task {number}"}}
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / f"{session}.jsonl").write_text(json.dumps(record) + "\n")
+    folders = corpus.tiny(programs.home, _TRANSCRIPTS)
     try:
         programs.forge("import")
         daemon = programs.daemon()

@@ -18,7 +18,7 @@ def run(programs: Programs) -> None:
 
     programs.forge("daemon", "stop")
     forge, peer = _size(programs.forge_home, "*.db*"), _size(programs.home / ".agentsview", "sessions.db*")
-    row("Database size (agentsview)", f"{forge:.0f} MB", f"{peer:.0f} MB", peer / forge, "2x smaller")
+    row("Database size (agentsview)", f"{forge:.0f} MB", f"{peer:.0f} MB", peer / forge, "3x smaller")
 
     # In a run of its own, since sampling takes time from a two-core machine.
     programs.reset()

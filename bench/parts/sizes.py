@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bench import corpus
 from bench.interfaces import commands, mcp_tools, pages
-from bench.programs import Programs, peak_memory, seconds
+from bench.programs import Programs, peak_memory, row, seconds
 
 
 def run(programs: Programs) -> None:
@@ -21,6 +21,9 @@ def run(programs: Programs) -> None:
     for name, usual in columns[1].items():
         cells = "".join(f"{column[name]:12,.0f}" if name in column else " " * 12 for column in columns)
         print(f"{name:44}{cells}{columns[2][name] / usual:7.1f}x", flush=True)
+    across = {name: taken for name, taken in columns[2].items() if " --all" in name}
+    slowest = max(across, key=across.get)
+    row(f"Slowest of ten times: {slowest}", f"{across[slowest]:.0f} ms", goal="100 ms")
     print()
 
 
