@@ -1,5 +1,6 @@
 """`python -m forge.daemon`: leave the caller, and report on stdout one line, the error or `null`."""
 
+import gc
 import json
 import os
 import sys
@@ -19,6 +20,7 @@ def report(error: ForgeError | None = None) -> None:
 
 if os.fork():
     os._exit(0)
+gc.disable()  # Loading makes little garbage, and looking for it took a sixth of the start. `run` enables it again.
 from forge.daemon.app import run  # noqa: E402
 
 try:

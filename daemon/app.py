@@ -37,6 +37,7 @@ def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foregroun
     sys.setswitchinterval(0.0005)
     gc.freeze()
     gc.set_threshold(20_000)
+    gc.enable()
     settings = SettingsFile(home.settings)
     settings.current()
     installation = Installation()
