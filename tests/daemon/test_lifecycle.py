@@ -44,7 +44,7 @@ def test_a_home_too_long_for_a_socket_address_works(new_forge, tmp_path):
 
 
 def test_a_daemon_whose_folder_is_deleted_stops(forge, tmp_path):
-    forge.start()
+    forge.start_by_command()
     os.link(forge.folder / "daemon.lock", tmp_path / "lock")
     shutil.rmtree(forge.folder)
     with locks.locked(str(tmp_path / "lock")):
@@ -52,7 +52,7 @@ def test_a_daemon_whose_folder_is_deleted_stops(forge, tmp_path):
 
 
 def test_a_newer_client_replaces_the_daemon_and_an_older_one_does_not(forge, monkeypatch):
-    pid = forge.start()
+    pid = forge.start_by_command()
     forge.append("s", prompt())
     monkeypatch.setattr(sync, "VERSION", "0.0.1")
     with Client() as client:
@@ -88,7 +88,7 @@ def test_sigterm_answers_all_that_was_taken_and_leaves_no_socket(forge):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_appends_are_refused_while_the_disk_takes_no_more_and_work_again_afterwards(forge):
-    pid = forge.start()
+    pid = forge.start_by_command()
     forge.append("s", prompt("before"))
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (512 * 1024, resource.RLIM_INFINITY))
     large = [prompt(os.urandom(40_000).hex(), id=str(number)) for number in range(30)]
@@ -110,7 +110,7 @@ def test_a_daemon_gives_way_when_its_code_is_moved_and_stops_when_it_is_uninstal
     first = forge.popen("daemon", "run")
     eventually((forge.folder / "forge.sock").exists)
     forge.env["PYTHONPATH"] = str((tmp_path / "old").rename(tmp_path / "new"))
-    assert forge.start() != first.pid
+    assert forge.start_by_command() != first.pid
     assert "moved" in first.communicate(timeout=30)[1].decode() and first.returncode == 1
 
     (tmp_path / "new/forge_sessions-1.dist-info").rmdir()
@@ -121,7 +121,7 @@ def test_an_answer_from_before_the_first_scan_has_ended_says_so(forge):
     Claude("s").turn("one").write(forge)
     forge.folder.mkdir()
     with locks.locked(Home(forge.folder).restore_lock):  # The first scan waits for this.
-        forge.start()
+        forge.start_by_command()
         asked = [forge.popen(*words.split(), "--json") for words in ("sessions --all", "lessons", "show --session s")]
         (listed, warning), (lessons, _), (missing, _) = (each.communicate() for each in asked)
     assert json.loads(listed)["sessions"] == [] and b"still reading" in warning

@@ -15,7 +15,7 @@ def test_500_clients_at_once_are_all_answered(forge, sized):
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (256, hard))
     try:
-        forge.start()
+        forge.start_by_command()
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 1024), hard))
     rounds = sized(2, 40)
@@ -33,7 +33,7 @@ def test_500_clients_at_once_are_all_answered(forge, sized):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_clients_past_the_last_descriptor_wait_for_their_turn(forge):
-    pid = forge.start()
+    pid = forge.start_by_command()
     resource.prlimit(pid, resource.RLIMIT_NOFILE, (80, 80))
     wires = [forge.connect() for _ in range(100)]
     for wire in wires:
@@ -45,7 +45,7 @@ def test_clients_past_the_last_descriptor_wait_for_their_turn(forge):
 
 
 def test_clients_that_flood_never_read_or_stop_halfway_hold_nobody_up(forge, sized):
-    daemon = psutil.Process(forge.start())
+    daemon = psutil.Process(forge.start_by_command())
     forge.append("good", prompt())
     stopping = threading.Event()
 

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs 
 @pytest.fixture
 def capped(forge):
     forge.configure("tail = false")
-    pid = forge.start()
+    pid = forge.start_by_command()
     resource.prlimit(pid, resource.RLIMIT_DATA, (600 * MIB, 600 * MIB))
     yield forge
     assert forge.call("hello")["pid"] == pid

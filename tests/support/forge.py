@@ -14,6 +14,7 @@ from forge.config.paths import Home
 from forge.events import locks
 from forge.events.client import Client
 from forge.events.client.sync import running, stop, with_short_path
+from tests.support import preloaded
 
 ROOT = Path(__file__).parents[2]
 RECORDINGS = ROOT / "tests/recordings"
@@ -50,6 +51,13 @@ class Forge:
         return json.loads(done.stdout)["error"]
 
     def start(self):
+        """Returns the daemon's pid."""
+        if self.command != CLI or self.env.keys() & {"PYTHONPATH", "FORGE_EXCLUDE"}:
+            return self.start_by_command()
+        return preloaded.start(self.env)
+
+    def start_by_command(self):
+        """Slower, but the daemon loads its own code and inherits the limits of this process."""
         return self.json("daemon", "start")["pid"]
 
     def call(self, method, **params):

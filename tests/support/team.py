@@ -68,9 +68,8 @@ class Machine(Forge):
 
 
 def start_all(machines):
-    """Daemons start sooner side by side."""
-    for process in [each.popen("daemon", "start") for each in machines]:
-        assert not process.communicate(timeout=120)[1]
+    for each in machines:
+        each.start()
 
 
 def settle(*machines):

@@ -104,7 +104,7 @@ def test_a_read_that_stops_after_any_record_goes_on_from_its_cursor(forge, name,
     def events_of(path, host, stops):
         found, cursor = {}, Cursor()
         while not cursor.stamp:
-            for chunk in reader.read(reader.Task(os.fsencode(path), host, cursor, (1, 1, 1), settings)):
+            for chunk in reader.read([reader.Task(os.fsencode(path), host, cursor, (1, 1, 1), settings)]):
                 for batch in chunk.batches:
                     for event in batch.events:
                         found.setdefault((batch.session, batch.reading, event.id), event)
