@@ -38,9 +38,13 @@ def _pages(programs: Programs, largest: dict) -> dict[str, tuple[str, dict]]:
     pages = {
         "overview": ("/", {}),
         "inbox": ("/inbox", {}),
+        "advice": ("/advice", {}),
+        "usage": ("/usage", {}),
         "sessions": ("/sessions", {}),
+        "sessions that edited a file": ("/sessions", {"file": "README.md"}),
         "search for a common word": ("/sessions", {"q": "error"}),
         "the largest session": ("/session", {"id": largest["id"]}),
+        "its brief": ("/session", {"id": largest["id"], "brief": 1}),
         "its busiest turn": ("/session", {"id": largest["id"], "turn": busiest}),
         "draft of that turn": ("/draft", {"session": largest["id"], "turn": busiest}),
         "skills": ("/skills", {}),
@@ -51,6 +55,7 @@ def _pages(programs: Programs, largest: dict) -> dict[str, tuple[str, dict]]:
     for lesson in programs.forge("lessons", "--all", "--limit", 5)["lessons"]:
         name = programs.forge("draft", lesson["id"], "--all", "--commit", "--scope", "user")["name"]
         pages.setdefault("draft of a lesson", ("/draft", {"id": lesson["id"]}))
+        pages.setdefault("keeping a lesson", ("/keep", {"id": lesson["id"], "kind": "lesson"}))
         pages.setdefault("a skill", ("/skill", {"name": name}))
     for candidate in programs.forge("candidates", "--all", "--limit", 5)["candidates"]:
         kept = programs.forge("draft", candidate["id"], "--all", "--commit")
