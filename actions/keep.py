@@ -135,7 +135,8 @@ def _lock(workspace: Workspace) -> AbstractContextManager[None]:
 def _targets(workspace: Workspace) -> list[Path]:
     """As few files as reach each host that was used in the project, and each that has a file there."""
     top = instructions.top_of(workspace.cwd)
-    shared, used = top / instructions.SHARED, {each["host"] for each in workspace.ask("sessions", own=True)["sessions"]}
+    shared = top / instructions.SHARED
+    used = {name for name in HOSTS if workspace.ask("sessions", own=True, host=name, limit=1)["total"]}
     hosts = [
         host for name, host in HOSTS.items() if name in used or os.path.lexists(top / host.project_instructions[0])
     ]

@@ -10,6 +10,7 @@ from forge.events.client import Client
 from forge.events.model import DECISIONS
 
 HOUR = 3600 * 1000
+MODELS = {"claude": "claude-sonnet-4-5", "codex": "gpt-5"}
 # A command, its error, and the command that then worked.
 MIGRATION = (
     "make migrate",
@@ -44,6 +45,7 @@ PROMPTS = [
     "Move that into the pricing module.",
     "Check it against a real order.",
 ]
+RULES = ["Never edit a migration that has been merged.", "Always run the linter before you commit."]
 TODOS = ["Add the table and its migration", "Apply a balance at checkout", "Refund to the card", "Update the API docs"]
 SKILL = """---
 name: migrate-a-new-database
@@ -64,7 +66,8 @@ class Story:
     def __init__(self, chance: random.Random, folder: str, title: str) -> None:
         self.chance, self.tokens, self.events = chance, 14_000, []
         self.id = str(uuid.UUID(int=chance.getrandbits(128)))
-        self.add("session/start", host=chance.choice(["claude", "codex"]), cwd=folder, contextWindow=200_000)
+        self.host = chance.choice(list(MODELS))
+        self.add("session/start", host=self.host, cwd=folder, contextWindow=200_000)
         self.add("session/title", title=title)
 
     def add(self, kind: str, **data: object) -> None:
@@ -74,7 +77,8 @@ class Story:
         call = f"c{len(self.events)}"
         self.tokens += self.chance.randrange(300, 7000)
         self.add("tool/call", call=call, name=name, input=given)
-        self.add("step/end", inputTokens=self.tokens, outputTokens=self.chance.randrange(60, 900))
+        used = {"inputTokens": self.tokens, "cacheReadTokens": self.tokens * 9 // 10}
+        self.add("step/end", model=MODELS[self.host], outputTokens=self.chance.randrange(60, 900), **used)
         self.add("tool/result", call=call, output=output, exitCode=code)
 
     def turn(self, prompt: str, pitfall: tuple[str, str, str] | None = None, script: str = "") -> None:
@@ -118,6 +122,8 @@ def record(client: Client, folder: str) -> str:
         if age <= 10 and age % 2 == 0:
             story.call("Skill", {"skill": "migrate-a-new-database"}, "Loaded.")
         story.work(chance.randrange(2, 7))
+        if age % 3:
+            story.turn(RULES[age % 3 - 1])
         story.send(client, now - age * 24 * HOUR)
     _commit_the_skill(client, folder, now - 250 * HOUR)
 

@@ -28,6 +28,7 @@ from forge.events.log.streams import current_readings
 from forge.events.operation import Operation
 from forge.projections import catalog
 from forge.projections.engine import forks
+from forge.projections.findings import identity
 from forge.projections.engine.projector import Projector, unfolded
 from forge.projections.query import Caller
 
@@ -101,6 +102,7 @@ class Store:
             if self._uses() == seen != rested_at:
                 for connection in self._connections:
                     await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
+                identity.RECENT.clear()
                 gc.collect()
                 # glibc keeps freed memory unless it is asked. Other C libraries lack the function, and the habit.
                 getattr(ctypes.CDLL(None), "malloc_trim", int)(0)

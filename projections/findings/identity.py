@@ -2,8 +2,10 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Hashable
 from functools import cached_property
 
+from forge.events.log.database import scalar
 from forge.projections import scope
 from forge.projections.findings import candidates, habits, lessons
 from forge.projections.findings.finding import Group, Grouping, Kind
@@ -17,6 +19,23 @@ class WithTeammates(ProjectParams, kw_only=True):
     with_teammates = True
 
 
+# One page or command asks several queries that need the same groups. The daemon empties this when it rests.
+RECENT: dict[Hashable, Grouping] = {}
+_MOST_RECENT = 4 * len(KINDS)
+
+
+def _grouped(context: Context, kind: Kind, covered: ProjectParams) -> Grouping:
+    db, (sessions, values) = context.db, scope.sessions_of(covered)
+    # A file's version changes with each commit to it by another connection.
+    versions = [scalar(db, f"PRAGMA {name}.data_version") for _, name, _ in db.execute("PRAGMA database_list")]
+    key = (db, db.total_changes, *versions, kind.name, sessions, *values.items())
+    if not (found := RECENT.get(key)):
+        if len(RECENT) >= _MOST_RECENT:
+            RECENT.clear()
+        found = RECENT[key] = kind.group(context, sessions, values)
+    return found
+
+
 class Mined:
     """The findings of one kind in the sessions that a query covers."""
 
@@ -25,13 +44,11 @@ class Mined:
 
     @cached_property
     def here(self) -> Grouping:
-        return self.kind.group(self.context, *scope.sessions_of(self._covered))
+        return _grouped(self.context, self.kind, self._covered)
 
     @cached_property
     def _everywhere(self) -> Grouping:
-        if self._covered.with_teammates and (self._covered.all or not self._covered.cwd):
-            return self.here
-        return self.kind.group(self.context, *scope.sessions_of(WithTeammates()))
+        return _grouped(self.context, self.kind, WithTeammates())
 
     @cached_property
     def _holders(self) -> list[dict[int, Group]]:
@@ -48,8 +65,15 @@ class Mined:
     def _since(self, finding: str) -> float:
         return self._first_seen.get(f"{self.kind.name}:{finding}", math.inf)
 
+    def _is_of_another_kind(self, finding: str) -> bool:
+        """Known without grouping anything."""
+        kinds = [kind for kind in KINDS if f"{kind.name}:{finding}" in self._first_seen]
+        return bool(kinds) and self.kind not in kinds
+
     def heirs(self, finding: str) -> list[str]:
         """The id itself, and then those of the findings that it was merged or split into, the largest share first."""
+        if self._is_of_another_kind(finding):
+            return [finding]
         positions = finding_events.positions(self.context, self.kind.name, finding)
         if former := (self.here.former is not None and (self._everywhere.former or {}).get(finding)):
             positions |= {each.position for each in former.occurrences}
@@ -80,4 +104,5 @@ class Mined:
 
     def groups(self, finding: str) -> list[Group]:
         """All that has happened here of a finding."""
-        return [self.here.every[heir] for heir in self.heirs(finding) if heir in self.here.every]
+        heirs = [] if self._is_of_another_kind(finding) else self.heirs(finding)
+        return [self.here.every[heir] for heir in heirs if heir in self.here.every]

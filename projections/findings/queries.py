@@ -3,6 +3,7 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, NamedTuple, cast, get_args
 
 from msgspec.structs import replace
@@ -46,11 +47,15 @@ class Kept(NamedTuple):
 
 @operation("findings", scans=True, indexed=True)
 def findings(context: Context, params: FindingsParams) -> Findings:
-    """Every kind, each finding with its draft."""
+    """Every kind, or the one that has the id. Each finding has its draft, a tool's only when asked for by id."""
     kinds = [kind for kind in KINDS if params.kind in (None, kind.name)]
     if not kinds:
         raise ForgeError("invalid_params", f"`kind` is one of {', '.join(kind.name for kind in KINDS)}")
-    return Findings([_section(context, kind, params, whole=True) for kind in kinds])
+    if params.id is not None:  # Looking for its heirs among the other kinds would group them in every project.
+        holders = (kind for kind in kinds if params.id in Mined(context, kind, params).here.every)
+        kinds = list(islice(holders, 1)) or kinds
+    sections = (_section(context, kind, params, whole=True) for kind in kinds)
+    return Findings(list(sections if params.id is None else islice((each for each in sections if each.findings), 1)))
 
 
 @operation(
@@ -109,9 +114,8 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
         occurrences = [(each.session, each.position) for each in group.occurrences if params.id]
         events = finding_events.names(context.db, occurrences)
         shared = Finding(**{field: getattr(finding, field) for field in Finding.__struct_fields__})
-        return replace(
-            shared, kept_as=kept_as, kept_under=lines.get(group.id, []), draft=kind.draft(finding), events=events
-        )
+        draft = kind.draft(finding) if params.id or kind.becomes == "skill" else None  # A tool's is costly.
+        return replace(shared, kept_as=kept_as, kept_under=lines.get(group.id, []), draft=draft, events=events)
 
     groups = mined.here.listed
     if params.id is None:

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from forge.actions import findings
 from forge.cli.dashboard.visit import Visit
 
-_PAGE = 20
+_PAGE = 10
 
 
 def show(visit: Visit) -> Response:
