@@ -28,8 +28,8 @@ from forge.events.log.streams import current_readings
 from forge.events.operation import Operation
 from forge.projections import catalog
 from forge.projections.engine import forks
-from forge.projections.findings import identity
 from forge.projections.engine.projector import Projector, unfolded
+from forge.projections.findings import identity
 from forge.projections.query import Caller
 
 Result = TypeVar("Result")
