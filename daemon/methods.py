@@ -21,7 +21,7 @@ from forge.daemon.sources.watcher import Watcher
 from forge.daemon.store.store import Store
 from forge.daemon.team.service import Team
 from forge.events import protocol
-from forge.events.log import cursors, read
+from forge.events.log import cursors, pauses, read
 from forge.events.model import Name, Position
 from forge.events.operation import Command, Group, declared_in, operation
 from forge.events.protocol import Params, Request
@@ -71,6 +71,11 @@ class Status(Identity, Health):
     socket: str
     importing: Progress | None
     excluded: list[str]
+
+
+class Recording(TypedDict):
+    paused: bool
+    importing: Progress | None
 
 
 class Imported(Totals):
@@ -138,15 +143,20 @@ class Methods:
             *await self._team.problems(),
         ]
         found["problems"] += dict.fromkeys(filter(None, problems))
-        importing = self._tailer.progress if self._tailer.progress.files else None
         return {
             "running": True,
             **_identity(),
             "socket": self.store.home.socket,
             **found,
-            "importing": importing,
+            "importing": (await self._recording())["importing"],
             "excluded": excluded,
         }
+
+    @operation("recording")
+    async def _recording(self) -> Recording:
+        """Say whether recording is paused or an import is under way, without the cost of `status`."""
+        paused = await self.store.read(pauses.paused_since) is not None
+        return {"paused": paused, "importing": self._tailer.progress if self._tailer.progress.files else None}
 
     @operation("shutdown", writes=True)
     async def _shutdown(self, peer: Peer) -> Identity:

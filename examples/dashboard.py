@@ -21,7 +21,7 @@ def screenshot(url: str, file: Path) -> None:
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 806})
+        page = browser.new_page(viewport={"width": 1280, "height": 820})
         page.goto(url)
         page.screenshot(path=file)
 

@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 import uuid
+from pathlib import Path
 
 from forge.events.client import Client
 from forge.events.model import DECISIONS
@@ -159,4 +160,6 @@ def _commit_the_skill(client: Client, folder: str, at: int) -> None:
         "turns": sources,
         "lessons": [lesson["id"]],
     }
+    (file := Path(folder, ".agents/skills/migrate-a-new-database/SKILL.md")).parent.mkdir(parents=True)
+    file.write_text(SKILL)
     client.append(DECISIONS, [{"type": "skill/version", "time": at, "data": version}])

@@ -4,10 +4,12 @@ import json
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from statistics import median
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from bench.programs import Programs, median_seconds
+from bench.programs import Programs, seconds
+from forge.events.client import Client
 
 
 def timed(programs: Programs, session: dict) -> dict[str, float]:
@@ -23,9 +25,16 @@ def served(programs: Programs) -> Iterator[Callable[..., float]]:
         try:
             site, token = json.loads(server.stdout.readline())["url"].split("/?token=")
 
+            def after_an_event(address: str) -> float:
+                """While the log stands still, the daemon would answer from the groups that it has just made."""
+                with Client(programs.forge_home) as client:
+                    client.append("bench-pages", [{"type": "session/title", "data": {"title": "Timing"}}])
+                    client.call("skills/use")  # waits for the indexes
+                return seconds(lambda: urlopen(address).read())
+
             def seconds_for(path: str, **params: object) -> float:
                 address = f"{site}{path}?{urlencode(params | {'scope': 'all', 'token': token})}"
-                return median_seconds(lambda: urlopen(address).read(), 11)
+                return median(after_an_event(address) for _ in range(11))
 
             yield seconds_for
         finally:

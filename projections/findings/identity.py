@@ -28,7 +28,8 @@ def _grouped(context: Context, kind: Kind, covered: ProjectParams) -> Grouping:
     db, (sessions, values) = context.db, scope.sessions_of(covered)
     # A file's version changes with each commit to it by another connection.
     versions = [scalar(db, f"PRAGMA {name}.data_version") for _, name, _ in db.execute("PRAGMA database_list")]
-    key = (db, db.total_changes, *versions, kind.name, sessions, *values.items())
+    (keys,) = db.execute(f"SELECT group_concat(session) FROM {sessions}", values).fetchone()
+    key = (db, db.total_changes, *versions, kind.name, keys)
     if not (found := RECENT.get(key)):
         if len(RECENT) >= _MOST_RECENT:
             RECENT.clear()
