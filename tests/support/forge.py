@@ -94,7 +94,7 @@ class Forge:
                 "session": session | {"origin": None},
                 "turns": turns,
                 "marks": self.marks(name),
-                "usage": self.call("usage", session=name, by="tool"),
+                "usage": session["teammate"] or self.call("usage", session=name, by="tool"),
                 "tasks": [self.call("tasks", session=name, atTurn=turn) for turn in range(len(turns) + 1)],
                 "extract": turns and self.call("extract", session=name, start=1, end=len(turns), maxChars=10**8),
             }
