@@ -25,6 +25,7 @@ class Source(NamedTuple):
     finding: Finding | None
     turns: list[int]
     projects: list[str]  # those that it comes from, in which it may be kept
+    warnings: Sequence[str] = ()
 
     @property
     def project(self) -> str | None:
@@ -48,6 +49,7 @@ class Drafted(Destination):
     description: str
     body: str
     text: str
+    warnings: list[str]
     lesson: NotRequired[str | None]
     edits: NotRequired[bool]
     toolName: NotRequired[str]
@@ -94,7 +96,9 @@ def draft(
     if script:
         _save(made, Path(workspace.cwd, script))
     if keeping:
-        return {**keep(workspace, source, drafted, project), **where}
+        kept: Kept = {**keep(workspace, source, drafted, project), **where}
+        kept["warnings"] = [*source.warnings, *kept["warnings"]]
+        return kept
     shown: Drafted = {
         "name": drafted.name,
         "kind": drafted.kind,
@@ -104,6 +108,7 @@ def draft(
         "description": drafted.description,
         "body": drafted.body,
         "text": drafted.body + "\n",
+        "warnings": list(source.warnings),
     }
     if drafted.kind == "tool":
         return {**shown, "toolName": drafted.tool_name, "toolPlugin": drafted.tool_plugin, "script": made}
@@ -144,7 +149,7 @@ def prepare(workspace: Workspace, found_id: str | None, turns: list[int], everyw
         return source._replace(
             drafted=replace(change, body=own + record + portable.prose(quoted, roots)) if record else change
         )
-    return source._replace(drafted=_under_a_free_name(there, drafted))
+    return source._replace(drafted=_under_a_free_name(there, drafted), warnings=[text.doubt] * bool(text.doubt))
 
 
 def _roots(workspace: Workspace, finding: Finding) -> list[str | None]:

@@ -122,6 +122,8 @@ def draft(result: Any, keeping: bool = False) -> None:
 
 def _drafted(result: Drafted) -> None:
     verbatim(result["text"].removesuffix("\n"))
+    for warning in result["warnings"]:
+        aside(warning)
     if not result["scope"]:
         aside("Its project is not a folder on this machine. To keep it elsewhere, add --commit and --scope.")
         return

@@ -40,6 +40,7 @@ class Proposal(Result):
     tool_name: str = ""
     line: str | None = None  # If it is kept in the instruction file: the sentence, or "" where none is known.
     script: str | None = None  # a tool's, if the calls gave one
+    doubt: str = ""  # why it is not worth keeping as a skill, and what to do instead
 
 
 class Finding(Result, kw_only=True):

@@ -106,8 +106,9 @@ def _draft(habit: Habit) -> Proposal:
     if habit.line:
         # In an instruction file, `@name` would import a file.
         line = plain(re.sub(r"(?<!\S)@(?=\S)", "", habit.line))
-        description = template.inert(f"A standing rule of the user's: {line}")
-        return Proposal(_name(line, habit), description, template.inert(line), line=line)
+        description = template.inert(f"Use on every task, to follow a standing rule of the user's: {line}")
+        doubt = f"A rule is not worth a skill: `forge-cli keep {habit.id}` puts it in the instruction file."
+        return Proposal(_name(line, habit), description, template.inert(line), line=line, doubt=doubt)
     text = plain(habit.title)
     found = wording.arguments(text, list(map(plain, habit.others)))
     names = ["$ARGUMENTS"] if len(found) == 1 else [f"<argument {number + 1}>" for number in range(len(found))]

@@ -47,7 +47,7 @@ _MAY_BE_A_DEPENDENCY = re.compile(r"node_modules/|-packages/|/\.[cmgnp]|\.terraf
 _METHOD = re.compile(r"(?:^|-X ?|--method[ =]|--request[ =])(GET|POST|PUT|PATCH|DELETE)\b")
 _SENDING = frozenset({"-d", "-f", "-F", "--data", "--data-raw", "--data-binary", "--field", "--raw-field", "--input"})
 _SKILLS_SCRIPT = re.compile(r"skills/([\w-]+)/scripts/")
-_QUERY_OPTIONS = frozenset({"--jq", "--json", "--query", "--template"})
+_QUERY_OPTIONS = frozenset({"--jq", "--query", "--template"})
 _ELSEWHERE = re.compile(r"node_modules/|require\.resolve")
 _LOOP = re.compile(r"\b(?:for \w+ in|while) .*\bdo\b", re.S)
 _SCRIPT_CHARS, _QUERY_CHARS = 80, 40
@@ -259,7 +259,7 @@ def _filtered(clauses: list[Clause], work: list[Clause]) -> Iterator[Need]:
         if clause.piped or not (picks_fields or clause in work) or vocabulary.is_check(clause) or _body(clause):
             continue
         words, reader = clause.arguments, after if after and after.piped else None
-        # A field or two are asked for as quickly as a tool is called.
+        # A list of fields, or a short query, is typed as quickly as a tool is called.
         queried = any(word in _QUERY_OPTIONS and len(text) > _QUERY_CHARS for word, text in pairwise(words))
         queried |= any("jsonpath" in word for word in words) or bool(clause.heredoc)
         queried |= any(word in ("-c", "-e") and " " in text for word, text in pairwise(words))

@@ -1,6 +1,7 @@
 """What some turns did that led to their result, as the raw material of a draft."""
 
 import os
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,9 @@ from forge.projections.query import Context, Positive, SessionParams
 from forge.projections.views import sessions, turns
 
 _UNDOING = frozenset({"uninstall", "remove", "rm", "restore", "checkout"})
+_MOST_STEPS = 10  # More is the record of a search.
+# A ticket's id, a hash, a long number, or a sentence.
+_OF_ONE_TASK = re.compile(r"[A-Za-z]+-\w*\d[\w.]*|[0-9a-f]{7,}|(?:\S+\s+){8}.*", re.S)
 
 
 class WorkParams(SessionParams, kw_only=True):
@@ -47,6 +51,7 @@ class Work(TypedDict):
     prompts: list[str]  # of these turns, and then of the ones before, backwards
     steps: list[Step]
     fixes: list[Fix]
+    procedure: bool  # whether the steps would serve another task of the kind
 
 
 class _Done(NamedTuple):
@@ -76,7 +81,8 @@ def turn_work(context: Context, params: WorkParams) -> Work:
         (session.key, numbers),
     )
     said = [event.data["text"][:2000] for event in inside if event.type == "user/message"]
-    steps = [_step(each, root, roots) for each in _leading_to_the_result(done, sound)]
+    leading = _leading_to_the_result(done, sound)
+    steps = [_step(each, root, roots) for each in leading]
     # An answer such as "the first one" says nothing without what was asked before.
     earlier = context.rows(turns.VIEW, session, "AND turn < ? ORDER BY turn DESC LIMIT 5", min(params.turns, default=0))
     prompts = [*(said or [turn.prompt for turn in chosen]), *(turn.prompt for turn in earlier)]
@@ -90,6 +96,7 @@ def turn_work(context: Context, params: WorkParams) -> Work:
             for failed, line, worked in ([portable.prose(text, roots) for text in row] for row in fixes)
             if not all(map(vocabulary.is_glue, clauses_of(worked)))
         ],
+        "procedure": _is_a_procedure(leading),
     }
 
 
@@ -144,6 +151,23 @@ def _leading_to_the_result(done: list[_Done], sound: set[str]) -> list[_Done]:
     return steps[::-1]
 
 
+def _is_a_procedure(steps: list[_Done]) -> bool:
+    """Every task edits, installs and checks. A procedure has other commands, each once and fit to be run again."""
+    own = [
+        clause
+        for step in steps
+        if step.does == "run"
+        for clause in clauses_of(step.text)
+        if _works(clause)
+        and not (vocabulary.is_routine(clause) or vocabulary.is_chore(clause) or vocabulary.is_check(clause))
+    ]
+    return (
+        len(steps) <= _MOST_STEPS
+        and len(set(map(vocabulary.name, own))) == len(own) > max(1, 2 * sum(step.does == "edit" for step in steps))
+        and not any(_OF_ONE_TASK.fullmatch(word) for clause in own for word in clause.arguments)
+    )
+
+
 def _replaces(later: Clause, earlier: Clause) -> bool:
     """The same check on whatever files, or the same work with other options."""
     if vocabulary.name(later) != vocabulary.name(earlier) or vocabulary.only_asks(later) > vocabulary.only_asks(
@@ -181,6 +205,7 @@ def _works(clause: Clause) -> bool:
     return (
         vocabulary.changes_state(clause)
         or "--dry-run" in clause.arguments
+        or (clause.arguments[:1] == ["version"] and len(_operands(clause)) > 1)  # It sets one.
         or (vocabulary.is_check(clause) and not vocabulary.only_asks(clause))
     )
 

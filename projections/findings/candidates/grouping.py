@@ -17,9 +17,12 @@ _SHORT_CHARS, _LONG_CHARS = 35, 400
 # These name only what a script touches, so the same script on other things is a need of its own.
 _LOOSE = ("", "document", "library")
 # These say little of a call's purpose. They count only where some call was written again, with other arguments at most.
-_VAGUE = ("steps:", "around:", "library:", "script:")
-# Asking these for other fields each time is their plain use, until it is done very often.
-_FIELD_PICKING, _OFTEN = ("program:gh ", "program:glab "), 20
+# Asking `gh` for other fields each time is its plain use, and a package in node_modules takes no finding.
+_VAGUE = ("steps:", "around:", "library:", "script:", "program:gh ", "program:glab ", "outside:node_modules")
+# Chaining whichever checks are due takes no tool, unless one chain is the custom or they are typed this often.
+_OFTEN = 30
+# What few of a project's sessions need must have cost about as much as building its tool would.
+_FEW_SESSIONS, _CHEAP_CHARS = 0.1, 8000
 _SPECIFIC = ("around:git init", "around:git stash")
 
 
@@ -28,6 +31,7 @@ class _Call(NamedTuple):
     typed: int
     shape: int
     telling: bool
+    returned: int
 
 
 def group(context: Context, sessions: str, values: Data) -> Grouping:
@@ -36,21 +40,22 @@ def group(context: Context, sessions: str, values: Data) -> Grouping:
               WHERE session IN {sessions}"""
     known = {key: rest for key, *rest in context.db.execute(sql, values)}
     by_need: dict[str, list[_Call]] = defaultdict(list)
-    sql = f"""SELECT need, session, position, turn, at, typed, shape, telling FROM needs
+    sql = f"""SELECT need, session, position, turn, at, typed, shape, telling, returned FROM needs
               WHERE session IN {sessions} ORDER BY at, position"""
     new = tuple.__new__  # twice as quick as the classes' own, and there may be tens of thousands
-    for need, key, position, turn, at, typed, shape, telling in context.db.execute(sql, values):
+    for need, key, position, turn, at, typed, shape, telling, returned in context.db.execute(sql, values):
         family, session, project = known[key]
         where = new(Occurrence, (position, family, session, turn, at, project))
-        by_need[need].append(new(_Call, (where, typed, shape, telling)))
+        by_need[need].append(new(_Call, (where, typed, shape, telling, returned)))
     by_need = {need: calls for need, calls in by_need.items() if not need.startswith(needs.USE)}
+    sizes = Counter(project for _, project in {(family, project) for family, _, project in known.values()})
     scripts = dict(_scripts(by_need))
     every = {need: calls for need, calls in by_need.items() if need} | scripts
-    rows = {need: (calls, worth) for need, calls in scripts.items() if (worth := _worth(need, calls))}
+    rows = {need: (calls, worth) for need, calls in scripts.items() if (worth := _worth(need, calls, sizes))}
     taken = {call.shape for calls, _ in rows.values() for call in calls[:1]}
     for need, calls in by_need.items():
         left = [call for call in calls if call.shape not in taken] if _kind(need) in _LOOSE else calls
-        if need and (worth := _worth(need, left)):
+        if need and (worth := _worth(need, left, sizes)):
             rows[need] = left, worth
     groups = {need: _group(need, calls) for need, calls in every.items()}
     ranked = sorted(rows, key=lambda need: (-rows[need][1], need))
@@ -78,18 +83,22 @@ def _scripts(by_need: dict[str, list[_Call]]) -> Iterator[tuple[str, list[_Call]
             yield needs.by_shape(shape), sorted(calls[shape], key=lambda call: (call.where.at, call.where.position))
 
 
-def _worth(need: str, calls: list[_Call]) -> float:
+def _worth(need: str, calls: list[_Call], sizes: Counter[str | None]) -> float:
     """Sessions times the usual length, which is what a tool would save. Very long ones must not drown the rest."""
     if len(calls) < _MIN_CALLS:
         return 0
-    wheres, lengths, shapes, telling = zip(*calls, strict=True)
+    wheres, lengths, shapes, telling, returned = zip(*calls, strict=True)
     families = [where[1] for where in wheres]
     sessions, typed = len(set(families)), min(median(lengths), _LONG_CHARS)
     if sessions < 2 or typed < _SHORT_CHARS or 2 * sum(telling) < len(calls):
         return 0
     shown_in = {family for family, tells in zip(families, telling, strict=True) if tells}
-    vague = need.startswith(_VAGUE) or (need.startswith(_FIELD_PICKING) and len(calls) < _OFTEN)
-    if len(shown_in) < 3 or (vague and need not in _SPECIFIC):
+    is_rare = sessions < _FEW_SESSIONS * max(sizes[project] for project in {where[5] for where in wheres})
+    if is_rare and sum(lengths) + sum(returned) < _CHEAP_CHARS:
+        return 0
+    if _kind(need) == "checks" and len(calls) < _OFTEN and (is_rare or 2 * max(Counter(shapes).values()) <= len(calls)):
+        return 0
+    if len(shown_in) < 3 or (need.startswith(_VAGUE) and need not in _SPECIFIC):
         sessions_of_shape = Counter(shape for shape, _ in set(zip(shapes, families, strict=True)))
         if 3 * sum(sessions_of_shape[shape] > 1 for shape in shapes) < len(calls):
             return 0

@@ -20,7 +20,7 @@ from forge.projections.text import preview
 
 CHARS_PER_TOKEN = 4
 DICTATED = "A prompt dictates this script, so that prompt should ship it."
-_EXAMPLES, _MISTAKES, _COMPARED, _RECENT = 5, 3, 12, 200
+_EXAMPLES, _MISTAKES, _COMPARED, _RECENT, _TELLING_CHARS = 5, 3, 12, 200, 40
 
 
 class Variation(Result):
@@ -97,10 +97,9 @@ class Reading:
         for call in self._calls:
             worked_in[call.shape].update([call.where.family] * call.ok)
         usual = median(call.typed for call in self._calls)
-        # The best variant is the one that worked in the most sessions.
-        self._calls.sort(
-            key=lambda call: (not call.ok, -len(worked_in[call.shape]), abs(call.typed - usual), -call.where.at)
-        )
+        # The best variant is the one that worked in the most sessions. A call that found nothing shows little.
+        self._calls.sort(key=lambda call: (call.returned < _TELLING_CHARS, abs(call.typed - usual), -call.where.at))
+        self._calls.sort(key=lambda call: (not call.ok, -len(worked_in[call.shape])))
         best = self._calls[0]
         self._alike = [call for call in self._calls if call.shape == best.shape and call.ok]
         compared = list(dict.fromkeys([*spread(self._alike, _family, _COMPARED), *self._alike]))[:_COMPARED]

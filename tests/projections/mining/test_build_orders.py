@@ -134,3 +134,24 @@ def test_a_draft_from_turns_has_only_the_steps_that_led_to_the_result(forge):
     assert steps == [f"cd web && npm {each}" for each in ("install dayjs", "run codegen", "test")]
     assert drafted["description"].endswith(": move the web client to a smaller date library?")
     assert "/work" not in drafted["text"]
+
+
+def test_a_draft_from_turns_says_when_they_show_no_procedure(forge):
+    turns = [["npm install", "npm run lint", "npm test"], ["npm version minor", "npm test", "npm publish"]]
+    for number, commands in enumerate(turns):
+        calls = [each for at, command in enumerate(commands) for each in ran(f"c{number}{at}", command, "ok")]
+        forge.append("s", prompt("Get the package ready"), *calls)
+    assert "no procedure" in forge.run("draft", "--turns", 1).stderr
+    assert "no procedure" in forge.json("draft", "--turns", 1, "--commit", "--scope", "user")["warnings"][0]
+    assert forge.json("draft", "--turns", 2)["warnings"] == []
+
+
+def test_a_lessons_draft_says_when_to_use_it_or_that_it_has_no_remedy(forge):
+    for name in "ab":
+        known = ran("a", "sed -n 1p a.py | cat -A", "cat: illegal option -- A", 1)
+        unknown = ran("b", "fetcher get", "fetcher: error: unknown option --all", 2)
+        forge.append(name, prompt(), *known, *unknown)
+    known, unknown = (forge.json("draft", each["id"]) for each in forge.json("lessons")["lessons"])
+    assert (known["name"], known["warnings"]) == ("bsd-cat-has-no-a", [])
+    assert known["description"].startswith("Use when a shell command fails because BSD cat has no -A. ")
+    assert "no safe remedy" in unknown["warnings"][0]

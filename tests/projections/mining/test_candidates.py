@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from forge.projections.calls.shell import clauses_of
@@ -87,6 +89,35 @@ def test_the_variants_of_a_need_are_one_row_and_ordinary_work_is_none(forge):
     counts = [row[key] for key in ("sessions", "calls", "typedChars", "outputChars", "failures", "dictated")]
     assert counts == [3, 3, typed, 15, 0, False]
     assert [(each["after"], sorted(each["values"])) for each in row["varies"]] == [("page", ["0", "1", "2"])]
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        [
+            f"gh pr view 7 --json number,title,state,mergeable,headRefName,baseRefName,{each}"
+            for each in ("url", "body", "files")
+        ],
+        [f"{look} packages/web/node_modules/vite/dist/node" for look in ("ls -la", "grep -rn serve", "find")],
+        [
+            f"cargo {one} --workspace && cargo {other} --workspace"
+            for one, other in permutations(("fmt", "clippy", "test"), 2)
+        ],
+    ],
+)
+def test_what_a_plain_command_does_is_no_candidate(forge, commands):
+    for number in range(21):
+        session(forge, f"s{number}", [commands[number % len(commands)].replace("vite", "vite" + "s" * number)])
+    assert candidates(forge) == {}
+
+
+def test_what_few_sessions_need_is_a_candidate_only_if_it_costs_something(forge):
+    for number in range(30):
+        session(forge, f"quiet{number}", [])
+    for name in "abc":
+        session(forge, name, ["curl -s http://localhost:8080/v1/jobs/41 | jq .state"])
+        forge.append(name, *ran("long", "curl -s http://localhost:8080/v1/builds/41 | jq .log", "compiling\n" * 400))
+    assert list(candidates(forge)) == ["Fetch one build at localhost"]
 
 
 def test_one_session_with_its_subagents_is_no_repetition(forge):
