@@ -1,5 +1,6 @@
 """The daemon's life: take the lock, open the log, serve, drain."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -9,7 +10,6 @@ from contextlib import ExitStack
 
 import anyio
 import anyio.abc
-import structlog
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
@@ -17,6 +17,7 @@ from forge.config.settings import SettingsFile
 from forge.config.version import VERSION
 from forge.daemon import logs, plan_files
 from forge.daemon.held import Held, Installation
+from forge.daemon.logs import log
 from forge.daemon.methods import Methods
 from forge.daemon.server import Server, listen
 from forge.daemon.sources.tailer import Tailer
@@ -27,7 +28,7 @@ from forge.events.locks import locked
 
 _DRAIN_SECONDS = 5
 _UNINSTALLED = "forge was upgraded, moved or uninstalled"
-log = structlog.get_logger()
+_M_ARENA_MAX = -8
 
 
 def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foreground: bool = False) -> None:
@@ -35,6 +36,9 @@ def run(home: Home, on_ready: Callable[[], None], wait_seconds: float, foregroun
     os.umask(0o077)
     # The writer's thread gives up the interpreter at each SQL statement; by default it waits 5 ms to get it back.
     sys.setswitchinterval(0.0005)
+    # glibc gives each thread a heap, and never gives all of those back. Other C libraries lack the function.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()

@@ -6,11 +6,11 @@ from functools import partial
 from sqlite3 import Connection
 
 import anyio
-import structlog
 import watchfiles
 
 from forge.config.errors import ForgeError
 from forge.daemon import appending
+from forge.daemon.logs import log
 from forge.daemon.store.store import Store
 from forge.events.client.shapes import NewEvent
 from forge.events.model import Data, digest
@@ -26,7 +26,6 @@ _TICK_SECONDS = 2
 _RESCAN_TICKS = 30  # for changes that the system does not report
 _Stamp = tuple[int, int, int] | None
 _Stamps = dict[str, list[_Stamp]]
-log = structlog.get_logger()
 
 
 async def run(store: Store) -> None:

@@ -6,18 +6,17 @@ import socket
 from contextlib import suppress
 
 import anyio
-import structlog
 from anyio.abc import SocketListener
 
 from forge.daemon.conversation import Conversation
 from forge.daemon.held import Held
+from forge.daemon.logs import log
 from forge.daemon.methods import Methods
 from forge.daemon.store.writer import internal_error
 from forge.events.client.sync import with_short_path
 from forge.events.client.wire import unavailable
 
 _DESCRIPTORS = 10_240  # macOS starts programs with 256, and allows this many.
-log = structlog.get_logger()
 
 
 async def listen(path: str) -> SocketListener:

@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 import anyio
-import structlog
 import watchfiles
 from anyio.abc import TaskGroup, TaskStatus
 
 from forge.config.errors import ForgeError
 from forge.config.paths import transcript_folders
 from forge.config.settings import Settings
+from forge.daemon.logs import log
 from forge.daemon.sources import discovery
 from forge.daemon.sources.kinds import Source, file_stamp
 from forge.daemon.sources.tailer import Tailer
@@ -32,7 +32,6 @@ _ACTIVE_FILES, _ACTIVE_SECONDS = 64, 1  # how many of the latest transcripts are
 _DATABASE_SECONDS = 0.06
 _LOOKS_AFTER_A_CHANGE = (0, 1, 15)  # A commit is in the WAL a moment before readers can see it.
 _Situation = tuple[Settings | None, dict[str, tuple[str, int]]]
-log = structlog.get_logger()
 
 
 class Watcher:

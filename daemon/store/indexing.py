@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 
 import anyio
-import structlog
 from anyio.abc import Process
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
+from forge.daemon.logs import log
 from forge.daemon.store import index_worker
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.writer import Writer, internal_error
@@ -26,7 +26,6 @@ from forge.projections.indexes import INDEXES
 _QUIET_SECONDS, _MOST_DELAY_SECONDS = 0.2, 10
 _MANY_EVENTS = 1000
 _BACKGROUND_NICENESS = 10
-log = structlog.get_logger()
 
 
 class Indexing:

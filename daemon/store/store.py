@@ -10,11 +10,11 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 import anyio
-import structlog
 
 from forge.config.errors import ForgeError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
+from forge.daemon.logs import log
 from forge.daemon.store import former_findings, home_projects
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.indexing import Indexing
@@ -34,7 +34,6 @@ from forge.projections.query import Caller
 
 Result = TypeVar("Result")
 _REFOLD_SECONDS, _QUIET_SECONDS = 0.05, 2
-log = structlog.get_logger()
 
 
 class Store:

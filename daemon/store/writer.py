@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import anyio
-import structlog
 
 from forge.config.errors import ForgeError
+from forge.daemon.logs import log
 from forge.daemon.store.connection import Connection
 from forge.daemon.store.recorder import Recorder
 from forge.events.log.database import transaction
@@ -17,7 +17,6 @@ Result = TypeVar("Result")
 
 MAX_QUEUED_BYTES = 8 * 1024 * 1024
 _JOB_BYTES = 4096  # the least that a job counts for, which also bounds their number
-log = structlog.get_logger()
 
 
 class Job(Generic[Result]):

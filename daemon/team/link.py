@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 import anyio
-import structlog
 
 from forge.config.errors import ForgeError
+from forge.daemon.logs import log
 from forge.daemon.store.store import Store
 from forge.daemon.team import incoming
 from forge.daemon.team.connection import Connection
@@ -20,7 +20,6 @@ from forge.events.log.team import Share
 
 _FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 0.2, 15
 _REPLY_SECONDS, _LONGEST_REPLY_SECONDS = 4, 60
-log = structlog.get_logger()
 
 
 class Link:
