@@ -39,6 +39,8 @@ def timed(programs: Programs, session: dict) -> dict[str, float]:
         times = {"MCP start": seconds(partial(ask, "initialize", **client))}
         send("notifications/initialized")
         for name in (tool["name"] for tool in ask("tools/list")["tools"]):
+            if name == "keep":  # It waits for a person's consent. Its command is timed.
+                continue
             call = {"name": name, "arguments": _CALLS.get(name, {}), "_meta": {"threadId": session["id"]}}
             times[f"MCP {name}"] = median_seconds(partial(ask, "tools/call", **call), 11)
     return times
