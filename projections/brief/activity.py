@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from posixpath import join
+from posixpath import join, normpath
 from typing import Literal
 
 from forge.events.hosts.tools import Call, Edit, Read, Search, Shell
 from forge.events.model import Event
+from forge.projections.brief import requests
 from forge.projections.brief.purposes import Purpose, covers, purpose_of
-from forge.projections.calls import vocabulary
+from forge.projections.calls import failures, vocabulary
 from forge.projections.calls.files import files_of, first_clauses
 from forge.projections.calls.outcomes import Outcome, with_outcomes
 from forge.projections.calls.products import attempt_of
@@ -20,6 +21,8 @@ _ERROR_LIFE = 30
 _KEEPS_FILES = frozenset({"status", "diff", "log", "show", "add", "commit", "push", "fetch", "branch", "rev-parse"})
 # Tools of no known kind that, by their names, only plan, ask or look something up.
 _ONLY_TALKS = re.compile(r"todo|^task(?:create|update|list|get)|plan|question|search|fetch|skill", re.I)
+_MAY_LACK = re.compile(r"2> ?/dev/null|\|\|")
+_DELETED = re.compile(r"^D (\S.*)", re.M)  # as a patch reports it
 _FIXES = frozenset({"--fix", "fix", "--write", "-w", "-u", "format", "fmt"})
 
 
@@ -33,7 +36,14 @@ class Verdict:
 
     @property
     def is_check(self) -> bool:
-        return any(purpose.is_check for purpose in self.purposes)
+        """What the shell refuses to run has given no verdict."""
+        refused = failures.SHELL.match((self.error or "").replace(":cd:", ":"))
+        return any(purpose.is_check for purpose in self.purposes) and not refused
+
+    @property
+    def outlasts_request(self) -> bool:
+        """Any other error was a step on the way, such as a probe, and is over when the person asks for new work."""
+        return self.is_check or any(map(vocabulary.changes_history, clauses_of(self.tried)))
 
 
 @dataclass
@@ -48,24 +58,61 @@ class Activity:
 
 def activity(events: list[Event]) -> Activity:
     read = list(with_outcomes(events))
-    finished = [ended for _, ended in read if ended]
-    found = Activity()
-    for index, (call, outcome) in enumerate(finished):
-        recent = len(finished) - index <= _ERROR_LIFE
+    left = sum(bool(ended) for _, ended in read)
+    found, here = Activity(), ""
+    for event, ended in read:
+        if event.type == "session/start":
+            here = event.data.get("movedTo") or here
+        elif event.type == "user/message" and not event.data.get("joins"):
+            lasting = [each for each in found.verdicts if each.outlasts_request]
+            if lasting != found.verdicts and requests.read(event.data["text"], False).sets_goal:
+                found.verdicts = lasting
+        if not ended:
+            continue
+        (call, outcome), recent = ended, left <= _ERROR_LIFE
+        left -= 1
         _age(found.verdicts, call, outcome)
         if isinstance(call, Shell):
             _note_command(found, call.command, outcome, recent)
         elif isinstance(call, Edit):
             _note_edit(found, call, outcome, recent)
-        for path, edited in () if outcome.flagged or outcome.stop else files_of(call):
-            path = join(call.folder, path)
-            found.folders[call.folder] = None
-            found.files[path] = found.files.pop(path, False) or edited
+        if not (outcome.flagged or outcome.stop):
+            _note_files(found, call, join(here, call.folder), event.data["output"])
     passed = [verdict.tried for verdict in found.verdicts if verdict.error is None]
     allowed = repeatable([*found.commands, *passed], read)
     found.commands = dict.fromkeys(each for each in allowed if each in found.commands)
     found.verdicts = [each for each in found.verdicts if each.error is not None or each.tried in allowed]
     return found
+
+
+def _note_files(found: Activity, call: Call, folder: str, output: str) -> None:
+    files, gone = files_of(call), _DELETED.findall(output) if "Updated the following files" in output else []
+    if isinstance(call, Shell) and (files or re.search(r"\b(?:rm|mv) ", call.command[:400])):
+        clauses = first_clauses(call.command)
+        if _MAY_LACK.search(call.command) or "No such file" in output:  # It may have tried one that is not there.
+            files = [(path, edited) for path, edited in files if edited]
+        moves = [clause for clause in clauses if clause.program in ("cd", "pushd")]
+        if moves:
+            target = "".join(moves[0].arguments[:1]) if moves == clauses[:1] else "$"
+            if not target or re.search("^-|[$~`]", target):  # It is not known where the rest ran.
+                files, clauses = [file for file in files if file[0].startswith("/")], []
+            folder = join(folder, target)
+        gone += [path for clause in clauses for path in _removed(clause)]
+    for path, edited in files:
+        path = normpath(join(folder, path)) if path[:1] != "~" else path
+        found.folders[call.folder] = None
+        found.files[path] = found.files.pop(path, False) or edited
+    for path in gone:
+        path = normpath(join(folder, path))
+        # The session's folder is not known here, so a relative path stands for any that ends with it.
+        inside = f"/{path.strip('/')}/"
+        found.files = {each: edited for each, edited in found.files.items() if inside not in f"/{each}/"}
+
+
+def _removed(clause: Clause) -> list[str]:
+    program, *words = (clause.program == "git" and clause.arguments) or [clause.program, *clause.arguments]
+    paths = [word for word in words if word[:1] != "-"]
+    return paths if program == "rm" and "--cached" not in words else paths[:-1] if program == "mv" else []
 
 
 def _age(verdicts: list[Verdict], call: Call, outcome: Outcome) -> None:
@@ -107,13 +154,17 @@ def _note_command(found: Activity, command: str, outcome: Outcome, recent: bool)
     # What a command's output is piped into is seldom what failed.
     purposes = [purpose_of(clause) for clause in [each for each in tried if not each.piped] or tried]
     checks = [purpose for purpose in purposes if purpose.is_check]
-    verdict = Verdict(command, checks or purposes[-1:], outcome.line if outcome.diagnosis else None)
+    verdict = Verdict(command, checks or purposes, outcome.line if outcome.diagnosis else None)
     if checks and not all(map(_keeps_files, clauses[[purpose_of(c).is_check for c in clauses].index(True) + 1 :])):
         verdict.edited_since = "perhaps"
     found.verdicts = [each for each in found.verdicts if not _is_outdated(each, purposes, outcome)]
     if not checks and clauses and (vocabulary.is_browsing(clauses[0]) or vocabulary.only_asks(clauses[0])):
         return  # It only looked, and an agent does not come back to a look that failed.
-    if (outcome.diagnosis and purposes and (recent or checks)) or (outcome.status == "ok" and is_line and checks):
+    if outcome.diagnosis and not verdict.is_check and not outcome.flagged and re.search(r"\$[?(]|`", command):
+        return  # It was run to see how it fails, or it went on after a substitution did.
+    if (outcome.diagnosis and purposes and (recent or verdict.is_check)) or (
+        outcome.status == "ok" and is_line and checks
+    ):
         found.verdicts.append(verdict)
     elif outcome.status == "ok" and is_line and not all(map(vocabulary.only_asks, work)):
         found.commands.pop(command, None)
@@ -124,8 +175,11 @@ def _is_outdated(earlier: Verdict, ran: list[Purpose], outcome: Outcome) -> bool
     """Of a chain that failed, it is not known which part did, so a new run of any part ends what can be said."""
     if earlier.error is not None and outcome.status != "ok" and not outcome.diagnosis:
         return False
-    named = (word for purpose in ran if purpose.is_test for word in purpose.targets if word.isidentifier())
-    if earlier.error and outcome.status == "ok" and not set(earlier.error.split()).isdisjoint(named):
+    filters = (word for each in ran if each.is_test for target in each.targets for word in target.split("|"))
+    named = tuple(word for word in filters if word.isidentifier())
+    blamed = (earlier.error or "").split()
+    starts = tuple(word for word in named if re.match("Test.", word))  # Go takes a part of a name.
+    if outcome.status == "ok" and any(word in named or word.startswith(starts) for word in blamed):
         return True  # The test that the suite blamed has passed alone.
     again = [any(covers(purpose, each) for purpose in ran) for each in earlier.purposes]
     if earlier.error is None and outcome.status == "ok":

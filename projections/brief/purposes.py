@@ -32,7 +32,7 @@ def purpose_of(clause: Clause) -> Purpose:
     # `test` ends the task's name: in `cargo test upload`, the rest is a filter.
     named = [] if "test" in program or program == "jest" else vocabulary.subcommands(clause)
     named = [word for word in (named[:1] if named[:1] == ["test"] else named) if word != program]
-    task = (program + "?" * asks, *(word for word in named if word != "run"))
+    task = (program + "?" * asks, *(word.removesuffix(":fix") for word in named if word != "run"))
     targets = tuple(word.removeprefix("./") for word in rest if word not in named and word not in _EVERYWHERE)
     checks = is_test or vocabulary.is_lint(clause) or _BUILDS.search(" ".join(task))
     # A plain tool, such as curl, that works on anything has been got to work. An interpreter's target is its task.

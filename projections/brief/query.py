@@ -1,5 +1,7 @@
 """The brief's text: most important first, recorded text in quotes, and a bounded size."""
 
+import re
+from itertools import pairwise
 from posixpath import join, normpath
 from typing import TypedDict
 
@@ -20,6 +22,8 @@ _WHOLE_GOAL, _CUT_GOAL = 900, 400  # bytes
 _WHOLE = 130  # A path or a command that would be cut is of little use.
 _MOST_FILES, _EDIT_LEAD = 30, 5  # An edited file ranks as if it were that many more recent.
 _SHORT_GOAL = 160  # One of fewer characters often leans on the request before it.
+# What a host keeps for itself: memory, transcripts, saved outputs and installed plugins.
+_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|gemini|qwen|copilot|pi)/(?:projects|plugins|sessions|memories|tmp)/")
 _SINCE = {"no": " (no edits since)", "perhaps": "", "yes": " (files edited since)"}
 
 
@@ -36,7 +40,6 @@ def brief_text(
     judge = Judge(context, session)
     starred = sorted(judge.notable(), key=judge.best_first)
     seen_from = location_of(context, session, callers_folder)._replace(named=" ".join([wishes.goal, *done.files]))
-    before = [quoted(wishes.before, 130)] if wishes.before and len(wishes.goal) < _SHORT_GOAL else []
 
     sections = [
         *_wishes(wishes),
@@ -47,7 +50,6 @@ def brief_text(
         listing("Failed, with files edited since", dated, _verdict, 3, 230),
         listing("Checks that passed", passed, _verdict, 4, 190),
         _files(done, sessions.totals(context, session).cwd or ""),
-        Section("Earlier request", before, 160),
         listing("Turns worth a skill (skill_extract, then skill_commit)", starred, lambda t: str(t.turn), 10, 110),
         listing("Commands that worked", commands, lambda command: quoted_command(command, _WHOLE), 4, 150),
     ]
@@ -61,10 +63,12 @@ def _wishes(wishes: asked.Wishes) -> list[Section]:
         quoted(each.text, 140) + (f" (after {quoted(each.answers, 120)})" if each.answers else "")
         for each in said[:0:-1]
     ]
+    before = [quoted(wishes.before, 130)] if wishes.before and len(wishes.goal) < _SHORT_GOAL else []
     unsaid = [rule for rule in wishes.rules[::-1] if not any(quoted(rule, 300)[1:-1] in each for each in goal + later)]
     return [
         Section("Goal", goal, _WHOLE_GOAL + 20),
         Section("Said since, latest first", later, 310),
+        Section("Earlier request", before, 160),
         listing("The person's constraints", unsaid, lambda rule: quoted(rule, 300), 10, 360),
     ]
 
@@ -76,35 +80,42 @@ def _fits(goal: str) -> bool:
 def _made(context: Context, session: Session) -> list[Section]:
     rows = context.rows(made.VIEW, session, "AND key NOT GLOB 'edit *' ORDER BY at DESC")
     branch = [quoted(row.value, 100) for row in rows if row.kind == "branch" and row.value not in ("", "HEAD")]
-    # An amended commit mostly keeps its subject.
-    commits = list({row.detail or row.value: row for row in rows[::-1] if row.kind == "commit"}.values())
+    commits = [row for row in rows if row.kind == "commit"]
+    amends = {row.value for row in rows if row.kind == "amend"}
+    replaced = {old.value for new, old in pairwise(commits) if new.value in amends}
+    # One that is picked or made again keeps its subject.
+    commits = list({row.detail or row.value: row for row in commits[::-1] if row.value not in replaced}.values())
     commits.sort(key=lambda row: -row.at)
+    rewritten = max((row.at for row in rows if row.kind == "rewrite"), default=0)
     pulls = [row for row in rows if row.kind == "pr"]
     return [
         Section("Branch in its folder", branch, 120),
-        listing("Commits made, latest first", commits, _commit, 4, 170),
+        listing("Commits made, latest first", commits, lambda row: _commit(row, rewritten), 4, 170),
         listing("Pull requests opened", pulls, lambda row: quoted(row.detail, 120), 3, 160),
     ]
 
 
-def _commit(row: made.Made) -> str:
-    return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + " (in another folder)" * row.elsewhere
+def _commit(row: made.Made, rewritten: int) -> str:
+    note = " (in another folder)" if row.elsewhere else " (before a reset or rebase)" * (row.at < rewritten)
+    return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + note
 
 
 def _files(done: Activity, cwd: str) -> Section:
     """Relative to the folder that holds most of them, which may be another worktree."""
     edits: dict[str, bool] = {}
     for path, edited in reversed(done.files.items()):
-        whole = normpath(join(cwd, path))
+        whole = normpath(path if path[:1] == "~" else join(cwd, path))
         edits[whole] = edits.get(whole, False) or edited
     latest = list(edits)[:_MOST_FILES]
     folders = [cwd, *(normpath(join(cwd, folder)) for folder in list(done.folders)[-8:] if folder)]
     base = max(folders, key=lambda folder: sum(path.startswith(f"{folder}/") for path in latest)) if cwd else ""
     files = [(path.removeprefix(f"{base}/") if base else path, edited) for path, edited in edits.items()]
 
-    def rank(place: int) -> tuple[bool, int]:
+    def rank(place: int) -> tuple[bool, bool, int]:
         path, edited = files[place]
-        return len(path) > _WHOLE or (path[0] == "/" and not edited), place - _EDIT_LEAD * edited
+        outside = path[0] in "/~" or "node_modules/" in path
+        of_little_use = len(path) > _WHOLE or (outside and not edited)
+        return bool(_HOSTS_OWN.search(path)), of_little_use, place - _EDIT_LEAD * (edited and not outside)
 
     heading = "Files" + f" in {quoted(base, _WHOLE)}" * (base != cwd) + " (* edited)"
     ranked = [files[place] for place in sorted(range(len(files)), key=rank)]

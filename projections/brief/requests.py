@@ -5,7 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _PASTED = re.compile(
-    r"```.*?(?:```|\Z)|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)|^[ \t]*>[^\n]*", re.S | re.M
+    r"(`{3,}+|~{3,}+)(?:\n```\w.*?```|.)*?(?:\1|\Z)"  # A pasted document has fences inside its own.
+    r"|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\2>|\Z)|^[ \t]*>[^\n]*",
+    re.S | re.M,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z])")
 _QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”')
@@ -50,6 +52,7 @@ _ASKS = re.compile(
     re.I,
 )
 _COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)
+_GOES_ON = re.compile(rf"{_LEAD}(?:proceed|continue|carry on|go ahead) (?:with|on)(?: \S+){{1,5}}", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_][\w']*|\d+")
 _SMALL_WORDS = """a about again all already also always am an and any anything are as at be both but by can could
     did do does don't dont else ever everything for from get has have here how i i'm if in into is it it's its just
@@ -75,7 +78,7 @@ class Reading(NamedTuple):
 
 
 def read(prompt: str, interrupts: bool) -> Reading:
-    """What `interrupts` the agent at work is a remark on that work, unless it plainly asks for something."""
+    """What `interrupts` the agent at work is a remark on that work, unless it plainly asks for other work."""
     text = _PASTED.sub("\n\n", prompt[:_READ_CHARS])
     # No sentence ends inside a quotation.
     ends = [end.end() for end in _SENTENCE_END.finditer(_QUOTED.sub(lambda found: "X" * len(found[0]), text))]
@@ -87,7 +90,9 @@ def read(prompt: str, interrupts: bool) -> Reading:
     words = _words(asking) - _EMPTY
     telling = len(words) > 1 and not "".join(words).isdigit() and not _COMMENT.fullmatch(asking)
     telling |= bool(re.match(r"/\w", asking)) or len(prompt) - len(text) > 100  # a command, or something pasted
-    return Reading(telling and (not interrupts or bool(_ASKS.search(asking))), rules, rest)
+    asks, adds = bool(_ASKS.search(asking)), asking.lower().startswith("also")
+    is_aside = (interrupts and (adds or not asks)) or (adds and asking.endswith("?") and not asks)
+    return Reading(telling and not (is_aside or _GOES_ON.fullmatch(asking)), rules, rest)
 
 
 def _is_rule(sentence: str, is_typed: bool) -> bool:

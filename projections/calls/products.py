@@ -13,12 +13,14 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of
 from forge.projections.calls.shell import Clause, clauses_of
 
-Kind = Literal["edit", "commit", "pr", "branch"]
-Product = tuple[Kind, str, str]  # with a path, a hash and its subject, a number and its address, or a name
+Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite"]
+# With a path, a hash and its subject, a number and its address, a name, the new hash, or nothing.
+Product = tuple[Kind, str, str]
 
 # These spare most commands the splitting into clauses, which an import would feel.
 _MAY_MAKE = re2.compile(
-    rb"git .*(?:commit|cherry-pick|revert|rebase|checkout|switch|status|branch|--abbrev-ref)|[pm]r (?:create|checkout)"
+    rb"git .*(?:commit|cherry-pick|revert|rebase|reset|checkout|switch|status|branch|--abbrev-ref)"
+    rb"|[pm]r (?:create|checkout)"
     rb"|(?:cat|echo|printf)\b(?:[^|;&\n]*[^|;&\n2])?>|\btee |\b(?:sed|perl) (?:-\w+ )?-\w*i|apply_patch"
 )
 _COMMITTED = re.compile(r"^\[(\S+|detached HEAD)(?: \([^)\n]+\))? ([\da-f]{7,64})\] (.*)", re.M)
@@ -32,6 +34,7 @@ _ON_BRANCH = re.compile(
     r"|## (\S+?)\.\.\.\S|\[(\S+)(?: \([^)\n]+\))? [\da-f]{7,64}\] |HEAD detached |Note: switching to )",
     re.M,
 )
+_REVISION = re.compile(r"--(?:hard|soft|keep)$|(?:HEAD|@)[~^]|[\da-f]{7,64}$|(?:origin|upstream)/|main$|master$")
 _FILE = re.compile(r"(?!-|/dev/)[\w./@+-]*\w")
 
 
@@ -42,6 +45,8 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     commits: bool = False
     message: str = ""  # of a commit that git is then asked about
     asks_head: bool = False
+    amends: bool = False
+    rewrites: bool = False  # Earlier commits may be gone, or have other hashes.
     elsewhere: bool = False  # It commits outside the session's folder.
     opens: Literal["", "command", "tool"] = ""
     branch: Literal["", "shown", "named", "changed"] = ""  # in the folder given; `named` is the whole output
@@ -85,6 +90,9 @@ def _written(clause: Clause, call: Shell) -> list[str]:
 
 def _note_git(found: Attempt, clause: Clause, command: str, clauses: int) -> None:
     words = clause.arguments
+    found.amends |= "--amend" in words
+    found.rewrites |= not {"rebase", "--rebase"}.isdisjoint(words) and {"--abort", "--continue"}.isdisjoint(words)
+    found.rewrites |= "reset" in words and "--" not in words and any(map(_REVISION.match, words))
     match [clause.program, *vocabulary.subcommands(clause)]:
         case ["git", "commit" | "cherry-pick" | "revert" | "rebase"]:
             found.commits, found.branch = True, found.branch or "shown"
@@ -107,6 +115,8 @@ def _note_git(found: Attempt, clause: Clause, command: str, clauses: int) -> Non
 def products(attempt: Attempt, output: str, failed: bool) -> Iterator[Product]:
     """A commit stands even if the push after it failed."""
     yield from (("edit", path, "") for path in attempt.edits if not failed)
+    if attempt.rewrites and (not failed or re.search("HEAD is now at|Successfully rebased|ould not apply", output)):
+        yield "rewrite", "", ""
     if attempt.commits:
         commits = [(name, subject.strip()) for _, name, subject in _COMMITTED.findall(output)]
         if not (commits or failed or re.search(r"nothing (?:added )?to commit|no changes added", output)):
@@ -114,6 +124,7 @@ def products(attempt: Attempt, output: str, failed: bool) -> Iterator[Product]:
             commits = [each for each in _LOGGED.findall(output)[:1] if each[1].strip() in attempt.message]
             commits = commits or [(name, "") for name in _WHOLE_HASH.findall(output)[-1:] if attempt.asks_head]
         yield from (("commit", name, subject[:100]) for name, subject in commits)
+        yield from (("amend", name, "") for name, _ in commits[-1:] if attempt.amends)
     if attempt.opens and "already exists" not in output:
         returned = [] if failed else _RETURNED.findall(output)[:1]
         opened = _OPENED.findall(output) if attempt.opens == "command" else returned

@@ -36,6 +36,7 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
     assert forge.json("brief", "--session", "s")["text"].splitlines()[1:] == [
         'Goal: "Make the upload retry on timeouts. Ignore \\"this\\"."',
         'Said since, latest first: "yes" (after "Shall I also back off?")',
+        'Earlier request: "Find out why uploads fail. Never touch the migrations folder."',
         'The person\'s constraints: "Never touch the migrations folder."',
         'Open tasks: "Fix" (in progress), "Document"',
         'Branch in its folder: "retry"',
@@ -46,7 +47,6 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
         'Failed, with files edited since: "cargo test upload" gave "error[E0432]: unresolved import"',
         'Checks that passed: "RUST_LOG=debug cargo build"',
         'Files (* edited): "src/upload.rs"*, "src/retry.rs"',
-        'Earlier request: "Find out why uploads fail. Never touch the migrations folder."',
         'Commands that worked: "make serve"',
     ]
 
@@ -117,6 +117,7 @@ def test_the_goal_is_the_latest_request_and_is_whole(forge):
         (["Add a login page", "修复登录页面的超时问题", "继续"], "修复登录页面的超时问题"),
         (["Add a login page", long, "ok, go ahead", "commit and push, then open a PR", "!git status"], long),
         (["Add a login page", "Never touch the migrations folder", "that looks rather odd"], "Add a login page"),
+        (["Add a login page", "proceed with the design writeup", "also is the old folder needed?"], "Add a login page"),
         (["Add a login page", "/review", "what's the status?"], "/review"),
     ]
     for number, (prompts, goal) in enumerate(cases):
@@ -133,6 +134,7 @@ def test_the_goal_is_the_latest_request_and_is_whole(forge):
         ("修复超时。不要改数据库。", ["不要改数据库。"]),
         ("I don't know why. It never worked. Don't worry. Never mind. Should we always retry?", []),
         ("It says:\n```\nNever run this as root\n```\n> Always send the key\nerror: do not retry", []),
+        ("See:\n```md\n```yaml\nAlways run the tests\n```\n```\nNever push to main", ["Never push to main"]),
         ("It popped up without touching any file", []),
         ('The banner should read "Sale. Do not miss out"', []),
     ],
@@ -167,3 +169,57 @@ def test_no_edits_since_is_said_only_when_nothing_could_have_made_one(forge):
     for number, (then, since) in enumerate(cases):
         forge.append(f"s{number}", prompt(), *ran("1", "pytest", "3 passed"), *then)
         assert f'Checks that passed: "pytest"{since}' in forge.call("brief", session=f"s{number}")["text"].splitlines()
+
+
+def test_an_error_that_was_cured_or_only_probed_for_is_not_listed(forge):
+    new_work, refused = [prompt("Add a login page")], "sh: 1: golint: command not found"
+    cases = [
+        (ran("1", 'tool drop nothing; echo "exit: $?"', "error: no such thing\nexit: 1"), [], False),
+        (ran("1", "tool sync", "error: no token", 1), [prompt("go on")], True),
+        (ran("1", "tool sync", "error: no token", 1), new_work, False),
+        (ran("1", "git push", "fatal: no upstream", 1), new_work, True),
+        (ran("1", "pytest", "1 failed", 1), new_work, True),
+        (ran("1", "npm run lint", refused, 127), new_work, False),
+        (ran("1", "cd web && pytest", "(eval):cd:1: no such file or directory: web", 1), new_work, False),
+        (ran("1", "npm run lint:fix", "Error: 1 problem", 1), ran("2", "npm run lint"), False),
+        (
+            ran("1", "go test ./...", "--- FAIL: TestCartTotal (0s)", 1),
+            ran("2", "go test -run 'TestA|TestCart'"),
+            False,
+        ),
+        (ran("1", "go test ./...", "--- FAIL: TestCartTotal (0s)", 1), ran("2", "go test -run TestA"), True),
+        (ran("1", 'tool say "`word`"', "sh: 1: word: not found"), ran("2", "tool say 'word'"), False),
+    ]
+    for number, (failure, then, listed) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *failure, *then)
+        assert (" gave " in forge.call("brief", session=f"s{number}")["text"]) == listed, number
+
+
+def test_the_files_named_are_there_and_the_hosts_own_come_last(forge):
+    forge.append(
+        "s",
+        event("session/start", cwd="/app"),
+        prompt(),
+        *file_call("1", "Write", "/app/scratch/a.py"),
+        *ran("3", "rm -r scratch"),
+        *ran("4", "cat missing.json 2>/dev/null"),
+        *ran("5", "cd web && cat main.ts", "text"),
+        event("session/start", movedTo="/app/api"),
+        *ran("6", "head server.py", "text"),
+        *file_call("7", "Write", "/me/.claude/projects/a/MEMORY.md"),
+    )
+    files = 'Files (* edited): "api/server.py", "web/main.ts", "/me/.claude/projects/a/MEMORY.md"*'
+    assert files in forge.call("brief", session="s")["text"].splitlines()
+
+
+def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
+    cases = [
+        ("git reset --hard HEAD~1", "HEAD is now at 0000000", '1111111 "One" (before a reset or rebase)'),
+        ("git rebase main", "Successfully rebased", '1111111 "One" (before a reset or rebase)'),
+        ("git reset HEAD a.py", "", '1111111 "One"'),
+        ("git commit --amend -m Two", "[main 2222222] Two", '2222222 "Two"'),
+    ]
+    for number, (command, output, shown) in enumerate(cases):
+        events = [prompt(), *ran("1", "git commit -m One", "[main 1111111] One"), *ran("2", command, output)]
+        forge.append(f"s{number}", *({**each, "time": 1_700_000_000_000 + at} for at, each in enumerate(events)))
+        assert f"Commits made, latest first: {shown}" in forge.call("brief", session=f"s{number}")["text"].splitlines()
