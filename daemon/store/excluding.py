@@ -15,7 +15,7 @@ from forge.config.exclusion import covers, enclosing
 from forge.config.git import repository_at
 from forge.daemon.store.mentions import Mentions, resolved
 from forge.events.hosts.calls import call_of, stop_of, texts
-from forge.events.hosts.tools import Call, Delegation, Edit, Shell
+from forge.events.hosts.tools import Call, Edit, Shell
 from forge.events.log import excluded
 from forge.events.log.database import column, get_meta
 from forge.events.log.read import block
@@ -185,7 +185,7 @@ def _named(mentions: Mentions, event: Event, cwd: str | None) -> Iterable[str]:
     if (event.type, str(data.get("text"))[:1]) in (("user/message", "!"), ("context/message", "$")):
         command = data["text"][1:] if event.type == "user/message" else data["text"][1:].partition("\n")[0]
         call: Call = Shell(command)
-    elif event.type != "tool/call" or isinstance(call := call_of(data), Edit | Delegation):
+    elif event.type != "tool/call" or isinstance(call := call_of(data), Edit):
         return ()
     given = [] if isinstance(call, Shell) else texts(data)
     text = call.command if isinstance(call, Shell) else "\n".join(given)

@@ -92,6 +92,16 @@ def test_a_session_is_stored_only_until_a_call_enters_an_excluded_folder(forge, 
     eventually(lambda: len(forge.turns("cd")) == 2)
 
 
+def test_the_report_of_a_subagent_that_was_sent_there_stays_out(forge):
+    forge.configure('exclude = ["~/acme"]')
+    log = Claude("s", forge.home / "open").user("before")
+    log.tool("Agent", "hush", prompt="Sum up the hush notes in ~/acme/docs.").tool("Agent", "kept", prompt="Read src.")
+    log.write(forge)
+    forge.call("import")
+    assert [each["data"]["output"] for each in forge.events(types=["tool/result"])] == ["", "kept"]
+    assert b"hush" not in forge.stored_bytes()
+
+
 def test_a_call_that_names_a_path_there_is_blanked_and_the_session_goes_on(forge):
     forge.write("my acme/notes", b"")
     forge.write("open/kept", b"")
