@@ -12,18 +12,20 @@ _MARKER = re.compile(rf"(?:^|(?<=\A\ufeff))[ \t]*({BEGIN}|{END})[ \t]*(?=\r?$)",
 
 
 def inert(sentence: str) -> str:
-    """One line, which imports no file, opens no comment or tag, and hides nothing from whoever reads the file."""
+    """One line, which imports no file or image, opens no comment or tag, and hides nothing from whoever reads the file."""
     line = "".join(each for each in " ".join(sentence.split()) if unicodedata.category(each) not in ("Cc", "Cf", "Cs"))
     line = line.replace("<!--", "&lt;!--").replace("-->", "--&gt;")
     parts, end = [], 0
     for span in CODE.finditer(line):
-        parts += [_plain(line[end : span.start()]), span[0]]
+        before = _plain(line[end : span.start()])
+        parts += [before, " " * before.endswith(("\\", "`")), span[0]]  # Either would undo the span's opening.
+        parts += " " * line.startswith("@", span.end())  # The span that it is about to get must not touch this one.
         end = span.end()
     return "".join([*parts, _plain(line[end:])]).strip()
 
 
 def _plain(text: str) -> str:
-    text = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", text.replace("`", "'").replace("~~~", "~"))
+    text = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", text.replace("`", "'").replace("~~~", "~").replace("![", "!\\["))
     return re.sub(r"(?<![^\W_])@\S*[^\s.,;:)]", r"`\g<0>`", text)
 
 
@@ -32,7 +34,8 @@ def line_of(text: str, finding: str) -> re.Match[str] | None:
 
 
 def is_edited(line: re.Match[str]) -> bool:
-    return line[0].rstrip("\r\n") != _line(line["finding"], line["text"])
+    """Another bullet, or a space at the end, is a formatter's doing."""
+    return line[0].rstrip()[line.start("text") - line.start() :] != _line(line["finding"], line["text"])[2:]
 
 
 def _line(finding: str, sentence: str) -> str:
@@ -55,7 +58,8 @@ def with_line(text: str | None, finding: str, sentence: str) -> str:
 
 def without_line(text: str, line: re.Match[str]) -> str | None:
     """None if nothing is left of a file that forge made."""
-    text = text[: line.start()] + text[line.end() :]
+    # A merge may have doubled it.
+    text = KEPT_LINE.sub(lambda each: "" if each[0].rstrip() == line[0].rstrip() else each[0], text)
     if not (markers := _markers(text)) or text[markers[0].end() : markers[1].start()].strip():
         return text
     above, below = text[: markers[0].start()], text[markers[1].end() :]

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
@@ -13,6 +14,7 @@ from forge.actions.skills import document, history
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError, UsageError
 from forge.config.hosts import HOSTS
+from forge.config.paths import expanded
 from forge.events.client.shapes import NewEvent
 from forge.events.locks import locked
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
@@ -21,6 +23,7 @@ from forge.projections import instructions
 from forge.projections.findings.finding import Finding
 
 _MOST_CHARS = 500
+_OTHER_PROSE = re.compile(r"(?:\.mdc|\.markdown|^\.\w*rules)\Z", re.I)  # as in .cursorrules
 
 
 class Kept(TypedDict):
@@ -110,9 +113,11 @@ def _undo_line(workspace: Workspace, ids: list[str], dry_run: bool) -> Kept:
         kept = Kept(id=ids[0], form="line", text="", paths=[], diff="", warnings=[])
         changes: dict[Path, str | None] = {}
         top = instructions.top_of(workspace.cwd)
-        for path in dict.fromkeys(file.resolve() for host in HOSTS.values() for file in instructions.all_of(host, top)):
+        for path in dict.fromkeys(_real(file) for host in HOSTS.values() for file in instructions.all_of(host, top)):
             for each in dict.fromkeys(ids):
                 text = changes.get(path, _read(path)) or ""
+                if f"forge:{each}" in text.replace("\0", ""):
+                    _require_utf8(path, text)
                 if there := instruction_block.line_of(text, each):
                     kept["text"] = there["text"]
                     if instruction_block.is_edited(there):
@@ -145,18 +150,37 @@ def _targets(workspace: Workspace) -> list[Path]:
         path for host in hosts for file in instructions.read_by(host, top) for path in instructions.with_imports(file)
     }
     needs_shared = any(host.project_instructions == (shared.name,) for host in hosts)
-    targets = [shared] if needs_shared or not reached or shared.resolve() in reached else []
+    targets = [shared] if needs_shared or not reached or _real(shared) in reached else []
     for host in hosts:
         read = [file for file in instructions.all_of(host, top) if file in targets or os.path.lexists(file)]
         read = read[:1] if host.reads_first_only else read
-        if not any(target.resolve() in instructions.with_imports(file) for file in read for target in targets):
+        if not any(_real(target) in instructions.with_imports(file) for file in read for target in targets):
             targets.append((read or instructions.all_of(host, top))[0])
-    for target in targets:
-        if top not in (real := target.resolve()).parents and real.suffix.lower() != ".md":
-            raise ForgeError(
-                "bad_instructions", f"{target} is a link to {real}", "Check that link. Nothing was changed."
-            )
-    return [target.resolve() for target in targets]
+    return [_followed(target, top) for target in targets]
+
+
+def _followed(target: Path, top: Path) -> Path:
+    """A link can come with a clone and lead anywhere, as to `.git/config`."""
+    real = _real(target)
+    is_inside = top in real.parents
+    if real.is_symlink():
+        problem = "is a link in a loop"
+    elif real.suffix.lower() != ".md" and not (is_inside and _OTHER_PROSE.search(real.name)):
+        problem = f"is a link to {real}, which is no instruction file"
+    elif not is_inside and any(real == _real(expanded(host.instructions)) for host in HOSTS.values()):
+        problem = f"is a link to {real}, which the sessions of all your projects read"
+    else:
+        return real
+    raise ForgeError("bad_instructions", f"{target} {problem}", "Check that link. Nothing was changed.")
+
+
+def _real(path: Path | str) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` would raise on a loop.
+
+
+def _require_utf8(path: Path, text: str) -> None:
+    if "\0" in text:
+        raise ForgeError("bad_instructions", f"{path} is not UTF-8", "Save it as UTF-8. Nothing was changed.")
 
 
 def _read(path: Path) -> str | None:
@@ -168,8 +192,7 @@ def _apply(
     workspace: Workspace, kept: Kept, changes: dict[Path, str | None], decisions: list[NewEvent], dry_run: bool
 ) -> Kept:
     for path, text in changes.items():
-        if "\0" in (old := _read(path) or ""):
-            raise ForgeError("bad_instructions", f"{path} is not UTF-8", "Save it as UTF-8. Nothing was changed.")
+        _require_utf8(path, old := _read(path) or "")
         if path.exists() and not os.access(path, os.W_OK):
             raise ForgeError("io_error", f"{path} is read-only", "Check its permissions. Nothing was changed.")
         kept["diff"] += _diff(path, old, text or "")

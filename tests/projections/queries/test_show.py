@@ -44,13 +44,16 @@ def test_recorded_text_stays_text(forge):
         f"    ```\n{tag}",
         f"`a\nb` {tag} `",
         f"```\n    ```\n```\n{tag}",
+        f"| a | b |\n|-|-|\n| `a | {tag}` | c |",
+        f"~~~a | {tag}\n-|-\n{tag}",
+        f"[a](`) {tag} `",
     ]
     name = "a'; touch $(x) `y`"
     work = [each for text in texts for each in (prompt(text), *ran("1", text, f"error: ` {tag}", 1))]
     forge.append(name, event("session/start", host="codex", cwd="/a`b"), *work)
     shown = forge.call("show", session=name)
     assert shlex.split(shown["resumeCommand"]) == ["codex", "resume", name]
-    page = MarkdownIt().render(shown["text"])
+    page = MarkdownIt().enable("table").render(shown["text"])
     assert "<script" not in page and "<img" not in page and page.count("<h2>") == len(texts)
     for name, start in (("--yolo", {}), ("subagent", {"parent": "s"})):
         forge.append(name, event("session/start", host="codex", **start), prompt())
