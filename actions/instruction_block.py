@@ -12,7 +12,7 @@ _MARKER = re.compile(rf"(?:^|(?<=\A\ufeff))[ \t]*({BEGIN}|{END})[ \t]*(?=\r?$)",
 
 
 def inert(sentence: str) -> str:
-    """One line, which imports no file or image, opens no comment or tag, and hides nothing from whoever reads the file."""
+    """One line, which loads no file or image, opens no comment or tag, and hides nothing from its reader."""
     line = "".join(each for each in " ".join(sentence.split()) if unicodedata.category(each) not in ("Cc", "Cf", "Cs"))
     line = line.replace("<!--", "&lt;!--").replace("-->", "--&gt;")
     parts, end = [], 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import json
 import os
 import sys
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every locale has the characters that were recorded.
+        sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:]
     as_json = "--json" in words[: words.index("--") if "--" in words else None]
     try:

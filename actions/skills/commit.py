@@ -70,8 +70,11 @@ def written(
     force: Annotated[bool, Cli("overwrite a skill that was edited by hand or is not forge's")] = False,
 ) -> Committed:
     if body_file is not None:  # An edited draft is a whole SKILL.md, with its description.
-        described, body = document.parts(read_text(body_file))
+        described, body = document.parts(text := read_text(body_file))
         description = (described or None) if description is None else description
+        if description is None and "description" in document.as_hosts_read(text)[0] and not document.split(text)[0]:
+            advice = "Quote a value that has a colon, and put a plain space after each key."
+            raise UsageError("the front matter is not valid YAML", advice)
     if description is None:
         raise UsageError("give --description, or a file with front matter")
     whose = scope or ("" if edit else "project" if candidate else "user")

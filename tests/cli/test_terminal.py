@@ -174,3 +174,9 @@ def test_bash_completes_commands_options_and_choices(forge):
         asking = f'{script}\n{line}\n$(complete -p forge-cli | sed "s/.*-F //; s/ .*//"); echo "${{COMPREPLY[@]}}"'
         done = subprocess.run([shutil.which("bash")], input=asking, capture_output=True, text=True)
         assert done.stdout.split() == [completed], done.stderr
+
+
+def test_a_character_that_the_locale_lacks_is_escaped(forge):
+    forge.append("s", prompt("Fix the café"))
+    done = forge.run("show", "--session", "s", env={"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "> Fix the caf\\xe9" in done.stdout

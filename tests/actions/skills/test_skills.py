@@ -236,3 +236,10 @@ def test_front_matter_is_read_however_the_file_was_saved(forge, opening):
     text = f'{opening}description: "Use when: x"\n--- \n\nBody.\n'
     path = forge.json("commit", "a", "--body-file", "-", stdin=text.encode())["path"]
     assert (forge.home / path).read_text() == '---\nname: a\ndescription: "Use when: x"\n---\n\nBody.\n'
+
+
+def test_front_matter_that_cannot_be_read_is_named_as_the_cause(forge):
+    for line in ("description: Use when: it fails", "description:\xa0Use it"):
+        text = f"---\nname: a\n{line}\n---\nRetry.\n"
+        error = forge.error("commit", "a", "--body-file", "-", stdin=text.encode(), status=2)
+        assert "not valid YAML" in error["message"]
