@@ -7,9 +7,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from forge.config.hosts import HOSTS
 from forge.config.paths import BY_AGENT, FOLDER_VARIABLES, is_agents_shell
@@ -17,6 +17,12 @@ from forge.config.paths import BY_AGENT, FOLDER_VARIABLES, is_agents_shell
 # Why a program did not simply run to its end. `survived` means that part of its group could not be stopped.
 Fault = Literal["not_found", "not_started", "timeout", "overflow", "cancelled", "signal", "survived"]
 _POLL_SECONDS = 0.02
+# The signals that end a caller, with the handlers that it has unless it chose its own.
+_ENDING: dict[int, Any] = {
+    signal.SIGTERM: signal.SIG_DFL,
+    signal.SIGHUP: signal.SIG_DFL,
+    signal.SIGINT: signal.default_int_handler,
+}
 _PREFIXES = tuple(f"{host.variable_prefix}_" for host in HOSTS.values())
 # What hosts set to name a session, its folders, or a way into it. Their settings and keys are not among these.
 _OF_A_SESSION = re.compile(
@@ -64,7 +70,7 @@ def run(
     if not command:
         return Ran(None, fault="not_started", reason="it could not be started (the command is empty)")
     pipe, env = subprocess.PIPE, without_session(os.environ if env is None else env)
-    with _signals_as_exits(), ExitStack() as stack:
+    with _signals_held() as signals, ExitStack() as stack:
         try:
             guard = stack.enter_context(_guard(bounds.grace_seconds, pass_fds))
             process = subprocess.Popen(
@@ -74,7 +80,7 @@ def run(
             return _not_started(error, cwd)
         try:
             guard.write(b"%d\n" % process.pid)
-            ran = _watch(process, bounds, stdin, cancelled)
+            ran = _watch(process, bounds, stdin, lambda: bool(signals) or cancelled.is_set())
         finally:
             stopped = _stop_group(process, bounds.grace_seconds)
             guard.write(b"stopped\n")
@@ -123,7 +129,7 @@ def _guard(grace_seconds: float, pass_fds: Sequence[int]) -> Iterator[BinaryIO]:
             guard.wait()
 
 
-def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, cancelled: threading.Event) -> Ran:
+def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, cancelled: Callable[[], bool]) -> Ran:
     assert process.stdin and process.stdout and process.stderr
     out, err, unsent = bytearray(), bytearray(), memoryview(stdin)
     started, exited = time.monotonic(), None
@@ -152,7 +158,7 @@ def _watch(process: "subprocess.Popen[bytes]", bounds: Bounds, stdin: bytes, can
             if len(out) > bounds.stdout_bytes or len(err) > bounds.stderr_bytes:
                 most = bounds.stdout_bytes if len(out) > bounds.stdout_bytes else bounds.stderr_bytes
                 return failed("overflow", f"it wrote more than {most:,} bytes")
-            if cancelled.is_set():
+            if cancelled():
                 return failed("cancelled", "it was cancelled")
             if process.poll() is None:
                 if bounds.seconds is not None and now - started > bounds.seconds:
@@ -206,18 +212,20 @@ def _stop_group(process: "subprocess.Popen[bytes]", grace_seconds: float) -> boo
 
 
 @contextmanager
-def _signals_as_exits() -> Iterator[None]:
-    """The program has a session of its own, so a signal that ends the caller would otherwise leave it running."""
+def _signals_held() -> Iterator[list[int]]:
+    """Gives the signals that are to end the caller, and ends it afterwards.
 
-    def leave(number: int, _: object) -> None:
-        raise SystemExit(128 + number)
-
-    ending = (signal.SIGTERM, signal.SIGHUP) if threading.current_thread() is threading.main_thread() else ()
-    taken = [number for number in ending if signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, leave)
+    The program has a session of its own, so an exception while it is being started or stopped would leave it running.
+    """
+    received: list[int] = []
+    ending = _ENDING if threading.current_thread() is threading.main_thread() else {}
+    taken = {number: default for number, default in ending.items() if signal.getsignal(number) == default}
+    for each in taken:
+        signal.signal(each, lambda number, _: received.append(number))
     try:
-        yield
+        yield received
     finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        for each, default in taken.items():
+            signal.signal(each, default)
+        if received:
+            raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0])

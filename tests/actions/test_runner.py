@@ -69,6 +69,23 @@ def test_ending_the_caller_ends_the_program(tmp_path, number):
     assert gone((tmp_path / "pid").read_text())
 
 
+@pytest.mark.parametrize(("number", "raised"), [(signal.SIGTERM, SystemExit), (signal.SIGINT, KeyboardInterrupt)])
+def test_a_signal_while_the_program_is_being_started_ends_it_too(monkeypatch, number, raised):
+    started = []
+
+    class Interrupted(subprocess.Popen):
+        def __init__(self, command, *others, **options):
+            super().__init__(command, *others, **options)
+            if command[0] == "sleep":
+                started.append(self.pid)
+                signal.raise_signal(number)
+
+    monkeypatch.setattr(subprocess, "Popen", Interrupted)
+    with pytest.raises(raised):
+        run(["sleep", "60"], QUICK)
+    assert gone(started[0])
+
+
 def test_a_caller_that_is_killed_outright_leaves_nothing_running(tmp_path):
     script = "trap '' TERM; cat; sleep 60 & echo $! > new; mv new pid; wait"
     code = f"from forge.actions.runner import *; run(['sh', '-c', {script!r}], Bounds(60, grace_seconds=0.1))"
