@@ -15,6 +15,12 @@ def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="the seed of tests/stress")
 
 
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests spend much of their time waiting for the disk or for a daemon's timer."""
+    return (yield) + 2
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test may see the real HOME, or a variable that points at a host's real folder."""

@@ -10,14 +10,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from threading import Lock
 
 from forge.config.paths import Home
-from forge.events import locks
+from forge.events import locks, zstd
 from forge.events.client import wire
 from forge.events.client.sync import Connection, running
 
@@ -55,11 +55,15 @@ def _load():
     for module in ("forge.daemon.app", "anyio._backends._asyncio", "uvloop"):
         import_module(module)
     import_module("forge.projections.digest").fingerprint()
-    recorded = b"".join(
-        path.read_bytes() for path in Path(__file__).parents[1].glob("recordings/**/*") if path.is_file()
-    )
+    recorded = b"".join(map(_content, filter(Path.is_file, Path(__file__).parents[1].glob("recordings/**/*"))))
     models = {name.decode() for name in re.findall(rb'"model(?:Id|ID)?": ?"([\w./:-]+)"', recorded)}
     import_module("forge.projections.prices").prices_of(sorted(models))
+
+
+def _content(path):
+    with suppress(zstd.ZstdError):
+        return zstd.decompress(path.read_bytes())
+    return path.read_bytes()
 
 
 def _serve():
