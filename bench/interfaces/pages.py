@@ -67,7 +67,7 @@ def _pages(programs: Programs, largest: dict) -> dict[str, tuple[str, dict]]:
         pages.setdefault("keeping a lesson", ("/keep", {"id": lesson["id"], "kind": "lesson"}))
         pages.setdefault("a skill", ("/skill", {"name": name}))
     for candidate in programs.forge("candidates", "--all", "--limit", 5)["candidates"]:
-        kept = programs.forge("draft", candidate["id"], "--all", "--commit")
+        kept = programs.forge("draft", candidate["id"], "--all", "--commit", "--scope", "project")
         pages.setdefault("draft of a candidate", ("/draft", {"id": candidate["id"]}))
         pages.setdefault("a ledger entry", ("/tool", {"name": kept["tool"], "project": kept["project"]}))
     return pages
