@@ -1,7 +1,7 @@
 """What the database says about its own state and its sources, for `status` and `doctor`."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TypedDict
 
 from forge.events.log import cursors, pauses
@@ -41,8 +41,12 @@ class Health(Totals):
 
 
 def health(db: sqlite3.Connection, folders: dict[str, str]) -> Health:
-    recorded = cursors.recorded(db)
-    hosts = dict.fromkeys([*folders.values(), *(host for _, host, _ in recorded)])
+    files = Counter(dict.fromkeys(folders.values(), 0))
+    troubles: defaultdict[str, dict[str, cursors.Trouble]] = defaultdict(dict)
+    for path, host, cursor in cursors.recorded(db):
+        files[host] += 1
+        if cursor.trouble != cursors.Trouble():
+            troubles[host][path] = cursor.trouble
     sql = "SELECT id, view, fault FROM fold_faults JOIN sessions ON key = session LIMIT ?"
     faults = [f"the {view} view failed on {name}: {fault}" for name, view, fault in db.execute(sql, (_SHOWN,))]
     sql = "SELECT id, fault FROM index_checkpoints JOIN sessions ON key = session WHERE fault IS NOT NULL LIMIT ?"
@@ -55,30 +59,30 @@ def health(db: sqlite3.Connection, folders: dict[str, str]) -> Health:
         "sessions": scalar(db, "SELECT count(*) FROM view_sessions"),
         "turns": scalar(db, "SELECT count(*) FROM view_turns"),
         "unknownEventTypes": dict(unknown.fetchall()),
-        "sources": [_source(db, host, folders, [each for each in recorded if each[1] == host]) for host in hosts],
+        "sources": [_source(db, host, folders, count, troubles[host]) for host, count in files.items()],
         "problems": faults,
     }
 
 
 def _source(
-    db: sqlite3.Connection, host: str, folders: dict[str, str], files: list[tuple[str, str, cursors.Cursor]]
+    db: sqlite3.Connection, host: str, folders: dict[str, str], files: int, troubles: dict[str, cursors.Trouble]
 ) -> Source:
     unknown: Counter[str] = Counter()
-    for _, _, cursor in files:
-        unknown.update(cursor.trouble.unknown)
+    for trouble in troubles.values():
+        unknown.update(trouble.unknown)
     sessions, last_at = db.execute(
         f"SELECT count(*), max(last_at) FROM view_sessions WHERE host = ? AND {scope.OWN}", (host,)
     ).fetchone()
-    bad = [f"{path}: {cursor.trouble.first_bad}" for path, _, cursor in files if cursor.trouble.first_bad]
+    bad = [f"{path}: {trouble.first_bad}" for path, trouble in troubles.items() if trouble.first_bad]
     return {
         "host": host,
         "folders": [folder for folder, owner in folders.items() if owner == host],
-        "files": len(files),
+        "files": files,
         "sessions": sessions,
         "lastEventAt": iso(last_at) if last_at else None,
         "lastHookAt": get_meta(db, f"last hook of {host}"),
-        "badLines": sum(cursor.trouble.bad_lines for _, _, cursor in files),
+        "badLines": sum(trouble.bad_lines for trouble in troubles.values()),
         "badLineExamples": bad[:_SHOWN],
-        "unfinishedFiles": sum(cursor.trouble.unfinished for _, _, cursor in files),
+        "unfinishedFiles": sum(trouble.unfinished for trouble in troubles.values()),
         "unknownRecords": dict(unknown.most_common(50)),
     }

@@ -50,16 +50,17 @@ def outdated(among: list[Source] | None, db: sqlite3.Connection) -> list[list[So
     if pauses.paused_since(db) is not None:
         return []
     wanted = None if among is None else {source.path for source in among}
-    by_session: dict[str, list[Source]] = {}
     due: dict[str, int] = {}
     for path, host, session, cursor in cursors.of_sessions(db):
-        if host in VERSIONS:
-            by_session.setdefault(session, []).append(Source(path, host))
+        if host in VERSIONS and (cursor.translator != VERSIONS[host] or _is_cut_off(cursor)):
             files = {path, path.rpartition("#")[0]}
-            chosen = (cursor.translator != VERSIONS[host] or _is_cut_off(cursor)) and (wanted is None or files & wanted)
-            if chosen and any(map(os.path.isfile, files)):
+            if (wanted is None or files & wanted) and any(map(os.path.isfile, files)):
                 due[session] = cursor.stamp[1] if cursor.stamp else 0
-    return [by_session[session] for session in sorted(due, key=due.__getitem__, reverse=True)]
+    by_session: dict[str, list[Source]] = {session: [] for session in sorted(due, key=due.__getitem__, reverse=True)}
+    for path, host, session, _ in cursors.of_sessions(db) if due else ():
+        if host in VERSIONS and session in due:
+            by_session[session].append(Source(path, host))
+    return list(by_session.values())
 
 
 def _is_cut_off(cursor: Cursor) -> bool:

@@ -117,8 +117,10 @@ class Tailer:
         if sum(size + _BYTES_FOR_A_FILE for _, _, size in behind) < _LARGE_BYTES:
             await self._read_all(behind, readers.in_thread, Progress())
             return
+        if waits := self._large_import.locked():
+            behind = []  # The other import is likely to read these, and the list can be long.
         async with self._large_import, readers.in_processes() as reader:
-            behind = await self._behind(sources)
+            behind = await self._behind(sources) if waits else behind
             self.progress = Progress(files=len(behind), bytes=sum(size for _, _, size in behind))
             try:
                 await self._read_all(behind, reader, self.progress)

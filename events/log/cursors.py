@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
 
 import msgspec
 
@@ -63,11 +64,12 @@ def restart(db: sqlite3.Connection, path: str, cursor: Cursor) -> None:
     db.execute(sql, (digest(path), msgspec.msgpack.encode(cursor)))
 
 
-def recorded(db: sqlite3.Connection) -> list[tuple[str, str, Cursor]]:
+def recorded(db: sqlite3.Connection) -> Iterator[tuple[str, str, Cursor]]:
+    """One at a time: the memory that thousands take together is not given back."""
     rows = db.execute("SELECT path, host, cursor FROM sources WHERE path IS NOT NULL ORDER BY path")
-    return [(path, host, _DECODER.decode(cursor)) for path, host, cursor in rows]
+    return ((path, host, _DECODER.decode(cursor)) for path, host, cursor in rows)
 
 
-def of_sessions(db: sqlite3.Connection) -> list[tuple[str, str, str, Cursor]]:
+def of_sessions(db: sqlite3.Connection) -> Iterator[tuple[str, str, str, Cursor]]:
     rows = db.execute("SELECT path, host, session, cursor FROM sources WHERE session IS NOT NULL ORDER BY path")
-    return [(path, host, session, _DECODER.decode(cursor)) for path, host, session, cursor in rows]
+    return ((path, host, session, _DECODER.decode(cursor)) for path, host, session, cursor in rows)
