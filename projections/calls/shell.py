@@ -12,7 +12,10 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash"})
 _WRAPPERS = frozenset(
     {"env", "sudo", "time", "timeout", "gtimeout", "nohup", "command", "exec", "xargs", "npx", "uvx", "nice"}
 )
-_RUNNERS = frozenset({("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec")})
+_RUNNERS = frozenset(
+    {("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec"), ("rbenv", "exec")}
+)
+_VALUED = frozenset({"--extra", "--group", "--with", "--python", "--project", "--package", "--directory", "--env-file"})
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
 _SUBSTITUTION = re.compile(rb"[(`]")
@@ -119,7 +122,7 @@ def _clause_of(words: list[str], piped: bool) -> Clause | None:
         elif words[0] in _WRAPPERS or tuple(words[:2]) in _RUNNERS:
             del words[: 1 if words[0] in _WRAPPERS else 2]
             while words and _OPTION_OR_NUMBER.match(words[0]):
-                del words[0]
+                del words[: 2 if words[0] in _VALUED else 1]
         elif words[1:3] in (["exec", "--"], ["run", "--"]) and words[0] not in ("cargo", "dotnet"):
             del words[:3]
         else:

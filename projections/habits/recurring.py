@@ -11,13 +11,15 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from forge.projections.habits.requests import CHAIN, NOT, UNPARSED
-from forge.projections.habits.vocabulary import EVERYDAY, HANDOVER, MANNER, UPKEEP, VERB_TERMS
+from forge.projections.habits.vocabulary import CHORES, EVERYDAY, HANDOVER, MANNER, UPKEEP, VERB_TERMS
 
 # A request counts from fewer sessions if it was said as a rule, or is too long to be repeated by chance.
 FEWEST_SESSIONS, _FEWEST_IF_PLAIN, _LONG = 3, 5, 4
 _MOST_PLACED, _MOST_TRIED = 40, 300
 _CARING = UPKEEP | {"add", "run"}
 _SIGNS = frozenset({NOT, CHAIN, UNPARSED})
+_CHECKING = frozenset({"run", "verify", "test"})
+_UNTELLING = EVERYDAY | VERB_TERMS | CHORES | _SIGNS
 
 
 class Saying(NamedTuple):
@@ -40,6 +42,7 @@ class Habit:
     in_full: int  # the sessions in which all of the core was said
     mentions: list[Saying] = field(default_factory=list)  # the same, less alike
     steps: list["Habit"] = field(default_factory=list)  # other requests that come with it
+    is_concern: bool = False  # its requests share one word only
 
     @property
     def families(self) -> set[str]:
@@ -75,7 +78,7 @@ class Habit:
 
     @property
     def is_rule(self) -> bool:
-        return self.is_stressed or (self.is_manner and self.rides)
+        return self.is_concern or self.is_stressed or (self.is_manner and self.rides)
 
     @property
     def is_routine(self) -> bool:
@@ -110,6 +113,8 @@ def habits(families: dict[str, set[str]], sayings_of: Callable[[list[str]], list
             _place(Habit(core, said(left), len(in_full)), found)
             taken.update(left)
     found = list(filter(_is_habit, found))
+    found += _concerns(families, found, said)
+    taken.update(each.terms for habit in found for each in habit.sayings)
     for habit in found:
         # What is mostly named for one purpose is named for it in other words too.
         if objects := habit.subject - VERB_TERMS:
@@ -120,6 +125,39 @@ def habits(families: dict[str, set[str]], sayings_of: Callable[[list[str]], list
                 habit.mentions = said(rest)
                 taken.update(rest)
     return sorted(found, key=lambda habit: -_worth(habit))
+
+
+def _concerns(
+    families: dict[str, set[str]], found: list[Habit], said: Callable[[list[str]], list[Saying]]
+) -> list[Habit]:
+    """Rules that share only the thing that they are about, as "run clippy" and "make sure clippy is clean" do.
+
+    Unlike a topic, that is mostly named with little else, and either stressed, or run in passing.
+    """
+    naming = defaultdict(list)
+    for terms in families:
+        for term in {*terms.split()} - _UNTELLING if terms[0] not in (CHAIN, UNPARSED) else ():
+            naming[term].append(terms)
+    placed = {each.terms for habit in found for part in (habit, *habit.steps) for each in part.sayings}
+    known = set[str]().union(*(habit.terms for habit in found))
+    counts = ((len(_sessions(requests, families)), term) for term, requests in naming.items() if term not in known)
+    concerns = []
+    for count, term in sorted((each for each in counts if each[0] >= _FEWEST_IF_PLAIN), reverse=True)[:_MOST_TRIED]:
+        brief = [terms for terms in naming[term] if len({*terms.split()} - _UNTELLING) <= 3 and terms not in placed]
+        bans = [terms for terms in brief if NOT in terms.split()[:1]]
+        is_ban = len(_sessions(bans, families)) >= 2
+        # To have something removed is to ban it, where others say so.
+        alike = [terms for terms in brief if (terms in bans or terms.startswith("delet ")) == is_ban]
+        if len(_sessions(alike, families)) < max(_FEWEST_IF_PLAIN - is_ban, 0.6 * count):
+            continue
+        habit = Habit(frozenset({term, NOT} if is_ban else {term}), said(alike), 0, is_concern=True)
+        stressed = len({each.family for each in habit.sayings if each.stressed})
+        checks = [each for each in habit.sayings if each.terms.partition(" ")[0] in _CHECKING]
+        is_a_check = 2 * len(checks) > len(habit.sayings) and 2 * sum(each.rides for each in checks) >= len(checks)
+        if is_a_check or (stressed > 1 and 4 * stressed >= count):
+            concerns.append(habit)
+            placed.update(alike)
+    return concerns
 
 
 def _by_spelling(requests: Iterable[str]) -> dict[str, list[str]]:
@@ -215,7 +253,8 @@ def _is_habit(habit: Habit) -> bool:
         return len(terms) > 1 or sessions >= _FEWEST_IF_PLAIN
     # One short step, asked for by itself, is as quick to type as a skill's name.
     is_errand = len(terms) < 3 and not habit.rides and (habit.is_bare or habit.core.isdisjoint(UPKEEP))
-    if not habit.subject or (is_errand and not habit.is_manner):
+    is_chore = terms <= EVERYDAY | CHORES and not terms.isdisjoint({"fix", "start", "fail"})
+    if not habit.subject or is_chore or (is_errand and not habit.is_manner):
         return False
     if len(terms) >= _LONG and len(terms - EVERYDAY) > 1 and habit.in_full >= FEWEST_SESSIONS:
         return True

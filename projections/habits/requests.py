@@ -13,9 +13,12 @@ _LONGEST_PROMPT, _LONGEST_SENTENCE, _MOST_TERMS, _CHAIN_STEPS, _OPENING_CHARS = 
 _FENCED = re.compile(r"```.*?(?:```|\Z)|<([\w-]+)[^<>\n]*>.*?</\1>", re.S)
 # Hosts, hooks and headless runners write in the user's name: with headings, a role, or of the user as a third person.
 _WRITTEN_BY_MACHINE = re.compile(
-    r"\A(?:[!<\[{]|You are (?:an?|the|\w+ing) |The user |[\w ]{0,30}\bhook\b[\w ]{0,12}:)|^#{1,4} .*\n(?s:.*)^#{1,4} ",
+    r"\A(?:[!<\[{]|You are (?:an?|the|\w+ing) |The user |[\w ]{0,30}\bhook\b[\w ]{0,12}:)|^#{1,4} .*\n(?s:.*)^#{1,4} "
+    r"|\b(?:asking|ask|tell|by) the user\b"
+    r"|\b(?:Respond|Reply|Output|Return) (?:with only|only with|ONLY|only (?:the|JSON))",
     re.M,
 )
+_LOGGED = re.compile(r"^\S{0,30} ?(?:WARN(?:ING)?|ERR(?:OR|!)|INFO|(?i:error|warning):)\W.*", re.M)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\\?\n")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)]|/[\w:-]+(?!\S))\s*")
 _OUTPUT = re.compile(r"^(?:[^\w`\"'@(¿¡]|\S+:\d|(?i:error|warning|fatal|at |usage)\b)|\s{3}|[{}│]|=>|\t")
@@ -53,8 +56,9 @@ _POLITE = (
 _LEAD = re.compile(rf"\W*(?:(?P<stressed>{_REPROACH}|{_STANDING})|(?P<forbids>{_FORBIDDING})|{_POLITE})\b(?!['-])")
 # A rule need not be a command: "imports must be sorted", "no emojis in commit messages".
 _NORM = re.compile(
-    r"(?P<bans>^no (?!worries|problem|idea|thank|need|luck)\w+s\b|\b(?:should never|must never|must ?n[o']t)\b)"
-    r"|\b(?:should always|must|needs? to always)\b"
+    r"(?P<bans>^(?:again\W+)?no (?!worries|problem|idea|thank|need|luck)(?:\w+s\b|\S+ (?:\S+ )?(?:in|please)\b)"
+    r"|\b(?:should never|must never|must ?n[o']t)\b)"
+    r"|\b(?:should always|must|needs? to always)\b|^every .* needs\b"
 )
 _STATEMENT = re.compile(r"\b(?:i|is|are|was|it|the|this|that|what|why|how|to|a|of|in|for|not|no|you|we|with|ok|yes)\b")
 _PURPOSE = re.compile(r"(?<=\w) to (\w+) ")
@@ -75,6 +79,7 @@ def requests_in(prompt: str) -> list[Request]:
     typed = _FENCED.sub("\n", prompt[: 20 * _LONGEST_PROMPT]).strip().replace("\\'", "'").replace("’", "'")
     if len(typed) > _LONGEST_PROMPT or _WRITTEN_BY_MACHINE.search(typed):
         return []
+    typed = _LOGGED.sub("", typed)
     sentences = (_BULLET.sub("", each).strip() for each in _SENTENCE_END.split(typed))
     found: list[Request] = []
     for number, sentence in enumerate(filter(None, sentences)):
@@ -137,6 +142,8 @@ def _command(piece: str) -> tuple[list[str], bool]:
     could_be_verb = verb.isalpha() and verb not in FILLER and (stressed or forbids or _OBJECT.match(rest))
     if verb == "do" and rest.partition(" ")[0] in ("i", "we", "you", "they"):
         return [], False
+    if verb in ("forget", "forgot"):  # "Don't forget the changelog" bans nothing.
+        return (["ensur", *terms_of(rest)], True) if forbids or verb == "forgot" else ([], False)
     if verb not in VERBS and not could_be_verb:
         if not ensures:
             return [], False
@@ -153,7 +160,12 @@ def as_order(clause: str) -> str:
         at = lead.end()
     order = clause[at:] if _command(lower[at:])[0] else clause
     order = order.lstrip(" ,")
-    for said, meant in (("using|via", "use"), ("why are you", "stop"), ("why (?:did|do) you", "do not")):
+    for said, meant in (
+        ("using|via", "use"),
+        ("forgot", "don't forget"),
+        ("why are you", "stop"),
+        ("why (?:did|do) you", "do not"),
+    ):
         order = re.sub(rf"(?i)^(?:{said})\b", meant, order)
     order = re.sub(r"(?i)(?:,? (?:please|as well|too|again|then|now))*[\s.,:!?]*$", "", order)
     return f"{order[:1].upper()}{order[1:]}."

@@ -9,9 +9,11 @@ def _stems(text: str) -> frozenset[str]:
 
 # The first word of each group stands for the others.
 _SAME = """add/create/generate/write/open/raise/draft/prepare/give run/execute/rerun/launch use/using/via/spawn/dispatch
-    delete/remove/drop update/refresh/sync/adjust/amend/extend check/inspect/examine/look/analyze/analyse/scan/go/review
+    delete/remove/drop update/regenerate/upgrade/refresh/sync/adjust/amend/extend
+    check/inspect/examine/look/analyze/analyse/scan/go/review
     fix/resolve/address/repair wait/monitor/watch doc/docs/documentation pr/prs/mr repo/repository main/master
-    done/completed/complete/finished agent/subagent/sub-agent"""
+    done/completed/complete/finished agent/subagent/sub-agent concise/brief/short/terse/succinct
+    coauthor/co-author/co-authored-by lint/linter format/formatter/fmt"""
 SAME = {stem(word): stem(group.split("/")[0]) for group in _SAME.split() for word in group.split("/")}
 _VERBS = """add answer apply archive ask assign audit avoid be benchmark branch build bump call change check
     checkout clean cleanup close collect comment commit compare compile confirm consult continue convert copy
@@ -45,7 +47,9 @@ EVERYDAY = HANDOVER | _stems(
     investigate issue item log main make option origin pass phase plan problem proceed project recent
     recommendation remaining remote repo result retry review run show start status step suggestion take task
     tell think try update use work workspace worktree action pipeline existing local working uncommitted
-    staged unstaged untracked read rest part help time ahead keep going stop switch"""
+    latest staged unstaged untracked read rest part help time ahead keep going stop switch"""
 )
+# To fix, start or look into one of these is an errand, although running one may be a rule.
+CHORES = _stems("test build type lint warning compile dev server app broken flaky deploy")
 UPKEEP = _stems("update use bump")
 MANNER = _stems("answer ask be ensure follow keep leave prefer speak stay stick use")  # how to work, not what to do

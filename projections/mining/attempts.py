@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from forge.events.hosts.calls import arguments
 from forge.events.hosts.tools import Call, Delegation, Edit, Read, Search, Shell, SkillLoad
 from forge.events.model import Data, Event
 from forge.events.recent import remember
@@ -109,7 +110,7 @@ class Follower(msgspec.Struct):
             for each in self.unfixed:
                 each.calls_since += 1
                 each.edited |= isinstance(call, Edit)
-            self.unfixed = [each for each in self.unfixed if each.calls_since <= _reach(each.attempt)]
+            self.unfixed = [each for each in self.unfixed if each.calls_since <= _reach(each)]
             for fix in self.fixed:
                 fix.calls_since += 1
         elif event.type == "tool/result" and (attempt := self.calls.get(data["call"])):
@@ -281,7 +282,7 @@ class Follower(msgspec.Struct):
 
 def _other(event: Event, call: Call) -> _Other:
     subject = call.skill if isinstance(call, SkillLoad) else next(iter(call.paths), "")
-    given = event.data["input"] if isinstance(event.data.get("input"), dict) else {}
+    given = arguments(event.data)
     if isinstance(call, Delegation):
         subject = str(given.get("subagent_type", ""))[:60]
     names = [*given][:20] if "__" in call.name else []
@@ -292,8 +293,11 @@ def _is_the_shells(attempt: Attempt) -> bool:
     return not attempt.skill and attempt.arguments is None
 
 
-def _reach(failure: Attempt) -> int:
-    return _FAR_AHEAD if failure.blame == "variable" else _LOOK_AHEAD
+def _reach(failure: _Open) -> int:
+    """After an edit, nothing more can be learned about a failure that did not blame the call."""
+    if failure.edited and failure.attempt.blame in ("code", "place"):
+        return 0
+    return _FAR_AHEAD if failure.attempt.blame == "variable" else _LOOK_AHEAD
 
 
 def _with_symptom(attempt: Attempt, symptom: Symptom) -> Attempt:

@@ -98,12 +98,30 @@ CAUSES = (
         "Quote paths that contain parentheses, such as `'app/(shop)/page.tsx'`: the shell takes them as its own.",
         r"(?:^| )[\w./-]+/\([\w.-]+\)",
     ),
+    Cause(
+        "sudo needs a password",
+        r"^sudo: a (?:terminal|password) is required",
+        "Do not run `sudo`, which needs a password here: ask the user to run such a command.",
+        r"\bsudo ",
+    ),
     # Windows
     Cause(
         "a Windows path loses its backslashes",
         r"[ '][A-Z]:\w[^\s/\\]*: No such file",
         "Write paths with forward slashes, or quote them: the shell is bash, which drops bare backslashes.",
         r" [A-Z]:\\",
+    ),
+    Cause(
+        "Git Bash rewrites an argument as a path",
+        r"""[ "']C:/Program Files/Git/\w+""",
+        "Set `MSYS_NO_PATHCONV=1` for a command with an argument that starts with `/` but is no local file: Git Bash "
+        "rewrites it as a Windows path.",
+        r"(?s)^(?!.*Program Files).*\b(?:gh api|docker|kubectl|aws|az|adb) .*?(?<=[ =])/\w",
+    ),
+    Cause(
+        "bash is given a cmdlet",
+        r"bash: (?:line \d+: )?(?:Get|Set|New|Remove|Select|Test|Copy|Write|Where)-[A-Z]\w+: command not found",
+        "Write commands for bash, not for PowerShell: the shell has no cmdlets.",
     ),
     Cause(
         "PowerShell has no &&",
@@ -228,6 +246,26 @@ CAUSES = (
         "`gh` otherwise asks for classic projects, which are gone.",
     ),
     Cause(
+        "a commit cannot be signed",
+        r"^error: gpg failed to sign the data",
+        "Commits are signed here: if that fails, ask the user to unlock the key, and leave signing on.",
+    ),
+    Cause(
+        "gh is given an unknown label",
+        r"^could not add label: '",
+        "Give `gh` only labels that `gh label list` shows.",
+    ),
+    Cause(
+        "git has no identity",
+        r"^fatal: unable to auto-detect email address",
+        "Git has no `user.name` and `user.email` here: ask the user for them before you commit, and invent none.",
+    ),
+    Cause(
+        "gh has no default repository",
+        r"No default remote repository has been set",
+        "Give `gh` the repository with `--repo`: there are several remotes, and no default is set.",
+    ),
+    Cause(
         "gh lacks a JSON field",
         r'^Unknown JSON field: "',
         "Ask `gh` only for the fields that a bare `--json` lists, and get any other through `gh api`.",
@@ -265,6 +303,11 @@ CAUSES = (
         "Set `GOCACHE` to a folder that you may write, such as `/tmp/go-build`: the default one is not writable.",
     ),
     Cause(
+        "Gradle's home is not writable",
+        r"/\.gradle/\S+\.lck \(Operation not permitted\)",
+        "Set `GRADLE_USER_HOME` to a folder that you may write: the default one is not writable.",
+    ),
+    Cause(
         "npm's cache is not writable",
         r"^(?:npm (?:error|ERR!)|\"summary\":) \"?Your cache folder contains root-owned",
         "Give `npm` and `npx` a `--cache` folder that you may write: the default one is not writable.",
@@ -285,6 +328,12 @@ CAUSES = (
         r"^SyntaxError: (?:Export named '\w+' not found in module '\S+/dist/|The requested module '\S+/dist/.* export)",
         "Build a package again after you change it or pull: other code imports it from its `dist/`.",
         unless="node_modules",
+    ),
+    Cause(
+        "a package's module is run as a script",
+        r"^ImportError: attempted relative import with no known parent",
+        "Run a module of a package as `python -m package.module`, not by its path.",
+        r"\bpython[\d.]* \S+\.py\b",
     ),
     Cause(
         "rg has no such file type",
@@ -336,9 +385,9 @@ CAUSES = (
     ),
     Cause(
         "a Go package needs build tags",
-        r"(?:test|e2e|integration)\S*: build constraints exclude all Go files",
+        r": build constraints exclude all Go files",
         "Give `go test` the `-tags` that a package's `//go:build` lines name: without them it has no files.",
-        r"(?s)^(?!.*GOOS=).*\bgo (?:test|vet)\b",
+        r"(?s)^(?!.*GOOS=).*\bgo (?:test|vet) .*(?:test|e2e|integration)",
     ),
     Cause(
         "a test binary is built for another system",

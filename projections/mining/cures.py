@@ -215,7 +215,7 @@ def _as_it_failed(old: Clause, new: Clause, error: str, prepared: bool) -> str |
         return _text(new, [*new.arguments, blamed[0]])
     if old.arguments[:1] == [new.program] and mentions(error, new.program):
         return _text(old, [new.program, *new.arguments])
-    if old.program in new.arguments[:5]:
+    if old.program in new.arguments[:5] and old.program != new.program:
         return _text(old, new.arguments[new.arguments.index(old.program) + 1 :])
     started = [(each.variables, each.wrappers, each.path) for each in (old, new)]
     verbs = [{_VERBS.get(word, word) for word in vocabulary.subcommands(each)[:1]} for each in (old, new)]

@@ -61,6 +61,8 @@ _SHORT = {
         "pytest": r"-[snc]",
         "pip uv": r"-[erU]",
         "npm pnpm yarn bun": r"-[CDwr]",
+        "dotnet": r"--(?:startup-)?project",
+        "alembic": r"-c",
         "tsc": r"-[pb]",
         "tar": r"-[xtzjJfC]+",
         "mkdir": r"-p",
@@ -91,7 +93,7 @@ _BUILDERS = _INSTALLERS | terms("make just task turbo nx gradle gradlew mvnw baz
 _BUILDING = re.compile(r"(?:build|compile|generate|codegen|gen|configure|assemble|deps|proto)(?:[:_-]\w+)?")
 _SETUP = re.compile(
     r"git (?:fetch|pull|submodule (?:update|init)|lfs (?:pull|fetch|install))\b|(?:terraform|tofu) (?:init|get)\b"
-    r"|(?:source|\.) \S*/(?:activate|nvm\.sh)$|(?:conda|mamba) activate|corepack enable"
+    r"|(?:source|\.) \S*/(?:activate|nvm\.sh)$|(?:conda|mamba) activate|corepack enable|brew services start"
     r"|(?:apt|apt-get|brew|helm repo) update"
     r"|(?:docker|podman)(?:[ -]compose)? (?:pull|build|up)\b|rustup (?:target|component|toolchain) (?:add|install)"
     r"|(?:mkdir|cmake|tsc|protoc|configure|autoreconf|virtualenv|javac)\b|(?:make|ninja)(?: -j ?\d*| all)?$"
@@ -111,7 +113,8 @@ def is_option(clause: Clause, option: str, value: str, error: str) -> bool:
     if _is_short(clause, option) or option == "--" or (clause.program == "cargo" and option.startswith("+")):
         return True
     words = words_in(option)
-    asked_for = _is_asked_for(option, value, error)
+    loads = option == "--env-file" and value in (".env", ".env.local", ".env.test", ".env.development")
+    asked_for = loads or _is_asked_for(option, value, error)
     ships = (SHIPPING | {"push"}) & words_in(vocabulary.name(clause))
     return option.startswith("--") and (asked_for or _says_how(words, error, _MANNER if ships else _HOW))
 

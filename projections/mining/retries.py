@@ -25,6 +25,7 @@ _STAND_INS = (
     {"docker", "podman"},
     {"terraform", "tofu"},
     {"python", "py"},
+    {"node", "tsx", "ts-node"},
 )
 _VERBOSITY = re.compile(r"-s?[vqx]+s?$|--(?:verbose|quiet|silent)$")
 _SELECTS = re.compile(r" -(?:[kmt]|run|p(?! no:)|s(?= \w)|-(?:ignore|deselect|exclude|skip|filter|grep|package|lib))\b")

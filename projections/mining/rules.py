@@ -22,7 +22,7 @@ _TOOLS_OF = {
     for runners, tools in {
         "uv run,poetry run,pipenv run,pdm run,hatch run,rye run,pixi run": "Python and its tools",
         "npx,bunx,pnpm exec,npm exec,yarn": "the project's Node tools",
-        "bundle exec": "Ruby tools",
+        "bundle exec,rbenv exec": "Ruby tools",
         "fvm": "Flutter and Dart",
         "mise exec --,mise x --,asdf exec,devbox run,direnv exec .,nix develop -c": "the project's tools",
     }.items()
@@ -31,6 +31,12 @@ _TOOLS_OF = {
 _GENERATED = re.compile(r"\b(?:dist|build|out|target|coverage|node_modules|tmp|cache|env|log|local)$")
 _CONDITION = re.compile(r"\b(?:main|master|branch|before|until|unless|without|first|fail\w*)\b", re.I)
 _LASTING_FOLDER = re.compile(r"(?:(~|\$HOME|/root|/(?:Users|home)/[^/]+)|/usr|/opt)(/[\w./@-]{1,50})")
+_IN_AN_ENVIRONMENT = re.compile(r"(?:uv|conda|(?:micro)?mamba) run (?:-n|--name|--extra|--group) [\w.-]{1,30}")
+_UTILITIES = harm.terms(
+    "jq yq sqlite3 rg fd tree bc wget nc lsof xxd column watch tac shuf nproc realpath sha256sum md5sum"
+)
+_OF_ONE_MANIFEST = harm.terms("go cargo mix swift terraform tofu mvn dbt flutter")
+_NAMES_SETTINGS = re.compile(r"(?:-[cf]|--config|--file)=\S+\.(?:ya?ml|ini|toml)|--(?:profiles|project)-dir=\S+")
 _MANAGERS = {"npm", "pnpm", "yarn", "bun"}
 _VENV = re.compile(r"(?:.*/)?(\.?v?env)/bin/[\w.-]+")
 _INSTALLS = re.compile(
@@ -61,6 +67,9 @@ def _shown(clause: Clause) -> str:
 
 def of_changes(changes: list[Change], clauses: list[Clause], error: str, cwd: str) -> Rule | None:
     """None unless one sentence can say all that mattered. `clauses` are those of the failed call."""
+    kinds = {each.kind for each in changes}
+    if {"folder", "setup"} <= kinds and any(each.new.startswith("..") for each in changes if each.kind == "folder"):
+        return None  # The step belongs in another folder, which the rule would leave out.
     changes = [each for each in changes if each.kind not in ("folder", "quoting")] or changes
     if not (clause := culprit(clauses, changes, error)):
         return None
@@ -71,6 +80,8 @@ def of_changes(changes: list[Change], clauses: list[Clause], error: str, cwd: st
             return _setup(clause, [change.new for change in changes], error)
         case [_, _, *_] if all(change.kind == "option" for change in changes):
             return _option(clause, [change.new for change in changes], error)
+        case [Change("program", old, runner), Change("program", same, new)] if old == same and runner in _TOOLS_OF:
+            return _program(clause, old, new, error)
         case [change]:
             return _of_change(change, clause, error, cwd)
     named = [rule for change in changes if (rule := _of_change(change, clause, error, cwd)) and rule.named]
@@ -108,15 +119,15 @@ def _of_change(change: Change, clause: Clause, error: str, cwd: str) -> Rule | N
 
 
 def _program(clause: Clause, old: str, new: str, error: str) -> Rule | None:
-    absent = mentions(error, old) and "not found" in error
-    against = forms.first_word(clause) if absent else forms.whole(clause)
+    absent = mentions(error, old) and bool(re.search("not found|failed to spawn", error, re.I))
+    against = forms.first_word(clause) if absent and not clause.wrappers else forms.whole(clause)
     # A runner supplies the project's modules, so an error that misses one names what it changes.
     lacks = absent or bool(re.search("no module named|cannot load such file", error, re.I))
     swapped = {old, new} <= _MANAGERS
     runner = next((each for each in _TOOLS_OF if f"{new} ".startswith(f"{each} ")), None)
     if runner and not (swapped or re.search(r" --(?:with|extra|group)\b", new)):
         return Rule(f"Run {_TOOLS_OF[runner]} through `{runner}`.", lacks, against)
-    if re.fullmatch(r"(?:conda|mamba|micromamba) run (?:-n|--name) [\w.-]{1,30}", new):
+    if _IN_AN_ENVIRONMENT.fullmatch(new):
         return Rule(f"Run Python and its tools through `{new}`.", lacks, against)
     if venv := _VENV.fullmatch(new):
         return Rule(_in_venv(venv[1]), lacks, against)
@@ -189,6 +200,8 @@ def _variable(clause: Clause, assignment: str, error: str) -> Rule | None:
 
 def _option(clause: Clause, options: list[str], error: str) -> Rule | None:
     name, given = _shown(clause), " ".join(options)
+    if _NAMES_SETTINGS.fullmatch(given):  # Every subcommand needs those.
+        name = " ".join([clause.path, *(["compose"] if clause.arguments[:1] == ["compose"] else [])])
     if given == "--":
         return Rule(f"Put `--` before options that `{name}` is to pass on.", False) if is_plain(name) else None
     if not (all(each[0] in "-+" for each in options) and is_plain(name, given)) or _OF_ONE_DAY.search(given):
@@ -209,22 +222,24 @@ def _setup(clause: Clause, steps: list[str], error: str) -> Rule | None:
     if len(steps) > 2 or not is_plain(*steps) or any(step.startswith(("mkdir", "chmod")) for step in steps):
         return None
     run = " and then ".join(f"`{step}`" for step in steps)
-    if all(map(_INSTALLS.fullmatch, steps)):
-        return Rule(f"Run {run} first in a new checkout or worktree, and whenever a dependency is missing.")
     if re.search(r"\bbuild$", steps[-1]):
         return Rule(f"Run {run} before tests and scripts that use what it builds.")
+    if all(map(_INSTALLS.fullmatch, steps)):
+        return Rule(f"Run {run} first in a new checkout or worktree, and whenever a dependency is missing.")
     if not is_plain(name := _shown(clause)):
         return None
     if re.search(r" (?:install|add) \w", steps[-1]):
         return Rule(f"Run {run} first in a new environment: `{name}` needs it.")  # An error may ask for anything.
-    return Rule(f"Run {run} before `{name}`.", steps[-1] in error)
+    later = f"other `{clause.path}` commands" if steps[-1].startswith(f"{clause.path} ") else f"`{name}`"
+    return Rule(f"Run {run} before {later}.", steps[-1] in error)
 
 
 def _folder(clause: Clause, folder: str, cwd: str) -> Rule | None:
     folder = posixpath.normpath(folder.removeprefix(f"{cwd}/") if cwd else folder)
     if not is_plain(folder, clause.program) or folder in (".", "..") or "worktree" in folder:
         return None
-    return Rule(f"Run `{name}` in `{folder}/`.") if is_plain(name := _shown(clause)) else None
+    name = clause.path if clause.program in _OF_ONE_MANIFEST else _shown(clause)
+    return Rule(f"Run `{name}` in `{folder}/`.") if is_plain(name) else None
 
 
 def against_refusal(clauses: list[Clause], said: str) -> Rule | None:
@@ -271,6 +286,12 @@ def without(subject: str, error: str) -> Rule | None:
         return without_skill(subject)
     text = f"There is no type of agent named `{subject}`: choose one that the tool lists."
     return Rule(text, against=forms.skill(subject)) if is_plain(subject) else None
+
+
+def without_utility(signature: str) -> Rule | None:
+    """Any other program that is missing may only need a runner or an install."""
+    name = signature.removeprefix("command not found: ")
+    return Rule(f"Do without `{name}`, which is not installed here.", against=name) if name in _UTILITIES else None
 
 
 def with_argument(tool: str, name: str) -> Rule | None:

@@ -33,7 +33,8 @@ _SIGNS: dict[Blame, str] = {
     "module": r"no module named|cannot find (?:module|package) ['\"][^./]|cannot load such file|could not find gem"
     r"|in locally installed gems|no required module provides|missing go\.sum entry|failed to resolve entry for package"
     r"|library not loaded|loading shared libraries|executable doesn't exist|fixture '\w+' not found"
-    r"|node_modules missing|assets file .* not found|build constraints exclude all",
+    r"|node_modules missing|assets file .* not found|build constraints exclude all"
+    r"|unknown file extension",
     "variable": rf"\b(?:missing|keyerror:) (?:\w+:? ){{0,3}}['\"`]?{_VARIABLE}|unbound variable|error: set `{_VARIABLE}"
     rf"|(?:{_VARIABLE}|api.key)\W? (?:\w+ ){{0,3}}(?:not set|required|must be set|not found|missing|not configured)",
     "usage": r"\b(?:unknown|unrecogni[sz]ed|unexpected|illegal|invalid|bad|no such) (?:flag|option|argument|shorthand"
@@ -74,7 +75,9 @@ _LACKING = re.compile(
 )
 # The state that one day's work was in.
 _OF_THE_DAY = re.compile(
-    r"(?:syntax|parse) error|already exists|no such process|fatal: unable to read|failed to remove"
+    r"(?:syntax|parse) error|already exists|is not running$|current state|in progress|"
+    r"to an issue|patch failed|execution failed for task|"
+    r"no such process|fatal: unable to read|failed to remove|conflict|mergeable"
     r"|no such (?:table|column)|column \S+ does not exist",
     re.I,
 )
@@ -82,7 +85,10 @@ _PRESCRIBING = re.compile(
     r"""\b(?:run|set|use|pass)(?: the| \w+ with)? (?:[`'"]\w|`?--\w)(?!.*(?:help|explain))""", re.I
 )
 _ABSENT = re.compile(r"\b(?:no|not) (?:\w+ ){0,2}found|does not exist|(?:can't|cannot) find", re.I)
-_IN_SOURCE = re.compile(r"\w\.[a-z]{1,5}:\d+:\d+")
+_IN_SOURCE = re.compile(r"\w\.[a-z]{1,5}(?::\d+:\d+|\(\d+,\d+\))")
+_RAISED = re.compile(r"^Traceback \(most|^ +at .*:\d+:\d+\)?$|^goroutine \d", re.M)
+_WENT_WRONG = re.compile(r"^\* What went wrong:\n(.+(?:\n *> .+)*)", re.M)  # Gradle ends with the root cause.
+_COMPLAINING = re.compile(r"\b(?:no|not|error|cannot|inconsistent|invalid|unable)\b", re.I)
 _TESTED = re.compile(r"\b\d+ (?:pass|fail)(?:ed|ing)?\b|\(fail\)|--- FAIL|test result: |Tests run: ")
 _PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
 _FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
@@ -93,7 +99,7 @@ _USAGE = re.compile(r"^Usage: ([\w-]+)", re.M)
 _SCRATCH = r"/((?:\.?te?mp|scratch)/[a-z]{1,15})/"  # The one word of any advice that comes from an output.
 _ABSENT_TOOL = re.compile(r"unknown skill|skill \S+ not found|agent type \S+ not found|no such tool", re.I)
 _MISUSED = re.compile(r"invalid|required|must |unauthori[sz]ed|forbidden|not connected|expired", re.I)  # an MCP tool
-_HEAD_CHARS, _TAIL_CHARS, _GLANCE_CHARS, _MOST_LINES = 8000, 4000, 300, 12
+_HEAD_CHARS, _TAIL_CHARS, _GLANCE_CHARS, _MOST_LINES, _FEW_LINES = 8000, 4000, 300, 12, 6
 
 
 class Symptom(NamedTuple):
@@ -272,7 +278,7 @@ def _without_slips(symptom: Symptom | None, command: str, clauses: list[Clause])
     line, operands = symptom.line, (word for clause in clauses for word in clause.arguments[:12])
     names = (name for word in operands for name in word.split("@") if name[:1] != "-" and mentions(line, name))
     names = (name for name in names if not line.startswith(f"{name}: "))  # That one is who says it.
-    looked_up = _ABSENT.search(line) and any(name.rpartition("/")[2] not in symptom.signature for name in names)
+    looked_up = _ABSENT.search(line) and any(not mentions(symptom.signature, name) for name in names)
     in_a_pattern = re.match(r"(?:rg|e?grep|jq|awk|sed): (?!i\w+ option)|(?:\S+: )*(?:unmatched|parse error)", line)
     probed = "|| true" in command or "|| echo" in command
     is_slip = (
@@ -295,10 +301,15 @@ def _blame_of(line: str) -> Blame | None:
     return next((blame for blame, sign in _SIGNS.items() if re.search(sign, line, re.I)), None)
 
 
-def _prescription(clauses: list[Clause], output: str) -> Symptom | None:
-    """A line that says what to do. Linters and compilers print such lines too, so it blames nothing by itself."""
-    lines = () if all(map(vocabulary.is_routine, clauses)) else map(_unprefixed, _plain(output)[:6])
-    line = next((each for each in lines if _PRESCRIBING.search(each) and not _QUOTED.match(each)), None)
+def _unrecognised(clauses: list[Clause], output: str) -> Symptom | None:
+    """A line that says what to do, or starts a short complaint. Compilers print those too, so it blames nothing."""
+    lines = [] if all(map(vocabulary.is_routine, clauses)) else _plain(output)
+    said = [each for each in map(_unprefixed, lines[:_FEW_LINES]) if not _QUOTED.match(each)]
+    line = next(filter(_PRESCRIBING.search, said), None)
+    if cause := _WENT_WRONG.search(without_colour(output[-3000:])):
+        line = cause[1].strip().rpartition("\n")[2].strip("> ")[:400]
+    elif not line and len(lines) <= _FEW_LINES and said and _COMPLAINING.search(said[0]):
+        line = None if _WRAPPING.search(said[0]) or _IN_SOURCE.search(output) else said[0]
     return Symptom(line, "code", signature(line)) if line else None
 
 
@@ -307,7 +318,7 @@ def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outco
     own = _unprefixed(outcome.line)
     telling = bool(diagnosis and diagnosis.telling and not _WRAPPING.search(own))
     if telling and (blame := _blame_of(own)) and blame != "place" and not (tested and blame == "usage"):
-        return Symptom(own, blame, signature(own))
+        return Symptom(own, blame, signature(own), fallback=rules.without_utility(signature(own)))
     place = None
     for line in lines:
         if (blame := _blame_of(line)) == "place":
@@ -319,10 +330,12 @@ def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outco
             if not incidental and (outcome.status != "ok" or _ANNOUNCED.match(line) or failures.SHELL.match(line)):
                 return Symptom(line, blame, signature(line))
     if not telling:
-        return place or (None if tested or outcome.status != "failed" else _prescription(clauses, output))
+        return place or (None if tested or outcome.status != "failed" else _unrecognised(clauses, output))
     if _OUTAGE.search(own) or _OUTAGE.search(output[: max(output.find(own, 0, 400), 0)]):
         return Symptom(own, "outage", signature(own))
     if _LACKING.search(own) and not tested:
         return Symptom(own, "lack", signature(own))
-    in_code = tested or _IN_SOURCE.search(own) or any(map(vocabulary.is_check, clauses))
+    in_code = (
+        tested or _IN_SOURCE.search(own) or _RAISED.search(output[-3000:]) or any(map(vocabulary.is_check, clauses))
+    )
     return Symptom(own, "code" if in_code else "unclear", signature(own))

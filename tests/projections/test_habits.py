@@ -27,6 +27,11 @@ NOISE = [
     "Stop hook feedback:\nRun the formatter on every touched module before stopping",
     "this broke:\n```\nRun npm audit fix to repair vulnerable packages\n```",
     "/deploy-preview",
+    "fix the failing tests",
+    "start the dev server",
+    "Generate a concise title for this task. Respond with only the title.",
+    "Continue the conversation from where it ended, without asking the user any further questions.",
+    "npm WARN deprecated inflight@1.0.6: Do not use it. Check out lru-cache.",
 ]
 TOPIC = [
     "add a retry counter to the billing worker",
@@ -35,6 +40,10 @@ TOPIC = [
     "rename the queue metrics of the billing worker",
     "document how the billing worker shards its tenants",
 ]
+CLIPPY = "run clippy before you finish|make sure clippy is clean|add it, then run clippy and fmt"
+CLIPPY += "|did you run cargo clippy?|fix the flag. Then run clippy"
+TRAILER = "Don't add Co-Authored-By to commits|never name yourself as a coauthor|no co-author trailer please"
+TRAILER += "|remove the co-authored-by footer|drop the coauthor line"
 
 
 def say(forge, name, *texts, **start):
@@ -77,6 +86,9 @@ def test_only_what_the_user_keeps_asking_is_listed(forge):
         (["why are you using lodash?", "stop using lodash", "don't use lodash"], ["Stop using lodash."]),
         (["fix it and make sure the tests pass", "make sure all tests pass"] * 3, ["Make sure all tests pass."]),
         (["ask me before deleting anything"] * 5, ["Ask me before deleting anything."]),
+        (["don't forget the changelog", "you forgot the changelog"] * 2, ["Don't forget the changelog."]),
+        (CLIPPY.split("|"), ["Run clippy before you finish."]),
+        (TRAILER.split("|"), ["No co-author trailer."]),
         (["I'm using the staging cluster", "it fails when using the staging cluster"] * 3, []),
         (["Aktualisiere bitte jedes Mal die Übersetzungen im Ordner locales"] * 3, [None]),
         (["每次提交之前都要更新接口文档和变更日志"] * 3, [None]),

@@ -63,6 +63,13 @@ REAL = [
     ),
     ("parentheses in a path are not quoted", "bash", "mkdir -p 'a/(b)'", "ls a/(b)", "ls 'a/(b)'"),
     ("a Windows path loses its backslashes", "bash", "mkdir -p C:/a/b", r"ls C:\a\b", "ls C:/a/b"),
+    (
+        "a package's module is run as a script",
+        "python3",
+        "mkdir p; touch p/b.py; echo 'from . import b' >p/a.py",
+        "python3 p/a.py",
+        "python3 -m p.a",
+    ),
     ("rg has no such file type", "rg", "echo a >a.tsx", "rg -t tsx a .", "rg -t ts a ."),
     ("there is no branch {name}", "git", REPOSITORY, "git log master..HEAD", "git branch -r"),
     ("git add is given ignored files", "git", f"{REPOSITORY} echo o >.gitignore; touch o", "git add a o", "git add a"),
@@ -120,6 +127,14 @@ the test database lacks a migration ¦ bin/rails test ¦ Migrations are pending.
 xcodebuild has no such destination ¦ xcodebuild test ¦ xcodebuild: error: Unable to find a device matching the provided
 a Go package needs build tags ¦ go test ./e2e ¦ package a.test/e2e: build constraints exclude all Go files in /a/e2e
 CocoaPods needs UTF-8 ¦ pod install ¦ Unicode Normalization not appropriate for ASCII-8BIT
+sudo needs a password ¦ sudo ls ¦ sudo: a password is required
+a commit cannot be signed ¦ git commit -m x ¦ error: gpg failed to sign the data:
+gh is given an unknown label ¦ gh issue create -l chore ¦ could not add label: 'chore' not found
+Git Bash rewrites an argument as a path ¦ gh api /user ¦ invalid API endpoint: "C:/Program Files/Git/user". Your shell
+bash is given a cmdlet ¦ Get-Content a ¦ /usr/bin/bash: line 1: Get-Content: command not found
+Gradle's home is not writable ¦ ./gradlew test ¦ Exception: /a/.gradle/wrapper/g.zip.lck (Operation not permitted)
+git has no identity ¦ git commit -m x ¦ fatal: unable to auto-detect email address (got 'root@a.(none)')
+gh has no default repository ¦ gh pr list ¦ X No default remote repository has been set. To learn more about the
 Docker is not running ¦ docker ps ¦ Cannot connect to the Docker daemon at unix:///var/run/docker.sock.
 """
 QUOTED_CASES = [line.replace("⏎", "\n").split(" ¦ ") for line in QUOTED.strip().splitlines()]
