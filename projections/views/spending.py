@@ -6,7 +6,6 @@ What was spent stays spent, so rewound turns and a compaction's own request coun
 import re
 import zlib
 from bisect import bisect_left
-from collections import Counter
 
 import msgspec
 
@@ -101,15 +100,16 @@ def _spend(rows: Rows[Sums], slot: int, tools: list[str], step: Data, sign: int)
         counts = _counts(share)
         size = min(sum(counts[:4]), step.get("contextTokens") or _MOST_TOKENS)
         model, above = share.get("model") or "", TIERS[max(bisect_left(TIERS, size) - 1, 0)]
-        _add(_row(rows, WHOLE + TOKENS, slot, "", model, above), sign * (not index), [sign * count for count in counts])
-        left, results = counts, len(tools)
-        for tool, times in Counter(tools).items():
-            part = [count * times // results for count in left]
+        _add(_row(rows, WHOLE + TOKENS, slot, "", model, above), sign, not index, counts)
+        results = len(tools)
+        for tool in dict.fromkeys(tools):
+            part = counts  # The last tool takes what is left, and most steps have only one.
+            if (times := tools.count(tool)) < results:
+                part = [count * times // results for count in counts]
+                counts = [count - taken for count, taken in zip(counts, part, strict=True)]
             is_step = not index and results == len(tools)
-            _add(
-                _row(rows, BY_TOOL + TOKENS, slot, tool, model, above), sign * is_step, [sign * count for count in part]
-            )
-            left, results = [count - taken for count, taken in zip(left, part, strict=True)], results - times
+            _add(_row(rows, BY_TOOL + TOKENS, slot, tool, model, above), sign, is_step, part)
+            results -= times
 
 
 def _counts(usage: Data) -> list[int]:
@@ -122,14 +122,14 @@ def _counts(usage: Data) -> list[int]:
     return [max(inputs - reads - writes, 0), reads, writes - hour, hour, outputs]
 
 
-def _add(row: Sums, steps: int, counts: list[int]) -> None:
+def _add(row: Sums, sign: int, is_step: bool, counts: list[int]) -> None:
     fresh, reads, writes, hour, outputs = counts
-    row.steps += steps
-    row.inputs += fresh + reads + writes + hour
-    row.reads += reads
-    row.writes += writes + hour
-    row.hour_writes += hour
-    row.outputs += outputs
+    row.steps += sign * is_step
+    row.inputs += sign * (fresh + reads + writes + hour)
+    row.reads += sign * reads
+    row.writes += sign * (writes + hour)
+    row.hour_writes += sign * hour
+    row.outputs += sign * outputs
 
 
 def _result(state: State, rows: Rows[Sums], event: Event) -> None:
