@@ -13,7 +13,7 @@ _REFUSAL = re.compile(
     r"|certificate|x509|\bgpg\b|no_pubkey|signature (?:verif|check|is|mis)|(?:bad|invalid) signature|not signed"
     r"|host key verif|(?:checksum|hash) mismatch|hashes .*do not match|eintegrity|externally.managed"
     r"|not fully merged|unmerged|rejected\]|would be (?:overwritten|lost)|(?:uncommitted|unstaged) changes"
-    r"|refus(?:ing|ed|es) to|are you sure|\[y/n\]|\(y(?:es)?/no?\)|to confirm|confirmation|requires? approval"
+    r"|refus(?:ing|ed|es) to|are you sure(?! it)|\[y/n\]|\(y(?:es)?/no?\)|to confirm|confirmation|requires? approval"
     r"|data loss|state lock|frozen.lockfile|are ignored by"
 )
 # In the line that says what went wrong, a single word is enough.

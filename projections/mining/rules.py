@@ -230,7 +230,8 @@ def _setup(clause: Clause, steps: list[str], error: str) -> Rule | None:
         return None
     if re.search(r" (?:install|add) \w", steps[-1]):
         return Rule(f"Run {run} first in a new environment: `{name}` needs it.")  # An error may ask for anything.
-    later = f"other `{clause.path}` commands" if steps[-1].startswith(f"{clause.path} ") else f"`{name}`"
+    own = steps[-1].startswith(f"{clause.path} ")
+    later = f"{'other ' * own}`{clause.path}` commands" if own or clause.program in _OF_ONE_MANIFEST else f"`{name}`"
     return Rule(f"Run {run} before {later}.", steps[-1] in error)
 
 
