@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class _Failure(NamedTuple):
 
 
 _Cause = tuple[str | None, list[_Failure]]  # with its confirmed rule
+_Worked = Callable[[set[str], list[_Failure], int], bool]
 
 
 def group(context: Context, sessions: str, values: Data, before: int | None = None) -> Grouping:
@@ -48,15 +49,15 @@ def group(context: Context, sessions: str, values: Data, before: int | None = No
         values | {"until": until},
     ):
         by_message[row[6]].append(_Failure(Occurrence(*row[:6]), *row[6:]))
-    every, worth = {}, {}
+    every, worth, worked = {}, {}, _worked(context, until)
     for rule, failures in _with_guesses_joined(_joined(list(by_message.values()))):
         # The first message gives the id, since later ones come and go.
         key, title = failures[0].message, Counter(each.signature for each in failures).most_common(1)[0][0]
         advice = rule or failures[-1].fallback
-        advice = advice if advice and _holds(context, advice, failures, until) else None
+        advice = advice if advice and _holds(advice, failures, worked) else None
         found = Group(key, DRIFT.title if rule == DRIFT.advice else title, [each.where for each in failures], advice)
         every[key] = found
-        if found.sessions > 1 and _is_a_lesson(context, found, failures, until):
+        if found.sessions > 1 and _is_a_lesson(found, failures, worked):
             worth[key] = math.sqrt(found.sessions) * (1.5 if advice else 1), len(failures)
     listed = sorted(worth, key=lambda key: (-worth[key][0], -worth[key][1], key))
     former = {key: Group(key, some[0].signature, [each.where for each in some]) for key, some in by_message.items()}
@@ -115,7 +116,7 @@ def _is_confirmed(rule: str, failures: list[_Failure]) -> bool:
     return any(each.named for each in cured) or len({each.where.family for each in cured}) > 1
 
 
-def _holds(context: Context, rule: str, failures: list[_Failure], until: float) -> bool:
+def _holds(rule: str, failures: list[_Failure], worked: _Worked) -> bool:
     """Whether the form that it warns against has not worked since. A guard that let it pass once does not forbid it."""
     since = failures[0 if failures[0].blame == "refusal" else -1].where.at
     # A program that one project lacks may merely be of the wrong version in another.
@@ -124,24 +125,28 @@ def _holds(context: Context, rule: str, failures: list[_Failure], until: float) 
         if rule in (each.rule, each.fallback) and each.against:
             against[each.message].add(each.against)
     return not any(
-        _has_worked(context, some, [each for each in failures if each.message == message], since, until)
-        for message, some in against.items()
+        worked(some, [each for each in failures if each.message == message], since) for message, some in against.items()
     )
 
 
-def _is_a_lesson(context: Context, found: Group, failures: list[_Failure], until: float) -> bool:
+def _is_a_lesson(found: Group, failures: list[_Failure], worked: _Worked) -> bool:
     if found.advice:
         return True
     blamed = [each for each in failures if each.blame not in BLAMELESS or (each.fixed and each.blame != "outage")]
     if len({each.where.family for each in blamed}) < 2:
         return False
-    return not _has_worked(context, {forms.printing(found.title)}, failures, 0, until)
+    return not worked({forms.printing(found.title)}, failures, 0)
 
 
-def _has_worked(context: Context, some: set[str], failures: list[_Failure], since: int, until: float) -> bool:
-    """In a project that had these failures."""
-    sql = """SELECT 1 FROM view_sessions CROSS JOIN forms USING (session)
-             WHERE form IN (SELECT value FROM json_each(?)) AND at > ? AND at < ?
-               AND coalesce(project, '') IN (SELECT value FROM json_each(?))"""
-    projects = as_list({each.where.project or "" for each in failures})
-    return bool(context.db.execute(sql, (as_list(some), since, until, projects)).fetchone())
+def _worked(context: Context, until: float) -> _Worked:
+    """Whether one of some forms has worked since a time, in a project that had these failures."""
+    sql = "SELECT coalesce(project, ''), group_concat(session) FROM view_sessions GROUP BY 1"
+    sessions_in = dict(context.db.execute(sql))
+
+    def worked(some: set[str], failures: list[_Failure], since: int) -> bool:
+        sql = """SELECT 1 FROM json_each(?) AS one CROSS JOIN json_each(?) AS key
+                 CROSS JOIN forms ON session = key.value AND form = one.value WHERE at > ? AND at < ? LIMIT 1"""
+        keys = ",".join(sessions_in[project] for project in {each.where.project or "" for each in failures})
+        return bool(context.db.execute(sql, (as_list(some), f"[{keys}]", since, until)).fetchone())
+
+    return worked

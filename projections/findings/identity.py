@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import cached_property
 
-from forge.events.log.database import scalar
+from forge.events.log.database import column, scalar
 from forge.projections import scope
 from forge.projections.findings import candidates, habits, lessons
 from forge.projections.findings.finding import Group, Grouping, Kind
+from forge.projections.mining.needs import need_id
 from forge.projections.query import Context, ProjectParams
 from forge.projections.views import dismissed, finding_events
 
@@ -37,6 +38,14 @@ def _grouped(context: Context, kind: Kind, covered: ProjectParams) -> Grouping:
     return found
 
 
+def likeliest_kind(context: Context, finding: str) -> Kind:
+    """A guess that takes no grouping, for where to look first."""
+    if scalar(context.db, "SELECT 1 FROM attempts WHERE lesson = ?", finding):
+        return lessons.KIND
+    is_need = finding in map(need_id, column(context.db, "SELECT DISTINCT need FROM needs"))
+    return candidates.KIND if is_need else habits.KIND
+
+
 class Mined:
     """The findings of one kind in the sessions that a query covers."""
 
@@ -54,9 +63,10 @@ class Mined:
     @cached_property
     def _holders(self) -> list[dict[int, Group]]:
         """By position. A call may be in one row here, and in another across all projects."""
+        groupings = [self.here] if self.here is self._everywhere else [self.here, self._everywhere]
         return [
             {each.position: group for group in grouping.listed.values() for each in group.occurrences}
-            for grouping in (self.here, self._everywhere)
+            for grouping in groupings
         ]
 
     @cached_property

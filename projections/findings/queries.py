@@ -14,7 +14,7 @@ from forge.events.operation import Group as Commands
 from forge.projections.findings import candidates, lessons
 from forge.projections.findings.candidates import Candidate
 from forge.projections.findings.finding import Finding, Findings, Group, Kind, Result, Section, State
-from forge.projections.findings.identity import KINDS, Mined, WithTeammates
+from forge.projections.findings.identity import KINDS, Mined, WithTeammates, likeliest_kind
 from forge.projections.findings.lessons import Lesson
 from forge.projections.query import Context, Positive
 from forge.projections.views import finding_events, kept_lines, ledger, skills
@@ -51,8 +51,10 @@ def findings(context: Context, params: FindingsParams) -> Findings:
     kinds = [kind for kind in KINDS if params.kind in (None, kind.name)]
     if not kinds:
         raise ForgeError("invalid_params", f"`kind` is one of {', '.join(kind.name for kind in KINDS)}")
-    if params.id is not None:  # Looking for its heirs among the other kinds would group them in every project.
-        holders = (kind for kind in kinds if params.id in Mined(context, kind, params).here.every)
+    if params.id is not None and len(kinds) > 1:
+        # Looking for its heirs among the other kinds would group them in every project.
+        tried = dict.fromkeys([likeliest_kind(context, params.id), *kinds])
+        holders = (kind for kind in tried if params.id in Mined(context, kind, params).here.every)
         kinds = list(islice(holders, 1)) or kinds
     sections = (_section(context, kind, params, whole=True) for kind in kinds)
     return Findings(list(sections if params.id is None else islice((each for each in sections if each.findings), 1)))
