@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from forge.cli.display.layout import counted, inert, local_time
+from forge.cli.display.usage import dollars
 from forge.events.client.shapes import Json
 
 _SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
@@ -113,6 +114,7 @@ _ENVIRONMENT.filters |= {
     "as_lines": _as_lines,
     "compact": compact,
     "counted": counted,
+    "dollars": dollars,
     "folder_name": _folder_name,
     "from_home": _from_home,
     "full_name": full_name,

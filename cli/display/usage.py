@@ -40,16 +40,23 @@ def usage(result: Usage, all: bool = False, session: str = "", since: int = 0, u
             say(f"  {each['calls']:,} {what} (about {_short(each['tokens'])} tokens)")
 
 
+def dollars(used: Used) -> str:
+    """A plus says that some of it has no price."""
+    if (cost := used["cost"]) is None:
+        return "unpriced"
+    known = "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+    return known + "+" * bool(used["unpricedTokens"] or used["unpricedSteps"])
+
+
 def _cells(name: str, used: Used, headings: list[str], title: str | None = None) -> list[object]:
-    cost, waste = used["cost"], used.get("waste")
-    dollars = "unpriced" if cost is None else "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+    waste = used.get("waste")
     wasted = waste["failed"]["tokens"] + waste["huge"]["tokens"] + waste["reread"]["tokens"] if waste else 0
     cells = {
         "INPUT": _short(used["inputTokens"]),
         "CACHE READ": _short(used["cacheReadTokens"]),
         "CACHE WRITE": _short(used["cacheWriteTokens"]),
         "OUTPUT": _short(used["outputTokens"]),
-        "COST": Figure(dollars + "+" * bool(cost is not None and (used["unpricedTokens"] or used["unpricedSteps"]))),
+        "COST": Figure(dollars(used)),
         "CALLS": used.get("calls"),
         "WASTE": _short(wasted),
         "TITLE": title,
