@@ -9,7 +9,19 @@ from forge.events.client.shapes import Json, NewEvent
 from forge.events.operation import Cli, Command, Everywhere, Group, Mcp, operation
 
 if TYPE_CHECKING:  # `lessons ID` should not pay for loading them.
+    from forge.projections.findings.candidates import Candidate
     from forge.projections.findings.finding import Finding, Section
+    from forge.projections.findings.lessons import Lesson
+    from forge.projections.queries.habits import Habit
+
+    class OneLesson(TypedDict):
+        lessons: list[Lesson]
+
+    class OneCandidate(TypedDict):
+        candidates: list[Candidate]
+
+    class OneHabit(TypedDict):
+        habits: list[Habit]
 
 
 def sections(ask: Callable[..., Json], **params: Any) -> "list[Section]":
@@ -43,24 +55,24 @@ _ID = Annotated[str, Cli("show this one, with examples", word=True), Mcp()]
 
 
 @operation(command="lessons", tool="lessons")
-def lesson(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
-    return _row(workspace, "lessons", id, all)
+def lesson(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneLesson":
+    return {"lessons": _rows(workspace, "lessons", id, all)}
 
 
 @operation(command="candidates", tool="candidates")
-def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
-    return _row(workspace, "candidates", id, all)
+def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneCandidate":
+    return {"candidates": _rows(workspace, "candidates", id, all)}
 
 
 @operation(command="habits", tool="habits")
-def habit(workspace: Workspace, id: _ID, all: Everywhere = False) -> Json:
-    return _row(workspace, "habits", id, all)
+def habit(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneHabit":
+    return {"habits": _rows(workspace, "habits", id, all)}
 
 
-def _row(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Json:
+def _rows(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Any:
     for wide in (True,) if everywhere else (False, True):
         if found := workspace.ask(query, id=found_id, all=wide)[query]:
-            return {query: found}
+            return found
     raise ForgeError("not_found", f"none of the {query} has the id {found_id!r}", f"See `forge-cli {query} --all`.")
 
 

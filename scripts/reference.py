@@ -53,14 +53,6 @@ PUBLIC = {
     "team/unshare": "Stop sharing a project.",
     "team/reload": "Read `team.json` again.",
 }
-# The results that are put together without a type of their own, by command.
-UNTYPED = {
-    "lessons": "`lessons`, with that one row",
-    "habits": "`habits`, with that one row",
-    "candidates": "`candidates`, with that one row",
-    "skills stats": "[Stats](#stats-fields), with [further fields](skills.md#what-skills-cost)",
-    "setup": "`hosts`, `removed`, `dryRun`, `notes`, and `changes` with each `host`, `parts`, `path` and `backup`",
-}
 INTRODUCTION = """\
 # Reference
 
@@ -121,8 +113,7 @@ def fields(shape: Any) -> Iterator[tuple[str, bool, Any]]:
 
 
 def result(operation: Operation) -> str:
-    words = in_words(get_type_hints(operation.run)["return"])
-    return UNTYPED[operation.command.name] if words == "object" else words
+    return in_words(get_type_hints(operation.run)["return"])
 
 
 def sentence(summary: str) -> str:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from forge.actions import hosts
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
@@ -15,11 +16,27 @@ from forge.actions.setup.plan import Change, Link
 from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS, titles
 from forge.config.paths import Home, expanded, moved_folders, skill_folders
-from forge.events.client.shapes import Json
 from forge.events.client.sync import running, stop
 
 
-def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> Json:
+class ChangedFile(TypedDict):
+    host: str
+    parts: list[str]
+    path: str
+    backup: str | None
+
+
+class Setup(TypedDict):
+    hosts: list[str]
+    removed: bool
+    dryRun: bool
+    changes: list[ChangedFile]
+    notes: list[str]
+    ok: NotRequired[bool]  # This and the error are there only if some host failed.
+    error: NotRequired[dict[str, str]]
+
+
+def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> Setup:
     chosen = list(dict.fromkeys(named)) or (list(HOSTS) if remove else hosts.installed())
     if not chosen and not with_service:
         next_action = f"Name the ones to prepare for: {', '.join(HOSTS)}."
@@ -34,7 +51,7 @@ def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> 
     if with_service or (remove and not named):
         links.append(plan.service_link())
 
-    done: dict[Path, Json] = {}
+    done: dict[Path, ChangedFile] = {}
     notes: list[str | None] = []
     failures: list[ForgeError] = []
     for group in _groups(links, remove):
@@ -57,8 +74,9 @@ def setup(named: list[str], with_service: bool, dry_run: bool, remove: bool) -> 
         notes.append(_stop_recording(staying + ["the service"] * (bool(named) and service.unit()[0].exists())))
     elif not dry_run:
         Path(Home().removed).unlink(missing_ok=True)
-    result = {"hosts": chosen, "removed": remove, "dryRun": dry_run, "changes": list(done.values())}
-    return result | {"notes": list(filter(None, notes))} | (_failed(failures, remove) if failures else {})
+    said = list(filter(None, notes))
+    result = Setup(hosts=chosen, removed=remove, dryRun=dry_run, changes=list(done.values()), notes=said)
+    return {**result, "ok": False, "error": _joined(failures, remove).to_json()} if failures else result
 
 
 def _may_be_linked(host: str) -> bool:
@@ -75,16 +93,15 @@ def _groups(links: list[Link], remove: bool) -> list[list[Link]]:
     return list(groups.values())
 
 
-def _shown(change: Change, backup: Path | None) -> Json:
+def _shown(change: Change, backup: Path | None) -> ChangedFile:
     first, parts = change.links[0], [link.part for link in change.links]
-    return {"host": first.host, "parts": parts, "path": str(first.path), "backup": backup and str(backup)}
+    return {"host": first.host, "parts": parts, "path": str(first.path), "backup": str(backup) if backup else None}
 
 
-def _failed(failures: list[ForgeError], remove: bool) -> Json:
+def _joined(failures: list[ForgeError], remove: bool) -> ForgeError:
     left = "forge is still in that file" if remove else "That host was left as it was"
     message = "; ".join(dict.fromkeys(error.message for error in failures))
-    error = ForgeError(failures[0].code, message, f"{left}. {failures[0].next_action}")
-    return {"ok": False, "error": error.to_json()}
+    return ForgeError(failures[0].code, message, f"{left}. {failures[0].next_action}")
 
 
 def _start_service() -> str | None:

@@ -2,13 +2,52 @@
 
 import json
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict, cast
 
 from forge.actions.skills import duplicates, installed, outdated
 from forge.actions.skills.installed import Installed
 from forge.actions.workspace import Workspace
 from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Everywhere, Mcp, Tool, operation
+
+if TYPE_CHECKING:
+    from forge.projections.findings.effect import Period
+    from forge.projections.skills.stats import Load
+
+    class OutOfDate(TypedDict):
+        lesson: str
+        error: str
+        text: str
+
+    class OfferedSkill(TypedDict):
+        name: str
+        scope: str
+        project: str | None
+        description: str
+        managed: bool  # forge keeps its versions
+        hosts: list[str]
+        paths: list[str]
+        tokens: int
+        loads: int
+        lastLoads: list[Load]
+        lastLoadAt: str | None
+        flags: list[str]
+        duplicates: list[str]
+        outOfDate: list[OutOfDate]
+        problem: str | None
+        committedAt: str | None  # From here on, only a managed one is measured.
+        measuredFrom: str | None
+        errors: list[str]
+        before: Period
+        after: Period
+        verdict: str
+        sessionsNeeded: int | None
+        answer: str | None
+
+    class Library(TypedDict):
+        skills: list[OfferedSkill]
+        tokens: int
+
 
 _REPLY_CHARS = 2200
 _NO_SESSIONS = {"sessions": 0, "affected": 0, "count": 0, "perSession": None}
@@ -42,7 +81,7 @@ def stats(
     workspace: Workspace,
     name: Annotated[str | None, Cli("only this skill", word=True), Mcp()] = None,
     all: Everywhere = False,
-) -> Json:
+) -> "Library":
     others = workspace.ask("skills/use", all=True)["projects"] if all else []
     projects = {each: each for each in others if os.path.isdir(each)} | {workspace.project: workspace.cwd}
     skills = installed.offered(projects)
@@ -60,7 +99,8 @@ def stats(
             row["flags"] += ["outOfDate"] * bool(row["outOfDate"]) + ["nearDuplicate"] * bool(similar)
     ordered = [rows[key] for key in sorted(rows, key=lambda key: (key[0], not key[1], key[1] or ""))]
     here = (None, workspace.project)
-    return {"skills": ordered, "tokens": sum(each.tokens for each in skills if each.project in here)}
+    tokens = sum(each.tokens for each in skills if each.project in here)
+    return {"skills": cast("list[OfferedSkill]", ordered), "tokens": tokens}
 
 
 def _measured(

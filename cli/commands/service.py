@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import Annotated, Required, TypedDict
+from typing import TYPE_CHECKING, Annotated, Required, TypedDict
 
 from forge.actions.workspace import Workspace
 from forge.cli.parser import Invocation
 from forge.config.errors import ForgeError, UsageError
 from forge.config.paths import Home
 from forge.events.client import wire
-from forge.events.client.shapes import Json
 from forge.events.client.sync import connect, running, stop
 from forge.events.operation import Cli, Command, Group, operation
+
+if TYPE_CHECKING:
+    from forge.actions.setup.apply import Setup
 
 
 class Daemon(TypedDict, total=False):
@@ -59,7 +61,7 @@ def setup(
     service: Annotated[bool, Cli("also keep the daemon running, with systemd or launchd")] = False,
     dry_run: Annotated[bool, Cli("only say what would change")] = False,
     remove: Annotated[bool, Cli("take out what `setup` added")] = False,
-) -> Json:
+) -> "Setup":
     from forge.actions.setup.apply import setup
 
     return setup(list(hosts), service, dry_run, remove)

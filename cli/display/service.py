@@ -4,6 +4,7 @@ from forge.cli.display.layout import aside, bold, counted, local_time, say, tabl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from forge.actions.setup.apply import Setup
     from forge.cli.commands.doctor import Checks
     from forge.cli.commands.service import Daemon
     from forge.cli.commands.status import Overview, Status
@@ -92,7 +93,7 @@ def completion(result: Completion) -> None:
     print(result["script"])
 
 
-def setup(result: Json) -> None:
+def setup(result: Setup) -> None:
     done, planned, where = ("removed", "remove", "from") if result["removed"] else ("added", "add", "to")
     verb = f"would {planned}" if result["dryRun"] else done
     for change in result["changes"]:
