@@ -14,7 +14,6 @@ from forge.events.client import wire
 from forge.events.log.database import get_meta, open_for_reading, transaction
 from forge.events.model import Data
 from forge.events.scrub import RULES_VERSION
-from forge.projections import catalog
 
 
 @contextmanager
@@ -27,6 +26,8 @@ def snapshot(home: Home, indexes: bool = True) -> Iterator[sqlite3.Connection]:
 
 
 def answer(home: Home, name: str, params: Data) -> Data:
+    from forge.projections import catalog  # It loads every view, and `snapshot` needs none.
+
     query = catalog.QUERIES[name]
     given = protocol.decode_params(protocol.decode_request(wire.request(name, params)), query.params)
     with snapshot(home) as db:
