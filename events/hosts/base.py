@@ -177,7 +177,8 @@ class Translator(ABC, Generic[StateT]):
         """Say that the session now works in another folder. It comes before the events made there."""
         if folder and folder != self.state.folder:
             self.state.folder = folder
-            self.describe(movedTo=folder)
+            # The time is in the id, or a return to a folder would be taken for a repeat.
+            self.emit(ABOUT_SESSION + digest(f"{folder} {self.state.time}"), "session/start", {"movedTo": folder})
 
     def entitle(self, title: str | None, by: str = "host") -> None:
         """A title that is only repeated is stored once, and one that returns after another is stored again."""

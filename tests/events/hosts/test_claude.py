@@ -178,3 +178,11 @@ def test_a_record_is_read_after_one_that_was_cut_short_and_at_the_end_of_a_file(
     forge.write(log.path, one + b"\n" + lost[:40] + two + b"\n" + three + b"\0\0" + four)
     assert sum(source["badLines"] for source in forge.call("import")["sources"]) == 1
     assert forge.turns("s", "prompt") == [("one",), ("two",), ("three",), ("four",)]
+
+
+def test_a_return_to_a_folder_is_recorded(forge):
+    log, folders = Claude("s").user("go"), ["/app/web", "/app", "/app/web", "/app"]
+    for folder in folders:
+        log.user("on", cwd=folder)
+    read(forge, log)
+    assert [each["data"]["movedTo"] for each in forge.events(session="s") if "movedTo" in each["data"]] == folders
