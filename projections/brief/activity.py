@@ -37,7 +37,7 @@ class Verdict:
     @property
     def is_check(self) -> bool:
         """What the shell refuses to run has given no verdict."""
-        refused = failures.SHELL.match((self.error or "").replace(":cd:", ":"))
+        refused = self.error and failures.SHELL.match(self.error.replace(":cd:", ":"))
         return any(purpose.is_check for purpose in self.purposes) and not refused
 
     @property
@@ -64,7 +64,7 @@ def activity(events: list[Event]) -> Activity:
         if event.type == "session/start":
             here = event.data.get("movedTo") or here
         elif event.type == "user/message" and not event.data.get("joins"):
-            lasting = [each for each in found.verdicts if each.outlasts_request]
+            lasting = [each for each in found.verdicts if each.error is None or each.outlasts_request]
             if lasting != found.verdicts and requests.read(event.data["text"], False).sets_goal:
                 found.verdicts = lasting
         if not ended:
@@ -86,8 +86,8 @@ def activity(events: list[Event]) -> Activity:
 
 
 def _note_files(found: Activity, call: Call, folder: str, output: str) -> None:
-    files, gone = files_of(call), _DELETED.findall(output) if "Updated the following files" in output else []
-    if isinstance(call, Shell) and (files or re.search(r"\b(?:rm|mv) ", call.command[:400])):
+    files, gone = files_of(call), _DELETED.findall(output) if "Updated the following" in output[:200] else []
+    if isinstance(call, Shell) and (files or "rm " in call.command or "mv " in call.command):
         clauses = first_clauses(call.command)
         if _MAY_LACK.search(call.command) or "No such file" in output:  # It may have tried one that is not there.
             files = [(path, edited) for path, edited in files if edited]
@@ -99,7 +99,7 @@ def _note_files(found: Activity, call: Call, folder: str, output: str) -> None:
             folder = join(folder, target)
         gone += [path for clause in clauses for path in _removed(clause)]
     for path, edited in files:
-        path = normpath(join(folder, path)) if path[:1] != "~" else path
+        path = path if path.startswith(("/", "~")) else normpath(join(folder, path))
         found.folders[call.folder] = None
         found.files[path] = found.files.pop(path, False) or edited
     for path in gone:
@@ -175,17 +175,20 @@ def _is_outdated(earlier: Verdict, ran: list[Purpose], outcome: Outcome) -> bool
     """Of a chain that failed, it is not known which part did, so a new run of any part ends what can be said."""
     if earlier.error is not None and outcome.status != "ok" and not outcome.diagnosis:
         return False
-    filters = (word for each in ran if each.is_test for target in each.targets for word in target.split("|"))
-    named = tuple(word for word in filters if word.isidentifier())
-    blamed = (earlier.error or "").split()
-    starts = tuple(word for word in named if re.match("Test.", word))  # Go takes a part of a name.
-    if outcome.status == "ok" and any(word in named or word.startswith(starts) for word in blamed):
+    if earlier.error and outcome.status == "ok" and _names_test(ran, earlier.error):
         return True  # The test that the suite blamed has passed alone.
     again = [any(covers(purpose, each) for purpose in ran) for each in earlier.purposes]
     if earlier.error is None and outcome.status == "ok":
         earlier.purposes = [each for each, is_rerun in zip(earlier.purposes, again, strict=True) if not is_rerun]
         return not earlier.purposes
     return any(again)
+
+
+def _names_test(ran: list[Purpose], error: str) -> bool:
+    filters = (word for each in ran if each.is_test for target in each.targets for word in target.split("|"))
+    named = list(filter(str.isidentifier, filters))
+    starts = tuple(word for word in named if re.match("Test.", word))  # Go takes a part of a name.
+    return bool(named) and any(word in named or word.startswith(starts) for word in error.split())
 
 
 def _note_edit(found: Activity, call: Call, outcome: Outcome, recent: bool) -> None:
