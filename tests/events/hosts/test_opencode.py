@@ -208,6 +208,8 @@ def test_a_database_that_cannot_be_read_shows_in_status_and_loses_nothing(forge,
             db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
         elif trouble == "changed":
             db.execute("ALTER TABLE part RENAME TO piece")
+            # If the daemon is reading when this closes, the WAL stays, and would rename the next file's table too.
+            eventually(lambda: db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0)
         else:
             path.write_bytes(b"x" * 5000)
         eventually(lambda: "opencode.db" in json.dumps(forge.call("status")["problems"]))
