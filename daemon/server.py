@@ -17,6 +17,7 @@ from forge.events.client.sync import with_short_path
 from forge.events.client.wire import unavailable
 
 _DESCRIPTORS = 10_240  # macOS starts programs with 256, and allows this many.
+_SPARE_DESCRIPTORS = 16  # for the files that the daemon must open to answer the clients that it has
 
 
 async def listen(path: str) -> SocketListener:
@@ -36,6 +37,16 @@ async def listen(path: str) -> SocketListener:
     return await SocketListener.from_socket(listening)
 
 
+def _has_room_for_a_client() -> bool:
+    """A new descriptor gets the lowest free number, so this keeps the highest ones from clients."""
+    try:
+        os.close(lowest := os.open(os.devnull, os.O_RDONLY))
+    except OSError:
+        return False
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return limit < 0 or lowest < limit - _SPARE_DESCRIPTORS
+
+
 class Server:
     def __init__(self, listener: SocketListener, methods: Methods) -> None:
         self._listener, self._methods = listener, methods
@@ -47,6 +58,8 @@ class Server:
         async with anyio.create_task_group() as tasks:
             with self._accepting:
                 while True:
+                    while not _has_room_for_a_client():
+                        await anyio.sleep(0.05)
                     try:
                         stream = await self._listener.accept()
                     except anyio.BrokenResourceError as error:  # out of file descriptors, for one
