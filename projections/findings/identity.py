@@ -38,12 +38,13 @@ def _grouped(context: Context, kind: Kind, covered: ProjectParams) -> Grouping:
     return found
 
 
-def likeliest_kind(context: Context, finding: str) -> Kind:
-    """A guess that takes no grouping, for where to look first."""
+def possible_kinds(context: Context, finding: str) -> list[Kind]:
+    """The likeliest first. Most ids are digests of something in the index, which tells their kind without grouping."""
     if scalar(context.db, "SELECT 1 FROM attempts WHERE lesson = ?", finding):
-        return lessons.KIND
-    is_need = finding in map(need_id, column(context.db, "SELECT DISTINCT need FROM needs"))
-    return candidates.KIND if is_need else habits.KIND
+        return [lessons.KIND]
+    if finding in map(need_id, column(context.db, "SELECT DISTINCT need FROM needs")):
+        return [candidates.KIND]
+    return sorted(KINDS, key=lambda kind: kind is lessons.KIND)
 
 
 class Mined:

@@ -14,7 +14,7 @@ from forge.events.operation import Group as Commands
 from forge.projections.findings import candidates, lessons
 from forge.projections.findings.candidates import Candidate
 from forge.projections.findings.finding import Finding, Findings, Group, Kind, Result, Section, State
-from forge.projections.findings.identity import KINDS, Mined, WithTeammates, likeliest_kind
+from forge.projections.findings.identity import KINDS, Mined, WithTeammates, possible_kinds
 from forge.projections.findings.lessons import Lesson
 from forge.projections.query import Context, Positive
 from forge.projections.views import finding_events, kept_lines, ledger, skills
@@ -52,9 +52,9 @@ def findings(context: Context, params: FindingsParams) -> Findings:
     if not kinds:
         raise ForgeError("invalid_params", f"`kind` is one of {', '.join(kind.name for kind in KINDS)}")
     if params.id is not None and len(kinds) > 1:
+        kinds = possible_kinds(context, params.id)
         # Looking for its heirs among the other kinds would group them in every project.
-        tried = dict.fromkeys([likeliest_kind(context, params.id), *kinds])
-        holders = (kind for kind in tried if params.id in Mined(context, kind, params).here.every)
+        holders = (kind for kind in kinds if params.id in Mined(context, kind, params).here.every)
         kinds = list(islice(holders, 1)) or kinds
     sections = (_section(context, kind, params, whole=True) for kind in kinds)
     return Findings(list(sections if params.id is None else islice((each for each in sections if each.findings), 1)))

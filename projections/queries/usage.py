@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 import msgspec
 
+from forge.events.log.database import as_list
 from forge.events.model import Data
 from forge.events.operation import SESSION, Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
@@ -159,10 +160,15 @@ def _summed(
     db.create_function("price_at", 2, cache(lambda model, slot: in_force(prices[model], slot * SLOT_MILLIS)))
     group = {"day": "day_of(slot)", "project": "session"}.get(params.by, params.by)
     part = BY_TOOL if params.by == "tool" else WHOLE
-    sql = f"""SELECT {group}, model, above, price_at(model, slot), sum(steps), sum(inputs), sum(reads), sum(writes),
-              sum(hour_writes), sum(outputs) FROM {chosen} '{part}{TOKENS}*' GROUP BY 1, 2, 3, 4"""
+    values["repriced"] = as_list(model for model in prices if len(prices[model]) > 1)
+    # Calling Python for each row is slow, and most models have only ever had one price.
+    priced = "CASE WHEN model IN (SELECT value FROM json_each(:repriced)) THEN price_at(model, slot) ELSE 0 END"
+    # The rows by tool are many, and sort quicker by one text. After its slot, a key has the tier, model and tool.
+    alike = "price || substr(key, instr(key, ' '))" if params.by == "tool" else "1, 2, 3, 4"
+    sql = f"""SELECT {group}, model, above, {priced} AS price, sum(steps), sum(inputs), sum(reads), sum(writes),
+              sum(hour_writes), sum(outputs) FROM {chosen} '{part}{TOKENS}*' GROUP BY {alike} ORDER BY 1, 2, 3, 4"""
     sums: dict[str, _Sum] = defaultdict(_Sum)
-    unpriced = set()
+    unpriced, rates_of = set(), cache(lambda model, price, above: prices[model][price].rates(above))
     for key, model, above, price, steps, inputs, reads, writes, hour, outputs in db.execute(sql, values):
         each = sums[name_of(key)]
         each.steps += steps
@@ -171,7 +177,7 @@ def _summed(
         each.writes += writes
         each.outputs += outputs
         if prices[model]:
-            rates = prices[model][price].rates(above)
+            rates = rates_of(model, price, above)
             cached = reads * rates.read + (writes - hour) * rates.write + hour * rates.hour_write
             each.cost += ((inputs - reads - writes) * rates.fresh + cached + outputs * rates.output) / 1e6
         else:
