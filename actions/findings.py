@@ -9,6 +9,7 @@ from forge.events.client.shapes import Json, NewEvent
 from forge.events.operation import Cli, Command, Everywhere, Group, Mcp, operation
 
 if TYPE_CHECKING:  # `lessons ID` should not pay for loading them.
+    from forge.events.types import EventName
     from forge.projections.findings.candidates import Candidate
     from forge.projections.findings.finding import Finding, Section
     from forge.projections.findings.lessons import Lesson
@@ -44,10 +45,14 @@ def find(workspace: Workspace, found_id: str, everywhere: bool = False) -> "Find
     raise ForgeError("not_found", f"no finding has the id {found_id!r}", "The inbox of `forge-cli ui` lists them all.")
 
 
+def events_of(workspace: Workspace, finding: "Finding", everywhere: bool = False) -> "list[EventName]":
+    same = matching(workspace, id=finding.id, kind=finding.kind, all=everywhere, events=True)
+    return [event for each in same for event in each.events]
+
+
 def seen(workspace: Workspace, finding: "Finding") -> list[NewEvent]:
     """Goes with a decision, so that it can follow the finding when a release groups things differently."""
-    parts = [finding, *matching(workspace, id=finding.id, kind=finding.kind, all=True)]
-    events = list(dict.fromkeys(event for part in parts for event in part.events))
+    events = list(dict.fromkeys([*events_of(workspace, finding), *events_of(workspace, finding, True)]))
     return [{"type": "finding/seen", "data": {"kind": finding.kind, "finding": finding.id, "events": events}}]
 
 

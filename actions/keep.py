@@ -101,11 +101,15 @@ def _keep_line(workspace: Workspace, finding: Finding, line: str, reworded: bool
                 kept["warnings"].append(f"{path} says this already")
             else:
                 changes[path] = instruction_block.with_line(old, there["finding"] if there else finding.id, line)
-        about = {"kind": finding.kind, "finding": finding.id, "project": workspace.project}
-        sessions = sorted({session for session, _ in finding.events})
-        decision: NewEvent = {"type": "finding/kept", "data": {**about, "sessions": sessions}}
-        is_news = changes or not finding.kept_under
-        return _apply(workspace, kept, changes, [*findings.seen(workspace, finding), decision] * bool(is_news), dry_run)
+        is_news = not dry_run and (changes or not finding.kept_under)
+        return _apply(workspace, kept, changes, _decided(workspace, finding) if is_news else [], dry_run)
+
+
+def _decided(workspace: Workspace, finding: Finding) -> list[NewEvent]:
+    events = findings.events_of(workspace, finding) or findings.events_of(workspace, finding, True)
+    about = {"kind": finding.kind, "finding": finding.id, "project": workspace.project}
+    sessions = sorted({session for session, _ in events})
+    return [*findings.seen(workspace, finding), {"type": "finding/kept", "data": {**about, "sessions": sessions}}]
 
 
 def _undo_line(workspace: Workspace, ids: list[str], dry_run: bool) -> Kept:

@@ -28,6 +28,7 @@ class ListParams(WithTeammates, kw_only=True):
 
 class FindingsParams(ListParams, kw_only=True):
     kind: str | None = None
+    events: bool = False  # They take unpacking, so only a decision asks for them.
 
 
 class Lessons(Result):
@@ -113,7 +114,8 @@ def _section(context: Context, kind: Kind, params: ListParams, whole: bool = Fal
         finding.projects = left.get(group.id, finding.projects)
         if not whole:
             return replace(finding, facts=[], notes=[])
-        occurrences = [(each.session, each.position) for each in group.occurrences if params.id]
+        named = isinstance(params, FindingsParams) and params.events
+        occurrences = [(each.session, each.position) for each in group.occurrences] if named else []
         events = finding_events.names(context.db, occurrences)
         shared = Finding(**{field: getattr(finding, field) for field in Finding.__struct_fields__})
         draft = kind.draft(finding) if params.id or kind.becomes == "skill" else None  # A tool's is costly.
