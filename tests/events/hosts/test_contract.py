@@ -50,6 +50,7 @@ def assert_as_expected(forge, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_recording_gives_the_right_answers_however_often_it_is_read(forge, name):
     forge.lay_out(name)
+    forge.start()
     imported = forge.json("import")
     assert_as_expected(forge, name)
     assert not any(source["badLines"] or source["unknownRecords"] for source in imported["sources"])
