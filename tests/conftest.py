@@ -54,3 +54,9 @@ def new_forge(tmp_path):
 @pytest.fixture
 def forge(new_forge, tmp_path):
     return new_forge(tmp_path)
+
+
+@pytest.fixture
+def started(forge):
+    """For tests whose first command would start the daemon, which takes ten times as long."""
+    forge.start()

@@ -15,6 +15,8 @@ from forge.plans.validation import validate
 from tests.support.forge import eventually
 from tests.support.plans import CHINESE, NAME, causes, files, lay, workspace
 
+pytestmark = pytest.mark.usefixtures("started")
+
 DONE = CHINESE.replace("[ ]", "[√]")
 ENTRY = Entry(NAME, "a | b", "implementation", "completed", "", [], "en")
 LINK = f"[{NAME}](./2026-02/{NAME}/)"

@@ -9,6 +9,8 @@ from forge.events.model import DECISIONS
 from forge.projections.skills.condition import sha256
 from tests.support.forge import event
 
+pytestmark = pytest.mark.usefixtures("started")
+
 
 def commit(forge, body, *words, **more):
     words = ("commit", "retry", "--description", "When uploads fail", "--body-file", "-", *words)

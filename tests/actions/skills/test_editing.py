@@ -9,6 +9,8 @@ from forge.projections.skills.condition import sha256
 from tests.support.forge import event
 from tests.support.mcp_client import served
 
+pytestmark = pytest.mark.usefixtures("started")
+
 THEIRS = b"---\r\nname: ship\r\ndescription: >\r\n  To\r\n  tag\r\nallowed-tools: Bash(git:*)\r\n---\r\nTag it.\r\n"
 
 

@@ -10,6 +10,8 @@ from forge.config.errors import ForgeError
 from forge.events.model import DECISIONS
 from tests.support.forge import event, prompt, ran
 
+pytestmark = pytest.mark.usefixtures("started")
+
 
 def commit(forge, *words, body="Run `scripts/state.sh ID`.", run="json"):
     words = ("commit", "job-state", "--description", "Use to see a job's state", "--body-file", "-", *words)

@@ -7,6 +7,8 @@ import pytest
 from tests.support.forge import ROOT, eventually, ran
 from tests.support.workflows import shell, stage, uses
 
+pytestmark = pytest.mark.usefixtures("started")
+
 DIAGNOSTIC = {
     "error_code": "E",
     "error": "{path} é",

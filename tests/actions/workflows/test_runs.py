@@ -5,6 +5,8 @@ import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from forge.actions.offline import snapshot
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
@@ -15,6 +17,8 @@ from forge.projections.workflows.standing import stage_at
 from tests.support.forge import CLI, ROOT, event, eventually, prompt, ran
 from tests.support.transcripts import Claude
 from tests.support.workflows import shell, stage, uses
+
+pytestmark = pytest.mark.usefixtures("started")
 
 
 def standing(session, until=None):

@@ -12,6 +12,8 @@ from tests.support.forge import event
 from tests.support.mcp_client import served
 from tests.support.workflows import Project, shell, stage, uses
 
+pytestmark = pytest.mark.usefixtures("started")
+
 CHECKER = """
     import os, helper
     class Mine:
