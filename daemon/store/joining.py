@@ -42,6 +42,8 @@ def join(db: sqlite3.Connection) -> None:
 
 def _is_there(place: str) -> bool:
     """A removed worktree often leaves its folder, or another takes its path. Below dotfiles, git speaks of those."""
+    if not os.path.exists(place):
+        return False
     if git_folder(place):
         return project_of(place) == place
     return os.path.isdir(place) and bool(repository_at(Path.home()))

@@ -1,9 +1,6 @@
 """Replaces the secrets that the rules find."""
 
-from bisect import bisect_right
-from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import accumulate
 from typing import Any
 
 import re2
@@ -11,15 +8,15 @@ import re2
 from forge.events.scrub import REDACTED, commands, files, labelled, shapes
 from forge.events.scrub.labels import label_of
 from forge.events.scrub.literals import is_secret
-from forge.events.scrub.reading import Rule, compiled, options, places, plain
+from forge.events.scrub.reading import Rule, options, places, plain
 
 __all__ = ["REDACTED", "is_secret_label", "redact", "redact_labelled", "suspects"]
 
 _IMAGE = r"data:[\w.+-]+/[\w.+-]+;base64,[A-Za-z0-9+/=]{64,}"
 _IMAGES = Rule(";base64,", lambda text: places(_IMAGE, text))
 _RULES = (_IMAGES, *shapes.RULES, *files.RULES, *commands.RULES, *labelled.RULES)
-_ANY_CUE = "|".join(rule.cue for rule in _RULES)
 _ROUNDS = 8
+_SHORT_CHARS, _SCANNED_TOGETHER = 200, 32
 
 
 @cache
@@ -31,17 +28,16 @@ def _cues() -> Any:
     return cues
 
 
-def suspects(texts: list[str]) -> Iterator[int]:
-    """The indexes of the texts that may need `redact`. One scan of them all costs far less than a scan of each."""
-    encoded = list(map(str.encode, texts))
-    together, at = b"\0".join(encoded), 0
-    ends: list[int] = []
-    while found := compiled(_ANY_CUE).search(together, at):
-        ends = ends or list(accumulate(len(text) + 1 for text in encoded))
-        yield (index := bisect_right(ends, found.start()))
-        at = ends[index]
-        if at >= len(together):
-            return
+def suspects(texts: list[str]) -> list[int]:
+    """The indexes, in order, of the texts that may need `redact`. One scan of many short ones costs less than many."""
+    has_cue = _cues().Match
+    short = [index for index, text in enumerate(texts) if len(text) < _SHORT_CHARS]
+    alone = [index for index, text in enumerate(texts) if len(text) >= _SHORT_CHARS]
+    for start in range(0, len(short), _SCANNED_TOGETHER):
+        group = short[start : start + _SCANNED_TOGETHER]
+        if has_cue("\0".join([texts[index] for index in group]).encode()):
+            alone += group
+    return sorted(index for index in alone if has_cue(texts[index].encode()))
 
 
 def redact(text: str) -> str:

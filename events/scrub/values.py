@@ -16,13 +16,11 @@ _MEDIA_KEYS = ("data", "source", "image_url")
 def scrub_events(events: list[Event], max_chars: int) -> None:
     """Redact and cut the events' data and names in place."""
     scrub_data(events, max_chars)
-    names = list({name for event in events for name in (event.id, event.type)})
+    names = list({name for event in events for name in (event.id, event.type, event.supersedes or "")})
     if not "".join(names).isprintable() or any(_is_suspect(names[index]) for index in suspects(names)):
         for event in events:
             event.id, event.type = safe_name(event.id), safe_name(event.type)
-    for event in events:
-        if event.supersedes:
-            event.supersedes = safe_name(event.supersedes)
+            event.supersedes = event.supersedes and safe_name(event.supersedes)
 
 
 def scrub_data(events: list[Event], max_chars: int) -> None:

@@ -96,13 +96,14 @@ def read(prompt: str, interrupts: bool) -> Reading:
 
 
 def _is_rule(sentence: str, is_typed: bool) -> bool:
-    plain = _QUOTED.sub("X", _plain(sentence))
-    if len(sentence) > _LONGEST_RULE or plain.endswith(("?", "？", ":")) or _OUTPUT.search(plain):
+    if not 0 < len(sentence) <= _LONGEST_RULE or sentence.endswith(("?", "？", ":")):
         return False
-    limits = _WITHOUT.search(plain) and _ASKS.search(plain)
-    found = _OPENS_RULE.match(plain) or (is_typed and (limits or _HOLDS_RULE.search(plain)))
+    plain = _QUOTED.sub("X", _plain(sentence))
+    found = _OPENS_RULE.match(plain)
+    if not found and is_typed:
+        found = (_WITHOUT.search(plain) and _ASKS.search(plain)) or _HOLDS_RULE.search(plain)
     # "Don't do that" means nothing once its moment is gone.
-    return bool(found) and bool(_words(sentence) - _SMALL)
+    return bool(found) and not _OUTPUT.search(plain) and bool(_words(sentence) - _SMALL)
 
 
 def is_standing(rule: str) -> bool:

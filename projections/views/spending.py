@@ -25,6 +25,7 @@ WHOLE, BY_TOOL = "w", "b"
 TOKENS, CALLS = "t", "c"  # The second letter says which of the counts a row has.
 _LATEST = "latest"  # The key of a row that only says where the latest step was counted.
 _MOST_TOKENS = 2**36  # Sums must fit SQLite's integers, whatever a client sends.
+_USAGE_KEYS = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "cacheWrite1hTokens", "outputTokens")
 _SHORTEST_FILE = 200  # Anything shorter may be the host's own notice that the file has not changed.
 _PRINTS_A_FILE = re.compile(r"(?:cat|nl|head|tail|sed -n) [^;&>]*$")
 
@@ -114,10 +115,9 @@ def _spend(rows: Rows[Sums], slot: int, tools: list[str], step: Data, sign: int)
 
 def _counts(usage: Data) -> list[int]:
     """Fresh input, cache reads, short writes, one-hour writes and output: each has its own price."""
-    inputs, reads, writes, hour, outputs = (
-        min(usage.get(key) or 0, _MOST_TOKENS)
-        for key in ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "cacheWrite1hTokens", "outputTokens")
-    )
+    inputs, reads, writes, hour, outputs = counts = [usage.get(key) or 0 for key in _USAGE_KEYS]
+    if max(counts) > _MOST_TOKENS:
+        inputs, reads, writes, hour, outputs = (min(count, _MOST_TOKENS) for count in counts)
     hour = min(hour, writes)
     return [max(inputs - reads - writes, 0), reads, writes - hour, hour, outputs]
 
