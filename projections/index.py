@@ -3,13 +3,14 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any, Generic, TypeVar
 
 from forge.projections.view import State, TurnEvent
 
 Row = TypeVar("Row")
-_VALUES_PER_STATEMENT = 30_000
+# A statement can make FTS5 write out a segment, so texts go in as few as SQLite allows.
+TEXTS_AT_ONCE = 15_000
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,9 @@ class Index(Generic[State, Row]):
     with_rewound: bool = False  # whether it also gets the events that a rewind has undone
 
 
-def insert_many(db: sqlite3.Connection, into: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Unlike `executemany`, this lets other threads run for a whole statement, not for one row at a time."""
-    width = len(rows[0]) if rows else 1
-    step = _VALUES_PER_STATEMENT // width
-    for start in range(0, len(rows), step):
-        some = rows[start : start + step]
-        marks = f"(?{', ?' * (width - 1)})"
-        db.execute(f"{into} VALUES {', '.join([marks] * len(some))}", list(chain.from_iterable(some)))
+def insert_many(db: sqlite3.Connection, into: str, rows: Sequence[tuple[Any, ...]], at_once: int = 64) -> None:
+    """Other threads run for a whole statement, so it has many rows. A longer one takes more to prepare than to run."""
+    batches = (rows[start : start + at_once] for start in range(0, len(rows), at_once))
+    for count, alike in groupby(batches, len):
+        marks = f"(?{', ?' * (len(rows[0]) - 1)})"
+        db.executemany(f"{into} VALUES {', '.join([marks] * count)}", ([*chain(*batch)] for batch in alike))

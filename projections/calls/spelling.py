@@ -9,15 +9,17 @@ _UNKNOWN = re.compile(
     re.I,
 )
 _PART = re.compile(r"[a-z]+|\d+")
+_WORD_START, _WORD_END = re.compile(r"(?<![\w.-])"), re.compile(r"(?![\w/-]|\.\w)")
 _SOURCE_SUFFIX = re.compile(r"\.py$")  # `python a/b.py` and `python -m a.b` run one file.
 
 
 def mentions(text: str, word: str) -> bool:
     """As a whole word, or as the end of a path."""
     name = word.rstrip("/").rpartition("/")[2]
-    if not name.strip(".") or name not in text:  # spares compiling a pattern for each word
-        return False
-    return bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w/-]|\.\w)", text))
+    at = text.find(name) if name.strip(".") else -1  # A pattern for each word would take long to compile.
+    while at >= 0 and not (_WORD_START.match(text, at) and _WORD_END.match(text, at + len(name))):
+        at = text.find(name, at + 1)
+    return at >= 0
 
 
 def is_same_place(one: str, two: str, moved: bool = False) -> bool:

@@ -142,7 +142,12 @@ def is_chore(clause: Clause) -> bool:
 
 
 def is_test(clause: Clause) -> bool:
-    words = [clause.program, *subcommands(clause), *(clause.arguments[1:2] if clause.arguments[:1] == ["-m"] else ())]
+    module = clause.arguments[1:2] if clause.arguments[:1] == ["-m"] else ()
+    return _names_a_test(clause.program, *subcommands(clause), *module)
+
+
+@lru_cache(maxsize=256)
+def _names_a_test(*words: str) -> bool:
     return any(map(_TEST.fullmatch, words)) and "install" not in words
 
 

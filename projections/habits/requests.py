@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from forge.projections.habits.vocabulary import FILLER, HANDOVER, SAME, VERBS
@@ -26,6 +27,7 @@ _ARGUMENT = re.compile(
     r"""https?://\S+|`[^`\s]+(?: [^`\s]+){4,}`|`[^`]*: [^`]*`|"[^"\s]+(?: [^"\s]+){2,}"|\([^()]*\)"""
 )
 _JOINT = re.compile(
+    r"(?=[\s,;:])"  # Every joint starts so, which spares trying each kind at each letter.
     r"([,;:]\s+|\s+[-–—&+]+\s+|\s+(?:and|then|but|plus|also)\s+"
     r"|\s+(?:when(?:ever)?|before|after|once|if|until|unless|so|because|since|that|which|whether|instead of|rather than"
     r"|(?=(?:without|feel free|please|make sure|let'?s|can you|to (?:make|see|ensure|check)"
@@ -177,6 +179,7 @@ def terms_of(text: str) -> list[str]:
     return [_term(token) for token in _TOKEN.findall(text) if token not in FILLER and not token[0].isdigit()]
 
 
+@lru_cache(maxsize=1024)
 def _term(token: str) -> str:
     """A file is known by its name alone, and `changelog.md` is the changelog."""
     name = stem(_EXTENSION.sub("", token.rpartition("/")[2]))

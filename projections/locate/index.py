@@ -6,7 +6,7 @@ from typing import Any
 
 from forge.events.hosts.calls import call_of
 from forge.projections.calls.files import files_of
-from forge.projections.index import Index, insert_many
+from forge.projections.index import TEXTS_AT_ONCE, Index, insert_many
 from forge.projections.search.text import spaced
 from forge.projections.view import NoState, TurnEvent
 
@@ -31,7 +31,8 @@ def derive(session: int, _: NoState, events: list[TurnEvent]) -> Iterator[_Row]:
 
 
 def store(db: sqlite3.Connection, rows: list[_Row]) -> None:
-    insert_many(db, "INSERT OR REPLACE INTO prompts (rowid, text)", [row for row in rows if len(row) == 2])
+    prompts = [row for row in rows if len(row) == 2]
+    insert_many(db, "INSERT OR REPLACE INTO prompts (rowid, text)", prompts, TEXTS_AT_ONCE)
     insert_many(db, "INSERT OR IGNORE INTO touches", list({row for row in rows if len(row) > 2}))
 
 

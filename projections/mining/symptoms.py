@@ -168,6 +168,7 @@ def _any_sign() -> Any:
     unanchored = re.sub(r"(?<![\[\\])\^(?:\\S\*)?|(?<![\\'])\$(?=[|)]|$)|\?P<name>", "", "|".join(signs))
     options = re2.Options()
     options.never_capture, options.encoding = True, re2.Options.Encoding.LATIN1
+    options.max_mem = 16 << 20  # With the default, it keeps dropping its states and building them again.
     return re2.compile(f"{unanchored}|invalid time interval".encode(), options)
 
 

@@ -20,7 +20,7 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.outcomes import outcome_of
 from forge.projections.calls.shell import clauses_of
 from forge.projections.engine.timeline import is_entry
-from forge.projections.index import Index, insert_many
+from forge.projections.index import TEXTS_AT_ONCE, Index, insert_many
 from forge.projections.search.text import TOKENIZER, searchable, spaced, words_in
 from forge.projections.view import TurnEvent
 
@@ -132,8 +132,8 @@ def store(db: sqlite3.Connection, found: list[_Document]) -> None:
     insert_many(db, "INSERT OR REPLACE INTO documents", documents)
     failures = [(each.position, each.session, each.at, *each.unflagged) for each in found if each.unflagged]
     insert_many(db, "INSERT OR REPLACE INTO unflagged_failures", failures)
-    insert_many(db, "INSERT INTO terms (rowid, text)", terms)
-    insert_many(db, "INSERT INTO listings (rowid, text)", listings)
+    insert_many(db, "INSERT INTO terms (rowid, text)", terms, TEXTS_AT_ONCE)
+    insert_many(db, "INSERT INTO listings (rowid, text)", listings, TEXTS_AT_ONCE)
     if words := words_in([text for _, text in terms]):
         _add_words(db, "\n".join(words).encode())
 
