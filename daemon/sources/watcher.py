@@ -4,6 +4,7 @@ import heapq
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
 import anyio
 import watchfiles
@@ -63,7 +64,7 @@ class Watcher:
         if self._follows and os.path.isabs(path) and discovery.is_transcript(path, host):
             await self._tailer.read([Source(os.path.realpath(path), host)])
 
-    def read_meanwhile(self, read: Callable[[], Awaitable[None]]) -> anyio.Event:
+    def read_meanwhile(self, read: Callable[[], Awaitable[object]]) -> anyio.Event:
         """Start a read that goes on when its caller cannot wait any longer."""
         done = anyio.Event()
 
@@ -127,7 +128,7 @@ class Watcher:
         for source in files:
             self._note_active(source)
         if files:
-            self._tasks.start_soon(self._tailer.read, files)
+            self.read_meanwhile(partial(self._tailer.read, files))
 
     async def run(self, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as self._tasks:
@@ -203,7 +204,7 @@ class Watcher:
             [Source(path, host) for path in paths - folders.keys() if discovery.is_transcript(path, host)]
         )
         if folders:
-            self._tasks.start_soon(self._read_new_folders, folders)
+            self.read_meanwhile(partial(self._read_new_folders, folders))
 
     async def _read_new_folders(self, folders: dict[str, str]) -> None:
         """Files made in a new folder before the watch reached it are not reported."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from forge.events.log.database import damaged
 from forge.events.model import digest
 
 Stamp = tuple[int, int, int]
@@ -47,9 +48,16 @@ class Cursor(Bookmark):
 _DECODER = msgspec.msgpack.Decoder(Cursor)
 
 
+def _decoded(stored: bytes) -> Cursor:
+    try:
+        return _DECODER.decode(stored)
+    except (msgspec.DecodeError, TypeError, UnicodeError):
+        raise damaged("the place reached in a transcript cannot be read") from None
+
+
 def load(db: sqlite3.Connection, paths: list[str]) -> list[Cursor]:
     rows = (db.execute("SELECT cursor FROM sources WHERE key = ?", (digest(path),)).fetchone() for path in paths)
-    return [_DECODER.decode(row[0]) if row else Cursor() for row in rows]
+    return [_decoded(row[0]) if row else Cursor() for row in rows]
 
 
 def save(db: sqlite3.Connection, path: str, host: str, session: str | None, cursor: Cursor) -> None:
@@ -67,9 +75,9 @@ def restart(db: sqlite3.Connection, path: str, cursor: Cursor) -> None:
 def recorded(db: sqlite3.Connection) -> Iterator[tuple[str, str, Cursor]]:
     """One at a time: the memory that thousands take together is not given back."""
     rows = db.execute("SELECT path, host, cursor FROM sources WHERE path IS NOT NULL ORDER BY path")
-    return ((path, host, _DECODER.decode(cursor)) for path, host, cursor in rows)
+    return ((path, host, _decoded(cursor)) for path, host, cursor in rows)
 
 
 def of_sessions(db: sqlite3.Connection) -> Iterator[tuple[str, str, str, Cursor]]:
     rows = db.execute("SELECT path, host, session, cursor FROM sources WHERE session IS NOT NULL ORDER BY path")
-    return ((path, host, session, _DECODER.decode(cursor)) for path, host, session, cursor in rows)
+    return ((path, host, session, _decoded(cursor)) for path, host, session, cursor in rows)

@@ -57,7 +57,7 @@ def findings(context: Context, params: FindingsParams) -> Findings:
         # Looking for its heirs among the other kinds would group them in every project.
         holders = (kind for kind in kinds if params.id in Mined(context, kind, params).here.every)
         kinds = list(islice(holders, 1)) or kinds
-    sections = (_section(context, kind, params, whole=True) for kind in kinds)
+    sections = (section_of(context, kind, params, whole=True) for kind in kinds)
     return Findings(list(sections if params.id is None else islice((each for each in sections if each.findings), 1)))
 
 
@@ -69,7 +69,7 @@ def findings(context: Context, params: FindingsParams) -> Findings:
     indexed=True,
 )
 def list_lessons(context: Context, params: ListParams) -> Lessons:
-    section = _section(context, lessons.KIND, params)
+    section = section_of(context, lessons.KIND, params)
     return Lessons(cast(list[Lesson], section.findings), section.counts)
 
 
@@ -81,11 +81,11 @@ def list_lessons(context: Context, params: ListParams) -> Lessons:
     indexed=True,
 )
 def list_candidates(context: Context, params: ListParams) -> Candidates:
-    section = _section(context, candidates.KIND, params)
+    section = section_of(context, candidates.KIND, params)
     return Candidates(cast(list[Candidate], section.findings), section.counts)
 
 
-def _section(context: Context, kind: Kind, params: ListParams, whole: bool = False) -> Section:
+def section_of(context: Context, kind: Kind, params: ListParams, whole: bool = False) -> Section:
     mined = Mined(context, kind, params)
     decided = dict(_kept(context, kind, params))
     kept = {heir: each for finding, each in decided.items() for heir in mined.heirs(finding)} | decided

@@ -6,13 +6,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from msgspec.structs import asdict
-
 from forge.events.operation import Command, Group, Tool, operation
 from forge.projections import instructions
 from forge.projections.findings import habits
 from forge.projections.findings.finding import Finding, State
-from forge.projections.findings.queries import FindingsParams, ListParams, findings
+from forge.projections.findings.queries import ListParams, section_of
 from forge.projections.query import Context
 
 
@@ -49,7 +47,7 @@ class Habits(TypedDict):
     indexed=True,
 )
 def list_habits(context: Context, params: ListParams) -> Habits:
-    (section,) = findings(context, FindingsParams(**asdict(params), kind=habits.KIND.name)).sections
+    section = section_of(context, habits.KIND, params, whole=True)
     here = [params.cwd] if params.cwd and not params.all else []
     rows = [_shown(each, here or each.projects) for each in section.findings]
     return {"habits": rows, "counts": {str(state): count for state, count in section.counts.items()}}

@@ -134,3 +134,8 @@ def test_a_routine_becomes_a_skill_with_what_varied_as_its_argument(forge, tmp_p
     assert drafted["name"].startswith("export-invoices")
     assert forge.json("keep", row["id"], cwd=project)["form"] == "skill"
     assert forge.json("habits", cwd=project)["habits"][0]["state"] == "kept"
+
+
+def test_an_id_that_no_habit_has_lists_nothing(forge):
+    assert forge.call("habits", id="0", all=True)["habits"] == []
+    assert forge.error("habits", "0")["code"] == "not_found"

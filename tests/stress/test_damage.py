@@ -171,3 +171,14 @@ def test_events_that_went_with_a_damaged_wal_are_reported(forge):
     assert "reached position 2, but this daemon found it at 1" in forge.call("status")["problems"][0]
     forge.append("s", prompt("gamma"))
     assert (found(forge, "beta"), found(forge, "gamma")) == ([], ["gamma"])
+
+
+def test_a_damaged_cursor_is_reported_and_the_daemon_goes_on(forge):
+    forge.lay_out("claude-interactive")
+    forge.call("import")
+    events = forge.events()
+    forge.stop()
+    with closing(sqlite3.connect(forge.folder / "forge.db")) as db, db:
+        db.execute("UPDATE sources SET cursor = x'810102'")
+    assert forge.events() == events
+    assert forge.error("import")["code"] == "database_damaged"
