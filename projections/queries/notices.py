@@ -62,7 +62,8 @@ class Reminders:
     def _hint(self, latest: hints.Outcome | None) -> Notice | None:
         if not self._context.settings.hints_enabled:
             return None
-        self.judged |= not latest
+        # A session that is new to the log may bring earlier calls, which the indexes do not have yet.
+        self.judged |= not latest or self.baseline is not None
         project = self.totals.project
         messages = [hints.message_of(latest, project)] if latest else []
         # An earlier call's hook may have come before the host had written anything of the session.

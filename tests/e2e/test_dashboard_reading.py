@@ -61,7 +61,7 @@ def test_a_reader_who_has_scrolled_keeps_the_text_and_a_chosen_turn_opens_at_its
 def test_quick_keys_all_count_and_none_starts_a_stopped_daemon(forge, ui, page):
     forge.append("s", *(prompt(f"ask {number}") for number in range(9)))
     page.goto(ui.address("/session", id="s"))
-    page.keyboard.type("kjjjjjk")
+    page.keyboard.type("kjjkjjj")  # Turn 5 shows only after the last key.
     expect(page.locator("#turn h2")).to_have_text("Turn 5")
     forge.stop()
     with page.expect_response(lambda response: "turn=4" in response.url):
