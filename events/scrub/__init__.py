@@ -2,4 +2,4 @@
 
 REDACTED = "[REDACTED]"
 # Raise this when the rules hide something new. The daemon then applies them to what is stored.
-RULES_VERSION = "2"
+RULES_VERSION = "3"

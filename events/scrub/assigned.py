@@ -37,7 +37,9 @@ _CODE_GOES_ON = (
 )
 _COMMANDS = word_set(
     "npm npx pnpm yarn bun node python python3 uv pytest make docker go cargo bash sh sudo env psql mysql java mvn "
-    "gradle bundle rails rake php git ssh sshpass restic borg terraform ansible flask and or"
+    "gradle bundle rails rake php git ssh sshpass restic borg terraform ansible flask and or "
+    "deno tsx vite vitest jest playwright nodemon uvicorn gunicorn poetry tox ruby rspec dotnet mix helm kubectl curl "
+    "gh aws podman composer exec"
 )
 # An INI file's heading with only settings below it, and what comes before a setting in a list of them or in `.npmrc`.
 _SECTION = re.compile(rf"""(?:^|[\n"]){MARGIN}\[[\w .:-]+\](?:\s*\n{MARGIN}(?:[\w.-]+ *=|[#;])[^\n(]*+)+\Z""")
@@ -45,6 +47,7 @@ _AFTER_SETTING = re.compile(r"(?:(?:user|host|port|dbname)=[\w.-]+ |/:)$")
 _OF_A_PARSER = re.compile(r"(?i)(?:expected|unknown|unrecogni[sz]ed|illegal) $")
 _IN_CONNECTION = re.compile(r";$|\w=[^;=()]*;(?: |[A-Z][\w :]{1,30})$")
 _TO_QUOTE = re.compile(r'[\w!@#%^*.-]{1,40}(?: [\w!@#%^*.]{1,40}){1,5}(?=\\?")')
+_PHRASE = re.compile(r"\w[\w!@*'-]*(?: \w[\w!@*'-]*){1,23}")
 _A_SECRET = "x7".ljust(len(REDACTED), "Q")
 
 
@@ -128,6 +131,8 @@ def _bare(place: Place, text: str, value: Value) -> Span | None:
         return whole(text, value).span  # No name is this long.
     if _is_expression(place, word, is_setting):
         return None
+    if phrase := _passphrase(place, line_from(text, value.start).split(" #")[0].rstrip()):
+        return value.start, value.start + len(phrase)
     if not literals.is_literal(word):
         return None
     word = reading.trimmed(word)
@@ -146,6 +151,23 @@ def _bare(place: Place, text: str, value: Value) -> Span | None:
             if not (goes_on or has_remark):
                 return None
     return whole(text, Value(value.start, word + rest if goes_on else word)).span
+
+
+def _passphrase(place: Place, line: str) -> str:
+    """The rest of a line of settings, if it is words that a person chose. A key or a token is never that."""
+    is_chosen = place.label == Label.PASSWORD or (place.label == Label.KEY and "secret" in place.name.lower())
+    if not (is_chosen and place.joint == "=" and _PHRASE.fullmatch(line) and place.starts_line):
+        return ""
+    first, *more = line.split()
+    if _is_command(place, more[0]) or literals.is_random(first) or literals.is_name(first):
+        return ""
+    is_remark = literals.is_sentence(line) or (literals.tells(more[0]) and not first.isalpha())
+    is_remark &= literals.tells(first) or literals.tells(more[0])
+    return line if place.hides(line) and (not is_remark or line.startswith("this is ")) else ""
+
+
+def _is_command(place: Place, word: str) -> bool:
+    return word in _COMMANDS or "_" in word or place.name in ("PGPASSWORD", "MYSQL_PWD")
 
 
 def _is_expression(place: Place, word: str, is_setting: bool) -> bool:
@@ -206,5 +228,5 @@ def _is_more_of_it(place: Place, rest: str) -> bool:
     if not (re.fullmatch(r":?(?: [\w!@*]+){1,11}", rest, re.ASCII) and place.starts_line):
         return False
     more = rest.lstrip(":").split()
-    is_command = more[0] in _COMMANDS or "_" in more[0] or place.name in ("PGPASSWORD", "MYSQL_PWD")
-    return not (is_command and place.joint == "=") and (more[0] == "and" or not literals.tells(more[0]))
+    is_command = place.joint == "=" and _is_command(place, more[0])
+    return not is_command and (more[0] == "and" or not literals.tells(more[0]))

@@ -56,6 +56,7 @@ _MARKUP = re.compile(r"""<(?:label|span|div|a|p|button|h\d|td|th|option|[A-Z]\w*
 _SETTER = re.compile(r"(?i)(?:set|with)?_?(?:password|api_?key|secret_?key|client_?secret)")
 _DESCRIBES = re.compile(r"(?:ed|ing|ly|ble|ive|ory|al|ent|ure|correct|short|long|weak|strong)$|[-_/.]")
 _MIXED = re.compile(r"(?=\S*[A-Z])(?=\S*[a-z][_-]?\d)\S{6}")
+_SHORT = re.compile(r"(?=.*[A-Za-z])(?=.*\d)[A-Za-z\d]{4,5}")
 _SETS = re.compile(r"\b(?:ENV|ARG|define|setenv|setx|set|SET|add|put)(?: -\w+)*[ \t]+(?:\S*[:/])?$")
 _CONFIGURES = re.compile(r"\b(?:config(?: set| --\w+)?|(?:login|machine|connect) \S+)[ \t]+(?:\S*[:/])?$")
 _DIRECTIVES = ("requirepass", "masterauth", "rootpw", "bindpw")
@@ -164,6 +165,7 @@ def _told(place: Place, text: str, at: int) -> Iterator[Span]:
         is_stated &= len(value.text) >= 6 and not _DESCRIBES.search(value.text)
     # No word of a sentence has a capital and a digit.
     is_stated |= place.label == Label.PASSWORD and bool(_MIXED.match(value.text)) and not _is_code(value)
+    is_stated |= " is " in place.joint and bool(_SHORT.fullmatch(value.text)) and not literals.is_wordy(value.text)
     if (is_stated or literals.is_unusual(value.text)) and place.hides(value.text):
         yield whole(text, value).span
 

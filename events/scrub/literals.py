@@ -3,7 +3,7 @@
 import base64
 import re
 
-from forge.events.scrub.labels import Label, is_secret_word, word_set, words
+from forge.events.scrub.labels import Label, is_secret_word, label_of, word_set, words
 from forge.events.scrub.placeholders import is_placeholder
 
 _REFERENCE = re.compile(
@@ -174,13 +174,14 @@ def is_secret(name: str, label: Label, value: str) -> bool:
         return False
     if label == Label.LIKELY:
         return _is_made_up(name, value)
-    is_count = label == Label.KEY and value.isdigit() and len(value) < 6
+    may_count = name.lower().endswith("token") and label_of(name.lower()) < Label.KEY  # as in `MAX_NEW_TOKEN`
+    is_count = label == Label.KEY and value.isdigit() and len(value) < (6 if may_count else 4)
     return not (is_count or _is_message(name, value) or (_CAPTION.search(value) and not name.isupper()))
 
 
 def _is_message(name: str, value: str) -> bool:
     """A caption starts with a capital. A message in lower case starts with a word that tells, or with its subject."""
-    if name.isupper() and not speaks_of_secret(value):
+    if name.isupper() and (value.startswith("this is ") or not speaks_of_secret(value)):
         return value.lower().startswith(("not ", "must ", "is "))
     if not is_sentence(value) or not value.islower():
         return is_sentence(value)
@@ -191,9 +192,11 @@ def _is_message(name: str, value: str) -> bool:
 
 
 def _is_made_up(name: str, value: str) -> bool:
-    if " " in value or value.replace(".", "").isdigit() or len(value) < 3 or not value.isascii():
+    if " " in value or len(value) < 2 or not value.isascii():
         return False
-    is_word = re.fullmatch(r"[a-z]+(?<!ed)(?<!ing)|(?=.*\d)(?=.*[a-z])[A-Za-z\d]+", value)
+    if value.replace(".", "").isdigit():
+        return value.isdigit() and len(value) >= 6 and name.lower().lstrip("-") == "token"
+    is_word = re.fullmatch(r"[a-z]{3,}(?<!ed)(?<!ing)|(?=.*\d)(?=.*[a-z])[A-Za-z\d]+", value)
     if (is_word and name.lower().endswith("token") and not speaks_of_secret(value)) or _is_encoded_login(value):
         return True
     if len(value) < 6:

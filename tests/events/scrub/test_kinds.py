@@ -76,3 +76,8 @@ def test_mixed_forms_are_redacted_once_and_for_all_and_alike_in_a_batch():
 
 def test_a_run_that_is_longer_than_any_name_is_one_value():
     assert redact("token=" * 8000) == "token=[REDACTED]"
+
+
+@pytest.mark.parametrize("command", ["vitest run", "npm start", "./run.sh now", "mytool --fast", "PORT=1 serve"])
+def test_the_command_after_a_secret_variable_stays(command):
+    assert redact(f"APP_SECRET=swordfish {command}") == f"APP_SECRET=[REDACTED] {command}"
