@@ -17,8 +17,8 @@ TABLES: list[Tools] = [import_module(f"{__package__}.{file.parent.name}.tools").
 
 
 def _merged(name: str) -> Tool:
-    kinds, keys, patch_keys = zip(*(table.by_name[name] for table in TABLES if name in table.by_name), strict=True)
-    return Tool(kinds[0], sum(keys, ()), sum(patch_keys, ()))
+    kinds, *keys = zip(*(table.by_name[name] for table in TABLES if name in table.by_name), strict=True)
+    return Tool(kinds[0], *(sum(each, ()) for each in keys))
 
 
 _TOOLS = {name: _merged(name) for table in TABLES for name in table.by_name}
@@ -63,7 +63,7 @@ def call_of(data: Data) -> Call:
 
 def _read(data: Data) -> Call:
     name, given = data["name"], data["input"]
-    kind, keys, patch_keys = _TOOLS.get(name) or _guessed(name, given)
+    kind, keys, patch_keys, agent_keys = _TOOLS.get(name) or _guessed(name, given)
     folder = "" if given.keys().isdisjoint(_FOLDER_KEYS) else _text(given, *_FOLDER_KEYS)
     if kind is Shell and (command := _text(given, "command", *keys)):
         settings = [
@@ -77,6 +77,8 @@ def _read(data: Data) -> Call:
         return kind(name=name, paths=paths, folder=folder)
     if kind is Shell or kind is Call:
         return Call(name=name, paths=_paths(given, "path"), folder=folder)
+    if kind is Delegation:
+        return Delegation(_text(given, *keys), _text(given, *agent_keys), name=name, folder=folder)
     with_subject: Callable[..., Call] = kind
     return with_subject(_text(given, *keys), name=name, paths=_paths(given, "path"), folder=folder)
 

@@ -48,6 +48,7 @@ class SkillLoad(Call):
 
 class Delegation(Call):
     task: str
+    agent: str = ""  # the kind of subagent that it asks for
 
 
 class Tool(NamedTuple):
@@ -55,6 +56,7 @@ class Tool(NamedTuple):
     # The arguments that may hold its command, pattern, skill or task; for a `Read` or an `Edit`, its paths.
     keys: tuple[str, ...] = ()
     patch_keys: tuple[str, ...] = ()  # those that may hold a patch, which names its own files
+    agent_keys: tuple[str, ...] = ()  # those that may name a kind of subagent
 
 
 class Tools(NamedTuple):

@@ -282,10 +282,9 @@ class Follower(msgspec.Struct):
 
 def _other(event: Event, call: Call) -> _Other:
     subject = call.skill if isinstance(call, SkillLoad) else next(iter(call.paths), "")
-    given = arguments(event.data)
     if isinstance(call, Delegation):
-        subject = str(given.get("subagent_type", ""))[:60]
-    names = [*given][:20] if "__" in call.name else []
+        subject = call.agent[:60]
+    names = [*arguments(event.data)][:20] if "__" in call.name else []
     return _Other(event.position, call.name, subject, isinstance(call, Read | Edit | Search), names)
 
 

@@ -10,7 +10,7 @@ TOOLS = Tools(
         "NotebookEdit": Tool(Edit, ("notebook_path",)),
         **dict.fromkeys(("Grep", "Glob", "LS"), Tool(Search, ("pattern",))),
         "Skill": Tool(SkillLoad, ("skill", "command")),
-        **dict.fromkeys(("Agent", "Task"), Tool(Delegation, ("prompt",))),
+        **dict.fromkeys(("Agent", "Task"), Tool(Delegation, ("prompt",), agent_keys=("subagent_type",))),
         **dict.fromkeys(("SlashCommand", "Monitor"), Tool(Call)),  # Neither result is that of its `command`.
     },
     roles={

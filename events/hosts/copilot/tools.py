@@ -10,7 +10,7 @@ TOOLS = Tools(
         "apply_patch": Tool(Edit, patch_keys=("text", "input")),
         **dict.fromkeys(("grep", "rg", "glob"), Tool(Search, ("pattern",))),
         "skill": Tool(SkillLoad, ("skill",)),
-        "task": Tool(Delegation, ("prompt",)),
+        "task": Tool(Delegation, ("prompt",), agent_keys=("agent_type",)),
     },
     roles={
         **dict.fromkeys(("description", "shellId", "initial_wait"), "incidental"),

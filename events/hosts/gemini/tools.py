@@ -10,7 +10,7 @@ TOOLS = Tools(
         **dict.fromkeys(("write_file", "replace"), Tool(Edit, ("file_path",))),
         **dict.fromkeys(("glob", "grep_search", "search_file_content", "list_directory"), Tool(Search, ("pattern",))),
         "activate_skill": Tool(SkillLoad, ("name",)),
-        "invoke_agent": Tool(Delegation, ("prompt",)),
+        "invoke_agent": Tool(Delegation, ("prompt",), agent_keys=("agent_name",)),
     },
     roles={"description": "incidental", "dir_path": "folder", "directory": "folder", "is_background": "plain"},
     stops={

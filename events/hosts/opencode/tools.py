@@ -10,7 +10,7 @@ TOOLS = Tools(
         "apply_patch": Tool(Edit, patch_keys=("patchText",)),
         **dict.fromkeys(("grep", "glob", "list"), Tool(Search, ("pattern",))),
         "skill": Tool(SkillLoad, ("name",)),
-        "task": Tool(Delegation, ("prompt",)),
+        "task": Tool(Delegation, ("prompt",), agent_keys=("subagent_type",)),
     },
     roles={"description": "incidental", "timeout": "plain", "workdir": "folder"},
     stops={

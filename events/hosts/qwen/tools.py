@@ -10,7 +10,7 @@ TOOLS = Tools(
         "notebook_edit": Tool(Edit, ("notebook_path",)),
         **dict.fromkeys(("grep_search", "glob", "list_directory"), Tool(Search, ("pattern",))),
         "skill": Tool(SkillLoad, ("skill",)),
-        **dict.fromkeys(("agent", "task"), Tool(Delegation, ("prompt",))),
+        **dict.fromkeys(("agent", "task"), Tool(Delegation, ("prompt",), agent_keys=("subagent_type",))),
         "monitor": Tool(Call),  # Its result is not that of its `command`.
     },
     roles={"description": "incidental", "timeout": "plain", "is_background": "plain", "directory": "folder"},

@@ -196,3 +196,11 @@ def test_source_code_is_no_command_unless_it_is_quoted():
         f'found="$(python -c "\n{code}")"\nls\n',
     ):
         assert [clause.program for clause in clauses_of(command)] == ["python", "ls"], command
+
+
+@pytest.mark.parametrize(
+    ("name", "key"), [("Agent", "subagent_type"), ("task", "agent_type"), ("invoke_agent", "agent_name")]
+)
+def test_a_delegation_names_its_kind_of_subagent_under_any_hosts_key(name, key):
+    call = call_of({"name": name, "input": {"prompt": "Look.", key: "reviewer"}})
+    assert call == Delegation("Look.", "reviewer", name=name)
