@@ -62,7 +62,8 @@ def _read(task: Task) -> Iterator[Chunk]:
         cursor = replace(cursor, **asdict(Bookmark()), lines=0, trouble=Trouble())
     cursor.stamp = None
     resumable = cursor.copy()
-    cwd = None if cursor.offset else translates.folder_of(PurePath(path), side_files.text_of, task.settings.exclude)
+    excluded = side_files.folders_in(task.settings.exclude)
+    cwd = None if cursor.offset else translates.folder_of(PurePath(path), side_files.text_of, excluded)
     place = Place(PurePath(task.path.decode(errors="replace")), cwd, cursor.attempt, task.pauses)
     translator = translates(place, cursor.state)
     if earlier and not cursor.state:

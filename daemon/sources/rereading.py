@@ -18,7 +18,7 @@ from forge.daemon.sources.discovery import kind_of
 from forge.daemon.sources.kinds import Source
 from forge.daemon.sources.reader import Chunk, Task
 from forge.daemon.sources.readers import Reader
-from forge.daemon.store.excluding import touches
+from forge.daemon.store.excluding import touched
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import Store
 from forge.events.hosts import HOMES
@@ -98,7 +98,7 @@ class _Trial:
             assert batch.reading
             events = batch.events or unpack(batch.packed or b"")
             # A new reading would end there, though the folder was excluded only after all this was stored.
-            self.loses |= touches(self._exclude, events, self._folders.get(batch.session))
+            self.loses |= bool(touched(self._exclude, events, self._folders.get(batch.session)))
             gists = self._parts.setdefault((batch.session, batch.reading.part, batch.reading.rank), {})
             for event in events:
                 gists.setdefault(event.id, _gist(event))

@@ -2,6 +2,8 @@
 
 import os
 import stat
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
@@ -13,6 +15,7 @@ from forge.events.log.cursors import Stamp
 
 # Of a larger file, this much is read from each end. The text is cut to the size limit later, after redacting.
 _END_BYTES = 2 * 1024 * 1024
+_LISTING_SECONDS = 10
 
 
 def load(wanted: list[SideFile]) -> None:
@@ -35,6 +38,22 @@ def text_of(path: PurePath) -> str:
     with suppress(OSError):
         return _text(str(path), stamp) if stamp else ""
     return ""
+
+
+def folders_in(tops: tuple[str, ...]) -> Iterator[str]:
+    """For a transcript that has only a digest of its folder. The disk is not looked at until that is needed."""
+    yield from tops
+    yield from _below(tops, time.monotonic() // _LISTING_SECONDS)
+
+
+@lru_cache(maxsize=1)
+def _below(tops: tuple[str, ...], when: float) -> list[str]:
+    found = []
+    for top in {*tops, *map(os.path.realpath, tops)}:
+        for folder, inside, _ in os.walk(top):
+            inside[:] = [name for name in inside if name not in (".git", ".venv", "node_modules")]
+            found.append(folder)
+    return found
 
 
 @lru_cache(maxsize=1)  # Every transcript of a host asks for the same list of titles.

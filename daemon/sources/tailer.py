@@ -12,10 +12,11 @@ import anyio
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.daemon.sources import readers, rereading, restoring
+from forge.daemon.sources import readers, rereading, restoring, subagents
 from forge.daemon.sources.discovery import kind_of, unreadable
 from forge.daemon.sources.kinds import Source
 from forge.daemon.sources.reader import Chunk, Task
+from forge.daemon.store.excluding import keep_reports_out, touched
 from forge.daemon.store.recorder import Recorder, Refused, exclusions
 from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job, internal_error
@@ -165,10 +166,14 @@ class Tailer:
                     await self._try(files, reader, progress)
                 progress.files_done += len(files)
 
-        queue = _groups(behind)
-        async with anyio.create_task_group() as tasks:
-            for _ in range(min(len(behind), _GROUPS_AT_ONCE)):
-                tasks.start_soon(work, queue)
+        later: set[Source] = set()
+        if len(behind) > 1 and self._store.settings.current().exclude:
+            later = await subagents.look_ahead(self._store, {each.source: each.stamp for each in behind}, reader)
+        for is_later in (False, True)[: 1 + bool(later)]:
+            queue = _groups([each for each in behind if (each.source in later) == is_later])
+            async with anyio.create_task_group() as tasks:
+                for _ in range(min(len(behind), _GROUPS_AT_ONCE)):
+                    tasks.start_soon(work, queue)
 
     async def _try(self, files: dict[Source, Stamp], reader: readers.Reader, progress: Progress) -> None:
         for source in files:
@@ -255,6 +260,10 @@ def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chu
     folder = msgspec.msgpack.decode(saved.state).get("folder") if saved.state and recorder.settings.exclude else None
     for batch in chunk.batches:
         batch.events = batch.events or unpack(batch.packed or b"")
+        is_relayed = batch.session != chunk.session  # as a subagent is in its parent's file
+        if chunk.session and is_relayed and (folders := touched(recorder.settings.exclude, batch.events, folder)):
+            keep_reports_out(db, [chunk.session], folders)
+    for batch in chunk.batches:
         if isinstance(recorder.record(batch, folder), Refused) and batch.session == chunk.session:
             cursors.save(db, *source, None, Cursor(refused_under=exclusions(recorder.settings), attempt=attempt))
             return False

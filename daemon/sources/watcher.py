@@ -62,7 +62,7 @@ class Watcher:
     async def read_file(self, path: str, host: str) -> None:
         """Read the transcript that a hook names, which may be outside the watched folders."""
         if self._follows and os.path.isabs(path) and discovery.is_transcript(path, host):
-            await self._tailer.read([Source(os.path.realpath(path), host)])
+            await self._read([Source(os.path.realpath(path), host)])
 
     def read_meanwhile(self, read: Callable[[], Awaitable[object]]) -> anyio.Event:
         """Start a read that goes on when its caller cannot wait any longer."""
@@ -87,7 +87,12 @@ class Watcher:
         sql = "SELECT path, host FROM sources WHERE session = ?"
         sources = [Source(*row) for row in await self._store.read(lambda db: db.execute(sql, (session,)).fetchall())]
         folders = {folder: owner for folder, owner in self.folders.items() if host in (None, owner)}
-        await (self._tailer.read(sources) if sources else self._read_folders(folders))
+        await (self._read(sources) if sources else self._read_folders(folders))
+
+    async def _read(self, files: list[Source]) -> None:
+        if self._store.settings.current().exclude:
+            await self._first_scan.wait()  # What may be stored of these depends on their parents and subagents.
+        await self._tailer.read(files)
 
     async def _read_folders(self, folders: dict[str, str]) -> None:
         sources = await anyio.to_thread.run_sync(discovery.in_host_folders, folders)
@@ -128,7 +133,7 @@ class Watcher:
         for source in files:
             self._note_active(source)
         if files:
-            self.read_meanwhile(partial(self._tailer.read, files))
+            self.read_meanwhile(partial(self._read, files))
 
     async def run(self, task_status: TaskStatus[None]) -> None:
         async with anyio.create_task_group() as self._tasks:

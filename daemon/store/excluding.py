@@ -1,6 +1,7 @@
 """Where a session enters an excluded folder. From there on it is not stored, since the agent keeps what it saw.
 
 A call that only names a path there is stored without its arguments and its output, and the session goes on.
+So are the reports that a session gets once one of its subagents has been there.
 """
 
 import os
@@ -15,7 +16,7 @@ from forge.config.exclusion import covers, enclosing
 from forge.config.git import repository_at
 from forge.daemon.store.mentions import Mentions, resolved
 from forge.events.hosts.calls import call_of, stop_of, texts
-from forge.events.hosts.tools import Call, Edit, Shell
+from forge.events.hosts.tools import Call, Delegation, Edit, Shell
 from forge.events.log import excluded
 from forge.events.log.database import column, get_meta
 from forge.events.log.read import block
@@ -27,6 +28,10 @@ _MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
 # How a search prints a match, or a line near one.
 _FOUND_LINE = re.compile(r"^([^:\n]*/[^:\n]*?)(?::|-\d+-).*\n?", re.M)
 _TYPED = "\0typed"  # stands for the id of a command that a person ran with `!`, whose output comes as context
+_REPORTS = "\0reports"  # and this for all that subagents tell a session
+_COLLECTS = re.compile(r"(?i)agent|task_?output|send_?(?:message|input)|^wait$")  # tools that fetch a report later
+_PARENTS = "SELECT parent FROM sessions JOIN subagents ON session = key WHERE id = ?"
+_ANYWHERE = ("/",)
 _NOT_TEXT = ("call", "name", "turnId", "error", "exitCode", "stopped", "running")
 
 
@@ -60,11 +65,13 @@ class Excluding:
         if entered != 0 and (running := self._blank_naming(batch, entered, latest or cwd)):
             entered, folders = running
         excluded.remember(self._db, batch.session, folders)
+        self._tell_parents(batch, folders)
         return entered
 
     def _blank_naming(self, batch: Batch, until: int | None, cwd: str | None) -> tuple[int, set[str]] | None:
         """Returns where such a call goes to the background. Any later call may show its output, so that is entering."""
         calls: dict[str, set[str]] = {}
+        reported = excluded.reasons_of_call(self._db, batch.session, _REPORTS, self._entries)
         for index, event in enumerate(batch.events[:until]):
             data = event.data
             if event.type == "session/start":
@@ -74,22 +81,33 @@ class Excluding:
             if event.type in ("tool/call", "user/message"):
                 calls[call := data["call"] if event.type == "tool/call" else _TYPED] = folders
                 excluded.note_call(self._db, batch.session, call, folders, self._entries)
+                self._tell_parents(batch, folders)
+                if call != _TYPED and _brings_a_report(call_of(data)):
+                    excluded.note_call(self._db, batch.session, call + _REPORTS, {*_ANYWHERE}, _ANYWHERE)
                 if folders and call != _TYPED:
                     event.data = _without_text(data) | {"input": {}}
             elif event.type in ("tool/result", "context/message"):
                 if (call := data["call"] if event.type == "tool/result" else _TYPED) not in calls:
                     calls[call] = excluded.reasons_of_call(self._db, batch.session, call, self._entries)
                 if event.type == "context/message":
-                    event.data = {"text": "", "excluded": True} if folders or calls[call] else data
+                    event.data = {"text": "", "excluded": True} if folders or calls[call] or reported else data
                 elif calls[call] and stop_of(data) == "running":
                     return index, calls[call]
-                elif calls[call]:
+                elif calls[call] or (
+                    reported and excluded.reasons_of_call(self._db, batch.session, call + _REPORTS, _ANYWHERE)
+                ):
                     event.data = _without_text(data) | {"output": ""}
                 elif (output := self._without_found(data["output"], cwd)) != data["output"]:
                     event.data = data | {"output": output}
             if event.data is not data:
                 batch.packed = None
         return None
+
+    def _tell_parents(self, batch: Batch, folders: set[str]) -> None:
+        if folders:
+            parents = [event.data.get("parent") for event in batch.events if event.type == "session/start"]
+            stored = column(self._db, _PARENTS, batch.session)
+            keep_reports_out(self._db, [*filter(None, parents), *stored], folders)
 
     def _without_found(self, output: str, cwd: str | None) -> str:
         """Less what a search from a folder above found in an excluded one."""
@@ -116,16 +134,33 @@ class Excluding:
         return set()
 
 
-def touches(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> bool:
-    """Whether any of the events is in an excluded folder, or names a path there."""
+def keep_reports_out(db: sqlite3.Connection, parents: list[str], folders: set[str]) -> None:
+    """Hosts do not always say which subagent a report is from, so this holds for all of theirs, and further up."""
+    for session in (line := list(dict.fromkeys(parents))):
+        excluded.remember(db, f"{session}\0{_REPORTS}", folders)
+        line += [each for each in column(db, _PARENTS, session) if each not in line]
+
+
+def _brings_a_report(call: Call) -> bool:
+    return isinstance(call, Delegation) or (type(call) is Call and bool(_COLLECTS.search(call.name)))
+
+
+def touched(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> set[str]:
+    """The excluded places that the events are in or name, with the folders above them."""
     if not entries:
-        return False
+        return set()
     paths, mentions = {path for _, path in _visits(events, cwd)}, Mentions(entries)
     for event in events:
         if event.type == "session/start":
             cwd = resolved(event.data.get("movedTo") or event.data.get("cwd"), cwd) or cwd
         paths.update(_named(mentions, event, cwd))
-    return any(covers(entries, enclosing(path)) for path in paths)
+    return {folder for folders in map(enclosing, paths) if covers(entries, folders) for folder in folders}
+
+
+def folder_after(events: list[Event], cwd: str | None) -> str | None:
+    for start in (event.data for event in events if event.type == "session/start"):
+        cwd = resolved(start.get("movedTo") or start.get("cwd"), cwd) or cwd
+    return cwd
 
 
 def has_entered(db: sqlite3.Connection, session: int, cwd: str | None, entries: tuple[str, ...]) -> bool:
@@ -137,9 +172,7 @@ def has_entered(db: sqlite3.Connection, session: int, cwd: str | None, entries: 
     sql = "SELECT last FROM streams JOIN blocks ON stream = key WHERE session = ? AND last > ? ORDER BY last"
     for last in () if entered else column(db, sql, session, after):
         events = block(db, last)
-        entered = touches(entries, events, cwd)
-        for start in (event.data for event in events if event.type == "session/start"):
-            cwd = resolved(start.get("movedTo") or start.get("cwd"), cwd) or cwd
+        entered, cwd = bool(touched(entries, events, cwd)), folder_after(events, cwd)
         known[session] = last, cwd, entered
         if entered:
             break

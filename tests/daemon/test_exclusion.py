@@ -102,6 +102,39 @@ def test_the_report_of_a_subagent_that_was_sent_there_stays_out(forge):
     assert b"hush" not in forge.stored_bytes()
 
 
+def test_so_does_that_of_one_which_went_there_by_itself_in_whatever_order_they_are_read(forge):
+    forge.configure('exclude = ["~/acme"]')
+    there, here = forge.home / "acme", forge.home / "open"
+
+    def subagent(parent, cwd, **arguments):
+        log = Claude(parent, cwd).user("Look around.").tool("Read", **arguments).reply("done")
+        return [record | {"isSidechain": True, "agentId": f"of-{parent}"} for record in log.records]
+
+    ways = {"began": (there, "a"), "read": (here, "~/acme/a"), "relayed": (here, "~/acme/a"), "live": (here, "~/acme")}
+    for name, (cwd, path) in (ways | {"innocent": (here, "a")}).items():
+        report, records = "kept" if name == "innocent" else "hush", subagent(name, cwd, file_path=path)
+        log = Claude(name, here).user("before")
+        if name == "relayed":
+            log.records += records
+        else:
+            forge.write(f".claude/projects/-work-app/{name}/subagents/agent-of-{name}.jsonl", records)
+        if name == "live":
+            forge.call("import")
+        log.tool("Agent", report, prompt="Look around.").tool("TaskOutput", report, task_id="1")
+        log.user(f"<task-notification><result>{report}</result></task-notification>").turn("after").write(forge)
+    mail = {"type": "input_text", "text": "hush"}
+    Codex("a-parent", cwd=str(here)).prompt("before").item("agent_message", recipient="/", content=[mail]).write(forge)
+    Codex("b-child", cwd=str(there), parent_thread_id="a-parent").prompt("hush").write(forge)
+    Codex("c-child", cwd=str(here), parent_thread_id="d-parent").prompt("hush").write(forge)
+    Codex("d-parent", cwd=str(there)).prompt("hush").write(forge)
+    forge.call("import")
+    for name in (*ways, "innocent"):
+        outputs = [each["data"]["output"] for each in forge.events(session=name, types=["tool/result"])]
+        assert outputs == ["kept" * (name == "innocent")] * 2 + ["output of after"]
+    assert "a-parent" in forge.sessions()
+    assert b"hush" not in forge.stored_bytes()
+
+
 def test_a_call_that_names_a_path_there_is_blanked_and_the_session_goes_on(forge):
     forge.write("my acme/notes", b"")
     forge.write("open/kept", b"")

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -133,7 +134,7 @@ class Gemini(Translator[GeminiState]):
             slugs = msgspec.json.decode(text_of(project.parent.parent / "projects.json"), type=Projects).projects
         except msgspec.DecodeError:
             slugs = {}
-        for folder in (*slugs, *known):
+        for folder in chain(slugs, known if len(project.name) == 64 else ()):
             if project.name in (slugs.get(folder), hashlib.sha256(folder.encode(errors="surrogateescape")).hexdigest()):
                 return folder
         return None

@@ -48,6 +48,16 @@ def test_an_excluded_folder_is_recognised_by_its_hash(forge):
     assert forge.call("import")["sessions"] == 0
 
 
+def test_so_is_a_folder_below_it(forge):
+    forge.configure("exclude = ['~/clients']")
+    for name in ("clients/acme/api", "open"):
+        (forge.home / name).mkdir(parents=True)
+        chats = f".gemini/tmp/{hashlib.sha256(bytes(forge.home / name)).hexdigest()}/chats"
+        forge.write(f"{chats}/session-s.jsonl", [HEADER | {"sessionId": name[-4:]}, {"id": "1", "type": "user"}])
+    forge.call("import")
+    assert forge.sessions().keys() == {"open"}
+
+
 def test_a_hooks_feedback_opens_no_turn_but_the_same_prompt_typed_again_does(forge):
     prefixed = [{"text": "<hook_context>from a hook</hook_context>\n\ngo"}]
     contents = [prefixed, [{"text": "The hook says: run the tests."}], prefixed]
