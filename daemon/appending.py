@@ -12,7 +12,7 @@ from forge.daemon.store.store import Store
 from forge.daemon.store.writer import Job
 from forge.events import intake, protocol
 from forge.events.client.shapes import Appended, NewEvent
-from forge.events.log.database import as_list, column
+from forge.events.log import ids
 from forge.events.log.read import head
 from forge.events.log.streams import current_readings, find_session
 from forge.events.model import DECISIONS, Batch, Data, Event, Name
@@ -53,15 +53,13 @@ def _record(batch: Batch, recorder: Recorder) -> Appended:
 
 
 def _require_superseded(batch: Batch, recorder: Recorder) -> None:
-    targets = [event.supersedes for event in batch.events if event.supersedes]
-    if not targets:
+    if not any(event.supersedes for event in batch.events):
         return
     session = find_session(recorder.db, batch, recorder.origin)
-    sql = """SELECT id FROM streams JOIN ids ON stream = key
-             WHERE session = ? AND id IN (SELECT value FROM json_each(?))"""
-    earlier = set(column(recorder.db, sql, session and session.key, as_list(targets)))
+    earlier = set()
     for index, event in enumerate(batch.events):
-        if event.supersedes and event.supersedes not in earlier:
+        target = event.supersedes
+        if target and target not in earlier and not ids.positions(recorder.db, session and session.key, [target]):
             message = f"events[{index}] supersedes {event.supersedes!r}, which is not an earlier event of the session"
             raise ForgeError("invalid_event", message, "Send that event first. Nothing was stored.")
         earlier.add(event.id)

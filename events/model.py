@@ -1,6 +1,7 @@
 """What the log holds."""
 
 import hashlib
+from binascii import b2a_base64
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
@@ -113,6 +114,13 @@ def within(time: int, stretches: Iterable[Stretch]) -> bool:
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="surrogateescape"), digest_size=8).hexdigest()
+
+
+def short_id(event_id: str) -> str:
+    """How the log's tables name an event, since hosts' ids are long. A short form is its own short form."""
+    if len(event_id) <= 24 or event_id.startswith(ABOUT_SESSION):
+        return event_id
+    return b2a_base64(hashlib.blake2b(event_id.encode(), digest_size=9).digest(), newline=False).decode()
 
 
 def iso(millis: int) -> str:

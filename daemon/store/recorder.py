@@ -11,9 +11,9 @@ from forge.config.errors import ForgeError
 from forge.config.settings import Settings, SettingsFile
 from forge.daemon.store import joining
 from forge.daemon.store.excluding import Excluding
-from forge.events.log import pauses
+from forge.events.log import ids, pauses
 from forge.events.log.append import Stored, append, erased
-from forge.events.log.database import as_list, get_meta, scalar, set_meta
+from forge.events.log.database import get_meta, scalar, set_meta
 from forge.events.log.streams import SessionRow, find_session
 from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Batch, Stretch, digest, within
 from forge.projections.catalog import VIEWS
@@ -85,10 +85,8 @@ class Recorder:
         blanks = [event for event in batch.events if event.type in (TOMBSTONE, ERASED)]
         if not blanks or not (session := find_session(self.db, batch, self.origin)) or session.forgotten:
             return False
-        sql = """SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ?1
-                 AND id IN (SELECT value FROM json_each(?2)) AND id NOT IN (SELECT id FROM erased WHERE session = ?1)"""
-        ids = as_list(event.id for event in blanks)
-        return any(event.type == TOMBSTONE for event in blanks) or bool(scalar(self.db, sql, session.key, ids))
+        is_tombstone = any(event.type == TOMBSTONE for event in blanks)
+        return is_tombstone or bool(ids.unblanked(self.db, session.key, (event.id for event in blanks)))
 
     def fold(self) -> None:
         """Folding waits until the end of the transaction, so that appends to one session share the work."""

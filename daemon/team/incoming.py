@@ -5,7 +5,7 @@ import sqlite3
 from forge.daemon.store.recorder import Recorder, now
 from forge.daemon.store.store import erase_sessions
 from forge.daemon.team.admission import Delivery
-from forge.events.log import copies, erase, team
+from forge.events.log import erase, ids, team
 from forge.events.log.database import column, scalar
 from forge.events.log.streams import find_session
 from forge.events.log.team import Share
@@ -63,11 +63,9 @@ def _difference(db: sqlite3.Connection, session: int, delivery: Delivery) -> str
         return None
     if delivery.forgets:
         return "its origin has forgotten it; run `forge-cli forget --session` on it here too"
-    ids = [event.id for batch in delivery.batches for event in batch.events]
-    streams = column(db, "SELECT key FROM streams WHERE session = ?", session)
-    return (
-        "its origin has more of it; import a newer export" if set(ids) - copies.shared_ids(db, streams, ids) else None
-    )
+    names = {event.id for batch in delivery.batches for event in batch.events}
+    held = ids.held(db, column(db, "SELECT key FROM streams WHERE session = ?", session), names)
+    return "its origin has more of it; import a newer export" if len(held) < len(names) else None
 
 
 def _store(share: Share, delivery: Delivery, recorder: Recorder) -> bool:

@@ -4,12 +4,12 @@ import sqlite3
 from itertools import groupby
 from typing import NamedTuple
 
-from forge.events.log import copies
+from forge.events.log import copies, ids
 from forge.events.log.blocks import pack
 from forge.events.log.database import as_list
 from forge.events.log.read import head
 from forge.events.log.streams import create_session, stream_for
-from forge.events.model import ERASED, REWIND, TOMBSTONE, Batch, Event, digest
+from forge.events.model import ERASED, REWIND, TOMBSTONE, Batch, Event, digest, short_id
 from forge.events.projects import normalise_remote
 
 
@@ -36,23 +36,24 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
         return Stored(session, None, [], position, created, batch.reading is not None, batch.team)
 
     events, packed = batch.events, batch.packed
+    names = [short_id(event.id) for event in events]
     if batch.reading:
         copies.link(db, session, stream, batch)
         if forgotten := copies.forgotten_ids(db, session, stream, batch):
-            events, packed = [erased(event) if event.id in forgotten else event for event in events], None
+            pairs = zip(events, names, strict=True)
+            events, packed = [erased(event) if name in forgotten else event for event, name in pairs], None
 
-    ids = [event.id for event in events]
-    seen = set() if created else copies.shared_ids(db, [stream], ids)
+    seen = set() if created else ids.held(db, [stream], names)
     runs = [(0, events)] if events else []
-    if seen or len(set(ids)) < len(ids):
-        runs, packed = _unseen_runs(events, seen), None
+    if seen or len(set(names)) < len(names):
+        runs, packed = _unseen_runs(events, names, seen), None
     for offset, run in runs:
         first, position = position + 1, position + len(run)
         seq = first if batch.seq is None else batch.seq + offset
         corrects = any(event.supersedes or event.type == REWIND for event in run)
         row = (position, first, stream, batch.origin or origin, seq, run[-1].time, corrects, packed or pack(run))
         db.execute("INSERT INTO blocks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        listed = as_list([event.id for event in run])
+        listed = as_list(names[offset : offset + len(run)])
         db.execute("INSERT INTO ids SELECT ?, value, ? + key FROM json_each(?)", (stream, first, listed))
 
     stored = [event for _, run in runs for event in run]
@@ -60,7 +61,7 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
         if event.type == "session/start":
             _describe(db, session, event)
         elif event.type == ERASED:
-            db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (session, event.id))
+            db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (session, short_id(event.id)))
         elif event.type == TOMBSTONE:
             db.execute("UPDATE sessions SET forgotten = 1, cwd = NULL WHERE key = ?", (session,))
     return Stored(session, stream, stored, position, created, batch.reading is not None, batch.team)
@@ -70,12 +71,12 @@ def erased(event: Event) -> Event:
     return Event(event.id, ERASED, event.time, {})
 
 
-def _unseen_runs(events: list[Event], seen: set[str]) -> list[tuple[int, list[Event]]]:
+def _unseen_runs(events: list[Event], names: list[str], seen: set[str]) -> list[tuple[int, list[Event]]]:
     """The new events as unbroken runs, each with its offset, so that sequence numbers stay true."""
     indexes = []
-    for index, event in enumerate(events):
-        if event.id not in seen:
-            seen.add(event.id)
+    for index, name in enumerate(names):
+        if name not in seen:
+            seen.add(name)
             indexes.append(index)
     runs = [[index for _, index in run] for _, run in groupby(enumerate(indexes), lambda pair: pair[1] - pair[0])]
     return [(run[0], events[run[0] : run[-1] + 1]) for run in runs]

@@ -14,7 +14,7 @@ from forge.config.settings import SettingsFile, folders_of
 from forge.events import zstd
 from forge.events.log import pauses, streams
 from forge.events.log.database import column, scalar
-from forge.events.model import Millis, Name
+from forge.events.model import Millis, Name, short_id
 from forge.events.scrub.secrets import redact
 
 KEY = "carried"  # in an export's first line, and in a backup's `meta`
@@ -101,7 +101,8 @@ def restore_tables(carried: Carried, db: sqlite3.Connection) -> None:
             sql = """INSERT INTO streams (session, part, rank, attempt, current, copy_of) VALUES (?, '', 0, 0, 0, ?)
                      RETURNING key"""
             stream = scalar(db, sql, session, each.copy_of)
-            db.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?, 0)", [(stream, name) for name in each.ids])
+            names = [(stream, short_id(name)) for name in each.ids]
+            db.executemany("INSERT OR IGNORE INTO ids VALUES (?, ?, 0)", names)
             db.executemany("INSERT OR IGNORE INTO landmarks VALUES (?, ?)", [(mark, stream) for mark in each.landmarks])
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+from forge.events.log import ids
 from forge.events.log.database import as_list, column
 from forge.events.model import Batch, Event, digest
 from forge.events.scrub import REDACTED
@@ -73,7 +74,7 @@ def _declared(db: sqlite3.Connection, stream: int, session: str, original: str |
 
 
 def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batch) -> set[str]:
-    """The ids in the batch that are copies of a forgotten session's records, or blank here or in a related stream."""
+    """Short ids: of copies of a forgotten session's records, and of those blank here or in a related stream."""
     forgotten = column(
         db,
         """SELECT other FROM kin JOIN streams ON streams.key = other JOIN sessions ON sessions.key = session
@@ -85,10 +86,4 @@ def forgotten_ids(db: sqlite3.Connection, session: int, stream: int, batch: Batc
              SELECT id FROM kin CROSS JOIN streams ON key = other CROSS JOIN erased USING (session)
              WHERE stream = ? AND copy_of IS NOT ?"""
     erased = set(column(db, sql, session, stream, batch.session))
-    return erased | shared_ids(db, forgotten, [event.id for event in batch.events]) if forgotten else erased
-
-
-def shared_ids(db: sqlite3.Connection, streams: list[int], ids: list[str]) -> set[str]:
-    sql = """SELECT id FROM ids WHERE stream IN (SELECT value FROM json_each(?))
-             AND id IN (SELECT value FROM json_each(?))"""
-    return set(column(db, sql, as_list(streams), as_list(ids)))
+    return erased | ids.held(db, forgotten, [event.id for event in batch.events]) if forgotten else erased

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.model import short_id
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 _FIRST_VERSION = 2  # Its file in schema/ makes a database. Each later N.sql leads from version N - 1 to N.
 _BUSY_SECONDS = 10
 
@@ -41,6 +42,7 @@ def _upgrade(db: sqlite3.Connection, version: int) -> None:
     """In one transaction, so that an interrupted upgrade leaves the file as it was."""
     numbers = range(version + 1 if version else _FIRST_VERSION, SCHEMA_VERSION + 1)
     script = "".join((Path(__file__).parent / f"schema/{number}.sql").read_text("utf-8") for number in numbers)
+    db.create_function("short_id", 1, short_id, deterministic=True)
     db.executescript(f"BEGIN; {script} PRAGMA user_version = {SCHEMA_VERSION};")
     if not version:
         set_meta(db, "origin", os.urandom(8).hex())

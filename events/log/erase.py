@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from forge.config.errors import ForgeError
+from forge.events.log import ids
 from forge.events.log.append import append, erased
 from forge.events.log.blocks import pack
 from forge.events.log.database import as_list, column, get_meta, scalar, set_meta, storage_errors
 from forge.events.log.read import block, head
-from forge.events.model import ABOUT_SESSION, ERASED, TITLE, TOMBSTONE, Batch, Event, digest
+from forge.events.model import ABOUT_SESSION, ERASED, TITLE, TOMBSTONE, Batch, Event, digest, short_id
 
 _LISTED = "(SELECT value FROM json_each(?))"
 
@@ -55,7 +56,7 @@ def erase_decisions(db: sqlite3.Connection, events: list[Event]) -> set[int]:
     blocks = _blocks_at(db, blanks)
     sessions = set(column(db, sql, as_list(blocks)))
     db.executemany(
-        "INSERT OR IGNORE INTO erased VALUES (?, ?)", [(key, each.id) for key in sessions for each in events]
+        "INSERT OR IGNORE INTO erased VALUES (?, ?)", [(key, short_id(each.id)) for key in sessions for each in events]
     )
     rewrite(db, blocks, blanks.get)
     if any(each.data for each in blanks.values()):
@@ -79,15 +80,9 @@ def rewrite(db: sqlite3.Connection, blocks: Iterable[int], change: Callable[[int
     return changed
 
 
-def blank(db: sqlite3.Connection, session: int, ids: list[str]) -> bool:
+def blank(db: sqlite3.Connection, session: int, event_ids: list[str]) -> bool:
     """Blank the records that their origin has blanked since it sent them. Returns whether there were any."""
-    copies = db.execute(
-        """SELECT session, id, position FROM streams JOIN ids ON stream = key
-           WHERE session = ?1 AND id IN (SELECT value FROM json_each(?2))
-           AND id NOT IN (SELECT id FROM erased WHERE session = ?1)""",
-        (session, as_list(ids)),
-    ).fetchall()
-    _blank(db, copies)
+    _blank(db, copies := ids.unblanked(db, session, event_ids))
     return bool(copies)
 
 
@@ -120,7 +115,7 @@ def _send_again(db: sqlite3.Connection, sessions: set[int]) -> None:
 
 
 def _blank(db: sqlite3.Connection, copies: list[tuple[int, str, int]]) -> None:
-    """Each copy is a session, an id and a position."""
+    """Each copy is a session, a short id and a position."""
     db.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?)", [copy[:2] for copy in copies])
     positions = {position for _, _, position in copies}
     rewrite(db, _blocks_at(db, positions), lambda at, event: erased(event) if at in positions else event)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import TypedDict
 
+from forge.events.log import ids
 from forge.events.log.blocks import unpack
 from forge.events.log.database import column, damaged, scalar
 from forge.events.model import Event, Logged, Reading, unqualified
@@ -67,8 +68,7 @@ def events_at(db: sqlite3.Connection, positions: list[int]) -> dict[int, Event]:
 
 def events_from(db: sqlite3.Connection, session: int, event_id: str, most: int = 1) -> list[Event]:
     """The event with this id, and some of those stored with it that follow."""
-    sql = "SELECT max(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-    position = scalar(db, sql, session, event_id)
+    position = ids.positions(db, session, [event_id])[-1]
     first, last, body = db.execute("SELECT first, last, body FROM blocks WHERE last >= ?", (position,)).fetchone()
     return unpack(body, range(position - first, last - first + 1)[:most])
 

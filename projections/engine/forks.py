@@ -5,7 +5,7 @@ The decision depends on what the two hold, never on which was read first.
 
 import sqlite3
 
-from forge.events.log.copies import shared_ids
+from forge.events.log import ids
 from forge.events.log.database import column, scalar
 from forge.events.log.read import event_at
 from forge.events.model import ABOUT_SESSION, Event
@@ -32,9 +32,9 @@ def reconsider(db: sqlite3.Connection, stream: int, added: list[Event]) -> None:
     if not related:
         return
     declares = any(event.data.get("forkOf") for event in added if event.type == "session/start")
-    ids = [event.id for event in added if not event.id.startswith(ABOUT_SESSION)]
+    names = [event.id for event in added if not event.id.startswith(ABOUT_SESSION)]
     for other, diverged in related:
-        if declares or diverged is None or (ids and (not diverged or shared_ids(db, [other], ids))):
+        if declares or diverged is None or (names and (not diverged or ids.held(db, [other], names))):
             _compare(db, stream, other)
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from sqlite3 import Connection
 from typing import TypedDict
 
+from forge.events.log import ids
 from forge.events.log.database import scalar
 from forge.events.log.streams import current_readings, team_of
 from forge.events.model import Event
@@ -27,8 +28,7 @@ _HOW = "read them with skill_extract and keep what is reusable with skill_commit
 
 
 def was_given(db: Connection, session: Session, event_id: str) -> bool:
-    sql = "SELECT 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-    return bool(scalar(db, sql, session.key, event_id))
+    return bool(ids.positions(db, session.key, [event_id]))
 
 
 class Reminders:

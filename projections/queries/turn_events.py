@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
 from forge.config.errors import ForgeError
-from forge.events.log.database import scalar
+from forge.events.log import ids
 from forge.projections.engine.history import History
 from forge.projections.engine.timeline import Timeline
 from forge.projections.query import Context, Session
@@ -25,8 +25,8 @@ def events_of(context: Context, session: Session, chosen: list[turns.Turn]) -> I
     """Reads from a little before the turns. Where that does not give the events that were counted, from the start."""
     wanted, expected = range(chosen[0].turn, chosen[-1].turn + 1), sum(turn.event_count for turn in chosen)
     for lead in context.rows(turns.VIEW, session, "AND turn = ? AND turn > 1", wanted.start - _LEAD_TURNS):
-        sql = "SELECT min(position) - 1 FROM streams JOIN ids ON stream = key WHERE session = ? AND current AND id = ?"
-        history = History(context.db, session.key, scalar(context.db, sql, session.key, lead.opening) or 0)
+        start = min(ids.positions(context.db, session.key, [lead.opening], current=True), default=1)
+        history = History(context.db, session.key, start - 1)
         found = list(_numbered(history, wanted, expected, lead))
         if len(found) == expected and found[0][1].id == chosen[0].opening and not _has_stray_result(found):
             return found

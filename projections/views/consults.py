@@ -7,7 +7,7 @@ import msgspec
 from forge.config.errors import ForgeError
 from forge.events.log.database import scalar
 from forge.events.log.read import event_at
-from forge.events.model import Data, Millis, iso
+from forge.events.model import Data, Millis, iso, short_id
 from forge.events.operation import operation
 from forge.projections.query import Context, Positive, ProjectParams
 from forge.projections.text import preview
@@ -104,7 +104,7 @@ def _shown(context: Context, row: Call, whole: bool) -> ShownCall:
 def _said(context: Context, row: Call, event_id: str) -> str | None:
     sql = """SELECT max(position) FROM sessions JOIN streams ON streams.session = sessions.key
              JOIN ids ON stream = streams.key WHERE sessions.id = ? AND NOT forgotten AND ids.id = ?"""
-    position = scalar(context.db, sql, row.text_session, f"{row.id}-{event_id}")
+    position = scalar(context.db, sql, row.text_session, short_id(f"{row.id}-{event_id}"))
     return event_at(context.db, position).data.get("text") if position else None
 
 

@@ -6,6 +6,7 @@ import msgspec
 
 from forge.events.log.database import column
 from forge.events.log.read import events_at
+from forge.events.model import short_id
 from forge.events.types import EventName
 from forge.projections.query import Context
 from forge.projections.view import NoState, Rows, TurnEvent, View
@@ -16,7 +17,7 @@ MOST = 200
 class Seen(msgspec.Struct):
     key: str
     since: int
-    events: str  # JSON
+    events: str  # JSON: sessions and short ids
 
 
 def fold(_: NoState, rows: Rows[Seen], events: list[TurnEvent]) -> None:
@@ -25,7 +26,8 @@ def fold(_: NoState, rows: Rows[Seen], events: list[TurnEvent]) -> None:
             row = rows.get(key := f"{event.data['kind']}:{event.data['finding']}") or rows.add(
                 Seen(key, event.time, "[]")
             )
-            named = dict.fromkeys(map(tuple, [*msgspec.json.decode(row.events), *event.data["events"]]))
+            seen = ((session, short_id(name)) for session, name in event.data["events"])
+            named = dict.fromkeys([*map(tuple, msgspec.json.decode(row.events)), *seen])
             row.events = msgspec.json.encode(list(named)).decode()
 
 

@@ -3,7 +3,8 @@
 import os
 
 from forge.events.hosts.calls import call_of, stop_of
-from forge.events.log.database import get_meta, scalar
+from forge.events.log import ids
+from forge.events.log.database import get_meta
 from forge.events.log.read import block
 from forge.events.types import failed
 from forge.projections import scope
@@ -14,8 +15,7 @@ from forge.projections.workflows.records import Progress, Run
 
 def read_since(context: Context, run: Run, progress: Progress) -> list[str]:
     """Absolute paths, or the patterns that a call gave, from successful calls of this machine's sessions."""
-    sql = "SELECT min(position) FROM streams JOIN ids ON stream = key WHERE session = ? AND id = ?"
-    entered = scalar(context.db, sql, context.decisions().key, progress.visit) or 0
+    entered = min(ids.positions(context.db, context.decisions().key, [progress.visit]), default=0)
     blocks = context.db.execute(
         f"""SELECT last, streams.session, part IS NULL,
                    (SELECT cwd FROM view_sessions WHERE session = streams.session)

@@ -50,3 +50,12 @@ def test_the_export_of_each_release_is_read_whole(forge, release):
     for method, params, answer in json.loads(stored(release, "answers.json"))["answers"]:
         if method in ("signals", "marks", "skills", "lessons", "candidates"):
             assert as_far_as(forge.call(method, **params), answer) == answer, (method, params)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_an_upgraded_log_still_knows_each_of_its_events(forge, release):
+    forge.write("forge/forge.db", stored(release, "forge.db"))
+    before = forge.events()
+    assert any(len(event["id"]) > 40 for event in before)
+    forge.json("import", forge.write("export.jsonl", stored(release, "export.jsonl")))
+    assert forge.events() == before
