@@ -11,49 +11,36 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from forge.cli.dashboard.pages import (
-    advice,
-    drafts,
-    handover,
-    inbox,
-    keeping,
-    ledger,
-    overview,
-    session,
-    sessions,
-    skills,
-    status,
-    usage,
-)
+from forge.cli.dashboard.pages import drafts, inbox, session, sessions, skills, status
 from forge.cli.dashboard.visit import Site, Visit
 from forge.config.errors import ForgeError
 
 Page = Callable[[Visit], Response]
 
 _PAGES: dict[str, Page] = {
-    "/": overview.show,
+    "/": status.overview,
     "/inbox": inbox.show,
-    "/keep": keeping.show,
+    "/keep": inbox.preview,
     "/draft": drafts.show,
-    "/advice": advice.show,
+    "/advice": inbox.advice,
     "/sessions": sessions.show,
     "/session": session.show,
-    "/session.md": handover.download,
-    "/usage": usage.show,
+    "/session.md": session.download,
+    "/usage": sessions.usage,
     "/skills": skills.show_all,
     "/skill": skills.show,
-    "/ledger": ledger.show_all,
-    "/tool": ledger.show,
+    "/ledger": skills.tools,
+    "/tool": skills.tool,
     "/status": status.show,
 }
 _FORMS: dict[str, Page] = {
     "/dismiss": inbox.dismiss,
-    "/keep": keeping.apply,
+    "/keep": inbox.apply,
     "/draft": drafts.keep,
     "/skill/edit": skills.edit,
     "/skill/restore": skills.restore,
     "/skill/retire": skills.retire,
-    "/tool": ledger.change,
+    "/tool": skills.change_tool,
     "/stage": status.decide,
 }
 # Far above what a skill may hold, so that an overlong one is refused with its text kept.

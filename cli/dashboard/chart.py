@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from forge.cli.dashboard.rendering import compact
 from forge.cli.display.layout import counted
-from forge.events.client.shapes import Json
+from forge.projections.views.marks import Outline
 
 _FEWEST_COLUMNS, _MOST_TURNS = 8, 100
 Point = tuple[float, float]
@@ -47,7 +47,7 @@ def shown_with(turn: int, count: int) -> range:
     return range(first, min(first + _MOST_TURNS, count + 1))
 
 
-def lay_out(outline: Json, turns: range, selected: int) -> Chart:
+def lay_out(outline: Outline, turns: range, selected: int) -> Chart:
     largest = max(*outline["contextTokens"], 1000)
     level = _round_step(largest / 4)
     top, tick = level * math.ceil(largest / level), _round_step(len(turns) / 6)
@@ -62,7 +62,7 @@ def lay_out(outline: Json, turns: range, selected: int) -> Chart:
     )
 
 
-def strip(outline: Json, selected: int) -> Strip | None:
+def strip(outline: Outline, selected: int) -> Strip | None:
     whole = range(1, len(outline["contextTokens"]) + 1)
     if len(whole) <= _MOST_TURNS:
         return None
@@ -73,7 +73,7 @@ def strip(outline: Json, selected: int) -> Strip | None:
     return Strip(_points(outline, whole, max(*outline["contextTokens"], 1)), columns)
 
 
-def _columns(outline: Json, turns: range, selected: int) -> Iterator[Column]:
+def _columns(outline: Outline, turns: range, selected: int) -> Iterator[Column]:
     marked, candidates = set(outline["marked"]), set(outline["candidates"])
     compacted = {each["turn"] for each in outline["compactions"]}
     for turn in turns:
@@ -93,7 +93,7 @@ def _columns(outline: Json, turns: range, selected: int) -> Iterator[Column]:
         )
 
 
-def _points(outline: Json, turns: range, top: int) -> list[Point]:
+def _points(outline: Outline, turns: range, top: int) -> list[Point]:
     """A turn without a model's response has no size; it did not empty the context."""
     sizes = outline["contextTokens"]
     return [(_across(turn + 0.5, turns), _down(sizes[turn - 1], top)) for turn in turns if sizes[turn - 1]]

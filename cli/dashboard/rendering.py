@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from forge.cli.display.layout import counted, inert, local_time
 from forge.cli.display.usage import dollars
-from forge.events.client.shapes import Json
+from forge.projections.views.sessions import ShownSession
 
 _SPANS = ((86400, "d"), (3600, "h"), (60, "min"))
 
@@ -27,7 +27,7 @@ def compile_templates() -> None:
         _ENVIRONMENT.get_template(name)
 
 
-def full_name(session: Json) -> str:
+def full_name(session: ShownSession) -> str:
     """Two machines may each have a session with one id."""
     return f"{session['id'].removesuffix('@' + session['origin'])}@{session['origin']}"
 

@@ -15,7 +15,7 @@ from forge.cli.dashboard import rendering
 from forge.cli.dashboard.quota import QuotaCache
 from forge.config.errors import ForgeError
 from forge.events.client import Client
-from forge.events.client.shapes import Json
+from forge.projections.queries.workflows import WaitingStage
 
 _PASSING = ("said", "warned", "undo", "held")
 
@@ -99,12 +99,7 @@ class Visit:
         return HTMLResponse(rendering.render(template, visit=self, link=self.link, **values), status)
 
     @cached_property
-    def daemon(self) -> Json:
-        found: Json = self.workspace.client.call("status")
-        return found
-
-    @cached_property
-    def waiting(self) -> list[Json]:
+    def waiting(self) -> list[WaitingStage]:
         """The stages that wait for approval, which every page points to."""
         with suppress(ForgeError):
             return list(self.ask("workflow/waiting")["waiting"])

@@ -71,6 +71,10 @@ def bold(text: str) -> str:
     return f"\x1b[1m{text}\x1b[0m" if is_screen() and not os.environ.get("NO_COLOR") else text
 
 
+def indented(text: str, by: int = 2) -> str:
+    return "\n".join(" " * by + line for line in text.splitlines())
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 

@@ -1,17 +1,21 @@
 from __future__ import annotations
 
-from forge.cli.display import skills
-from forge.cli.display.layout import aside, counted, local_time, say, table, verbatim
+from forge.cli.display.layout import aside, counted, indented, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from forge.actions.draft import Drafted, Kept
+    from forge.actions.draft import Drafted
+    from forge.actions.draft import Kept as KeptDraft
     from forge.actions.findings import Dismissal, Dismissed
+    from forge.actions.keep import Kept
     from forge.events.client.shapes import Json
     from forge.projections.queries.habits import Habits
     from forge.projections.search.query import Hits
+
+FORMS = {"line": "the line", "skill": "the skill", "tool": "the ledger entry"}
+_STANDINGS = {"said": "in the instructions", "ineffective": "did not help", "stale": "long gone", "off": "switched off"}
 
 
 def search(result: Hits, all: bool = False) -> None:
@@ -44,7 +48,7 @@ def candidates(result: Json, id: str | None = None, all: bool = False) -> None:
         for each in rows[0]["varies"]:
             say(f"Parameter {each['name']}: {' | '.join(each['values'])}")
         for example in rows[0]["examples"]:
-            verbatim(f"\n{example['session']} turn {example['turn']}:\n{_indented(example['command'])}")
+            verbatim(f"\n{example['session']} turn {example['turn']}:\n{indented(example['command'], 4)}")
         say(f"\n`forge-cli draft {rows[0]['id']}` gives its build order, and --commit puts that in the ledger.")
     else:
         say("`forge-cli candidates ID` shows one; `forge-cli draft ID` gives its build order.")
@@ -65,7 +69,7 @@ def lessons(result: Json, id: str | None = None, all: bool = False) -> None:
         if id:
             for example in row["examples"]:
                 say(f"  {example['session']} turn {example['turn']}:")
-                verbatim(f"{_indented(example['command'])}\n{_indented(example['output'])}")
+                verbatim(f"{indented(example['command'], 4)}\n{indented(example['output'], 4)}")
         for fix in row["fixes"][: None if id else 0 if row["advice"] else 1]:
             verbatim(f"  failed: {_one_line(fix['failed'])}\n  worked: {_one_line(fix['worked'])}")
     if id:
@@ -85,7 +89,7 @@ def habits(result: Habits, id: str | None = None, all: bool = False) -> None:
         elif row["alreadyIn"] and row["state"] != "kept":
             say(f"  {row['alreadyIn']} says this already. If it did at the time, it was ignored.")
         for example in row["examples"] if id else ():
-            verbatim(f"  {example['session']} turn {example['turn']}:\n{_indented(example['text'])}")
+            verbatim(f"  {example['session']} turn {example['turn']}:\n{indented(example['text'], 4)}")
     if not result["habits"]:
         _none_listed("request", result["counts"], all)
     elif id:
@@ -101,19 +105,17 @@ def _none_listed(what: str, counts: dict[str, int], all: bool) -> None:
     say((f"Every {what} that recurs is {hidden}." if hidden else f"No {what} recurs yet.") + _wider(all))
 
 
-def _indented(text: str) -> str:
-    return "\n".join(f"    {line}" for line in text.splitlines())
-
-
 def _one_line(text: str) -> str:
     line = " ".join(text.replace("\n", " ; ").split())
     return line if len(line) <= 200 else line[:199] + "…"
 
 
-def _kept(result: Kept) -> None:
+def _kept(result: KeptDraft) -> None:
+    from forge.cli.display.skills import commit
+
     if result["elsewhere"]:
         say(f"It comes from {result['project']}, so it is kept there.")
-    skills.commit(result)
+    commit(result)
 
 
 def draft(result: Any, keeping: bool = False) -> None:
@@ -153,3 +155,33 @@ def dismiss_dismissed(result: Dismissed) -> None:
         say("`forge-cli dismiss ID --undo` brings one back.")
     else:
         say("Nothing is dismissed. `forge-cli dismiss ID` takes a lesson or a candidate out of the listings.")
+
+
+def keep(result: Kept, undo: bool = False, dry_run: bool = False) -> None:
+    what = f"{FORMS[result['form']]}{':' * (result['form'] == 'line')} {result['text']}"
+    if not result["diff"]:
+        say("Nothing to change." if result["text"] else "It is not kept here.")
+    elif dry_run:
+        verbatim(result["diff"].removesuffix("\n"))
+    else:
+        say(f"{'Took out' if undo else 'Kept as'} {what}")
+        verbatim("\n".join(f"  {path}" for path in result["paths"]))
+        if not undo:
+            say(f"`forge-cli keep {result['id']} --undo` takes it out again.")
+    warn(result["warnings"])
+
+
+def told(result: Json) -> None:
+    verbatim(result["text"] or "A new session here is told no advice.")
+    if result["lines"]:
+        say("")
+        table(("id", "standing", "before", "since", "prevented", "advice"), list(map(_told, result["lines"])))
+        for line in (each for each in result["lines"] if each["answer"]):
+            say(f"{line['id']}: {line['answer']}")
+        say("Before and since count the sessions that had the error. `forge-cli keep ID` puts a line in AGENTS.md.")
+
+
+def _told(line: Json) -> tuple[object, ...]:
+    before, after = (f"{line[side]['affected']} of {line[side]['sessions']}" for side in ("before", "after"))
+    since = (after, line["prevented"]) if line["since"] else ("", "")
+    return line["id"], _STANDINGS.get(line["standing"], line["standing"]), before, *since, line["text"]

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 import sys
 
-from forge.cli.display.layout import WHOLE_NAME, inert, local_time, say, table, verbatim, warn
+from forge.cli.display.layout import WHOLE_NAME, counted, inert, local_time, say, table, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from forge.actions.distill import Distilled
     from forge.actions.skills.commit import Committed
     from forge.actions.skills.history import Restored, Retired, Shown
+    from forge.actions.skills.library import Library, OfferedSkill
     from forge.actions.skills.publish import Published
     from forge.projections.views.ledger import Ledger, ShownEntry
     from forge.projections.views.skills import ShownVersion, Skill, Skills
@@ -122,3 +123,28 @@ def skills_list(result: Skills) -> None:
 
 def _sources(version: ShownVersion) -> str:
     return ", ".join(f"{turn['session']} turn {turn['turn']}" for turn in version["turns"])
+
+
+def skills_stats(result: Library, name: str | None = None) -> None:
+    if not (skills := result["skills"]):
+        say(f"Your hosts offer no skill{f' named {name}' if name else ''} here; see `forge-cli commit --help`.")
+        return
+    table(("skill", "scope", "loads", "last load", "tokens", "verdict"), list(map(_row, skills)), WHOLE_NAME)
+    if not name:
+        say(f"Names and descriptions cost a session here up to about {result['tokens']:,} tokens.")
+        if unused := [each["tokens"] for each in skills if not each["loads"] and each["tokens"]]:
+            say(f"Never loaded in a recorded session: {counted(len(unused), 'skill')}, with {sum(unused):,} tokens.")
+    for each in skills:
+        notes = [each["answer"] if each["errors"] else None, each["problem"]]
+        notes += [one["text"] for one in each["outOfDate"]]
+        if each["duplicates"]:
+            notes.append(f"It says nearly the same as {', '.join(each['duplicates'])}.")
+        if said := " ".join(filter(None, notes)):
+            say(f"{each['name']}: {said}", hang=2)
+
+
+def _row(skill: OfferedSkill) -> tuple[object, ...]:
+    words = [skill["verdict"]] if skill["errors"] else []
+    words += [word for flag, word in (("outOfDate", "out of date"), ("stale", "stale")) if flag in skill["flags"]]
+    last = local_time(skill["lastLoadAt"]) or "never loaded"
+    return skill["name"], skill["scope"], skill["loads"], last, skill["tokens"], ", ".join(words)

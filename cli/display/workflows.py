@@ -3,7 +3,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from forge.cli.display.layout import counted, say, verbatim, warn
+from forge.cli.display.layout import counted, indented, say, verbatim, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _IDENTITY = ("status", "stage_", "failed_checker_", "remaining_checkers")
 
 def workflow_journal(result: Journals) -> None:
     for each in result["journals"]:
-        say(f"{each['index']:>3}  {each['title']}\n{_indented(each['journal'], 5)}")
+        say(f"{each['index']:>3}  {each['title']}\n{indented(each['journal'], 5)}")
     if not result["journals"]:
         say("No stage has a journal.")
 
@@ -41,7 +41,7 @@ def workflow_approve(result: Decided) -> None:
 def workflow_trust(result: Trust) -> None:
     if result["trusted"]:
         say("Agents may run this through MCP while these files stay as they are:")
-        say(_indented("\n".join(result["files"])))
+        say(indented("\n".join(result["files"])))
     else:
         say(f"{result['workflow']} is no longer trusted.")
 
@@ -93,13 +93,13 @@ def _standing(result: Standing) -> None:
         if decision := stage["decision"]:
             lines.append(f"{'Approved' if decision['approved'] else 'Rejected'}: {decision['message']}".rstrip(": "))
         if (last := stage["lastCheck"]) and not last["passed"]:
-            lines += ["The last check did not pass:", _indented(_details(last))]
+            lines += ["The last check did not pass:", indented(_details(last))]
         for line in lines + [f"Tip: {tip}" for tip in result["tips"]]:
-            say(_indented(line))
+            say(indented(line))
     if result["state"] in _STATES:
         say(_STATES[result["state"]])
     if "entryFailure" in result:
-        verbatim(_indented(_text(result["entryFailure"])))
+        verbatim(indented(_text(result["entryFailure"])))
     warn(result["warnings"])
 
 
@@ -111,9 +111,9 @@ def workflow_check(result: Checked | Completed) -> None:
     else:
         say(f"{'Passed' if result['passed'] else 'Not passed'}: stage {result['index']}, {result['title']}")
     if (not result["passed"] or "check_info" in result) and (details := _details(result)):
-        verbatim(_indented(details))
+        verbatim(indented(details))
     for note in result.get("notes", ()):
-        say(_indented(str(note)))
+        say(indented(str(note)))
     if "completed" in result:
         _standing(result)
     elif blocked := result.get("blocked"):
@@ -138,8 +138,4 @@ def _text(value: Any) -> str:
         for key, each in value.items()
     }
     shown = {key: text.rstrip() for key, text in texts.items() if text.strip()}
-    return "\n".join(f"{key}:\n{_indented(text)}" if "\n" in text else f"{key}: {text}" for key, text in shown.items())
-
-
-def _indented(text: str, by: int = 2) -> str:
-    return "\n".join(" " * by + line for line in text.split("\n"))
+    return "\n".join(f"{key}:\n{indented(text)}" if "\n" in text else f"{key}: {text}" for key, text in shown.items())

@@ -1,4 +1,4 @@
-"""Which sessions there are: by date and host, and by the file, commit or pull request that they made."""
+"""Which sessions there are: by date and host, by the file, commit or pull request that they made, and by descent."""
 
 import re
 from typing import Annotated, TypedDict
@@ -12,9 +12,9 @@ from forge.events.operation import Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
 from forge.projections.engine import forks
 from forge.projections.locate.editors import editors_of
-from forge.projections.query import Context, PeriodParams, Positive
+from forge.projections.query import Context, PeriodParams, Positive, Session, SessionParams
 from forge.projections.text import preview
-from forge.projections.views.sessions import SessionRow, ShownSession, shown
+from forge.projections.views.sessions import SessionRow, ShownSession, described, shown
 
 _Word = Annotated[str, msgspec.Meta(min_length=1, max_length=4096, pattern=r"^[^\0]*$")]
 _PULL = re.compile(r"[#!]?0*(\d{1,9})|(https?://\S+/(?:pull|merge_requests)/(\d{1,9}))(?:[/#?]\S*)?")
@@ -145,4 +145,29 @@ def index(context: Context, params: Filters) -> Index:
             for each in found["sessions"]
         ],
         "total": found["total"],
+    }
+
+
+class Relatives(TypedDict):
+    parent: ShownSession | None
+    forkOf: ShownSession | None
+    subagents: list[ShownSession]  # the oldest first
+
+
+@operation("session/relatives")
+def relatives(context: Context, params: SessionParams) -> Relatives:
+    """The sessions that one is related to, as far as they are in the log."""
+    own = described(context, scope.resolve(context.db, params))
+
+    def having(column: str, name: str | None) -> list[ShownSession]:
+        """A teammate's session is stored under its id and its origin, but names others by their ids alone."""
+        sql = f"""SELECT key, id FROM view_sessions JOIN sessions ON key = session
+                  WHERE origin = ?2 AND {column} IN (?1, ?1 || '@' || ?2) ORDER BY last_at"""
+        rows = context.db.execute(sql, (name and name.removesuffix(f"@{own['origin']}"), own["origin"])).fetchall()
+        return [described(context, Session(*row)) for row in rows]
+
+    return {
+        "parent": next(iter(having("id", own["parent"])), None),
+        "forkOf": next(iter(having("id", own["forkOf"])), None),
+        "subagents": having("parent", own["id"]),
     }

@@ -1,15 +1,17 @@
 """One session: its chart, its turns, and one turn's trajectory and tasks. Without a turn, it follows the latest."""
 
+import re
+import shlex
 from functools import partial
 
 from starlette.responses import Response
 
 from forge.cli.dashboard import chart
-from forge.cli.dashboard.pages import handover
 from forge.cli.dashboard.pages.sessions import is_working
 from forge.cli.dashboard.visit import Visit
 from forge.cli.display.layout import counted
 from forge.config.errors import ForgeError
+from forge.projections.queries.show import resume_command
 
 
 def show(visit: Visit) -> Response:
@@ -28,6 +30,8 @@ def show(visit: Visit) -> Response:
     shown = chart.shown_with(number, count)
     turns = ask("signals", until=shown[-1], limit=len(shown))["turns"]
     turn = next(each for each in turns if each["turn"] == number)
+    if (resume := resume_command(session)) and session["cwd"]:
+        resume = f"cd {shlex.quote(session['cwd'])} && {resume}"
     return page(
         chart=chart.lay_out(outline, shown, number),
         strip=chart.strip(outline, number),
@@ -37,7 +41,16 @@ def show(visit: Visit) -> Response:
         following=not chosen,
         working=number == count and is_working(session, turn),
         trajectory=trajectory,
-        handover=handover.of(visit, session),
+        resume=resume,
+        # It waits for the indexes, which would hold up a running session's page, so it comes when asked for.
+        brief=visit.text("brief") and ask("brief")["text"],
         chosen_entry=entry,
         tasks=ask("tasks", atTurn=number),
     )
+
+
+def download(visit: Visit) -> Response:
+    shown = visit.workspace.ask("show", session=visit.text("id"))
+    name = re.sub(r"[^A-Za-z0-9_-]", "-", shown["session"])[:100]
+    attachment = {"content-disposition": f'attachment; filename="session-{name}.md"'}
+    return Response(f"{shown['text']}\n".encode(errors="replace"), headers=attachment, media_type="text/markdown")

@@ -1,10 +1,12 @@
-"""The skills, their versions, and whether they helped."""
+"""What was kept: the skills, their versions and whether they helped, and the tool ledger."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from starlette.responses import Response
 
+from forge.actions import ledger
 from forge.actions.skills import editing, history, library
+from forge.actions.skills.commit import Committed
 from forge.actions.skills.publish import Published
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
@@ -42,8 +44,7 @@ def edit(visit: Visit) -> Response:
         done = editing.save(visit.workspace_to_write_in(visit.text("project")), *_named(visit), visit.typed("text"))
     except ForgeError as error:
         return show(visit, error)
-    said = f"Saved as version {done['version']}."
-    return visit.redirect("/skill", said, name=done["name"], project=visit.text("project"), warned=done["warnings"])
+    return _back(visit, f"Saved as version {done['version']}.", done)
 
 
 def restore(visit: Visit) -> Response:
@@ -61,5 +62,25 @@ def _named(visit: Visit) -> tuple[str, Literal["user", "project"]]:
     return visit.text("name"), "project" if visit.text("project") else "user"
 
 
-def _back(visit: Visit, said: str, done: Published) -> Response:
+def _back(visit: Visit, said: str, done: Committed | Published) -> Response:
     return visit.redirect("/skill", said, name=done["name"], project=visit.text("project"), warned=done["warnings"])
+
+
+def tools(visit: Visit) -> Response:
+    return visit.page("ledger", statuses=ledger.STATUSES, **visit.ask("tools"))
+
+
+def tool(visit: Visit) -> Response:
+    workspace = visit.workspace_in(visit.text("project"))
+    entry = workspace.ask("tools", tool=visit.text("name"))["tools"][0]
+    changes = workspace.ask("tools/history", project=entry["project"], tool=entry["tool"])["changes"]
+    return visit.page("tool", entry=entry, changes=changes, statuses=ledger.STATUSES)
+
+
+def change_tool(visit: Visit) -> Response:
+    name, project, status = visit.text("name"), visit.text("project"), visit.typed("status")
+    if not ((note := visit.typed("note").strip()) or status):
+        raise ForgeError("invalid_params", "the note is empty, so nothing was saved")
+    ledger.tools(visit.workspace_in(project), name, cast(ledger.Status, status), note=note)
+    said = f"Moved {name} to {status}." if status else f"Added the note to {name}."
+    return visit.redirect("/tool", said, name=name, project=project)

@@ -1,19 +1,22 @@
-"""The stages that wait for approval, the sources' health, and the expert's quota."""
+"""How things stand: the first page, and the page of approvals and health."""
 
 from pathlib import Path
 from typing import NamedTuple
 
 from starlette.responses import Response
 
+from forge.actions import findings
 from forge.actions.consult.expert import is_configured
 from forge.actions.files import file_errors
 from forge.actions.workflows import gate
 from forge.actions.workflows.runs import Choice
+from forge.cli.dashboard.pages import sessions, skills
 from forge.cli.dashboard.visit import Visit
 from forge.config.errors import ForgeError
 from forge.events.model import iso
 from forge.projections.workflows.records import Decision
 
+_FINDINGS, _SESSIONS, _SKILLS = 3, 5, 5
 _MOST_FILES = 50
 
 
@@ -25,12 +28,31 @@ class Card(NamedTuple):
     decided_at: str
 
 
+def overview(visit: Visit) -> Response:
+    """What to keep, what the agents are doing, and whether the skills helped."""
+    listing = visit.ask("sessions", limit=sessions.PAGE, own=True)
+    active = sessions.active(visit, listing["sessions"])
+    in_use = [skill for skill in skills.with_stats(visit) if not skill["retired"]]
+    return visit.page(
+        "overview",
+        kinds=findings.sections(visit.ask, state="open", limit=_FINDINGS),
+        active=active,
+        recent=[] if active else listing["sessions"][:_SESSIONS],
+        total=listing["total"],
+        skills=sorted(in_use, key=lambda skill: skill["stats"]["committedAt"], reverse=True)[:_SKILLS],
+        skill_count=len(in_use),
+    )
+
+
 def show(visit: Visit) -> Response:
+    """The stages that wait for approval, the sources' health, and the expert's quota."""
     has_expert = is_configured(visit.workspace.settings)
     expert = has_expert and visit.site.quota.latest()
     # The oldest first, so that one that arrives moves no other.
     cards = [(each, _card(visit, each["run"], each["index"])) for each in reversed(visit.waiting)]
-    return visit.page("status", has_expert=has_expert, expert=expert, cards=cards)
+    return visit.page(
+        "status", daemon=visit.workspace.client.call("status"), has_expert=has_expert, expert=expert, cards=cards
+    )
 
 
 def _card(visit: Visit, name: str, index: int) -> Card | ForgeError:
