@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, NotRequired, TypedDict
 
 from forge.actions.workflows import patterns
+from forge.actions.workflows.checkers.base import Outcome
 from forge.actions.workflows.definition import Stage, Use
-from forge.actions.workflows.executor import Executor, Outcome
+from forge.actions.workflows.executor import Executor
 from forge.actions.workflows.runs import Run
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json

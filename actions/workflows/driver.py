@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from forge.actions.workflows import checking, gate, outline, validation
+from forge.actions.workflows.checkers.base import Outcome
 from forge.actions.workflows.checking import Evaluation, checker_key
 from forge.actions.workflows.definition import load
-from forge.actions.workflows.executor import Executor, Outcome
+from forge.actions.workflows.executor import Executor
 from forge.actions.workflows.runs import Choice, Run, alone, event
 from forge.actions.workflows.values import hidden, restored
 from forge.actions.workspace import Workspace

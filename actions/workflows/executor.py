@@ -10,7 +10,7 @@ from typing import Any
 
 from forge.actions import runner
 from forge.actions.workflows.checkers import catalog, harness
-from forge.actions.workflows.checkers.base import Job, Shared, Surroundings
+from forge.actions.workflows.checkers.base import Job, Outcome, Shared, Surroundings
 from forge.actions.workflows.checkers.commands import failed_run, why_it_failed
 from forge.actions.workflows.definition import Stage, Use, Workflow
 from forge.config.errors import ForgeError
@@ -24,19 +24,6 @@ _REPLY_BYTES = 32 * 1024 * 1024
 
 def folders_of(py_paths: list[str]) -> list[str]:
     return list(dict.fromkeys(os.path.dirname(path) if os.path.isfile(path) else path for path in py_paths))
-
-
-@dataclass
-class Outcome:
-    """Of one checker."""
-
-    passed: bool
-    result: Any
-    note: Any = None
-    gated: bool = False  # it asks for a person's approval
-    progressed: bool = False  # it moved on to a further batch
-    fills: dict[str, str] = field(default_factory=dict)
-    data: Json | None = None
 
 
 @dataclass
@@ -61,7 +48,7 @@ class Executor:
             (outcome,) = self._in_child([job._replace(call=call and call | {"timeout": seconds})], seconds)
         else:
             around = Surroundings(job, self._shared(), self.reads, self.cancelled)
-            outcome = Outcome(**harness.perform(job, catalog.provided(use.class_name), around))
+            outcome = harness.perform(job, catalog.provided(use.class_name), around)
         self._go_on()
         self.data = self.data if outcome.data is None else outcome.data
         return outcome
@@ -93,7 +80,7 @@ class Executor:
         ran = runner.run(_CHILD, bounds, sent, cwd=launch.workspace, cancelled=self.cancelled)
         if ran.status == 0 and ran.stdout:
             # Anything before the reply was printed while Python started.
-            return [Outcome(**each) for each in json.loads(ran.stdout.rpartition(b"\n")[2])]
+            return [Outcome(*each) for each in json.loads(ran.stdout.rpartition(b"\n")[2])]
         reason = ran.reason or f"it exited with status {ran.status}"
         reason = f"it did not end within {seconds:g} s" if ran.fault == "timeout" else reason
         result = {"error": f"The checker gave no result: {reason}.", "STDERR": ran.stderr.decode(errors="replace")}

@@ -57,6 +57,18 @@ class Shared(NamedTuple):
     data: dict[str, Any]
 
 
+class Outcome(NamedTuple):
+    """Of one job."""
+
+    passed: bool
+    result: Any
+    note: Any = None
+    gated: bool = False  # it asks for a person's approval
+    progressed: bool = False  # it moved on to a further batch
+    fills: dict[str, str] = {}
+    data: dict[str, Any] | None = None
+
+
 class Surroundings:
     """What a checker has as both `stage` and `stage_manager`."""
 

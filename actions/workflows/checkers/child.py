@@ -13,7 +13,7 @@ from types import CodeType
 from typing import Any
 
 from forge.actions.workflows.checkers import catalog, harness
-from forge.actions.workflows.checkers.base import Job, Shared, Surroundings
+from forge.actions.workflows.checkers.base import Job, Outcome, Shared, Surroundings
 
 
 class _AppendedModules:
@@ -53,7 +53,7 @@ class _Loader(SourceFileLoader):
         return compile(self._source, self.path, "exec", dont_inherit=True)
 
 
-def _outcome(job: Job, around: Surroundings) -> dict[str, Any]:
+def _outcome(job: Job, around: Surroundings) -> Outcome:
     module, _, name = job.clss.rpartition(".")
     try:
         kind = getattr(import_module(module), name)
