@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
 from forge.actions import destinations, draft, files, findings, instruction_block
-from forge.actions.approval import ApprovalNeeded
 from forge.actions.hosts import skill_files
 from forge.actions.skills import document, history
 from forge.actions.workspace import Workspace
-from forge.config.errors import ForgeError, UsageError
+from forge.config.errors import ApprovalNeeded, ForgeError, UsageError
 from forge.config.hosts import HOSTS
 from forge.config.paths import expanded
 from forge.events.client.shapes import NewEvent

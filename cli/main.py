@@ -10,7 +10,7 @@ import sys
 
 from forge.actions.workspace import ReadingClient, Workspace, current_folder
 from forge.cli.parser import COMMANDS, Invocation, arguments_of, function_at, parameters_of, parse
-from forge.config.errors import ForgeError, UsageError
+from forge.config.errors import ApprovalNeeded, ForgeError, UsageError
 from forge.config.paths import host_sessions, is_agents_shell
 from forge.events.client.wire import MAX_REQUEST_BYTES
 
@@ -119,16 +119,13 @@ def _act(asked: Invocation, workspace: Workspace, values: dict[str, Any]) -> Any
     act = run.operations[0].perform if hasattr(run, "operations") else lambda workspace, _: run(workspace)
     try:
         return act(workspace, values)
-    except ForgeError as error:
-        if error.code != "approval_required":
-            raise
-        workspace.approved = _require_yes(error)
+    except ApprovalNeeded as needed:
+        _require_yes(needed)
+        workspace.approved = needed.question
     return act(workspace, values)
 
 
-def _require_yes(needed: Any) -> str:
-    """The question that the person at the terminal has said yes to."""
-    from forge.actions.consult.operations import declined
+def _require_yes(needed: ApprovalNeeded) -> None:
     from forge.cli.display.layout import inert
 
     # Some hosts give their agent's shell a terminal, in which it could type the answer.
@@ -138,8 +135,7 @@ def _require_yes(needed: Any) -> str:
     with open(os.open(os.ttyname(sys.stderr.fileno()), os.O_RDONLY | os.O_NOCTTY), "rb") as terminal:
         print(f"{inert(needed.question)}\n\nSend it? [y/N] ", end="", file=sys.stderr, flush=True)
         if terminal.readline().strip().lower() not in (b"y", b"yes"):
-            raise declined()
-    return str(needed.question)
+            raise needed.declined()
 
 
 def _explain(error: ForgeError, as_json: bool) -> None:

@@ -19,6 +19,7 @@ from forge.actions.workflows import operations as workflows
 from forge.cli import display, help
 from forge.cli.commands import demo, doctor, exclusion, following, locate, log, recording, service, status, team
 from forge.cli.parser import TABLE
+from forge.config.spelling import camel
 from forge.events.client.shapes import Json
 from forge.events.operation import SESSION, Cli, Command, Group, Mcp, Operation, declared_in
 from forge.projections import catalog
@@ -57,11 +58,6 @@ def parameters(operation: Operation) -> list[Parameter]:
             needed = name in required or given.default is given.empty
             found.append(Parameter(name, shape, needed, given.default, markers.get(Cli), markers.get(Mcp)))
     return found
-
-
-def camel(name: str) -> str:
-    first, *others = name.split("_")
-    return first + "".join(map(str.title, others))
 
 
 def table() -> Json:

@@ -24,3 +24,17 @@ class UsageError(ForgeError):
 
     def about(self, command: str) -> UsageError:
         return UsageError(self.message, self.next_action or f"See `forge-cli {command} --help`.")
+
+
+class ApprovalNeeded(ForgeError):
+    """Nothing was done. Each front end asks in its own way, and after a yes makes the call again with this question."""
+
+    def __init__(self, question: str, why: str, command: str) -> None:
+        next_action = f"Ask the user to run `forge-cli {command}` in their own terminal."
+        super().__init__("approval_required", f"{why}, and the user cannot be asked from here", next_action)
+        self.question = question
+
+    def declined(self) -> ForgeError:
+        return ForgeError(
+            "approval_declined", "the user did not approve the call", "Nothing was done. Do not try again."
+        )

@@ -15,7 +15,7 @@ def locked(path: str, seconds: float = 30, busy: ForgeError | None = None) -> It
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         deadline = time.monotonic() + seconds
-        while not _take(descriptor):
+        while not take(descriptor):
             if time.monotonic() >= deadline:
                 raise busy or ForgeError("daemon_busy", f"another process holds {path}", "See `forge-cli status`.")
             time.sleep(0.005)
@@ -27,14 +27,14 @@ def locked(path: str, seconds: float = 30, busy: ForgeError | None = None) -> It
 def is_held(path: str) -> bool:
     try:
         with open(path, "rb") as file:
-            return not _take(file.fileno())
+            return not take(file.fileno())
     except OSError:
         return False
 
 
-def _take(descriptor: int) -> bool:
+def take(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

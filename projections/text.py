@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from typing import Any
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SHELL_WORD = re.compile(r"""(?:\\.|"[^"]*"?|'[^']*'?|\S)+""")
@@ -52,3 +53,11 @@ def _fitted(shortened: Callable[[int], str], most_bytes: int) -> str:
 
 def without_colour(output: str) -> str:
     return _COLOUR.sub("", output) if "\x1b" in output else output
+
+
+def map_texts(value: Any, change: Callable[[str], Any], keys: bool = False) -> Any:
+    if isinstance(value, dict):
+        return {change(key) if keys else key: map_texts(each, change, keys) for key, each in value.items()}
+    if isinstance(value, list):
+        return [map_texts(each, change, keys) for each in value]
+    return change(value) if isinstance(value, str) else value

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from forge.actions.workspace import Workspace
 from forge.config.paths import Home
+from forge.events import locks
 from forge.events.operation import Cli, Everywhere, operation
 
 if TYPE_CHECKING:
@@ -43,19 +44,11 @@ def living_calls(home: Home) -> list[str]:
     living = []
     for name in sorted(name for name in names if name.endswith(".ticket")):
         with suppress(OSError), open(os.path.join(folder(home), name), "rb") as ticket:
-            if locked(ticket.fileno(), fcntl.LOCK_SH):
+            if locks.take(ticket.fileno(), fcntl.LOCK_SH):
                 os.unlink(ticket.name)
             else:
                 living.append(name.removesuffix(".ticket").partition("-")[2])
     return living
-
-
-def locked(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 @operation(command="consult calls")

@@ -9,14 +9,13 @@ from typing import Annotated, Literal, cast
 
 import msgspec
 
-from forge.actions.approval import ApprovalNeeded
 from forge.actions.consult import calls, queue, whyai
 from forge.actions.consult.expert import WHYAI, Channel, Expert, configured, is_configured, is_whyai, warnings
 from forge.actions.consult.record import Request, on_record
 from forge.actions.consult.replies import UUID
 from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
 from forge.actions.workspace import Workspace
-from forge.config.errors import ForgeError
+from forge.config.errors import ApprovalNeeded, ForgeError
 from forge.config.settings import SettingsFile
 from forge.events.client.shapes import Json
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
@@ -195,7 +194,3 @@ def _require_id(label: str, text: str) -> None:
 
 def _invalid(problem: str) -> ForgeError:
     return ForgeError("INVALID_ARGS", problem, "Correct it. Nothing was sent.")
-
-
-def declined() -> ForgeError:
-    return ForgeError("approval_declined", "the user did not approve the call", "Nothing was done. Do not try again.")

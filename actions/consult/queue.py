@@ -14,6 +14,7 @@ from forge.actions.consult.expert import Channel, Expert, Survived
 from forge.actions.files import file_errors
 from forge.actions.workspace import Workspace
 from forge.config.paths import Home
+from forge.events import locks
 
 _POLL_SECONDS = 0.01
 _LEFTOVER_SECONDS = 5  # beyond the grace, in which the runner's guard stops the processes of a killed caller
@@ -56,7 +57,7 @@ def _wait(home: Home, call: str, channel: Channel) -> None:
     holder_seen = time.monotonic()
     while True:
         living = calls.living_calls(home)
-        if living[:1] in ([call], []) and calls.locked(channel.lock, fcntl.LOCK_EX):
+        if living[:1] in ([call], []) and locks.take(channel.lock):
             os.pwrite(channel.lock, call.encode(), 0)
             return
         if os.pread(channel.lock, 2 * _ID_BYTES, 0).decode(errors="replace") in living:

@@ -10,6 +10,7 @@ from forge.actions.consult.expert import Channel, Survived, warnings
 from forge.actions.consult.results import Account, Answer, Conversation, Partners, Status
 from forge.actions.runner import Ran
 from forge.config.errors import ForgeError
+from forge.config.spelling import camel
 
 
 def status(channel: Channel) -> Status:
@@ -92,8 +93,4 @@ def _require_same(what: str, replied: str, asked: str) -> None:
 
 
 def _fields(reply: msgspec.Struct) -> Any:
-    def camel(name: str) -> str:
-        first, *rest = name.split("_")
-        return first + "".join(map(str.capitalize, rest))
-
     return {camel(name): value for name, value in msgspec.structs.asdict(reply).items()}

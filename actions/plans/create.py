@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -26,9 +26,9 @@ from forge.plans.task_list import TaskList
 from forge.plans.tasks import BULLET, read_tasks, split_id
 from forge.plans.validation import validate
 from forge.plans.wording import WORDING, language_of
-from forge.projections.text import clipped
+from forge.projections.text import clipped, map_texts
 
-_MOST_CHARS = 1000  # of a text, for an agent
+_MOST_CHARS = 1000  # of a text, for an agent; a line of the file may be of any length
 _STAGING = ".forge-draft.tmp"
 _PROPOSAL = (
     "# {}: {title}\n\n## {}\n\n```yaml\n{metadata}\n```\n\n"
@@ -41,6 +41,14 @@ _TASKS = (
 )
 
 
+_TOOL = Tool(
+    "plan create",
+    "A plan that outlasts compaction. create takes name and tasks; add, tasks; "
+    "update takes task and status, and a note if failed or skipped.",
+    trim=lambda result: map_texts(result, lambda text: clipped(text, _MOST_CHARS)),
+)
+
+
 class NewPlan(msgspec.Struct):
     feature: Annotated[str, Cli("the feature's name", "P", "--package", "rest"), Mcp("name")]
     type: Annotated[Literal["implementation", "overview"], Cli("default implementation"), Mcp()] = "implementation"
@@ -48,23 +56,6 @@ class NewPlan(msgspec.Struct):
     tasks_file: Annotated[str, Cli("tasks, one a line, with # headings for phases; - for stdin", "F")] = ""
     language: Annotated[Literal["en", "zh"] | None, Cli("default the tree's own, or en")] = None
     summary: Annotated[str, Cli("the goal", "TEXT"), Mcp("note")] = ""
-
-
-def _shortened(value: Any) -> Any:
-    """A line of the file may be of any length, and the agent's context is not."""
-    if isinstance(value, dict):
-        return {key: _shortened(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_shortened(each) for each in value]
-    return clipped(value, _MOST_CHARS) if isinstance(value, str) else value
-
-
-_TOOL = Tool(
-    "plan create",
-    "A plan that outlasts compaction. create takes name and tasks; add, tasks; "
-    "update takes task and status, and a note if failed or skipped.",
-    trim=_shortened,
-)
 
 
 @operation(command="plan create", tool=_TOOL, writes=True, session="optional")

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from forge.projections.text import map_texts
 from forge.projections.workflows.placeholders import PLACEHOLDER
 
 _MAX_CHARS = 4 * 1024 * 1024
@@ -67,11 +68,3 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
         return value
     return plain(str(value))
-
-
-def map_texts(value: Any, change: Callable[[str], Any], keys: bool = False) -> Any:
-    if isinstance(value, dict):
-        return {change(key) if keys else key: map_texts(each, change, keys) for key, each in value.items()}
-    if isinstance(value, list):
-        return [map_texts(each, change, keys) for each in value]
-    return change(value) if isinstance(value, str) else value

@@ -8,9 +8,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from forge.actions.approval import ApprovalNeeded
-from forge.actions.consult.operations import declined
 from forge.cli.display.layout import inert
+from forge.config.errors import ApprovalNeeded
 
 # A host that accepts every form by itself leaves this false.
 _FORM: dict[str, Any] = {
@@ -49,4 +48,4 @@ async def require_yes(
         and (answer.content or {}).get("approve") is True
     ):
         return None
-    raise declined()
+    raise needed.declined()

@@ -10,16 +10,15 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from forge.actions.approval import ApprovalNeeded
 from forge.actions.plans.adoption import adopt
 from forge.actions.workspace import ReadingClient, Workspace, current_folder
 from forge.cli.mcp import elicitation, identity, replies
 from forge.cli.mcp.calls import Calls
 from forge.cli.mcp.tools import TOOLS, Offered
-from forge.cli.operations import camel
-from forge.config.errors import ForgeError, UsageError
+from forge.config.errors import ApprovalNeeded, ForgeError, UsageError
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
+from forge.config.spelling import camel
 from forge.config.version import VERSION
 from forge.events.client import Client
 from forge.events.client.shapes import Json

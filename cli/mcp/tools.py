@@ -7,8 +7,9 @@ import msgspec
 from mcp_types import ToolAnnotations
 
 from forge.cli.mcp.replies import can_shorten
-from forge.cli.operations import OPERATIONS, Parameter, camel, parameters
+from forge.cli.operations import OPERATIONS, Parameter, parameters
 from forge.config.errors import ForgeError
+from forge.config.spelling import camel
 from forge.events.client.shapes import Json
 from forge.events.operation import Mcp, Operation, Tool
 from forge.events.protocol import Params

@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from forge.actions.workflows import patterns
-from forge.actions.workflows.values import map_texts
+from forge.projections.text import map_texts
 from forge.projections.workflows.placeholders import filled
 
 BUILT_IN = {
