@@ -1,7 +1,7 @@
 """Looking up a finding by its id, and dismissing it."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, cast
 
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
@@ -10,19 +10,9 @@ from forge.events.operation import Cli, Command, Everywhere, Group, Mcp, operati
 
 if TYPE_CHECKING:  # `lessons ID` should not pay for loading them.
     from forge.events.types import EventName
-    from forge.projections.findings.candidates import Candidate
     from forge.projections.findings.finding import Finding, Section
-    from forge.projections.findings.lessons import Lesson
-    from forge.projections.queries.habits import Habit
-
-    class OneLesson(TypedDict):
-        lessons: list[Lesson]
-
-    class OneCandidate(TypedDict):
-        candidates: list[Candidate]
-
-    class OneHabit(TypedDict):
-        habits: list[Habit]
+    from forge.projections.findings.queries import Candidates, Lessons
+    from forge.projections.queries.habits import Habits
 
 
 def sections(ask: Callable[..., Json], **params: Any) -> "list[Section]":
@@ -60,23 +50,23 @@ _ID = Annotated[str, Cli("show this one, with examples", word=True), Mcp()]
 
 
 @operation(command="lessons", tool="lessons")
-def lesson(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneLesson":
-    return {"lessons": _rows(workspace, "lessons", id, all)}
+def lesson(workspace: Workspace, id: _ID, all: Everywhere = False) -> "Lessons":
+    return cast("Lessons", _one(workspace, "lessons", id, all))
 
 
 @operation(command="candidates", tool="candidates")
-def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneCandidate":
-    return {"candidates": _rows(workspace, "candidates", id, all)}
+def candidate(workspace: Workspace, id: _ID, all: Everywhere = False) -> "Candidates":
+    return cast("Candidates", _one(workspace, "candidates", id, all))
 
 
 @operation(command="habits", tool="habits")
-def habit(workspace: Workspace, id: _ID, all: Everywhere = False) -> "OneHabit":
-    return {"habits": _rows(workspace, "habits", id, all)}
+def habit(workspace: Workspace, id: _ID, all: Everywhere = False) -> "Habits":
+    return cast("Habits", _one(workspace, "habits", id, all))
 
 
-def _rows(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Any:
+def _one(workspace: Workspace, query: str, found_id: str, everywhere: bool) -> Any:
     for wide in (True,) if everywhere else (False, True):
-        if found := workspace.ask(query, id=found_id, all=wide)[query]:
+        if (found := workspace.ask(query, id=found_id, all=wide))[query]:
             return found
     raise ForgeError("not_found", f"none of the {query} has the id {found_id!r}", f"See `forge-cli {query} --all`.")
 
