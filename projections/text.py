@@ -1,10 +1,11 @@
-"""Shortening text for display."""
+"""Shortening, quoting and filling in text."""
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SHELL_WORD = re.compile(r"""(?:\\.|"[^"]*"?|'[^']*'?|\S)+""")
 _CUT_PATH = re.compile(r"(?<= )\S*/\S*…$")
@@ -61,3 +62,8 @@ def map_texts(value: Any, change: Callable[[str], Any], keys: bool = False) -> A
     if isinstance(value, list):
         return [map_texts(each, change, keys) for each in value]
     return change(value) if isinstance(value, str) else value
+
+
+def filled(text: str, fills: Mapping[str, object]) -> str:
+    """With `{NAME}` replaced where there is such a name."""
+    return PLACEHOLDER.sub(lambda found: str(fills.get(found[1], found[0])), text) if fills else text

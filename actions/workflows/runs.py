@@ -16,8 +16,8 @@ from forge.actions.workflows import outline
 from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json, NewEvent
+from forge.projections.text import filled
 from forge.projections.workflows import receipts
-from forge.projections.workflows.placeholders import filled
 from forge.projections.workflows.records import LoggedRun, Progress
 
 if TYPE_CHECKING:  # Journals and approvals need no YAML parser.

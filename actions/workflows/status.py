@@ -11,7 +11,7 @@ from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import Json
 from forge.events.model import iso
-from forge.projections.workflows.placeholders import filled
+from forge.projections.text import filled
 
 if TYPE_CHECKING:  # Journals and approvals need no YAML parser.
     from forge.actions.workflows.checking import Verdict

@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from forge.projections.text import map_texts
-from forge.projections.workflows.placeholders import PLACEHOLDER
+from forge.projections.text import PLACEHOLDER, map_texts
 
 _MAX_CHARS = 4 * 1024 * 1024
 _SWITCH = re.compile(r"true|false|.{0,3}", re.I)

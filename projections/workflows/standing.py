@@ -10,9 +10,9 @@ from forge.events.model import Data
 from forge.events.projects import git_folder
 from forge.projections.location import Location, is_within
 from forge.projections.query import Context
+from forge.projections.text import filled
 from forge.projections.views.workflows import VIEW
 from forge.projections.workflows import receipts
-from forge.projections.workflows.placeholders import filled
 from forge.projections.workflows.records import Decision, Moment, Phase, Progress, Record, Run
 
 

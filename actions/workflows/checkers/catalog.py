@@ -8,8 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from forge.actions.workflows import patterns
-from forge.projections.text import map_texts
-from forge.projections.workflows.placeholders import filled
+from forge.projections.text import filled, map_texts
 
 BUILT_IN = {
     "NopChecker": "base",
