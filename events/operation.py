@@ -61,7 +61,7 @@ class Tool(NamedTuple):
     description: str = ""
     offered: Callable[[Any], bool] | None = None  # by the settings; always, if not given
     reaches_out: bool = False  # It may contact a service outside this machine.
-    asks: bool = False  # It changes what later sessions obey, so the host should ask the user first.
+    asks: bool = False  # It runs commands or changes what later sessions obey, so the host should ask the user first.
     invalid_code: str = "invalid_params"
     trim: Callable[[Any], Any] | None = None  # makes the result fit an agent's context
 

@@ -113,7 +113,12 @@ class Starting(Launching, kw_only=True):
 _ABOUT = "Staged YAML workflow: start a trusted file, then check and complete each stage. journal keeps a note."
 
 
-@operation(command="workflow start", tool=Tool("workflow start", _ABOUT), writes=True, session="optional")
+@operation(
+    command="workflow start",
+    tool=Tool("workflow start", _ABOUT, reaches_out=True, asks=True),
+    writes=True,
+    session="optional",
+)
 def start(workspace: Workspace, given: Starting) -> "Standing":
     from forge.actions.workflows import moves, trust
 

@@ -179,9 +179,8 @@ async def test_every_tool_says_what_it_may_do_and_the_server_says_when_to_use_th
     async with served(forge) as call:
         hints = {tool.name: tool.annotations for tool in call.tools}
         assert {"search", "brief", "skill_commit"} <= set(call.instructions.split("`")[1::2]) <= hints.keys()
-    assert [name for name, hint in hints.items() if not hint.read_only_hint and hint.destructive_hint is not False] == [
-        "keep"
-    ]
+    asking = {name for name, hint in hints.items() if not hint.read_only_hint and hint.destructive_hint is not False}
+    assert asking == {"keep", "workflow"}
     writers = {name: hint.open_world_hint for name, hint in hints.items() if hint.read_only_hint is not True}
-    local = dict.fromkeys(("skill_commit", "skill_tools", "draft", "keep", "skill_stats", "plan", "workflow"), False)
-    assert writers == local | dict.fromkeys(("consult_partners", "consult_new", "consult_send"), True)
+    local = dict.fromkeys(("skill_commit", "skill_tools", "draft", "keep", "skill_stats", "plan"), False)
+    assert writers == local | dict.fromkeys(("workflow", "consult_partners", "consult_new", "consult_send"), True)
