@@ -62,7 +62,8 @@ class Claude(Translator[ClaudeState]):
 
     @staticmethod
     def recognises(record: Data) -> bool:
-        return record.get("type") in ("user", "assistant") and "sessionId" in record and "message" in record
+        has_content = isinstance(message := record.get("message"), dict) and "content" in message
+        return record.get("type") in ("user", "assistant") and "sessionId" in record and has_content
 
     @staticmethod
     def is_transcript(path: PurePath) -> bool:

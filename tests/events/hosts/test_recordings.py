@@ -1,5 +1,6 @@
 import pytest
 
+from forge.daemon.sources import discovery
 from tests.events.hosts.test_contract import assert_as_expected
 from tests.support.forge import RECORDINGS
 
@@ -26,3 +27,9 @@ def test_a_named_folder_is_recognised_by_its_content(forge):
     assert forge.json("import", RECORDINGS / "codex-headless", RECORDINGS / "dsh-v3")["files"] == 6
     assert_as_expected(forge, "codex-headless")
     assert_as_expected(forge, "dsh-v3")
+
+
+def test_no_hosts_recording_is_taken_for_anothers():
+    for folder in RECORDINGS.glob("*/"):
+        if folder.is_dir():
+            assert {source.host for source in discovery.named([str(folder)])[0]} == {folder.name.partition("-")[0]}
