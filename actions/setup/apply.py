@@ -1,5 +1,6 @@
 """`setup`: carries out the plan. A host whose files cannot be changed does not hold up the others."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ from itertools import count
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
+from tomlkit.exceptions import TOMLKitError
+
 from forge.actions import hosts
 from forge.actions.files import file_errors, read_if_there, remove_if_empty, replacing
 from forge.actions.setup import plan, service
@@ -17,6 +20,8 @@ from forge.config.errors import ForgeError
 from forge.config.hosts import HOSTS, titles
 from forge.config.paths import Home, expanded, moved_folders, skill_folders
 from forge.events.client.sync import running, stop
+
+_RELEASED_SKILLS = ("1952b14b625afc01",)  # how the SHA-256 of each earlier release's SKILL.md begins
 
 
 class ChangedFile(TypedDict):
@@ -138,7 +143,7 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
                 message = f"another program changed {path} meanwhile"
                 raise ForgeError("bad_host_settings", message, "Run the command again.")
         for path, change in changes.items():
-            if path not in undone and change.before not in (None, _as_installed(change)):
+            if path not in undone and change.before is not None and not _is_only_ours(change, change.before, remove):
                 backups[path] = _new_backup(path)
                 shutil.copy2(path, backups[path])
             if path in undone or path in backups:
@@ -147,6 +152,9 @@ def _write(changes: dict[Path, Change], remove: bool) -> dict[Path, Path]:
                     older.unlink()
         for path in emptied:
             path.unlink()
+            for older in earlier[path]:
+                if older.exists() and _is_only_ours(changes[path], older.read_bytes(), remove):
+                    older.unlink()
             for link in changes[path].links:
                 _remove_empty_folders(link.path)
     return backups
@@ -161,11 +169,15 @@ def _remove_empty_folders(file: Path) -> None:
             remove_if_empty(folder)
 
 
-def _as_installed(change: Change) -> bytes:
-    text = ""
-    for link in change.links:
-        text = link.edit(text, True)
-    return text.encode()
+def _is_only_ours(change: Change, content: bytes, remove: bool) -> bool:
+    """Whether a backup of it would keep nothing of the user's. They may have added to the skill, or to an entry."""
+    installed, rest = "", content.decode(errors="replace")
+    with suppress(ValueError, TOMLKitError):
+        for link in change.links:
+            installed, rest = link.edit(installed, True), link.edit(rest, False)
+    if change.links[0].part == "skill":
+        return content == installed.encode() or hashlib.sha256(content).hexdigest()[:16] in _RELEASED_SKILLS
+    return content == installed.encode() or (remove and rest.strip() in ("", "{}"))
 
 
 def _new_backup(path: Path) -> Path:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tomllib
 from functools import partial
+from pathlib import Path
 
 import pytest
 import skills_ref
@@ -151,6 +152,18 @@ def test_a_file_keeps_its_first_and_latest_backup_and_none_once_it_is_as_it_was(
         forge.json("setup", "claude", env={"FORGE_HOME": str(forge.home / str(number))})
     assert (backups(), own.exists()) == ([".claude.json"] * 2 + ["settings.json"] * 2, True)
     assert min(forge.home.glob(".claude.json.forge-backup-2*")).read_bytes() == THEIRS[".claude.json"]
+
+
+@pytest.mark.parametrize("set_up_again", [True, False])
+def test_what_an_earlier_release_wrote_leaves_no_backup_but_a_hand_edit_does(forge, set_up_again):
+    released = (Path(__file__).parents[2] / "stored/0.1.0/SKILL.md").read_bytes()
+    forge.json("setup", "claude", "copilot", env={"FORGE_HOME": str(forge.home / "old")})
+    for skill in forge.home.rglob("SKILL.md"):
+        skill.write_bytes(released + b"Mine.\n" * (".claude" in skill.parts))
+    if set_up_again:
+        forge.json("setup", "claude", "copilot")
+    forge.json("setup", "--remove")
+    assert [path.read_bytes() for path in forge.home.rglob("*forge-backup*")] == [released + b"Mine.\n"]
 
 
 def test_a_linked_settings_file_stays_a_link_and_an_old_installation_is_replaced(forge):
