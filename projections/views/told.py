@@ -1,4 +1,7 @@
-"""The advice that a session was told, each sentence by its digest."""
+"""The advice that a session was told as it began, each sentence by its digest.
+
+A telling after a compaction is left out, since the session had every chance to make the mistake before it.
+"""
 
 import msgspec
 
@@ -12,7 +15,7 @@ class Told(msgspec.Struct):
 
 def fold(_: NoState, rows: Rows[Told], events: list[TurnEvent]) -> None:
     for _turn, event in events:
-        if event.type == "notice/given":
+        if event.type == "notice/given" and event.id == "notice:advice":
             for advice in event.data.get("advice", ()):
                 if not rows.get(advice):
                     rows.add(Told(advice, event.time))

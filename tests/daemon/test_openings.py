@@ -146,3 +146,11 @@ def test_after_a_clear_comes_the_brief_but_never_a_guess(forge, project, hook):
     hook("one", "SessionEnd", reason="clear")
     assert "Brief of session one" in hook("sure", source="clear")
     assert "Brief of session two" in hook("named", "UserPromptSubmit", host="pi", source="clear", cleared="two")
+
+
+def test_a_session_that_was_first_told_after_a_compaction_counts_as_nothing_prevented(forge, project, hook):
+    failed_in(forge, project, "a", "b", ago=DAY)
+    forge.append("a", event("compaction/end"))
+    assert ZSH in hook("a", source="compact")
+    line = told(forge, project)
+    assert (line["before"]["affected"], line["after"]["sessions"], line["prevented"]) == (2, 0, 0)
