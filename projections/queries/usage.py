@@ -10,7 +10,9 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast
 
 import msgspec
 
+from forge.config.errors import ForgeError
 from forge.events.log.database import as_list
+from forge.events.log.streams import team_of
 from forge.events.model import Data
 from forge.events.operation import SESSION, Cli, Command, Mcp, Tool, operation
 from forge.projections import scope
@@ -145,7 +147,10 @@ def _summed(
     """The sums of each row, and the models that have no price."""
     covered, values = scope.sessions_of(params)
     if params.session is not None:
-        covered, values = _FAMILY, {"root": scope.own_named(db, params.session).key}
+        if team_of(db, (session := scope.named(db, params.session)).key):
+            message = f"{session.id} is a teammate's session, and `usage` counts only your own"
+            raise ForgeError("foreign_session", message, f"`forge-cli signals --session {session.id}` has its tokens.")
+        covered, values = _FAMILY, {"root": session.key}
     since, until = params.period()
     values |= {"first": since // SLOT_MILLIS, "last": until // SLOT_MILLIS}
     chosen = f"{spending.VIEW.table} WHERE session IN {covered} AND slot BETWEEN :first AND :last AND key GLOB"

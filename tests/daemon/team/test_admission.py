@@ -69,6 +69,7 @@ def test_a_teammates_session_is_no_default_and_feeds_no_notice(server, machines)
     assert ours.call("caller", call="toolu_1") == {"session": None}
     assert ours.call("hook", host="claude", payload={"hook_event_name": "PreCompact", "session_id": "theirs"}) == {}
     assert ours.error("mark", "--session", f"theirs@{theirs.origin}")["code"] == "foreign_session"
+    assert "teammate's" in ours.error("usage", "--session", f"theirs@{theirs.origin}")["message"]
     for variable in ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"):
         refusal = ours.error("brief", env={variable: "theirs"}, cwd=ours.project)
         assert refusal["code"] == "session_not_found" and f"theirs@{theirs.origin}" in refusal["nextAction"]
