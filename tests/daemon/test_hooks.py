@@ -1,8 +1,10 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 
 import psutil
@@ -237,6 +239,23 @@ def test_a_known_error_gets_its_earlier_fix_once_and_only_in_its_project(forge, 
     assert fails(Claude("elsewhere", cwd="/work/other", start=datetime.now(UTC)).user("go")) == ""
     forge.configure("hints_enabled = false")
     assert fails(Claude("quiet", start=datetime.now(UTC)).user("go")) == ""
+
+
+def test_a_hint_that_the_indexes_were_too_late_for_comes_with_a_later_hook_while_it_is_of_use(forge, hook):
+    failure = {"tool_input": {"command": "python x.py"}, "error": "Exit code 127\nsh: 1: python: not found"}
+    forge.call("import")
+    logs = [Claude(name, start=datetime.now(UTC)).user("go") for name in ("stuck", "cured")]
+    with closing(sqlite3.connect(forge.folder / "index.db")) as index:
+        index.execute("BEGIN IMMEDIATE")
+        forge.append("earlier", event("session/start", cwd="/work/app"), prompt(), *fixed())
+        for log in logs:
+            log.tool(command="python x.py", output=failure["error"], error=True)
+            assert hook("PostToolUseFailure", log, session_id=log.session, tool_name="Bash", **failure) == ""
+    for log, command in zip(logs, ("ls", "python3 x.py"), strict=True):
+        log.tool(command=command).write(forge)
+        forge.call("import")
+        said = hook("PostToolUse", log, session_id=log.session, tool_name="Bash", tool_input={"command": command})
+        assert ("has happened in this project" in said) == (log.session == "stuck")
 
 
 def test_a_streaming_agent_gets_the_hint_among_its_notices(forge):
