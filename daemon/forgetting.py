@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from functools import partial
+from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from forge.config.errors import ForgeError
@@ -15,7 +16,9 @@ from forge.events.projects import project_of, remote_of
 from forge.events.protocol import Params
 from forge.projections import scope
 from forge.projections.engine import forks
-from forge.projections.queries import quoting
+from forge.projections.queries import plans, quoting
+from forge.projections.query import Context
+from forge.projections.workflows import receipts
 
 
 class ForgetParams(Params):
@@ -24,6 +27,8 @@ class ForgetParams(Params):
     before: Millis | None = None
     skill: str | None = None
     tool: str | None = None
+    plan: str | None = None  # a package's path, or its name in `project`
+    run: str | None = None  # a workflow run's id
     yes: bool = False  # without it, the reply only says what would be forgotten
 
 
@@ -38,21 +43,33 @@ class Forgotten(TypedDict):
     sessions: list[str]
     events: int
     stays: list[Staying]
-    paths: NotRequired[list[str]]  # The command adds these two for a skill.
+    plan: NotRequired[str]  # the path of the package that was meant
+    paths: NotRequired[list[str]]  # The command adds these for a skill.
     warnings: NotRequired[list[str]]
 
 
 async def forget(store: Store, params: ForgetParams) -> Forgotten:
-    given = [each for each in (params.session, params.before, params.skill, params.tool) if each is not None]
-    is_kept = params.skill is not None or params.tool is not None  # `project` then only says whose it is.
+    kept = (params.skill, params.tool, params.plan, params.run)
+    given = [each for each in (params.session, params.before, *kept) if each is not None]
+    is_kept = any(each is not None for each in kept)  # `project` then only says whose it is.
     if len(given) + (params.project is not None and not is_kept) != 1:
-        raise ForgeError("invalid_params", "give exactly one of `session`, `project`, `before`, `skill` and `tool`")
+        message = "give exactly one of `session`, `project`, `before`, `skill`, `tool`, `plan` and `run`"
+        raise ForgeError("invalid_params", message)
     reply: Forgotten = {"forgotten": params.yes, "sessions": [], "events": 0, "stays": []}
+    if params.plan is not None:
+        wanted, settings = plans.HistoryParams(cwd=params.project, package=params.plan), store.settings.current()
+        newest = await store.read_views(lambda db: plans.named(Context(db, settings), wanted))
+        params.plan, reply["plan"], folder = newest.plan, newest.path, newest.archive_path or newest.path
+        if os.path.isdir(folder):
+            again = ", and are recorded again while they are there" * newest.is_there
+            reply["warnings"] = [f"the files in {folder} stay{again}"]
     if is_kept:
         events = len(await store.read(partial(_decisions_on, params), scans=True))
         if params.yes and events:
             await store.writer.write(partial(_erase_decisions, params))
             await store.remove_traces()
+            if params.run:
+                Path(receipts.path_for(store.home.root, params.run)).unlink(missing_ok=True)
         return reply | {"events": events}
     keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:
@@ -66,6 +83,9 @@ async def forget(store: Store, params: ForgetParams) -> Forgotten:
 
 def _decisions_on(params: ForgetParams, db: sqlite3.Connection) -> list[Event]:
     """A shared project has one ledger and one set of offers, whichever clone is named."""
+    if params.plan is not None or params.run is not None:
+        kind, name = ("plan", params.plan) if params.run is None else ("run", params.run)
+        return [event for keeper, event in quoting.decisions(db) if keeper.kind == kind and event.data[kind] == name]
     kinds, name = (("skill", "offer"), params.skill) if params.tool is None else (("tool",), params.tool)
     # The folder may have been a project of its own when the decision was made.
     projects, clones = {params.project, params.project and project_of(params.project)}, set()
@@ -93,7 +113,7 @@ def covered(params: ForgetParams, db: sqlite3.Connection) -> tuple[list[int], li
     names = column(
         db, "SELECT id FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY id", as_list(keys)
     )
-    return keys, names, quoting.keepers(db, keys, set(names))
+    return keys, names, quoting.keepers(db, keys, set(names), params.project)
 
 
 def _chosen(params: ForgetParams, db: sqlite3.Connection) -> list[int]:

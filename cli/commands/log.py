@@ -124,26 +124,31 @@ def backup(workspace: Workspace, file: Annotated[str, Cli("where to write it", w
     return {"path": target, "position": position, "bytes": os.path.getsize(target)}
 
 
-@operation(command=Command("forget", "delete sessions, a skill or a ledger entry for good", Group.UPKEEP), writes=True)
+@operation(
+    command=Command("forget", "delete sessions, or something that quotes them, for good", Group.UPKEEP), writes=True
+)
 def forget(
     workspace: Workspace,
     session: Annotated[str | None, SESSION] = None,
     project: Annotated[
-        str | None, Cli("this folder's project: every session, or just its --skill or --tool", "DIR")
+        str | None, Cli("this folder's project: every session, or just its --skill, --tool or --plan", "DIR")
     ] = None,
     before: Annotated[int | None, Cli("every session last active before this date", reads="date")] = None,
     skill: Annotated[str | None, Cli("every version of this skill, and its files", "NAME")] = None,
     scope: Annotated[Literal["user", "project"] | None, Cli("which skill, if both scopes have the name")] = None,
     tool: Annotated[str | None, Cli("this entry of the ledger")] = None,
+    plan: Annotated[str | None, Cli("this plan's history, but not its files", "P")] = None,
+    run: Annotated[str | None, Cli("this run of a workflow", "ID")] = None,
     yes: Annotated[bool, Cli("do it; without this, only say what would go")] = False,
 ) -> "Forgotten":
     from forge.cli.display.log import preview
 
-    # With a skill or a tool, --project only says whose it is.
-    given = [each for each in (session, before, skill, tool) if each is not None] or [project or ""]
+    # With a skill, a tool or a plan, --project only says whose it is.
+    given = [each for each in (session, before, skill, tool, plan, run) if each is not None] or [project or ""]
     alone = project is None or (session is None and before is None)
     if len(given) != 1 or given[0] == "" or not alone or (scope and not skill):
-        raise UsageError("give one of --session, --project, --before, --skill and --tool; --scope goes with --skill")
+        options = "--session, --project, --before, --skill, --tool, --plan and --run"
+        raise UsageError(f"give one of {options}; --scope goes with --skill")
     folder = project and os.path.abspath(project)
     if skill:
         from forge.actions.skills import forgetting
@@ -151,12 +156,16 @@ def forget(
         there = workspace.changed(cwd=folder or workspace.cwd)
         result = cast("Forgotten", forgetting.forget(there, skill, scope or ("project" if folder else None), yes))
     else:
-        folder = (folder or workspace.cwd) if tool else folder
-        result = workspace.client.call("forget", session=session, project=folder, before=before, tool=tool, yes=yes)
+        folder = (folder or workspace.cwd) if tool or plan else folder
+        result = workspace.client.call(
+            "forget", session=session, project=folder, before=before, tool=tool, plan=plan, run=run, yes=yes
+        )
+    if run and not result["events"]:
+        raise ForgeError("run_not_found", f"no run has the id {run!r}", "See `forge-cli workflow status`.")
     if tool and not result["events"]:
         raise ForgeError(
             "tool_not_found", f"this project's ledger has no tool {tool!r}", "See `forge-cli tools --all`."
         )
     if not yes and (result["sessions"] or result["events"]):
-        raise ForgeError("confirmation_required", preview(result, skill, tool), "Add --yes to do it.")
+        raise ForgeError("confirmation_required", preview(result, skill, tool, run), "Add --yes to do it.")
     return result

@@ -31,24 +31,25 @@ def rebuild(result: Rebuilt) -> None:
     warn(result["problems"], "Problem")
 
 
-def forget(result: Forgotten, skill: str | None = None, tool: str | None = None) -> None:
+def forget(result: Forgotten, skill: str | None = None, tool: str | None = None, run: str | None = None) -> None:
     if result["sessions"] or result["events"]:
-        say(f"Forgot {_what(result, skill, tool)}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
+        what = _what(result, skill, tool, run)
+        say(f"Forgot {what}. Transcripts and backups are unchanged.{_details(result, 'Removed')}")
     else:
         say("No session matches; nothing was forgotten.")
 
 
-def preview(result: Forgotten, skill: str | None, tool: str | None) -> str:
+def preview(result: Forgotten, *named: str | None) -> str:
     names = result["sessions"]
     listed = (": " if names else "") + ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
-    return f"this would delete {_what(result, skill, tool)} for good{listed}{_details(result, 'It would remove')}"
+    return f"this would delete {_what(result, *named)} for good{listed}{_details(result, 'It would remove')}"
 
 
-def _what(result: Forgotten, skill: str | None, tool: str | None) -> str:
-    if skill:
-        return f"{counted(result['events'], 'version')} of the skill {skill}"
-    if tool:
-        return f"the ledger entry {tool}"
+def _what(result: Forgotten, skill: str | None, tool: str | None, run: str | None) -> str:
+    if name := skill or result.get("plan"):
+        return f"{counted(result['events'], 'version')} of the {'skill' if skill else 'plan'} {name}"
+    if tool or run:
+        return f"the {_KINDS['tool' if tool else 'run']} {tool or run}"
     return counted(len(result["sessions"]), "session")
 
 
@@ -63,12 +64,11 @@ def _details(result: Forgotten, removed: str) -> str:
 
 def _staying(kept: Staying) -> str:
     line = f"  the {_KINDS.get(kept['kind'], kept['kind'])} {kept['name']}"
-    if kept["kind"] in ("plan", "run"):
-        return line
     if kept["kind"] == "line":
         return f"{line} in {kept['project']}; `forge-cli keep {kept['name']} --undo` there removes it"
-    whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"]
+    kind = "skill" if kept["kind"] == "offer" else kept["kind"]
+    whose = ["--project", kept["project"]] if kept["project"] else ["--scope", "user"] * (kind == "skill")
     if (project := kept["project"] or "").startswith(TEAM_PROJECT):
         line, whose = f"{line}, in a clone of {project.removeprefix(TEAM_PROJECT)}", []
-    words = ("forge-cli", "forget", "--tool" if kept["kind"] == "tool" else "--skill", kept["name"], *whose)
+    words = ("forge-cli", "forget", f"--{kind}", kept["name"], *whose)
     return f"{line}; `{shlex.join(words)}` deletes it"

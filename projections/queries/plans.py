@@ -189,7 +189,7 @@ class History(TypedDict):
 
 @operation("plan/history", scans=True)
 def history(context: Context, params: HistoryParams) -> History:
-    newest = _named(context, params)
+    newest = named(context, params)
     listed: list[Step] = []
     tasks: list[Entry] = []
     files: dict[str, str] = {}
@@ -222,7 +222,7 @@ class PlanVersion(Plan, About):
 
 @operation("plan/show")
 def show(context: Context, params: ShowParams) -> PlanVersion:
-    newest = _named(context, params)
+    newest = named(context, params)
     if params.version:
         chosen = next(iter(plans.history(context, newest.plan, "AND version = ?", params.version)), None)
     else:
@@ -238,7 +238,7 @@ def _about(version: Version) -> About:
     return {**about, "archivePath": version.archive_path} if version.archive_path else about
 
 
-def _named(context: Context, params: HistoryParams) -> Version:
+def named(context: Context, params: HistoryParams) -> Version:
     wanted = params.package
     found = plans.latest(context, "AND (key = ? OR archive_path = ?)", digest(wanted), wanted) if wanted else []
     if not found:

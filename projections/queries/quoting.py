@@ -11,11 +11,13 @@ from forge.events.log import team
 from forge.events.log.database import as_list
 from forge.events.log.read import stored
 from forge.events.model import DECISIONS, TEAM_PROJECT, Event
+from forge.projections.location import is_within
 
 Kind = Literal["skill", "offer", "tool", "line", "plan", "run"]
 # A shorter line, such as `make test`, is anybody's. A longer one may have been cut when it was quoted.
 _SHORTEST_QUOTE, _LONGEST_COMPARED = 20, 80
-_TEXTS = ("description", "content", "why", "note")
+_TEXTS = ("description", "content", "why", "note", "title", "text", "message")
+_LISTS = {"skill": "scripts", "offer": "scripts", "plan": "tasks"}
 
 
 class Keeper(NamedTuple):
@@ -43,10 +45,11 @@ def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
             yield Keeper("run", str(data["run"])), event
 
 
-def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> list[Keeper]:
+def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str], folder: str | None) -> list[Keeper]:
     """Those that name one of the sessions as a source, or repeat a line of an earlier prompt or call of one.
 
-    The words matter too, since a draft that was saved, edited and then committed names no turn.
+    The words matter too, since a draft that was saved, edited and then committed names no turn. When a whole
+    folder is forgotten, its plans and runs are named too.
     """
     found: set[Keeper] = set()
     texts: dict[tuple[Keeper, str], int] = {}  # each with the time at which it was first kept
@@ -59,7 +62,10 @@ def keepers(db: sqlite3.Connection, sessions: list[int], names: set[str]) -> lis
                 found.discard(keeper)
         if not names.isdisjoint([str(data.get("session")), *sources]):
             found.add(keeper)
-        parts = [data, *data.get("scripts", ())] if keeper.kind in ("skill", "offer") else [data]
+        if keeper.kind in ("plan", "run") and folder and is_within(str(data.get("project")), folder):
+            found.add(keeper)
+        listed = data.get(_LISTS[keeper.kind], ()) if keeper.kind in _LISTS else ()
+        parts = [data, *(each for each in listed if isinstance(each, dict))]
         if text := " ".join(word for part in parts for key in _TEXTS for word in str(part.get(key, "")).split()):
             texts.setdefault((keeper, text), event.time)
     by_opening: dict[str, set[tuple[Keeper, str]]] = defaultdict(set)

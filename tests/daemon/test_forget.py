@@ -1,3 +1,6 @@
+import re
+import shlex
+import shutil
 import time
 from contextlib import closing
 from itertools import count
@@ -9,7 +12,7 @@ from forge.daemon.store.store import erase_sessions
 from forge.events.client import ForgeError
 from forge.events.log.database import transaction
 from tests.support import tiny_sessions
-from tests.support.forge import event, prompt, ran
+from tests.support.forge import event, eventually, prompt, ran
 from tests.support.transcripts import Claude
 
 
@@ -186,3 +189,41 @@ def test_a_line_of_forks_goes_at_once_and_leaves_what_the_others_did_themselves(
     forge.call("import", again=True)
     assert b"hush" not in forge.stored_bytes()
     assert [forge.turns(name, "prompt") for name in "zw"] == [[("kept at first",)], [("kept at last",)]]
+
+
+def test_a_plan_and_a_run_that_cite_a_session_go_by_the_commands_that_forget_gives(new_forge):
+    forge, restored = new_forge(), new_forge()
+    flow = forge.write("app/flow.yaml", b"stage: [{name: one}, {name: two, need_human_check: true}]")
+
+    def do(*words):
+        return forge.json(*words, "--session", "s", cwd=flow.parent)
+
+    forge.append("s", event("session/start", cwd=str(flow.parent)), prompt())
+    package = do("plan", "create", "Move", "--task", "Copy the hush ledger")["path"]
+    other = forge.json("plan", "create", "Other", "--task", "Stay", cwd=flow.parent)["name"]
+    do("workflow", "start", flow)
+    do("workflow", "journal", "hush")
+    do("workflow", "complete")
+    commands = re.findall("`forge-cli (.*)`", forge.run("forget", "--session", "s", "--yes").stdout)
+    assert "stay, and are recorded again" in forge.error("forget", "--plan", "move", cwd=flow.parent)["message"]
+    shutil.rmtree(package)
+    eventually(lambda: forge.events(types=["plan/remove"]))
+    for words, kind in zip(map(shlex.split, commands), ("plan", "run"), strict=True):
+        assert forge.error(*words)["code"] == "confirmation_required"
+        assert b"hush" in forge.stored_bytes()
+        forge.json(*words, "--yes")
+        assert forge.error(*words, "--yes")["code"] == f"{kind}_not_found"
+    restored.json("import", "--restore", restored.write("log.jsonl", forge.run("export").stdout.encode()))
+    for each in (forge, restored):
+        assert b"hush" not in each.stored_bytes()
+        assert each.call("plan/show", cwd=str(flow.parent))["name"] == other
+    assert not list(forge.folder.rglob("*.receipts"))
+    assert forge.json("workflow", "start", flow, cwd=flow.parent)["run"] not in commands[1]
+
+
+def test_a_plan_that_repeats_a_prompt_or_lies_in_a_forgotten_folder_is_named(forge):
+    (folder := forge.home / "app").mkdir()
+    forge.append("s", event("session/start", cwd=str(folder)), prompt(asked := "Move the hush ledger to the new host"))
+    paths = [forge.json("plan", "create", name, "--task", name, cwd=folder)["path"] for name in (asked, "Other")]
+    assert [each["name"] for each in forge.call("forget", session="s")["stays"]] == paths[:1]
+    assert [each["name"] for each in forge.call("forget", project=str(folder))["stays"]] == paths

@@ -35,7 +35,7 @@ def test_forget_names_what_quotes_the_session_and_each_command_that_it_gives_lea
         assert forge.error(*words)["code"] == "confirmation_required"
         assert b"hush" in forge.stored_bytes()
         forge.json(*words, "--yes")
-        assert forge.error(*words, "--yes")["code"] in ("skill_not_found", "tool_not_found")
+        assert forge.error(*words, "--yes")["code"] in ("skill_not_found", "tool_not_found", "run_not_found")
     assert [path.parent.name for path in forge.home.rglob("SKILL.md")] == ["other"]
 
     restored.json("import", restored.write("log.jsonl", forge.run("export").stdout.encode()))
