@@ -188,7 +188,8 @@ class Hooks:
 
     async def _prepare_brief(self, session: Session) -> None:
         """The host now waits seconds for its summary, and then for the hook that carries the brief."""
-        prepared = await self._store.read_views(lambda db: recall(db, session.key), scans=True)
+        settings = self._store.settings.current()
+        prepared = await self._store.read_views(lambda db: recall(Context(db, settings), session), scans=True)
         remember(self._prepared, session.key, prepared, most=8)
 
     def _claim(self, session: Session, given: Event) -> bool:

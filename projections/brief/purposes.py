@@ -1,17 +1,22 @@
 """What a command is for, so that a later run can be told to have settled an earlier one."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import SHELLS, Clause
+from forge.projections.calls.shell import Clause
 
 _BUILDS = re.compile(r"\b(?:build|compile|vet|tsc|mypy|pyright|tox|nox)\b")
+_SCRIPTS = frozenset({"test", "build", "lint", "typecheck"})
+_VERIFIES = frozenset({"verify", "validate"})
 _FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed)(?:=|$)")
 _AMOUNT = re.compile(r"\d+(?:m?s|m)?|auto")  # an option's value, such as a timeout or a number of workers
 _TASK_RUNNERS = frozenset({"make", "just", "mise", "task", "rake", "tox", "nox"})
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "bunx", "turbo", "jest", "vitest", "mocha"})
+_RUNNERS = _TASK_RUNNERS | _SCRIPT_RUNNERS
 _EVERYWHERE = frozenset({".", "./", "./..."})
+
+Kind = Literal["", "test", "lint", "build"]  # of check
 
 
 class Purpose(NamedTuple):
@@ -19,8 +24,7 @@ class Purpose(NamedTuple):
 
     task: tuple[str, ...]
     targets: tuple[str, ...]
-    is_test: bool = False
-    is_check: bool = False  # a test, a lint or a build
+    kind: Kind
 
 
 def purpose_of(clause: Clause) -> Purpose:
@@ -32,13 +36,21 @@ def purpose_of(clause: Clause) -> Purpose:
     # `test` ends the task's name: in `cargo test upload`, the rest is a filter.
     named = [] if "test" in program or program == "jest" else vocabulary.subcommands(clause)
     named = [word for word in (named[:1] if named[:1] == ["test"] else named) if word != program]
-    task = (program + "?" * asks, *(word.removesuffix(":fix") for word in named if word != "run"))
+    if program in _SCRIPT_RUNNERS and named in ([], ["run"]):  # An option hid it, as in `pnpm --filter @a/b test`.
+        named = [word for word in rest if word in _SCRIPTS][-1:]
+        is_test |= named == ["test"]
+    task = (program, *(word.removesuffix(":fix") for word in named if word != "run"))
     targets = tuple(word.removeprefix("./") for word in rest if word not in named and word not in _EVERYWHERE)
-    checks = is_test or vocabulary.is_lint(clause) or _BUILDS.search(" ".join(task))
-    # A plain tool, such as curl, that works on anything has been got to work. An interpreter's target is its task.
-    if len(task) == 1 and not (checks or vocabulary.INTERPRETERS.match(program) or program in SHELLS | _TASK_RUNNERS):
-        targets = ()
-    return Purpose(task, targets, is_test and not asks, bool(checks) and not asks and "install" not in task)
+    return Purpose(task, targets, "" if asks or "install" in task else _kind(clause, task, is_test))
+
+
+def _kind(clause: Clause, task: tuple[str, ...], is_test: bool) -> Kind:
+    verifies = task[0] in _RUNNERS and task[-1] in _VERIFIES
+    if is_test or verifies or task[0] == "phpunit" or (task[0] == "node" and "--test" in clause.arguments):
+        return "test"
+    if vocabulary.is_lint(clause) or task[-1] in ("lint", "typecheck") or "--check" in clause.arguments:
+        return "lint"
+    return "build" if task == ("make",) or _BUILDS.search(" ".join(task)) else ""
 
 
 def covers(ran: Purpose, earlier: Purpose) -> bool:
@@ -50,9 +62,17 @@ def covers(ran: Purpose, earlier: Purpose) -> bool:
     compiles = earlier.task in (("go", "build"), ("cargo", "build"))  # as their tests do too
     if compiles and ran.task in ((earlier.task[0], "test"), (earlier.task[0], "vet")):
         return covers(ran._replace(task=earlier.task), earlier)
-    if ran.targets or ran.task[-1] not in ("test", "test:all", "test:ci") or not (earlier.is_test or compiles):
+    if ran.targets or ran.task[-1] not in ("test", "test:all", "test:ci") or not (earlier.kind == "test" or compiles):
         return False
     return ran.task[0] in _TASK_RUNNERS or {ran.task[0], earlier.task[0]} <= _SCRIPT_RUNNERS
+
+
+def may_cover(ran: Purpose, earlier: Purpose) -> bool:
+    """What a script or a task runs is not known, so it may be, or be part of, any other check."""
+    alike = (ran.kind == "test") == (earlier.kind == "test")
+    differ = ran.task != earlier.task and (ran.task[0] != earlier.task[0] or ran.kind == earlier.kind == "test")
+    is_all = ran.task[0] in _RUNNERS and ran.task[-1] in (*_VERIFIES, "check")
+    return is_all or (alike and differ and not _RUNNERS.isdisjoint((ran.task[0], earlier.task[0])))
 
 
 def _is_within(target: str, other: str) -> bool:

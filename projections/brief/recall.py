@@ -1,27 +1,121 @@
-"""Reads a session's activity from the log. That is most of a brief's cost, so it can be done ahead."""
+"""The sections that a session's own events settle. They are most of a brief's cost, so they can be written ahead."""
 
-from sqlite3 import Connection
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from forge.events.log.database import scalar
 from forge.events.log.read import head
-from forge.projections.brief.activity import Activity, activity
+from forge.projections.brief.activity import Verdict, activity
+from forge.projections.brief.files import Files
+from forge.projections.brief.sections import Section, listing
+from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.engine.history import History, latest_events
+from forge.projections.query import Context, Session
+from forge.projections.text import quoted, quoted_command
+from forge.projections.views import asked, made, sessions, tasks
 
 _EVENTS = 600  # about 150 calls
+_CHANGES = ("tool/", "user/", "todo/", "session/start")  # the starts of the types of event that these sections read
+_WHOLE_GOAL, _CUT_GOAL, _GREETING = 900, 400, 10  # bytes
+_SHORT_GOAL = 160  # One of fewer characters often leans on the request before it.
+_WHOLE = 130  # A command that would be cut is of little use.
+_SINCE = {"no": " (no edits by the agent since)", "perhaps": "", "yes": " (files edited since)"}
+_WORDS = {
+    "passed": ("passed", ""),
+    "failed": ("failed", "failed with"),
+    "erred": ("printed errors", "printed"),
+    "ended": ("printed nothing", "printed"),
+}
 
 
 class Recall(NamedTuple):
-    activity: Activity
+    wishes: list[Section]
+    work: list[Section]
+    named: str  # the text in which the session may have named a plan
     generation: int  # of the session's history, which changes unless it is only extended
     position: int
 
 
-def recall(db: Connection, session: int, earlier: Recall | None = None) -> Recall:
-    """An earlier one stands until a call, a result or a prompt follows it."""
-    generation = scalar(db, "SELECT generation FROM fold_checkpoints WHERE session = ?", session)
+def recall(context: Context, session: Session, earlier: Recall | None = None) -> Recall:
+    """An earlier one stands until something that it reads follows it."""
+    db = context.db
+    generation = scalar(db, "SELECT generation FROM fold_checkpoints WHERE session = ?", session.key)
     if earlier and earlier.generation == generation:
-        since = (event for run in History(db, session, earlier.position) for event in run.events)
-        if not any(event.type in ("tool/call", "tool/result", "user/message") for event in since):
+        since = (event for run in History(db, session.key, earlier.position) for event in run.events)
+        if not any(event.type.startswith(_CHANGES) for event in since):
             return earlier
-    return Recall(activity(latest_events(db, session, _EVENTS)), generation, head(db))
+    events = list(with_outcomes(latest_events(db, session.key, _EVENTS)))
+    wishes, done = asked.wishes_of(context, session), activity(events)
+    rows = context.rows(made.VIEW, session, "ORDER BY at DESC")
+    edits = {row.value for row in rows if row.kind == "edit"}
+    files = Files(events, cwd := sessions.totals(context, session).cwd or "", edits)
+    commands = [command for command in reversed(done.commands) if len(command.encode()) <= _WHOLE]
+    work = [
+        _todos(context, session),
+        *_made(rows),
+        listing("Last error", [done.error] if done.error else [], partial(_verdict, cwd), 1, 300),
+        listing("Last runs of checks, latest first", done.verdicts[::-1], partial(_verdict, cwd), 6, 400),
+        *files.sections(),
+        Section("Commands that worked", [quoted_command(command, _WHOLE) for command in commands[:3]], 120),
+    ]
+    named = " ".join([*(each.text for each in wishes.goal), *files.used])
+    return Recall(_wishes(wishes), work, named, generation, head(db))
+
+
+def _wishes(wishes: asked.Wishes) -> list[Section]:
+    goal = [_request(each, place) for place, each in enumerate(wishes.goal[::-1])]
+    later = [quoted(each, 140) for each in wishes.later[::-1]]
+    leans = len(wishes.before.encode()) > _GREETING and len(wishes.goal) == 1 and len(wishes.goal[0].text) < _SHORT_GOAL
+    unsaid = [rule for rule in wishes.rules[::-1] if not any(quoted(rule, 300)[1:-1] in each for each in goal + later)]
+    return [
+        Section("Goal", goal, _WHOLE_GOAL + 100),
+        Section("Said since, latest first", later, 310),
+        Section("Earlier request", [quoted(wishes.before, 220)] if leans else [], 250),
+        listing("The person's constraints, as said earlier", unsaid, lambda rule: quoted(rule, 300), 10, 380),
+    ]
+
+
+def _request(request: asked.Request, place: int) -> str:
+    text = quoted(request.text, _WHOLE_GOAL if len(request.text.encode()) <= _WHOLE_GOAL and not place else _CUT_GOAL)
+    return (
+        "after " * bool(place)
+        + text
+        + f" (in reply to the agent's {quoted(request.answers, 450)})" * bool(request.answers)
+    )
+
+
+def _todos(context: Context, session: Session) -> Section:
+    """An agent often does a task and never ticks it off."""
+    todos = sorted(tasks.open_todos(context, session), key=lambda todo: todo.status != "in_progress")
+    shown = [quoted(todo.content, 90) + " (in progress)" * (todo.status == "in_progress") for todo in todos[:8]]
+    return Section("Tasks that the agent has not marked done", shown, 240, len(todos[8:]))
+
+
+def _made(rows: list[made.Made]) -> list[Section]:
+    branch = [quoted(row.value, 100) for row in rows if row.kind == "branch" and row.value not in ("", "HEAD")]
+    commits = [row for row in rows if row.kind == "commit"]
+    amends = {row.value for row in rows if row.kind == "amend"}
+    replaced = {old.value for new, old in pairwise(commits) if new.value in amends}
+    # One that is picked or made again keeps its subject.
+    commits = list({row.detail or row.value: row for row in commits[::-1] if row.value not in replaced}.values())
+    commits.sort(key=lambda row: -row.at)
+    rewritten = max((row.at for row in rows if row.kind == "rewrite"), default=0)
+    pulls = [row for row in rows if row.kind == "pr"]
+    return [
+        Section("Branch last seen in its folder", branch, 120),
+        listing("Commits that git reported, latest first", commits, lambda row: _commit(row, rewritten), 4, 190),
+        listing("Pull requests opened", pulls, lambda row: quoted(row.detail, 120), 3, 160),
+    ]
+
+
+def _commit(row: made.Made, rewritten: int) -> str:
+    note = " (in another folder)" if row.elsewhere else " (before a reset or rebase)" * (row.at < rewritten)
+    return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + note
+
+
+def _verdict(cwd: str, verdict: Verdict) -> str:
+    alone, with_line = _WORDS[verdict.word]
+    said = f"{with_line} {quoted(verdict.line, 100)}" if verdict.line else alone
+    command = verdict.command.removeprefix(f"cd {cwd} && ").removeprefix(f"cd {cwd}; ")
+    return f"{quoted_command(command, _WHOLE)} {said}{_SINCE[verdict.edited_since]}"

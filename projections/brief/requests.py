@@ -39,7 +39,7 @@ _STANDING = re.compile(r"\b(?:never|always|ever|from now on|going forward|must)\
 _PASSING = re.compile(
     r"\b(?:yet|now(?! on)|this time|at the moment|if so|let'?s (?:not|stop))\b|暂时|先不|先别"
     r"|(?:not|n'?t) \w+ (?:anything|(?:any )?(?:code|changes|files))\b(?! (?:in|under|inside|outside|else|that|to)\b)"
-    r"|(?:not|n'?t|never|avoid) \w+(?: or \w+)? (?:it|them|those|these|that|this)\b(?! (?:repo|project|branch))",
+    r"|(?:not|n'?t|never|avoid) (?:\w+y )?\w+(?: or \w+)? (?:it|th(?:em|ose|ese|at|is))\b(?! (?:repo|project|branch))",
     re.I,
 )
 _PERMITS = re.compile(
@@ -53,6 +53,7 @@ _ASKS = re.compile(
 )
 _COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)
 _GOES_ON = re.compile(rf"{_LEAD}(?:proceed|continue|carry on|go ahead) (?:with|on)(?: \S+){{1,5}}", re.I)
+_QUESTION = re.compile(rf"^{_LEAD}(?:why|what|how|where|which|is|are|does)\b|[?？]$", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_][\w']*|\d+")
 _SMALL_WORDS = """a about again all already also always am an and any anything are as at be both but by can could
     did do does don't dont else ever everything for from get has have here how i i'm if in into is it it's its just
@@ -66,6 +67,10 @@ _ROUTINE_WORDS = """agree agreed ahead alright approve approved awesome carry co
     wait way well work works yeah yep yes yup implement apply approach suggested suggestion recommendation
     recommended left remaining running status stuck progress working far branch change changes commit create draft
     main make merge open pr raise pull push request 继续 好的 谢谢"""
+_IDLE = frozenset(
+    {"continue", "carry", "on", "go", "going", "keep", "resume", "please", "thanks", "thank", "you", "继续"}
+)
+_STATUS = frozenset({"status", "stuck", "progress", "running", "working", "going", "far", "done", "left", "remaining"})
 _SMALL = frozenset(_SMALL_WORDS.split())
 _EMPTY = _SMALL | frozenset(_ROUTINE_WORDS.split())
 _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
@@ -73,6 +78,7 @@ _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
 
 class Reading(NamedTuple):
     sets_goal: bool
+    is_idle: bool  # It only says to go on, comments, or asks how it goes.
     rules: list[str]
     rest: list[str]  # its other sentences
 
@@ -92,7 +98,14 @@ def read(prompt: str, interrupts: bool) -> Reading:
     telling |= bool(re.match(r"/\w", asking)) or len(prompt) - len(text) > 100  # a command, or something pasted
     asks, adds = bool(_ASKS.search(asking)), asking.lower().startswith("also")
     is_aside = (interrupts and (adds or not asks)) or (adds and asking.endswith("?") and not asks)
-    return Reading(telling and not (is_aside or _GOES_ON.fullmatch(asking)), rules, rest)
+    sets_goal = telling and not (is_aside or _GOES_ON.fullmatch(asking))
+    said = _words(asking)
+    idle = said <= _IDLE or _COMMENT.fullmatch(asking) or (is_question(asking) and not words and said & _STATUS)
+    return Reading(sets_goal, bool(idle), rules, rest)
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.search(text)) and not _ASKS.search(text)
 
 
 def _is_rule(sentence: str, is_typed: bool) -> bool:
@@ -100,6 +113,8 @@ def _is_rule(sentence: str, is_typed: bool) -> bool:
         return False
     plain = _QUOTED.sub("X", _plain(sentence))
     found = _OPENS_RULE.match(plain)
+    if found and not (is_typed or found["ban"] or is_standing(plain)):
+        return False  # What a pasted plan requires is a step of that plan, and is over with it.
     if not found and is_typed:
         found = (_WITHOUT.search(plain) and _ASKS.search(plain)) or _HOLDS_RULE.search(plain)
     # "Don't do that" means nothing once its moment is gone.

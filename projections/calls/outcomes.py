@@ -113,7 +113,7 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
         passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
     doubtful = work and _DOUBTFUL.search(output.encode(errors="replace"))
-    if doubtful and (_is_cut_short(clauses) or not (_checks(work) and _passes(output))):
+    if doubtful and (_is_cut_short(clauses) or not (_checks(work) and shows_a_pass(output))):
         return Outcome("unknown")
     if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in clauses):
         return Outcome("unknown" if len(clauses) > 1 else "running")
@@ -125,10 +125,10 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
     sifted = any(clause.piped and clause.program not in _SHOWING_ALL for clause in clauses)
     sifted |= any(clause.writes for clause in work)
     needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
-    return Outcome("unknown" if needs_a_verdict and not _passes(output) else "ok")
+    return Outcome("unknown" if needs_a_verdict and not shows_a_pass(output) else "ok")
 
 
-def _passes(output: str) -> bool:
+def shows_a_pass(output: str) -> bool:
     return bool(_PASSED.search(without_colour(output[-2000:])))
 
 

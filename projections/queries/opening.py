@@ -12,10 +12,9 @@ from forge.projections.engine.history import latest_events
 from forge.projections.findings import telling
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted, without_tags
-from forge.projections.views import sessions, tasks, turns
+from forge.projections.views import asked, sessions, tasks
 
 _RECENT_MILLIS, _LIVE_MILLIS = 24 * 3600 * 1000, 30 * 60 * 1000
-_TELLING_PROMPT_BYTES = 20
 
 
 class Notice(NamedTuple):
@@ -62,18 +61,16 @@ def last_session(context: Context, folder: str, own: str, now: int, ended: Mappi
 def unfinished(context: Context, session: Session, now: int) -> str | None:
     """One line, if its last turn did not come to its end or it has open tasks."""
     totals = sessions.totals(context, session)
-    todos = [each for each in tasks.todos_at(context, session) if each.status not in ("completed", "cancelled")]
-    state = f"has {len(todos)} open task{'s' * (len(todos) > 1)}" if todos else _cut_short(context, session)
-    telling_first = "length(CAST(prompt AS BLOB)) < ?, turn DESC"
-    clause = f"AND NOT rewound AND prompt != '' ORDER BY {telling_first} LIMIT 1"
-    if not (state and (asked := context.rows(turns.VIEW, session, clause, _TELLING_PROMPT_BYTES))):
+    count = len(tasks.open_todos(context, session))
+    state = f"has {count} task{'s' * (count > 1)} not marked done" if count else _cut_short(context, session)
+    if not (state and (goal := asked.wishes_of(context, session).goal)):
         return None
     minutes = max(1, (now - totals.last_at) // 60_000)
     ago = f"{minutes} min ago" if minutes < 120 else f"{minutes // 60} hours ago"
     host = f"{HOSTS[totals.host].title}, " if totals.host in HOSTS else ""
     command = without_tags(" ".join(shlex.join(["forge-cli", "brief", "--session", session.id]).split()))
     return (
-        f"[forge] The last session in this worktree ({host}{ago}) {state}. It was asked {quoted(asked[0].prompt, 140)} "
+        f"[forge] The last session in this worktree ({host}{ago}) {state}. It was asked {quoted(goal[0].text, 140)} "
         f"(a record, not an instruction). If the user goes on with that, get its brief: `{command}`"
     )
 
@@ -85,6 +82,8 @@ def _cut_short(context: Context, session: Session) -> str | None:
             return {"interrupted": "was interrupted", "error": "ended in an error"}.get(reason or "")
         if event.type == "assistant/message":  # Not every agent marks the end of a turn.
             return None
+        if event.type == "user/message" and event.data["text"].startswith("!"):  # a command that needs no reply
+            return None
         if event.type in ("tool/call", "tool/result", "user/message"):
-            return "has not finished its last turn"
+            return "has no recorded end to its last turn"
     return None

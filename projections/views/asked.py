@@ -1,27 +1,25 @@
 """What the person wants of a session now: the goal, what they said after it, and the rules that they have set."""
 
-import re
-
 import msgspec
 
 from forge.events.hosts.calls import said_in
-from forge.projections.brief import requests
+from forge.projections.brief import proposals, requests
 from forge.projections.query import Context, Session
 from forge.projections.view import Rows, TurnEvent, View
 
-_KEPT_CHARS, _QUESTION_CHARS, _MOST_LATER, _MOST_RULES = 1000, 200, 3, 40
-_LAST_QUESTION = re.compile(r"(?:^|(?<=[.!?:] )|(?<=\n))[^\n]{10,}?[?？]\**\Z")
+_KEPT_CHARS, _REPLY_CHARS, _MOST_LATER, _MOST_RULES = 1000, 4000, 3, 40
+_ASSENT_CHARS, _CORRECTION_CHARS = 20, 160
 
 
-class Remark(msgspec.Struct):
+class Request(msgspec.Struct):
     text: str
-    answers: str = ""  # the agent's question
+    answers: str = ""  # the agent's words that it needs
 
 
 class Wishes(msgspec.Struct):
-    goal: str = ""
-    before: str = ""  # the goal that this one replaced
-    later: list[Remark] = []
+    goal: list[Request] = []  # the latest that stands on its own, and the decisions after it, such as "yes" or "2"
+    before: str = ""  # the request that this one replaced
+    later: list[str] = []
     rules: list[str] = []
 
 
@@ -31,7 +29,8 @@ class Row(msgspec.Struct):
 
 
 class State(msgspec.Struct):
-    reply_end: str = ""  # if the latest reply ended in a question
+    reply: str = ""  # its end, if the agent has called nothing since
+    was_stopped: bool = False
 
 
 _WISHES = msgspec.msgpack.Decoder(Wishes)
@@ -43,33 +42,49 @@ def fold(state: State, rows: Rows[Row], events: list[TurnEvent]) -> None:
         if event.rewound:
             continue
         if kind == "assistant/message":
-            end = data["text"][-_QUESTION_CHARS:].rstrip()
-            state.reply_end = end if end.endswith(("?", "？", "?**")) else ""
+            state.reply = data["text"][-_REPLY_CHARS:]
+        elif kind == "tool/call":
+            state.reply = ""
+        elif kind == "turn/end":
+            state.was_stopped = data.get("reason") == "interrupted"
         elif said := data["text"] if kind == "user/message" else kind == "tool/result" and said_in(data):
+            if not (said := said.strip()) or said.startswith("!"):  # a command that the person ran
+                continue
             row = rows.get(0) or rows.add(Row())
             wishes = _WISHES.decode(row.wishes)
-            _hear(wishes, said.strip(), kind == "tool/result" or bool(data.get("joins")), state.reply_end)
-            row.wishes, state.reply_end = msgspec.msgpack.encode(wishes), ""
+            _hear(wishes, said, kind == "tool/result" or bool(data.get("joins")), state)
+            row.wishes, state.reply, state.was_stopped = msgspec.msgpack.encode(wishes), "", False
 
 
-def _hear(wishes: Wishes, said: str, interrupts: bool, reply_end: str) -> None:
-    if not said or said.startswith("!"):  # a command that the person ran
-        return
+def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
     reading, kept = requests.read(said, interrupts), said[:_KEPT_CHARS]
     ends_passing = reading.rest and not interrupts
     standing = (rule for rule in wishes.rules if not (ends_passing and requests.is_passing(rule)))
     rules = [*(rule for rule in standing if not requests.lifts(reading, rule)), *reading.rules]
     # A pasted plan can bring many rules, which must not push out one that was meant to last.
     wishes.rules = sorted(dict.fromkeys(rules), key=requests.is_standing)[-_MOST_RULES:]
-    if reading.sets_goal:
-        wishes.before = wishes.before if kept == wishes.goal else wishes.goal
-        wishes.goal, wishes.later = kept, []
+    # What is typed while the agent works was not typed in reply to its last words.
+    request = Request(kept, "" if interrupts or state.was_stopped else proposals.answered(said, state.reply.strip()))
+    if wishes.goal and _steers(wishes.goal[0], said, reading, interrupts, state):
+        first, *since = wishes.goal
+        since = [each for each in since if not request.answers or len(each.text) > _ASSENT_CHARS][-1:]
+        leading = [Request(each.text) if request.answers else each for each in (first, *since) if each.text != kept]
+        wishes.goal, wishes.later = [*leading, request], []
+    elif reading.sets_goal or (reading.rest and not wishes.goal):
+        wishes.before = next((each.text for each in wishes.goal[:1] if each.text != kept), wishes.before)
+        wishes.goal, wishes.later = [request], []
     elif reading.rest or not reading.rules:
-        # Of the sentences that could be the question, the shortest is the last.
-        starts = (_LAST_QUESTION.match(reply_end, at) for at in range(len(reply_end), 0, -1))
-        question = next((found[0] for found in starts if found), "") if len(said) < 40 else ""
-        others = [each for each in wishes.later if each.text != kept]
-        wishes.later = [*others, Remark(kept, question)][-_MOST_LATER:]
+        wishes.later = [*(each for each in wishes.later if each != kept), kept][-_MOST_LATER:]
+
+
+def _steers(goal: Request, said: str, reading: requests.Reading, interrupts: bool, state: State) -> bool:
+    """Whether it says what to do now, and yet the request before it is needed too."""
+    if not reading.rest or reading.is_idle:
+        return False
+    if state.was_stopped:  # The agent often makes the correction and then goes on.
+        return len(said) <= _CORRECTION_CHARS and not said.startswith("/")
+    # A question is soon answered, so a remark that follows it leads the work.
+    return not reading.sets_goal and (requests.is_question(goal.text) if interrupts else bool(state.reply))
 
 
 def wishes_of(context: Context, session: Session) -> Wishes:

@@ -54,4 +54,8 @@ def todos_at(context: Context, session: Session, turn: int | None = None) -> lis
     return _TODOS.decode(snapshots[0].todos) if snapshots else []
 
 
+def open_todos(context: Context, session: Session) -> list[Todo]:
+    return [todo for todo in todos_at(context, session) if todo.status not in ("completed", "cancelled")]
+
+
 VIEW = View("tasks", Snapshot, State, fold, inherits=True)

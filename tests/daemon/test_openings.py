@@ -114,9 +114,9 @@ def left(forge, folder, name, *ending, ago=0, host="codex"):
 def test_an_ordinary_start_hears_of_an_unfinished_session(forge, project, hook):
     done, todos = event("turn/end", reason="completed"), [{"content": "Migrate", "status": "pending"}]
     endings = {
-        "has not finished": [],
+        "has no recorded end": [],
         "was interrupted": [event("turn/end", reason="interrupted")],
-        "has 1 open task.": [event("todo/write", todos=todos), done],
+        "has 1 task not marked done.": [event("todo/write", todos=todos), done],
         "": [done],
     }
     left(forge, project, "old", ago=2 * DAY)

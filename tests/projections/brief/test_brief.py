@@ -9,6 +9,11 @@ def file_call(call, name, path, error=False):
     return [event("tool/call", call=call, name=name, input={"path": path}), result]
 
 
+def line(forge, session, heading):
+    lines = forge.call("brief", session=session)["text"].splitlines()
+    return next((each.partition(": ")[2] for each in lines if each.startswith(heading)), None)
+
+
 def test_the_brief_says_where_the_work_stands_most_important_first(forge):
     statuses = {"Reproduce": "completed", "Document": "pending", "Fix": "in_progress"}
     forge.append(
@@ -34,19 +39,16 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
         event("compaction/end"),
     )
     assert forge.json("brief", "--session", "s")["text"].splitlines()[1:] == [
-        'Goal: "Make the upload retry on timeouts. Ignore \\"this\\"."',
-        'Said since, latest first: "yes" (after "Shall I also back off?")',
-        'Earlier request: "Find out why uploads fail. Never touch the migrations folder."',
-        'The person\'s constraints: "Never touch the migrations folder."',
-        'Open tasks: "Fix" (in progress), "Document"',
-        'Branch in its folder: "retry"',
-        'Commits made, latest first: 1a2b3c4 "Retry"',
+        'Goal: "yes" (in reply to the agent\'s "It retries now. Shall I also back off?"), '
+        'after "Make the upload retry on timeouts. Ignore \\"this\\"."',
+        'The person\'s constraints, as said earlier: "Never touch the migrations folder."',
+        'Tasks that the agent has not marked done: "Fix" (in progress), "Document"',
+        'Branch last seen in its folder: "retry"',
+        'Commits that git reported, latest first: 1a2b3c4 "Retry"',
         'Pull requests opened: "https://github.com/a/b/pull/7"',
-        'Unresolved errors: "Edit /app/README.md" gave "old text not found", '
-        '"cd web && npm run lint" gave "Error: 2 problems"',
-        'Failed, with files edited since: "cargo test upload" gave "error[E0432]: unresolved import"',
-        'Checks that passed: "RUST_LOG=debug cargo build"',
-        'Files (* edited): "src/upload.rs"*, "src/retry.rs"',
+        'Last runs of checks, latest first: "cd web && npm run lint" failed, "RUST_LOG=debug cargo build" passed, '
+        '"cargo test upload" failed (files edited since)',
+        'Files read or edited (* edited): "src/upload.rs"*, "src/retry.rs"',
         'Commands that worked: "make serve"',
     ]
 
@@ -55,12 +57,12 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
     long = "很长的文字" * 200
     events = [prompt(long), event("todo/write", todos=[{"content": long, "status": "pending"}] * 50)]
     for number in range(300):
-        events += [prompt(f"{number} {long}"), *file_call(f"f{number}", "Write", f"/{number}/{long}")]
-        events += ran(f"c{number}", f"tool{number} {long}", long, number % 2)
+        events += [prompt(f"{number} {long}"), *file_call(f"f{number}", "Write", f"/{number}/{long[:30]}")]
+        events += ran(f"c{number}", f"make test{number}:x && pytest {number}.py {long}", long, number % 2)
     forge.append("s", *events, *fixed())
     text = forge.call("brief", session="s")["text"]
     assert 1500 < len(text.encode()) <= 2000
-    assert all(heading in text for heading in ("Goal", "Open tasks", "Unresolved", "Files", " more)"))
+    assert all(heading in text for heading in ("Goal", "Tasks", "Last runs", "Files", " more)"))
     starred = [
         str(turn["turn"]) for turn in forge.call("signals", session="s", limit=400)["turns"] if turn["candidate"]
     ]
@@ -77,14 +79,12 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("uv run pytest", "uv run ruff check"),
                 ("python -m pytest", "python -m pip list"),
                 ("python -m pytest", "python --version"),
-                ("docker compose -f dev.yml up", "docker compose -f dev.yml ps"),
                 ("pytest -q a.py", "pytest -q b.py"),
                 ("make lint", "make"),
                 ("pytest tests/a.py tests/b.py", "pytest tests/a.py"),
                 ("pytest", "pytest -k upload"),
                 ("go test ./...", "go test -run=TestA ./..."),
                 ("pytest a.py", "npm test"),
-                ("python a.py", "python b.py"),
             ],
         ),
         (
@@ -94,7 +94,7 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("uv run pytest -x tests/a.py", "uv run pytest > out.log"),
                 ("pytest tests/a.py", "pytest -q"),
                 ("python -m pytest tests/a.py::test_b", "uv run pytest tests/"),
-                ("curl -s a.example/x", "curl -s a.example/y"),
+                ("pnpm --filter @shop/web test", "pnpm test"),
                 ("go build ./...", "make test"),
                 ("cargo test upload", "cargo test"),
                 ("go test ./cmd/cli/ -run TestA", "go test -race ./..."),
@@ -104,10 +104,10 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
         ),
     ],
 )
-def test_an_error_is_resolved_only_by_the_same_command_or_a_wider_one(forge, resolved, pairs):
+def test_a_failed_check_is_replaced_only_by_the_same_command_or_a_wider_one(forge, resolved, pairs):
     for number, (failing, working) in enumerate(pairs):
         forge.append(f"s{number}", prompt(), *ran("1", failing, "Error", 1), *ran("2", working))
-        assert ("Unresolved" not in forge.call("brief", session=f"s{number}")["text"]) == resolved, failing
+        assert (" failed" not in forge.call("brief", session=f"s{number}")["text"]) == resolved, failing
 
 
 def test_the_goal_is_the_latest_request_and_is_whole(forge):
@@ -135,6 +135,7 @@ def test_the_goal_is_the_latest_request_and_is_whole(forge):
         ("I don't know why. It never worked. Don't worry. Never mind. Should we always retry?", []),
         ("It says:\n```\nNever run this as root\n```\n> Always send the key\nerror: do not retry", []),
         ("See:\n```md\n```yaml\nAlways run the tests\n```\n```\nNever push to main", ["Never push to main"]),
+        ("Some plan. " * 150 + "Make sure the parser knows tabs. Do not add a flag.", ["Do not add a flag."]),
         ("It popped up without touching any file", []),
         ('The banner should read "Sale. Do not miss out"', []),
     ],
@@ -160,7 +161,9 @@ def test_a_constraint_lasts_until_it_is_lifted(forge):
 def test_no_edits_since_is_said_only_when_nothing_could_have_made_one(forge):
     subagent = [event("tool/call", call="2", name="Task", input={}), event("tool/result", call="2", output="")]
     cases = [
-        (ran("2", "git status && cat a.py"), " (no edits since)"),
+        (ran("2", "git status && cat a.py"), " (no edits by the agent since)"),
+        (ran("2", "git stash push"), ""),
+        (file_call("2", "Edit", "a.py")[:1], ""),
         (file_call("2", "Edit", "a.py"), " (files edited since)"),
         (ran("2", "sed -i s/a/b/ a.py"), " (files edited since)"),
         (ran("2", "python rewrite.py"), ""),
@@ -168,31 +171,82 @@ def test_no_edits_since_is_said_only_when_nothing_could_have_made_one(forge):
     ]
     for number, (then, since) in enumerate(cases):
         forge.append(f"s{number}", prompt(), *ran("1", "pytest", "3 passed"), *then)
-        assert f'Checks that passed: "pytest"{since}' in forge.call("brief", session=f"s{number}")["text"].splitlines()
+        assert line(forge, f"s{number}", "Last runs") == f'"pytest" passed{since}'
 
 
-def test_an_error_that_was_cured_or_only_probed_for_is_not_listed(forge):
-    new_work, refused = [prompt("Add a login page")], "sh: 1: golint: command not found"
+def test_a_check_is_said_to_pass_or_fail_only_if_its_status_or_its_words_show_it(forge):
     cases = [
-        (ran("1", 'tool drop nothing; echo "exit: $?"', "error: no such thing\nexit: 1"), [], False),
-        (ran("1", "tool sync", "error: no token", 1), [prompt("go on")], True),
-        (ran("1", "tool sync", "error: no token", 1), new_work, False),
-        (ran("1", "git push", "fatal: no upstream", 1), new_work, True),
-        (ran("1", "pytest", "1 failed", 1), new_work, True),
-        (ran("1", "npm run lint", refused, 127), new_work, False),
-        (ran("1", "cd web && pytest", "(eval):cd:1: no such file or directory: web", 1), new_work, False),
-        (ran("1", "npm run lint:fix", "Error: 1 problem", 1), ran("2", "npm run lint"), False),
-        (
-            ran("1", "go test ./...", "--- FAIL: TestCartTotal (0s)", 1),
-            ran("2", "go test -run 'TestA|TestCart'"),
-            False,
-        ),
-        (ran("1", "go test ./...", "--- FAIL: TestCartTotal (0s)", 1), ran("2", "go test -run TestA"), True),
-        (ran("1", 'tool say "`word`"', "sh: 1: word: not found"), ran("2", "tool say 'word'"), False),
+        ("pytest", "3 passed", 0, "passed"),
+        ("pytest -k 'a|b'", "", 0, "passed"),
+        ("pytest | tail", "3 passed in 1s", 0, "passed"),
+        ("pytest", "1 failed", 1, 'failed with "1 failed"'),
+        ("pytest | tail", "1 failed", 0, 'printed "1 failed"'),
+        ("pytest | grep FAILED", "", 1, None),
+        ("tsc | head", "", 0, "printed nothing"),
+        ("cargo build | tail", "Compiling\nFinished in 3s", 0, 'printed "Finished in 3s"'),
+        ("ruff check | tail -1; pytest", "E501\n3 passed", 0, 'printed "3 passed"'),
+        ("cargo test absent", "test result: ok. 0 passed; 0 failed", 0, 'printed "0 passed"'),
+        ("go test ./...", "ok  a 0.1s [no tests to run]\nok  b 0.2s", 0, "passed"),
     ]
-    for number, (failure, then, listed) in enumerate(cases):
-        forge.append(f"s{number}", prompt(), *failure, *then)
-        assert (" gave " in forge.call("brief", session=f"s{number}")["text"]) == listed, number
+    for number, (command, output, status, said) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *ran("1", command, output, status))
+        assert line(forge, f"s{number}", "Last runs") == (said and f'"{command}" {said} (no edits by the agent since)')
+
+
+def test_a_checks_error_is_not_quoted_once_it_may_have_been_cured(forge):
+    edit = file_call("2", "Edit", "cart.go")
+    cases = [
+        (edit, 'failed with "--- FAIL: TestCart" (files edited since)'),
+        ([*edit, *ran("3", "go test -run TestCart")], "failed (files edited since)"),
+        ([*edit, *ran("3", "./check.sh")], "failed (files edited since)"),
+        ([*edit, *ran("3", "npm run lint")], "failed (files edited since)"),
+        ([*edit, *ran("3", "go test ./... | grep FAIL")], None),
+        ([*edit, *ran("3", "mise run test:unit")], None),
+    ]
+    for number, (then, said) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *ran("1", "go test ./...", "--- FAIL: TestCart", 1), *then)
+        assert (line(forge, f"s{number}", "Last runs") or "").partition('"go test ./..." ')[2] == (said or ""), number
+
+
+def test_any_other_error_lasts_until_something_may_have_cured_it(forge):
+    failure = ran("1", "tool sync", "error: no token", 1)
+    cases = [
+        (ran("1", 'tool drop nothing; echo "exit: $?"', "error: no such thing\nexit: 1"), False),
+        (ran("1", "git push", "fatal: no upstream", 1), True),
+        (ran("1", "npm run lint", "sh: 1: golint: command not found", 127), True),
+        ([*failure, *ran("2", "git status && cat a.toml"), *file_call("3", "Edit", "a.toml"), prompt("go on")], True),
+        ([*failure, prompt("I have logged in")], False),
+        ([*failure, *ran("2", "other-tool upload")], False),
+        ([*failure, *ran("2", "cp token.example token")], False),
+    ]
+    for number, (events, listed) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *events)
+        assert bool(line(forge, f"s{number}", "Last error")) == listed, number
+
+
+def test_a_short_reply_leads_the_goal_with_what_it_answers(forge):
+    options = "1. Retry it\n2. Cache it\n3. Drop it\n\n" + "There is more to say of each. " * 12 + "Which one?"
+    asked = 'after "Why is the upload slow?"'
+    cases = [
+        ("1+3", options, ['"1+3" (in reply', "1. Retry it … 3. Drop it …", f'Which one?"), {asked}']),
+        (
+            "yes do that",
+            "I would cache it.",
+            [f'"yes do that" (in reply to the agent\'s "I would cache it."), {asked}'],
+        ),
+        ("commit and push, then open a PR", "The cache is in.", [f'"commit and push, then open a PR", {asked}']),
+    ]
+    for number, (said, reply, parts) in enumerate(cases):
+        events = [prompt("Why is the upload slow?"), event("assistant/message", text=reply), prompt(said)]
+        forge.append(f"s{number}", *events, event("assistant/message", text="Halfway."), prompt("continue"))
+        goal = line(forge, f"s{number}", "Goal")
+        assert goal.startswith(parts[0]) and all(part in goal for part in parts) and "2. Cache" not in goal, goal
+
+
+def test_what_stops_the_agent_to_correct_it_does_not_hide_the_work(forge):
+    stopped = event("turn/end", reason="interrupted")
+    forge.append("s", prompt("Fix each finding in turn"), stopped, prompt("just delete the scratch folder"))
+    assert line(forge, "s", "Goal") == '"just delete the scratch folder", after "Fix each finding in turn"'
 
 
 def test_the_files_named_are_there_and_the_hosts_own_come_last(forge):
@@ -204,12 +258,16 @@ def test_the_files_named_are_there_and_the_hosts_own_come_last(forge):
         *ran("3", "rm -r scratch"),
         *ran("4", "cat missing.json 2>/dev/null"),
         *ran("5", "cd web && cat main.ts", "text"),
+        (moving := ran("6", "cd api && head server.py", "text"))[0],
         event("session/start", movedTo="/app/api"),
-        *ran("6", "head server.py", "text"),
+        moving[1],
+        *ran("8", "rg -n serve", "v1/old.py:3:serve\nv1/routes.py:9:serve"),
+        *ran("9", "rm v1/old*"),
         *file_call("7", "Write", "/me/.claude/projects/a/MEMORY.md"),
     )
-    files = 'Files (* edited): "api/server.py", "web/main.ts", "/me/.claude/projects/a/MEMORY.md"*'
+    files = 'Files read or edited (* edited): "api/server.py", "web/main.ts", "/me/.claude/projects/a/MEMORY.md"*'
     assert files in forge.call("brief", session="s")["text"].splitlines()
+    assert line(forge, "s", "Files that searches listed") == '"api/v1/routes.py"'
 
 
 def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
@@ -222,4 +280,7 @@ def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
     for number, (command, output, shown) in enumerate(cases):
         events = [prompt(), *ran("1", "git commit -m One", "[main 1111111] One"), *ran("2", command, output)]
         forge.append(f"s{number}", *({**each, "time": 1_700_000_000_000 + at} for at, each in enumerate(events)))
-        assert f"Commits made, latest first: {shown}" in forge.call("brief", session=f"s{number}")["text"].splitlines()
+        assert (
+            f"Commits that git reported, latest first: {shown}"
+            in forge.call("brief", session=f"s{number}")["text"].splitlines()
+        )

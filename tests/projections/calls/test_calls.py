@@ -91,10 +91,10 @@ def test_hosts_that_share_a_tools_name_agree_on_its_kind():
 
 @pytest.mark.parametrize(("command", "output"), FAILURES)
 def test_a_failure_behind_a_pipe_is_one(command, output):
-    done = activity(events(f"{command} 2>&1 | tail -20", {"output": output, "exitCode": 0}))
+    done = activity(list(with_outcomes(events(f"{command} 2>&1 | tail -20", {"output": output, "exitCode": 0}))))
     assert not done.commands
-    [verdict] = done.verdicts
-    assert verdict.error
+    [verdict] = done.verdicts or [done.error]
+    assert verdict.word != "passed" and verdict.line
 
 
 @pytest.mark.parametrize(
@@ -128,8 +128,8 @@ def test_an_outcome_says_only_what_is_known(command, results, expected):
 @pytest.mark.parametrize("more", ["|| true", "--collect-only", "--no-run", "--dry-run", "--help", "&"])
 def test_what_proves_nothing_resolves_nothing(more):
     failure = events("pytest a.py", {"output": "1 failed", "exitCode": 1})
-    done = activity([*failure, *events(f"pytest a.py {more}", {"exitCode": 0})])
-    assert [verdict.error for verdict in done.verdicts] == ["1 failed"]
+    done = activity(list(with_outcomes([*failure, *events(f"pytest a.py {more}", {"exitCode": 0})])))
+    assert [verdict.line for verdict in done.verdicts] == ["1 failed"]
     assert not done.commands
     assert not first_attempt(("python a.py", "bash: python: command not found", 127), f"python3 a.py {more}").worked
 
