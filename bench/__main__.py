@@ -17,6 +17,7 @@ parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("forge_cli", type=Path)
 parser.add_argument("corpus", type=Path, nargs="?", help="a folder or an archive with .claude and .codex")
 parser.add_argument("--only", choices=PARTS, action="append")
+parser.add_argument("--earlier", type=Path, help="another version's forge-cli, as the peer of exact_search")
 args = parser.parse_args()
 parts = args.only or PARTS
 if "appends" in parts and not shutil.which("redis-server"):
@@ -29,5 +30,5 @@ with tempfile.TemporaryDirectory() as scratch:
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print(f"{'':44}{'forge':>12}{'peer':>12}{'ratio':>8}  goal")
     for part in parts:
-        with Programs(args.forge_cli.absolute(), home) as programs:
+        with Programs(args.forge_cli.absolute(), home, args.earlier and args.earlier.absolute()) as programs:
             import_module(f"bench.parts.{part}").run(programs)

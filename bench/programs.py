@@ -15,8 +15,8 @@ import psutil
 
 
 class Programs:
-    def __init__(self, forge_cli: Path, home: Path) -> None:
-        self.forge_cli, self.home, self.forge_home = forge_cli, home, home / "forge"
+    def __init__(self, forge_cli: Path, home: Path, earlier_cli: Path | None = None, folder: str = "forge") -> None:
+        self.forge_cli, self.earlier_cli, self.home, self.forge_home = forge_cli, earlier_cli, home, home / folder
         self.env = {
             "PATH": os.environ["PATH"],
             "LANG": "C.UTF-8",
