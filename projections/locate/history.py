@@ -16,6 +16,7 @@ from forge.projections.locate.index import PROMPT_CHARS
 from forge.projections.locate.paths import Places
 from forge.projections.locate.words import words
 from forge.projections.query import Caller, Context, ProjectParams
+from forge.projections.search.index import ASKED
 from forge.projections.search.text import fts_query, phrases
 
 _Turn = tuple[int, int]  # a session's key and a number
@@ -61,7 +62,7 @@ def _similar_turns(db: sqlite3.Connection, sessions: str, query: str) -> dict[_T
     for word in list(dict.fromkeys(words(query[:PROMPT_CHARS])))[:_MOST_WORDS]:
         rows = db.execute(
             f"""SELECT DISTINCT session, turn, context_chars, {_HAS_FILES}
-                FROM prompts CROSS JOIN documents INDEXED BY documents_by_position ON position = prompts.rowid
+                FROM prompts CROSS JOIN documents ON documents.number = prompts.rowid + {ASKED}
                 CROSS JOIN view_turns AS turns USING (session, turn)
                 WHERE prompts MATCH ? AND +{_AMONG}""",
             (fts_query(phrases(word)) or '""', sessions),

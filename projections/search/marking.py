@@ -2,17 +2,13 @@
 
 import re
 import sqlite3
-from collections.abc import Callable
 from contextlib import closing
 from typing import NamedTuple
 
-import re2
-
-from forge.projections.search.text import GAP, TOKENIZER, Phrase, spaced, unaccented
+from forge.projections.search.text import GAP, TOKENIZER, spaced, unnumbered
 from forge.projections.search.widening import Wanted
 
 _SNIPPET_CHARS, _MOST_WORDS, _MOST_PLACES = 200, 10, 200
-_SIEVE_CHARS = 60
 _MARKED = re.compile("\x02([^\x03]*)\x03")
 _SPACE_FOR_MARKS = bytes.maketrans(b"\0\x02\x03", b"   ")
 
@@ -23,31 +19,19 @@ class Marked(NamedTuple):
 
 
 def marked(texts: dict[int, str], wanted: Wanted) -> dict[int, Marked]:
-    """For those that match."""
+    """For those that match. A phrase may run over a line's end only once the lines' numbers are gone."""
+    marks = _marked(texts, wanted)
+    rest = {key: unnumbered(text) for key, text in texts.items() if key not in marks}
+    return marks | _marked(rest, wanted) if rest else marks
+
+
+def _marked(texts: dict[int, str], wanted: Wanted) -> dict[int, Marked]:
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = '{TOKENIZER}')")
         rows = ((key, spaced(text.replace(GAP, " ")).translate(_SPACE_FOR_MARKS)) for key, text in texts.items())
         db.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", rows)
         sql = "SELECT rowid, highlight(texts, 0, char(2), char(3)) FROM texts WHERE texts MATCH ?"
         return {key: _around_best(text.replace(GAP, "")) for key, text in db.execute(sql, (wanted.fts,))}
-
-
-def sieve(wanted: Wanted) -> Callable[[str], bool]:
-    """Whether a text seems to have the phrases. That rules it out at a tenth of the cost of `marked`."""
-    phrasal = (choice for choice in wanted.choices if any(len(phrase.terms) > 1 for phrase in choice))
-    patterns = [re2.compile(f"(?i){'|'.join(map(_loosely, choice))}".encode()) for choice in phrasal]
-    return lambda text: all(pattern.search(text.encode()) for pattern in patterns)
-
-
-def _loosely(phrase: Phrase) -> str:
-    """Any accented letter may stand for any letter. Only a word in Latin letters is sure to be set apart."""
-    whole = unaccented(" ".join(phrase.terms))
-    terms = whole[:_SIEVE_CHARS].split()
-    spelt = ["".join(f"[{letter}\u00c0-\u024f\u1e00-\u1eff][\u0300-\u036f]*" for letter in term) for term in terms]
-    if not whole.isascii():
-        return "[^a-z0-9]*".join(spelt)
-    goes_on = phrase.is_start or len(whole) > _SIEVE_CHARS
-    return f"(?:^|[^a-z0-9]){'[^a-z0-9]+'.join(spelt)}{'' if goes_on else '(?:$|[^a-z0-9])'}"
 
 
 def _around_best(text: str) -> Marked:

@@ -1,6 +1,4 @@
 import sqlite3
-from collections.abc import Iterator
-from itertools import islice
 from typing import Annotated, Literal, NamedTuple, TypedDict
 
 import msgspec
@@ -16,10 +14,7 @@ from forge.projections.search.widening import Match, Wanted
 
 _WEIGHT = """CASE kind WHEN 'prompt' THEN 2 WHEN 'title' THEN 2 WHEN 'reply' THEN 1.5
              WHEN 'result' THEN 0.7 WHEN 'summary' THEN 0.7 ELSE 1 END"""
-_MATCHES_FOR_A_HIT = 20
-_READ_AT_ONCE = 200
-# This also keeps those of one block together.
-_LATEST_SESSION_FIRST = "(SELECT last_at FROM view_sessions WHERE session = documents.session) DESC, position DESC"
+_RANKED_AT_FIRST = 1000
 _WORDS = 'words that must all occur; "in double quotes" for an exact phrase'
 Kind = Literal["prompt", "reply", "command", "result", "error", "title", "summary"]
 
@@ -84,7 +79,7 @@ def search(context: Context, params: SearchParams) -> Hits:
         if finder.found:
             break
     page = list(finder.found.values())[params.offset : end]
-    return {"hits": _hits(context.db, page, finder.marks), "next": end if finder.is_full else None}
+    return {"hits": _hits(context.db, page), "next": end if finder.is_full else None}
 
 
 class _Finder:
@@ -92,14 +87,12 @@ class _Finder:
 
     def __init__(self, db: sqlite3.Connection, params: SearchParams, enough: int) -> None:
         self.found: _Found = {}
-        self.marks: dict[int, marking.Marked] = {}  # of the listings that had to be read, by position
         self._db, self._enough = db, enough
         sessions, values = scope.sessions_of(params)
         if params.session is not None:
             key = scope.named(db, params.session).key
-            # The bounds spare a look at every other session's matches.
-            bounds = db.execute("SELECT min(id), max(id) FROM documents WHERE session = ?", (key,)).fetchone()
-            sessions = f"(SELECT {key}) AND words.rowid BETWEEN {bounds[0] or 0} AND {bounds[1] or 0}"
+            # The second part spares a look at every other session's matches.
+            sessions = f"(SELECT {key}) AND +terms.rowid IN (SELECT number FROM documents WHERE session = {key})"
         self._conditions = f"""turn IS NOT NULL AND at BETWEEN :since AND :until AND session IN {sessions}
             AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error'))
             AND (:host IS NULL OR session IN (SELECT session FROM view_sessions WHERE host = :host COLLATE NOCASE))"""
@@ -111,48 +104,24 @@ class _Finder:
         return len(self.found) >= self._enough
 
     def add(self, wanted: Wanted) -> None:
-        for source in (self._ranked, self._listed):
-            for document in () if self.is_full else source(wanted):
-                self.found.setdefault(document[:2], (document, wanted))
-                if self.is_full:
-                    return
-
-    def _ranked(self, wanted: Wanted) -> Iterator[_Document]:
-        """By how many words are as typed, then by BM25. What was said counts for more than what a tool printed."""
+        """Of very many matches, the prompts and then the latest others are ranked first. They mostly fill the page."""
         # A term has only letters and digits, so it is safe in quotes.
-        has = (f"(id IN (SELECT rowid FROM terms WHERE terms MATCH '{each.fts}'))" for each in wanted.preferred)
-        order = f"{' + '.join(has) or 'NULL'} DESC, bm25(terms) * {_WEIGHT}, at DESC, position"
-        # Sorting only the best few is much quicker, and they nearly always come from enough different turns.
-        few = _MATCHES_FOR_A_HIT * self._enough
-        yield from (best := list(self._select("terms", wanted.fts, f"{order} LIMIT {few}")))
-        if len(best) == few:
-            yield from self._select("terms", wanted.fts, order)
-
-    def _listed(self, wanted: Wanted) -> Iterator[_Document]:
-        """The index says only that a listing has a phrase's words, so those are read."""
-        if self._values["kind"] not in (None, "result"):
-            return
-        has_phrase = any(len(phrase.terms) > 1 for choice in wanted.choices for phrase in choice)
-        listed = self._select("listings", wanted.fts_in_any_order, _LATEST_SESSION_FIRST)
-        seems_to = marking.sieve(wanted)
-        # Where most have the phrase, a few fill the page. Where few do, reading many at once shares their blocks.
-        count = self._enough - len(self.found)
-        while some := list(islice((each for each in listed if each[:2] not in self.found), count)):
-            count = min(2 * count, _READ_AT_ONCE)
-            texts = _texts(self._db, some) if has_phrase else {}
-            for each in (each for each in some if each[:2] not in self.found):
-                its = texts.get(each.position, "")
-                if not has_phrase or (seems_to(its) and self._mark({each.position: its}, wanted)):
-                    yield each
-
-    def _mark(self, texts: dict[int, str], wanted: Wanted) -> bool:
-        self.marks |= (marks := marking.marked(texts, wanted))
-        return bool(marks)
-
-    def _select(self, table: str, fts: str, order: str) -> Iterator[_Document]:
-        sql = f"""SELECT {", ".join(_Document._fields)} FROM {table} AS words CROSS JOIN documents ON id = words.rowid
-                  WHERE {table} MATCH :terms AND {self._conditions} ORDER BY {order}"""
-        return map(_Document._make, self._db.execute(sql, self._values | {"terms": fts}).fetchall())
+        has = (f"(number IN (SELECT rowid FROM terms WHERE terms MATCH '{each.fts}'))" for each in wanted.preferred)
+        # By how many words are as typed, then by BM25. What was said counts for more than what a tool printed.
+        score = " - 1e4 * ".join([f"bm25(terms) * {_WEIGHT}", *has])
+        columns = ", ".join(_Document._fields)
+        sql = f"""SELECT {columns}, min(score) AS best, count(*) FROM (
+                      SELECT {columns}, {score} AS score FROM terms CROSS JOIN documents ON number = terms.rowid
+                      WHERE terms MATCH :terms AND {self._conditions} ORDER BY terms.rowid DESC LIMIT :most
+                  ) GROUP BY session, turn ORDER BY best, at DESC, position LIMIT {self._enough}"""
+        most = _RANKED_AT_FIRST
+        while not self.is_full:
+            rows = self._db.execute(sql, self._values | {"terms": wanted.fts, "most": most}).fetchall()
+            for row in rows:
+                self.found.setdefault(row[:2], (_Document(*row[:-2]), wanted))
+            if sum(row[-1] for row in rows) < most:
+                return
+            most *= 4
 
 
 def _texts(db: sqlite3.Connection, documents: list[_Document]) -> dict[int, str]:
@@ -160,10 +129,10 @@ def _texts(db: sqlite3.Connection, documents: list[_Document]) -> dict[int, str]
     return {position: found[1] for position, event in events.items() if (found := text.searchable(event))}
 
 
-def _hits(db: sqlite3.Connection, page: list[tuple[_Document, Wanted]], marks: dict[int, marking.Marked]) -> list[Hit]:
+def _hits(db: sqlite3.Connection, page: list[tuple[_Document, Wanted]]) -> list[Hit]:
+    marks: dict[int, marking.Marked] = {}
     for wanted in {wanted.match: wanted for _, wanted in page}.values():
-        unread = [document for document, its in page if its is wanted and document.position not in marks]
-        marks |= marking.marked(_texts(db, unread), wanted)
+        marks |= marking.marked(_texts(db, [document for document, its in page if its is wanted]), wanted)
     sql = "SELECT id, title, last_at FROM view_sessions JOIN sessions ON key = session WHERE session = ?"
     return [
         {

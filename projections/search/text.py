@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 from forge.events.hosts.calls import texts
@@ -14,6 +15,7 @@ GAP = "\x1f"  # It parts terms as a space does, and can be taken out again.
 # Emoji are set apart too, since SQLite takes the newer ones for letters.
 _UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U0001f000-\U0003ffff])")
 _UNSPACED_FIRST_BYTES = (*range(0xE3, 0xEE), 0xEF, 0xF0)  # in UTF-8; looking for these is ten times as fast
+_LINE_NUMBER = re.compile(r"\n *(\d{1,7})[→\t|:]")
 _QUERY_PART = re.compile(r'"([^"]*)"|(\S+)')
 _TERM = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _ACCENTS = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
@@ -67,14 +69,21 @@ def unaccented(text: str) -> str:
     )
 
 
-def words_in(spaced_texts: list[bytes]) -> set[str]:
-    """In their own case, which shows where the parts of an identifier start."""
+def unnumbered(text: str) -> str:
+    """Without the numbers that a read puts before a file's lines, which break phrases and differ after each edit."""
+    lines = f"\n{text}"
+    first = [int(found[1]) for found in islice(_LINE_NUMBER.finditer(lines), 3)]
+    return _LINE_NUMBER.sub("\n", lines) if first and first == [*range(first[0], first[0] + 3)] else text
+
+
+def words_in(spaced_texts: list[bytes]) -> bytes:
+    """One to a line and in their own case, which shows where the parts of an identifier start."""
     tokens: set[bytes] = set()
     for text in spaced_texts:
         tokens.update(text.translate(_SPACE_FOR_PUNCTUATION).split())
     plain = set(filter(bytes.isalpha, tokens))  # Most are words as they stand.
-    others = map(unaccented, _WORD.findall(b" ".join(tokens - plain).decode()))
-    return {*others, *[word.decode() for word in plain if 2 <= len(word) <= 60]}
+    others = {unaccented(word).encode() for word in set(_WORD.findall(b" ".join(tokens - plain).decode()))}
+    return b"\n".join(others.union([word for word in plain if 2 <= len(word) <= 60]))
 
 
 def phrases(query: str) -> list[Phrase]:

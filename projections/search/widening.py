@@ -28,14 +28,6 @@ class Wanted(NamedTuple):
     def fts(self) -> str:
         return " AND ".join(f"({' OR '.join(phrase.fts for phrase in choice)})" for choice in self.choices)
 
-    @property
-    def fts_in_any_order(self) -> str:
-        """For a table that does not know where its terms stand."""
-        split = (
-            [" ".join(f'"{term}"' for term in each.terms) + "*" * each.is_start for each in c] for c in self.choices
-        )
-        return " AND ".join(f"(({') OR ('.join(choice)}))" for choice in split)
-
 
 def exact(asked: list[Phrase]) -> Wanted:
     return Wanted("exact", [[phrase] for phrase in asked])

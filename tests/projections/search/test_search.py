@@ -154,6 +154,31 @@ def test_what_a_read_printed_is_found_after_the_rest(forge):
     assert found(forge, "lait", kind="result") != found(forge, "lait", kind="error") == []
 
 
+def test_a_file_that_is_read_again_is_found_in_each_turn_and_across_its_line_numbers(forge):
+    lines = ["filler line"] * 60 + ["open the", "hatch 7001"]
+    for session, form, first in (("a", "{:6}→{}", 9001), ("b", "{}\t{}", 9501), ("c", "{:05}| {}", 1)):
+        numbered = "\n".join(form.format(*each) for each in enumerate(lines, first))
+        for call in "xy":
+            forge.append(session, prompt("look"), read(call, "")[0], event("tool/result", call=call, output=numbered))
+            assert found(forge, "hatch", session=session)
+    forge.append("d", prompt("count"), *ran("a", "psql", "9001\tx\n9002\ty\n9003\tz"))
+    forge.append("e", prompt("look"), *read("a", "9001\tx\n9005\ty\n9003\tz"))
+    everywhere = [(session, turn) for session in "abc" for turn in (1, 2)]
+    assert sorted(found(forge, '"the hatch"')) == sorted(found(forge, "7001")) == everywhere
+    assert sorted(found(forge, "9001")) == [("d", 1), ("e", 1)]
+    forge.json("forget", "--session", "a", "--yes")
+    assert sorted(found(forge, "hatch")) == everywhere[2:]
+
+
+def test_among_very_many_matches_an_old_prompt_is_first_and_none_is_lost(forge):
+    forge.append("old", prompt("needle"), prompt("other"), event("assistant/message", text="needle"))
+    for _ in range(3):
+        forge.append("new", prompt("go"), *(event("assistant/message", text="a needle here") for _ in range(600)))
+    hits = found(forge, "needle")
+    assert (hits[0], len(hits)) == (("old", 1), 5)
+    assert [hit for offset in range(5) for hit in found(forge, "needle", limit=1, offset=offset)] == hits
+
+
 def test_a_hit_names_its_session_and_its_entry_in_the_trajectory(forge):
     forge.append("s", event("session/title", title="Aardvark notes"), prompt("first"), prompt("second"))
     calls = [each for number in range(200) for each in ran(f"c{number}", "make", f"built part{number}x")]
