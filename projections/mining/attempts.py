@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from forge.events.hosts.calls import arguments
+from forge.events.hosts.calls import arguments, stop_of
 from forge.events.hosts.tools import Call, Delegation, Edit, Read, Search, Shell, SkillLoad
 from forge.events.model import Data, Event
 from forge.events.recent import remember
@@ -90,7 +90,7 @@ class _Fixed(msgspec.Struct):
 
 class Follower(msgspec.Struct):
     cwd: str = ""
-    calls: dict[str, Attempt] = {}  # a finished one stays a while, since a poll may report its end later
+    calls: dict[str, Attempt] = {}  # those that have not ended
     others: dict[str, _Other] = {}  # the calls of other tools that await a result
     moved_to: str = ""
     unfixed: list[_Open] = []
@@ -114,6 +114,8 @@ class Follower(msgspec.Struct):
             for fix in self.fixed:
                 fix.calls_since += 1
         elif event.type == "tool/result" and (attempt := self.calls.get(data["call"])):
+            if not (data.get("running") or stop_of(data) == "running"):
+                del self.calls[data["call"]]
             yield from self._finish(attempt, data)
         elif event.type == "tool/result" and (ended := self.others.pop(data["call"], None)):
             yield from self._finish_other(ended, turn, event)

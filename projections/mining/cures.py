@@ -173,13 +173,17 @@ def _started_otherwise(failure: Failure, later: Shell, vague: bool) -> Cure | No
     """
     error, clauses, tried = failure.line, clauses_of(failure.call.command), clauses_of(later.command)
     work = [each for each in clauses if not vocabulary.is_glue(each)]
-    for old, new in product(work, tried):
-        # A clause that is merely run again may not be the one that failed.
-        if vocabulary.only_asks(new) or any(_text(each) == _text(new) for each in work if len(work) > 1):
+    texts = {each: _text(each) for each in (*clauses, *tried)}
+    failed = {texts[each] for each in clauses}
+    # A clause that is merely run again may not be the one that failed.
+    rerun = {texts[each] for each in work if len(work) > 1}
+    steps = [f"{texts[each]} && " if texts[each] not in failed and _sets_up(each) else "" for each in tried]
+    for old, (index, new) in product(work, enumerate(tried)):
+        if texts[new] in rerun or vocabulary.only_asks(new):
             continue
-        before = "".join(f"{_text(each)} && " for each in tried[: tried.index(new)] if _sets_up(each, clauses))
+        before = "".join(steps[:index])
         if would_fail := _as_it_failed(old, new, error, bool(before)):
-            worked = before + _text(new)
+            worked = before + texts[new]
             same = is_another_way(clauses_of(would_fail), clauses_of(worked), error, moved=False)
             found = remedy(failure._replace(call=Shell(would_fail)), [], Shell(worked)) if same else None
             if found and (rule := rules.of_changes(found.changes, [old], error, "")):
@@ -189,9 +193,8 @@ def _started_otherwise(failure: Failure, later: Shell, vague: bool) -> Cure | No
     return None
 
 
-def _sets_up(clause: Clause, failed: list[Clause]) -> bool:
-    is_new = all(_text(clause) != _text(each) for each in failed)
-    return is_new and (clause.program in ("source", ".", "export") or harmless.is_setup(clause))
+def _sets_up(clause: Clause) -> bool:
+    return clause.program in ("source", ".", "export") or harmless.is_setup(clause)
 
 
 def _prepared(failure: Failure, between: list[Shell], later: Shell) -> Cure | None:
