@@ -120,7 +120,7 @@ class Tailer:
             return
         if waits := self._large_import.locked():
             behind = []  # The other import is likely to read these, and the list can be long.
-        async with self._large_import, readers.in_processes() as reader:
+        async with self._large_import, self._store.writer.in_bulk(), readers.in_processes() as reader:
             behind = await self._behind(sources) if waits else behind
             self.progress = Progress(files=len(behind), bytes=sum(size for _, _, size in behind))
             try:

@@ -88,11 +88,12 @@ class Recorder:
         is_tombstone = any(event.type == TOMBSTONE for event in blanks)
         return is_tombstone or bool(ids.unblanked(self.db, session.key, (event.id for event in blanks)))
 
-    def fold(self) -> None:
+    def fold(self, join: bool = True) -> None:
         """Folding waits until the end of the transaction, so that appends to one session share the work."""
         unfolded, self._unfolded = self._unfolded, []
         self.projector.advance(unfolded)
-        joining.join(self.db)
+        if join:
+            joining.join(self.db)
 
     def _keep_clock(self, batch: Batch) -> None:
         """A Lamport clock: a ledger change made here comes after every one that this machine has seen."""

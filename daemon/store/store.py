@@ -144,8 +144,9 @@ class Store:
         async with self._folding:
             sessions = await self.read(unfolded)
             self._is_rebuilding = bool(sessions)
-            while sessions:
-                sessions = await self.writer.write(partial(_refold_some, sessions))
+            async with self.writer.in_bulk():
+                while sessions:
+                    sessions = await self.writer.write(partial(_refold_some, sessions))
             self._unfolded = self._is_rebuilding = False
 
     async def fold_unfolded(self) -> None:
@@ -200,7 +201,7 @@ def _reset(recorder: Recorder) -> None:
 
 def _refold_some(sessions: list[int], recorder: Recorder) -> list[int]:
     """Returns those that are left."""
-    recorder.fold()
+    recorder.fold(join=False)
     left, deadline = list(sessions), time.monotonic() + _REFOLD_SECONDS
     while left and time.monotonic() < deadline:
         recorder.projector.refold(left.pop())

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections import deque
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
 import anyio
@@ -47,6 +48,7 @@ class Writer:
         self.committed = anyio.Event()  # set, and replaced, after each transaction
         self.failure: str | None = None
         self.folded: set[int] = set()  # the sessions that changed, for the indexes to take
+        self._in_bulk = 0
 
     async def submit(self, work: Callable[[Recorder], Result], size: int = 0) -> Job[Result]:
         """Queue the work. This waits while the queue is full, which is what slows a fast writer down."""
@@ -90,6 +92,16 @@ class Writer:
     async def drain(self) -> None:
         await (await self.submit(lambda _: None)).done.wait()
 
+    @asynccontextmanager
+    async def in_bulk(self) -> AsyncIterator[None]:
+        """Joining folders to their repositories looks at every session, so a long run of work does it at its end."""
+        self._in_bulk += 1
+        try:
+            yield
+        finally:
+            self._in_bulk -= 1
+        await (await self.submit(Recorder.fold)).done.wait()
+
     def _commit(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> set[int]:
         try:
             folded = self._try(db, jobs)
@@ -117,7 +129,7 @@ class Writer:
                     if db.total_changes != changes:
                         raise
                     job.error = refusal
-            recorder.fold()
+            recorder.fold(join=not self._in_bulk)
         return recorder.projector.folded
 
 

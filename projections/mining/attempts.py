@@ -183,7 +183,7 @@ class Follower(msgspec.Struct):
             return
         clauses, attempt.reported = clauses_of(attempt.call.command), True
         attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
-        attempt.need = need_of(attempt.call.command, clauses, self.cwd)
+        attempt.need = need_of(attempt.call.command, clauses, self.cwd) if clauses else None
         exemplary = attempt.need and outcome.status == "ok"
         exemplary = exemplary and not any(each.role == "escalation" and each.value for each in attempt.call.settings)
         attempt.printed = "\n".join(without_colour(output[:300]).strip().split("\n")[:6]) if exemplary else None

@@ -14,7 +14,7 @@ _UNSUSPECTED = frozenset({"cd", "echo", "head", "tail", "wc", "sort", "nl", "pri
 def worked(command: str, clauses: list[Clause]) -> list[str]:
     """Those that a successful call vouches for."""
     found: list[str] = []
-    for clause in () if _PROVES_NOTHING.search(command, 0, 500) else clauses:
+    for clause in () if not clauses or _PROVES_NOTHING.search(command, 0, 500) else clauses:
         if clause.wrappers:
             found += first_word(clause), whole(clause)
         elif clause.program not in _UNSUSPECTED:
