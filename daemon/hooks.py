@@ -69,6 +69,7 @@ class _Outcome(NamedTuple):
     facts: list[Event]
     notices: list[Notice]
     judged: bool = False
+    sought_a_fix: bool = False
     opens_mark: bool = False
     compacted_in: str | None = None  # its folder, if its context has just been replaced
 
@@ -132,7 +133,7 @@ class Hooks:
         consider = partial(self._consider, host, name, payload, meaning)
         outcome = await self._store.read_views(consider)
         # Most hooks have nothing to say and need not wait for the indexes.
-        if outcome and outcome.judged and self._store.indexing.is_behind and not self._store.is_at_long_work:
+        if outcome and self._needs_indexing(outcome) and not self._store.is_at_long_work:
             with anyio.move_on_after(_INDEX_SECONDS):
                 await self._watcher.read_meanwhile(self._store.indexing.catch_up).wait()
             outcome = await self._store.read_views(consider)
@@ -151,6 +152,11 @@ class Hooks:
             again = await self._openings.advice(outcome.compacted_in, host, f"advice:{now()}")
             notices += [notice for notice in again if self._claim(outcome.session, notice.given)]
         return notices
+
+    def _needs_indexing(self, outcome: _Outcome) -> bool:
+        indexing = self._store.indexing
+        lacks_a_fix = outcome.sought_a_fix and indexing.may_lack_a_fix(outcome.session.key)
+        return lacks_a_fix or (outcome.judged and indexing.is_behind)
 
     def _consider(
         self, host: str, name: str, payload: Payload, meaning: Meaning, db: sqlite3.Connection
@@ -184,7 +190,7 @@ class Hooks:
             text = brief_text(context, session, prepared=self._prepared.pop(session.key, None))
             return _Outcome(session, facts, [Notice(text, reminders.briefed())], compacted_in=reminders.totals.cwd)
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
-        return _Outcome(session, facts, due, reminders.judged)
+        return _Outcome(session, facts, due, reminders.judged, reminders.sought_a_fix)
 
     async def _prepare_brief(self, session: Session) -> None:
         """The host now waits seconds for its summary, and then for the hook that carries the brief."""

@@ -16,7 +16,7 @@ from forge.config.paths import Home
 from forge.daemon.logs import log
 from forge.daemon.store import index_worker
 from forge.daemon.store.connection import Connection
-from forge.daemon.store.writer import Writer, internal_error
+from forge.daemon.store.writer import Changes, Writer, internal_error
 from forge.events.log.database import open_for_reading, open_index, storage_errors, transaction
 from forge.events.log.read import head
 from forge.projections import catalog
@@ -42,7 +42,13 @@ class Indexing:
 
     @property
     def is_behind(self) -> bool:
-        return self._unchecked or bool(self._writer.folded or self._worker) or self._working.locked()
+        return self._unchecked or bool(self._writer.unindexed.sessions or self._worker) or self._working.locked()
+
+    def may_lack_a_fix(self, session: int) -> bool:
+        """Whether the indexes lack more than calls of this session that failed."""
+        lacking = self._writer.unindexed
+        at_rest = not (self._unchecked or self._worker or self._working.locked())
+        return not (at_rest and lacking.only_failures and lacking.sessions <= {session})
 
     @property
     def has_large_backlog(self) -> bool:
@@ -60,7 +66,7 @@ class Indexing:
             await self.try_to_catch_up()
             if self.failure:
                 await anyio.sleep(_MOST_DELAY_SECONDS)
-            elif not self._writer.folded:
+            elif not self._writer.unindexed.sessions:
                 with anyio.move_on_after(_QUIET_SECONDS if self._worker else None):  # An idle worker is to be ended.
                     await self._writer.committed.wait()
             await self._writer.lull(_QUIET_SECONDS, _MOST_DELAY_SECONDS, unless=importing)
@@ -74,7 +80,7 @@ class Indexing:
         if not self.is_behind:
             return
         async with self._working:
-            sessions, self._writer.folded = self._writer.folded, set()
+            sessions, self._writer.unindexed = self._writer.unindexed.sessions, Changes()
             unchecked, self._unchecked = self._unchecked, True
             try:
                 await self._update(await self.writing.run(self._behind) if unchecked else sorted(sessions))
@@ -94,7 +100,7 @@ class Indexing:
                     done = await self._ask_worker(sessions)
                     return
             finally:
-                if not (done and (self._importing() or self._writer.folded)):
+                if not (done and (self._importing() or self._writer.unindexed.sessions)):
                     await self.end_worker()
         await self._update_here(sessions)
 

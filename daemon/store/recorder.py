@@ -15,14 +15,21 @@ from forge.events.log import ids, pauses
 from forge.events.log.append import Stored, append, erased
 from forge.events.log.database import get_meta, scalar, set_meta
 from forge.events.log.streams import SessionRow, find_session
-from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Batch, Stretch, digest, within
+from forge.events.model import DECISIONS, ERASED, TOMBSTONE, Batch, Event, Stretch, digest, within
+from forge.events.types import failed
 from forge.projections.catalog import VIEWS
 from forge.projections.engine.projector import Projector
+
+_UNTELLING = ("tool/call", "assistant/message", "step/end", "notice/given")
 
 
 class Refused(Enum):
     FORGOTTEN = auto()
     EXCLUDED = auto()
+
+
+def _is_no_fix(event: Event) -> bool:
+    return event.type in _UNTELLING or (event.type == "tool/result" and failed(event.data))
 
 
 def now() -> int:
@@ -39,6 +46,7 @@ class Recorder:
         self.db, self.origin, self._settings = db, origin, settings
         self.projector = Projector(db, VIEWS)
         self._unfolded: list[Stored] = []
+        self.only_failures = True  # No call has worked in what was stored, and nobody has spoken.
 
     @cached_property
     def settings(self) -> Settings:
@@ -78,6 +86,7 @@ class Recorder:
             self._keep_clock(batch)
         stored = append(self.db, self.origin, session and session.key, batch)
         self._unfolded.append(stored)
+        self.only_failures &= all(map(_is_no_fix, stored.events))
         return stored
 
     def keeps_text_of(self, batch: Batch) -> bool:

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from typing import Any, Generic, TypeVar
 
 import anyio
+import msgspec
 
 from forge.config.errors import ForgeError
 from forge.daemon.logs import log
@@ -39,6 +40,11 @@ class Job(Generic[Result]):
         return self.value
 
 
+class Changes(msgspec.Struct):
+    sessions: set[int] = set()
+    only_failures: bool = True
+
+
 class Writer:
     def __init__(self, connection: Connection, recorder: Callable[[sqlite3.Connection], Recorder]) -> None:
         self._connection, self._recorder = connection, recorder
@@ -47,7 +53,7 @@ class Writer:
         self._arrived = anyio.Event()
         self.committed = anyio.Event()  # set, and replaced, after each transaction
         self.failure: str | None = None
-        self.folded: set[int] = set()  # the sessions that changed, for the indexes to take
+        self.unindexed = Changes()  # for the indexes to take
         self._in_bulk = 0
 
     async def submit(self, work: Callable[[Recorder], Result], size: int = 0) -> Job[Result]:
@@ -69,8 +75,9 @@ class Writer:
                 self._arrived = anyio.Event()
                 await self._arrived.wait()
             jobs, self._queue, self._queued_bytes = list(self._queue), deque(), 0
-            folded = await self._connection.run(self._commit, jobs)
-            self.folded |= folded
+            for changes in await self._connection.run(self._commit, jobs):
+                self.unindexed.sessions |= changes.sessions
+                self.unindexed.only_failures &= changes.only_failures
             for job in jobs:
                 job.work = None
                 job.done.set()
@@ -102,22 +109,22 @@ class Writer:
             self._in_bulk -= 1
         await (await self.submit(Recorder.fold)).done.wait()
 
-    def _commit(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> set[int]:
+    def _commit(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> list[Changes]:
         try:
-            folded = self._try(db, jobs)
+            changes = self._try(db, jobs)
         except Exception as error:
             if len(jobs) > 1:
                 # One job's failure must not be the others'.
-                return {session for job in jobs for session in self._commit(db, [job])}
+                return [changes for job in jobs for changes in self._commit(db, [job])]
             jobs[0].error = error if isinstance(error, ForgeError) else internal_error(error)
             if self.failure != jobs[0].error.message:
                 self.failure = jobs[0].error.message
                 log.error("cannot write", reason=self.failure)
-            return set()
+            return []
         self.failure = None
-        return folded
+        return [changes]
 
-    def _try(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> set[int]:
+    def _try(self, db: sqlite3.Connection, jobs: list[Job[Any]]) -> Changes:
         with transaction(db):
             recorder = self._recorder(db)
             for job in jobs:
@@ -130,7 +137,7 @@ class Writer:
                         raise
                     job.error = refusal
             recorder.fold(join=not self._in_bulk)
-        return recorder.projector.folded
+        return Changes(recorder.projector.folded, recorder.only_failures)
 
 
 def internal_error(error: Exception) -> ForgeError:

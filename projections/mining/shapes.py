@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 from forge.projections.calls import vocabulary
 
@@ -32,7 +34,7 @@ _BEFORE_A_PROGRAM = frozenset({"do", "then", "else", "if", "while", "env", "time
 Quote = Literal["", "'", '"', "heredoc", "raw", "opener"]
 
 
-class Piece(NamedTuple):
+class Piece(msgspec.Struct, frozen=True, gc=False):
     text: str
     role: Literal["fixed", "incidental", "word", "part", "code"] = "fixed"  # The last three are values.
     quote: Quote = ""
@@ -43,7 +45,7 @@ class Piece(NamedTuple):
 
 
 def shape_of(pieces: list[Piece]) -> str:
-    return "\1".join([text if role == "fixed" else "\0" for text, role, _ in pieces if role != "incidental"])
+    return "\1".join([each.text if each.role == "fixed" else "\0" for each in pieces if each.role != "incidental"])
 
 
 def without_cd(command: str, root: str) -> str:

@@ -35,6 +35,7 @@ class Reminders:
     def __init__(self, context: Context, session: Session, all_live: bool = False) -> None:
         self._context, self._session, self._now = context, session, time.time_ns() // 1_000_000
         self.judged = False  # whether what is due depends on the indexes
+        self.sought_a_fix = False  # or only on the fixes in them
         self.totals = sessions.totals(context, session)
         self.so_far = next(iter(context.rows(reminded.VIEW, session)), Reminded())
         self.baseline = None if self.so_far.watched else self._baseline(all_live)
@@ -70,7 +71,7 @@ class Reminders:
         if self.totals.steps > self.so_far.old_steps or not self.so_far.last_turn:
             messages += hints.unfixed_messages(self._context, self._session)
         for message in dict.fromkeys(filter(None, messages)):
-            self.judged = True
+            self.sought_a_fix = True
             if hint := hints.hint(self._context, self._session, project, message):
                 given = self._event(f"hint:{hint.lesson}", "hint")
                 if not was_given(self._context.db, self._session, given.id):
