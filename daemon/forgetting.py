@@ -71,6 +71,7 @@ async def forget(store: Store, params: ForgetParams) -> Forgotten:
             if params.run:
                 Path(receipts.path_for(store.home.root, params.run)).unlink(missing_ok=True)
         return reply | {"events": events}
+    await store.writer.write(Recorder.fold)  # An import may have put off joining folders to their projects.
     keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:
         await store.writer.write(partial(erase_sessions, keys))
