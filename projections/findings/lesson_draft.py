@@ -27,6 +27,8 @@ _TROUBLES = {
     r"^refused": "a refusal",
     r"not found|no such file|could not (?:find|locate)": "something missing",
 }
+_TELLING_CHARS = 240
+_MISSING = re.compile(r"There is no skill named `([\w:-]+)`|Run commands without `(\w+)`")
 _PROGRAM = re.compile(r"[\w.+-]{1,30}")
 _CAUSES = {each.title for each in (*causes.CAUSES, causes.DRIFT, causes.BACKTICKS, causes.JOINED_LINES)}
 _NO_REMEDY = "forge knows no safe remedy for this error, so this is not worth a skill until you add what to do."
@@ -37,11 +39,15 @@ def of(lesson: Finding, advice: str | None) -> Proposal:
     parts = [
         *filter(None, [advice]),
         RECORD,
-        f"This error occurred {lesson.count} times in {lesson.sessions} sessions:",
-        block(example.output or ""),
+        f"This error occurred {lesson.count} times in {lesson.sessions} sessions:"
+        if lesson.count > 1
+        else "The error:",
+        # A program's own suggestions may be ones that forge would not make.
+        block((example.output or "").partition("\\n\\n")[0]),
     ]
-    if lesson.fixes:
-        parts += ["## What worked", *map(instead, spread(lesson.fixes, _what_failed, len(lesson.fixes)))]
+    # Beside advice, a long command only shows the task that it came from.
+    if fixes := [fix for fix in lesson.fixes if not advice or len(fix.failed + fix.worked) <= _TELLING_CHARS]:
+        parts += ["## What worked", *map(instead, spread(fixes, _what_failed, len(fixes)))]
     elif not advice:
         parts += [
             "It came from:",
@@ -63,6 +69,9 @@ def _what_failed(fix: Fix) -> tuple[str, ...]:
 
 def _naming(lesson: Finding, advice: str | None) -> tuple[str, str]:
     """The skill's name, and when to use it."""
+    if found := _MISSING.match(advice or ""):
+        when = f"before loading the skill `{found[1]}`" if found[1] else f"before running `{found[2]}`"
+        return name_for(f"no {found[1] or found[2]} {'skill' if found[1] else 'command'}", lesson.id), when
     trouble = next((words for sign, words in _TROUBLES.items() if re.search(sign, lesson.title, re.I)), None)
     is_known = lesson.title in _CAUSES
     # A cause that is the same everywhere strikes whatever happens to be run, unless its advice names the program.
