@@ -20,7 +20,10 @@ _LOOSE = ("", "document", "library")
 # Asking `gh` for other fields each time is its plain use, and a package in node_modules takes no finding.
 _VAGUE = ("steps:", "around:", "library:", "script:", "program:gh ", "program:glab ", "outside:node_modules")
 # Chaining whichever checks are due takes no tool, unless one chain is the custom or they are typed this often.
-_OFTEN = 30
+# Nor do looks into one kind of file for something else each time, unless there are as many or most sessions need one.
+_OFTEN, _LOOKS = 30, ("rows:", "document:")
+# git does this in one command, so a tool pays only where that is the custom.
+_GITS_OWN, _CUSTOM_SESSIONS = "outside:git's trees and objects", 5
 # What few of a project's sessions need must have cost about as much as building its tool would.
 _FEW_SESSIONS, _CHEAP_CHARS = 0.1, 8000
 _SPECIFIC = ("around:git init", "around:git stash")
@@ -93,12 +96,16 @@ def _worth(need: str, calls: list[_Call], sizes: Counter[str | None]) -> float:
     if sessions < 2 or typed < _SHORT_CHARS or 2 * sum(telling) < len(calls):
         return 0
     shown_in = {family for family, tells in zip(families, telling, strict=True) if tells}
-    is_rare = sessions < _FEW_SESSIONS * max(sizes[project] for project in {where[5] for where in wheres})
+    share = sessions / max(sizes[project] for project in {where[5] for where in wheres})
+    is_rare = share < _FEW_SESSIONS
     if is_rare and sum(lengths) + sum(returned) < _CHEAP_CHARS:
         return 0
     if _kind(need) == "checks" and len(calls) < _OFTEN and (is_rare or 2 * max(Counter(shapes).values()) <= len(calls)):
         return 0
-    if len(shown_in) < 3 or (need.startswith(_VAGUE) and need not in _SPECIFIC):
+    if need == _GITS_OWN and len(shown_in) < _CUSTOM_SESSIONS:
+        return 0
+    is_stray = need.startswith(_LOOKS) and len(calls) < _OFTEN and share < 0.5
+    if len(shown_in) < 3 or is_stray or (need.startswith(_VAGUE) and need not in _SPECIFIC):
         sessions_of_shape = Counter(shape for shape, _ in set(zip(shapes, families, strict=True)))
         if 3 * sum(sessions_of_shape[shape] > 1 for shape in shapes) < len(calls):
             return 0

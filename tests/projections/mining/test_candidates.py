@@ -211,3 +211,11 @@ def test_a_row_says_what_in_the_project_already_does_it(forge, path, text, comma
 )
 def test_a_command_is_judged_by_what_it_touches(command, key):
     assert getattr(need_of(command, clauses_of(command), "/work/app"), "key", None) == key
+
+
+def test_stray_looks_at_one_kind_of_file_or_at_a_branch_are_no_candidate(forge):
+    for number in range(4):
+        session(forge, f"quiet{number}", [])
+    for number, look in enumerate(REWRITTEN["Filter and count the rows of .csv files"]):
+        session(forge, f"s{number}", [look, f"git ls-tree -r --name-only origin/main | grep part{number}"])
+    assert candidates(forge) == {}
