@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import NotRequired, TypedDict
 
-from forge.events.log.database import as_list
 from forge.events.model import iso
 from forge.projections.mining import ranking
+from forge.projections.mining.turn_work import Holds, worth_a_skill
 from forge.projections.query import Context, Session
 from forge.projections.views import distilled, turns
 from forge.projections.views.turns import Turn
@@ -36,10 +36,22 @@ class Judge:
         self._context, self._session = context, session
         self._distilled = distilled.of_session(context, session)
         self._reasons = ranking.reasons_by_turn(context, session)
+        self._holds: dict[int, Holds] = {}
+
+    def _is_open(self, turn: Turn) -> bool:
+        return not turn.rewound and turn.opening not in self._distilled
+
+    def starred(self, among: list[Turn]) -> list[Turn]:
+        """Those that forge can draft a good skill from."""
+        new = [turn for turn in among if self._is_open(turn) and turn.turn not in self._holds]
+        self._holds |= worth_a_skill(self._context, self._session, new) if new else {}
+        return [turn for turn in among if self._holds.get(turn.turn)]
 
     def reasons(self, turn: Turn) -> list[str]:
         """Why a turn is notable; empty if it is not."""
-        return [] if turn.rewound or turn.opening in self._distilled else self._reasons.get(turn.turn, [])
+        self.starred([turn])
+        procedure = ["procedure"] * (self._holds.get(turn.turn) == "procedure")
+        return self._reasons.get(turn.turn, []) + procedure if self._is_open(turn) else []
 
     @cached_property
     def every_turn(self) -> list[Turn]:
@@ -51,26 +63,23 @@ class Judge:
         found = [
             turn
             for turn in self.every_turn
-            if not turn.rewound
-            and turn.opening not in self._distilled
+            if self._is_open(turn)
             and (
                 turn.tool_calls >= settings.candidate_tool_calls
                 or turn.errors >= settings.candidate_errors
                 or turn.context_chars >= settings.ctx_signal_chars
             )
         ]
+        self.starred(found)  # at once, rather than one by one
         return sorted(found, key=self.best_first)
 
     def notable(self, after: int = 0) -> list[Turn]:
-        numbers = as_list(number for number in self._reasons if number > after)
-        clause = "AND turn IN (SELECT value FROM json_each(?)) ORDER BY turn"
-        return [turn for turn in self._context.rows(turns.VIEW, self._session, clause, numbers) if self.reasons(turn)]
+        return self.starred(self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after))
 
     def best_first(self, turn: Turn) -> tuple[int, int, int]:
         return -sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn))), -turn.tool_calls - 2 * turn.errors, turn.turn
 
     def shown(self, turn: Turn) -> ShownTurn:
-        why = self.reasons(turn)
         return {
             "turn": turn.turn,
             "id": turn.opening,
@@ -86,6 +95,6 @@ class Judge:
             "outputTokens": turn.output_tokens,
             "estTokens": turn.context_tokens + turn.last_output_tokens,
             "wasted": turn.opening in self._distilled,
-            "candidate": bool(why),
-            "reasons": why,
+            "candidate": bool(self.starred([turn])),
+            "reasons": self.reasons(turn),
         }

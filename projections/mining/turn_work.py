@@ -1,34 +1,35 @@
-"""What some turns did that led to their result, as the raw material of a draft."""
+"""What some turns hold for a skill: a procedure, a fix, or nothing. It decides both their star and their draft."""
 
 import os
-import re
 import shlex
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
+import msgspec
+
 from forge.config.errors import ForgeError
-from forge.events.hosts.calls import patched
-from forge.events.hosts.tools import Edit, Shell
-from forge.events.log.database import as_list
+from forge.events.log.database import as_list, column
 from forge.events.model import Event
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.calls import vocabulary
-from forge.projections.calls.outcomes import Ended, with_outcomes
-from forge.projections.calls.shell import Clause, clauses_of
+from forge.projections.calls.outcomes import with_outcomes
+from forge.projections.calls.shell import clauses_of
 from forge.projections.engine.history import History
-from forge.projections.findings import portable
-from forge.projections.mining import cures, needs
+from forge.projections.findings import by_cause, drafting, lessons, portable
+from forge.projections.findings.finding import Group, Proposal
+from forge.projections.mining import procedures
 from forge.projections.mining.evidence import ADVISED
-from forge.projections.mining.repeatable import repeatable
-from forge.projections.query import Context, Positive, SessionParams
+from forge.projections.mining.steps import Step, Trail, trail
+from forge.projections.queries.turn_events import events_of
+from forge.projections.query import Context, Positive, Session, SessionParams
 from forge.projections.views import sessions, turns
+from forge.projections.views.turns import Turn
 
-_UNDOING = frozenset({"uninstall", "remove", "rm", "restore", "checkout"})
-_MOST_STEPS = 10  # More is the record of a search.
-# A ticket's id, a hash, a long number, or a sentence.
-_OF_ONE_TASK = re.compile(r"[A-Za-z]+-\w*\d[\w.]*|[0-9a-f]{7,}|(?:\S+\s+){8}.*", re.S)
+Holds = Literal["procedure", "fix", ""]
+_MOST_CALLS = 60  # A longer turn is no procedure, and so need not be read to be judged.
+_LASTING = ("program", "module", "variable")  # What is missing stays so. Any other error may be one slip.
 
 
 class WorkParams(SessionParams, kw_only=True):
@@ -41,23 +42,27 @@ class Fix(TypedDict):
     worked: str
 
 
-class Step(TypedDict):
-    does: Literal["run", "edit"]
-    text: str  # a command, or a path
+class ShownStep(TypedDict):
+    does: Literal["run", "share", "commit", "edit", "wait"]
+    text: str
 
 
 class Work(TypedDict):
     session: str
     prompts: list[str]  # of these turns, and then of the ones before, backwards
-    steps: list[Step]
+    steps: list[ShownStep]
     fixes: list[Fix]
     procedure: bool  # whether the steps would serve another task of the kind
+    kind: dict[str, str] | None  # of that procedure, if forge knows it
+    withheld: bool
+    unsettled: bool
+    lesson: Proposal | None  # the draft, where a fix is all that the turns hold
 
 
-class _Done(NamedTuple):
-    does: Literal["run", "edit"]
-    text: str
-    folder: str = ""
+class _Cure(NamedTuple):
+    turn: int
+    worked: str
+    lesson: Group  # with this occurrence alone
 
 
 @operation("turns/work", scans=True, indexed=True)
@@ -69,154 +74,141 @@ def turn_work(context: Context, params: WorkParams) -> Work:
             "turn_not_found", f"session {session.id} has no turn {min(missing)}", "See `forge-cli signals`."
         )
     totals = sessions.totals(context, session)
-    root, roots = totals.cwd or "", (totals.cwd, totals.project)
-    # A guard may have refused in an earlier turn, and the user may object in a later one.
-    events = list(with_outcomes(event for run in History(context.db, session.key, 0) for event in run.events))
-    inside = list(_of_turns(events, context.rows(turns.VIEW, session), set(params.turns)))
-    done = list(_done(events, {event.position for event in inside}, root))
-    sound = set(repeatable([each.text for each in done if each.does == "run"], events))
+    roots = (totals.cwd, totals.project)
+    inside, found = _read(context, session, set(params.turns))
     fixes = context.db.execute(
         f"""SELECT command, line, worked FROM attempts JOIN attempt_texts USING (session, position)
             WHERE session = ? AND turn IN (SELECT value FROM json_each(?)) AND {ADVISED} ORDER BY position""",
         (session.key, numbers),
     )
+    cures = [each for each in _cures(context, session) if each.turn in params.turns]
+    is_procedure = procedures.is_procedure(found.steps)
+    holds = _holds(found, cures, sum(turn.tool_calls for turn in chosen))
+    kind = procedures.kind_of(found.steps) if is_procedure else None
     said = [event.data["text"][:2000] for event in inside if event.type == "user/message"]
-    leading = _leading_to_the_result(done, sound)
-    steps = [_step(each, root, roots) for each in leading]
     # An answer such as "the first one" says nothing without what was asked before.
     earlier = context.rows(turns.VIEW, session, "AND turn < ? ORDER BY turn DESC LIMIT 5", min(params.turns, default=0))
     prompts = [*(said or [turn.prompt for turn in chosen]), *(turn.prompt for turn in earlier)]
     return {
         "session": session.id,
         "prompts": [portable.prose(text, roots) for text in prompts],
-        # A host keeps its plans and notes under a dot in the home folder.
-        "steps": [step for step in steps if not (step["does"] == "edit" and step["text"].startswith("~/."))],
+        "steps": list(map(_shown, found.steps)),
         "fixes": [
             {"failed": failed, "output": line, "worked": worked}
             for failed, line, worked in ([portable.prose(text, roots) for text in row] for row in fixes)
             if not all(map(vocabulary.is_glue, clauses_of(worked)))
         ],
-        "procedure": _is_a_procedure(leading),
+        "procedure": is_procedure,
+        "kind": kind._asdict() if kind else None,
+        "withheld": found.withheld,
+        "unsettled": found.unsettled,
+        "lesson": _lesson_draft(context, cures, roots) if holds == "fix" else None,
     }
 
 
-def _of_turns(events: list[tuple[Event, Ended | None]], every: list[turns.Turn], wanted: set[int]) -> Iterator[Event]:
+def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict[int, Holds]:
+    """What each holds whose draft can be kept as it is. Hooks ask too, so the indexes pick the few to read."""
+    cures = _cures(context, session, min(turn.turn for turn in among))
+    forms = context.db.execute("SELECT at, form FROM forms WHERE session = ? ORDER BY at DESC", (session.key,))
+    reached = next((at for at, form in forms if procedures.ANY_GOAL.search(form)), -1)
+    # What a skill or a slash command led through is written down already.
+    guided = set(column(context.db, "SELECT turn FROM loads WHERE session = ? AND NOT failed", session.key))
+    total = sessions.totals(context, session).turns
+    found: dict[int, Holds] = {}
+    for turn in among:
+        own = [each for each in cures if each.turn == turn.turn]
+        is_new = turn.turn not in guided and not turn.prompt.startswith("/")
+        is_asked = bool(procedures.ASKED.match(drafting.task_in([turn.prompt])))
+        if turn.tool_calls > _MOST_CALLS or not (own or (turn.tool_calls and (is_asked or turn.start_at <= reached))):
+            found[turn.turn] = "fix" if own else ""
+            continue
+        if not (known := _known(session.id, turn.opening, turn.event_count)):
+            events = [event for _, event in events_of(context, session, [turn])]
+            known[0] = _trail(context, session, events, events)
+        if (holds := _holds(steps := known[0], own, turn.tool_calls)) == "procedure":
+            if (is_worth := is_new and (is_asked or procedures.kind_of(steps.steps))) and total not in known:
+                known[total] = _read(context, session, {turn.turn})[1]  # Only now is all the session worth reading.
+            holds = _holds(known[total], own, turn.tool_calls) if is_worth else ""
+        found[turn.turn] = holds
+    return found
+
+
+@lru_cache(maxsize=512)
+def _known(_session: str, _opening: str, _events: int) -> dict[int, Trail]:
+    """A turn's steps: under 0 from itself alone, and otherwise from its session when that had so many turns."""
+    return {}
+
+
+def _holds(found: Trail, cures: list[_Cure], calls: int) -> Holds:
+    if calls <= _MOST_CALLS:
+        if procedures.is_procedure(found.steps):
+            return "" if found.withheld or found.unsettled else "procedure"
+        fixing = {vocabulary.name(clause) for each in cures for clause in clauses_of(each.worked)}
+        others = (clause for step in found.steps for clause in step.work if vocabulary.name(clause) not in fixing)
+        if not all(procedures.is_check(clause) or vocabulary.is_routine(clause) for clause in others):
+            return ""
+    return "fix" if cures else ""
+
+
+def _read(context: Context, session: Session, wanted: set[int]) -> tuple[list[Event], Trail]:
+    """A guard may have refused in an earlier turn, and the user may object in a later one."""
+    events = [event for run in History(context.db, session.key, 0) for event in run.events]
+    inside = list(_of_turns(events, context.rows(turns.VIEW, session), wanted))
+    return inside, _trail(context, session, events, inside)
+
+
+def _of_turns(events: list[Event], every: list[Turn], wanted: set[int]) -> Iterator[Event]:
     openings, turn = {each.opening: each.turn for each in every}, 0
-    for event, _ in events:
+    for event in events:
         if (turn := openings.get(event.id, turn)) in wanted:
             yield event
 
 
-def _done(events: Iterable[tuple[Event, Ended | None]], wanted: set[int], root: str) -> Iterator[_Done]:
-    """The calls that worked, each with the folder that the shell was in."""
-    place = cures.Place(root, "")
-    for event, ended in events:
-        if not ended:
-            continue
-        call = ended.call
-        if ended.outcome.status == "ok" and event.position in wanted:
-            if edited := patched(call.command) if isinstance(call, Shell) else call.paths * isinstance(call, Edit):
-                yield from (_Done("edit", os.path.normpath(os.path.join(root, call.folder, path))) for path in edited)
-            elif isinstance(call, Shell):
-                yield _Done("run", call.command, os.path.join(root, call.folder) if call.folder else place.moved_to)
-        if isinstance(call, Shell) and ended.outcome.status in ("ok", "unknown"):
-            place = cures.Place(root, cures.place_after(place, call))
+def _trail(context: Context, session: Session, events: Iterable[Event], inside: list[Event]) -> Trail:
+    """With steps that serve on any machine, from the project's top folder."""
+    totals = sessions.totals(context, session)
+    root, roots = totals.cwd or "", (totals.cwd, totals.project)
+    found, steps = trail(list(with_outcomes(events)), {event.position for event in inside}, root), []
+    for step in found.steps:
+        folder = portable.prose(step.folder, roots)
+        moves = os.path.normpath(folder) != "." and not step.text.startswith(("cd /", "cd ~"))
+        start = f"cd {folder if folder[0] in '~$' else shlex.quote(folder)} && " if moves else ""
+        text = start + (portable.command if step.does == "run" else portable.prose)(step.text, roots)
+        # A host keeps its plans and notes under a dot in the home folder.
+        steps += [step._replace(text=text)] * (not (step.does == "edit" and text.startswith("~/.")))
+    return found._replace(steps=procedures.general(steps))
 
 
-def _leading_to_the_result(done: list[_Done], sound: set[str]) -> list[_Done]:
-    """From the end: of what was repeated the last run counts, and what was undone later does not."""
-    steps: list[_Done] = []
-    later: dict[str, list[Clause]] = defaultdict(list)  # by folder
-    undone: set[str] = set()
-    for each in reversed(done):
-        if each.does == "edit":
-            # A file is listed where it was first changed, since what followed may have needed that.
-            steps = [step for step in steps if step != each]
-            steps += [each] * (not any(each.text.endswith(f"/{word}") for word in undone))
-            continue
-        clauses = clauses_of(each.text)
-        operands = {word for clause in clauses for word in _operands(clause)}
-        if any(not _UNDOING.isdisjoint([clause.program, *clause.arguments[:1]]) for clause in clauses):
-            undone |= operands
-            continue
-        work = [clause for clause in clauses if _works(clause)]
-        installs = {
-            word for clause in work if {"install", "add"} & {*clause.arguments[:2]} for word in _operands(clause)
-        }
-        if not work or each.text not in sound or (installs and installs <= undone):
-            continue
-        if not all(any(_replaces(other, clause) for other in later[each.folder]) for clause in work):
-            later[each.folder] += work
-            steps.append(each)
-    return steps[::-1]
+def _shown(step: Step) -> ShownStep:
+    if list(map(vocabulary.name, step.work)) == ["git commit"]:
+        return {"does": "commit", "text": step.text}
+    return {"does": "share" if procedures.reaches_others(step) else step.does, "text": step.text}
 
 
-def _is_a_procedure(steps: list[_Done]) -> bool:
-    """Every task edits, installs and checks. A procedure has other commands, each once and fit to be run again."""
-    own = [
-        clause
-        for step in steps
-        if step.does == "run"
-        for clause in clauses_of(step.text)
-        if _works(clause)
-        and not (vocabulary.is_routine(clause) or vocabulary.is_chore(clause) or vocabulary.is_check(clause))
-    ]
-    return (
-        len(steps) <= _MOST_STEPS
-        and len(set(map(vocabulary.name, own))) == len(own) > max(1, 2 * sum(step.does == "edit" for step in steps))
-        and not any(_OF_ONE_TASK.fullmatch(word) for clause in own for word in clause.arguments)
-    )
-
-
-def _replaces(later: Clause, earlier: Clause) -> bool:
-    """The same check on whatever files, or the same work with other options."""
-    if vocabulary.name(later) != vocabulary.name(earlier) or vocabulary.only_asks(later) > vocabulary.only_asks(
-        earlier
-    ):
-        return False
-    one, other = set(_operands(later)), set(_operands(earlier))
-    return (
-        vocabulary.is_check(later)
-        or one == other
-        or (
-            bool(one and other)
-            and (one < other or other < one)
-            and "install" not in later.arguments
-            and "add" not in later.arguments
-        )
-    )
-
-
-def _operands(clause: Clause) -> list[str]:
+def _cures(context: Context, session: Session, since: int = 0) -> list[_Cure]:
+    """The session's fixes of errors that will come again, whose advice is confirmed and still holds."""
+    own = f"""FROM attempts JOIN attempt_texts USING (session, position) JOIN symptoms USING (session, position)
+              WHERE session = :session AND turn >= :since AND lesson IS NOT NULL AND {ADVISED}"""
+    values = {"session": session.key, "since": since, "project": sessions.totals(context, session).project}
+    sql = f"SELECT position, worked, blame IN {_LASTING} {own}"
+    if not (fixes := {position: rest for position, *rest in context.db.execute(sql, values)}):
+        return []
+    alike = f"""(SELECT session FROM attempts JOIN view_sessions USING (session)
+                 WHERE lesson IN (SELECT lesson {own}) AND project IS :project)"""
     return [
-        word.removeprefix("./")
-        for word in clause.arguments
-        if word[:1] != "-" and word not in (*_UNDOING, "install", "add")
+        _Cure(each.turn, fixes[each.position][0], group._replace(occurrences=[each]))
+        for group in by_cause.group(context, alike, values).every.values()
+        for each in group.occurrences
+        if group.advice and each.position in fixes and (group.sessions > 1 or fixes[each.position][1])
     ]
 
 
-def _works(clause: Clause) -> bool:
-    """It changes or checks something. Looking around, probing and everyday git do neither."""
-    clause = needs.unwrapped(clause)
-    if vocabulary.is_routine(clause):
-        return vocabulary.edits_files(clause)
-    if clause.piped or needs.is_a_probe(clause) or needs.is_a_scripted_edit(clause):
-        return False
-    return (
-        vocabulary.changes_state(clause)
-        or "--dry-run" in clause.arguments
-        or (clause.arguments[:1] == ["version"] and len(_operands(clause)) > 1)  # It sets one.
-        or (vocabulary.is_check(clause) and not vocabulary.only_asks(clause))
+def _lesson_draft(context: Context, cures: list[_Cure], roots: tuple[str | None, ...]) -> Proposal:
+    """That of the first cause, with a section for each other."""
+    first, *others = (
+        lessons.KIND.draft(lessons.KIND.describe(context, group, "open", None))
+        for group in {each.lesson.id: each.lesson for each in cures}.values()
     )
-
-
-def _step(done: _Done, root: str, roots: tuple[str | None, ...]) -> Step:
-    if done.does == "edit":
-        return {"does": "edit", "text": portable.prose(done.text, roots)}
-    elsewhere = os.path.normpath(done.folder or root) != os.path.normpath(root) and not done.text.startswith(
-        ("cd /", "cd ~")
-    )
-    return {
-        "does": "run",
-        "text": portable.command(f"cd {shlex.quote(done.folder)} && " * elsewhere + done.text, roots),
-    }
+    body = "\n\n## Another error\n\n".join(each.body for each in (first, *others))
+    description = portable.prose(first.description, roots)
+    return msgspec.structs.replace(first, description=description, body=portable.prose(body, roots), line=None)

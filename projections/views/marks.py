@@ -158,7 +158,7 @@ def outline(context: Context, params: SessionParams) -> Outline:
         "errors": [turn.errors for turn in judge.every_turn],
         "compactions": [{"turn": mark.turn, "midTurn": mark.mid_turn, "trigger": mark.trigger} for mark, _ in filled],
         "marked": sorted({turn.turn for _, held in filled for turn in held}),
-        "candidates": [turn.turn for turn in judge.every_turn if judge.reasons(turn)],
+        "candidates": [turn.turn for turn in judge.notable()],
     }
 
 
