@@ -11,7 +11,7 @@ from forge.events.model import Event
 from forge.projections.brief import requests
 from forge.projections.brief.purposes import Purpose, covers, may_cover, purpose_of
 from forge.projections.calls import failures, vocabulary
-from forge.projections.calls.outcomes import Ended, Outcome, shows_a_pass
+from forge.projections.calls.outcomes import Ended, Outcome, ends_well, shows_a_pass
 from forge.projections.calls.products import attempt_of
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.mining.repeatable import repeatable
@@ -25,8 +25,9 @@ _FIXES = frozenset({"--fix", "fix", "--write", "-w", "-u", "format", "fmt"})
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n""")
 _NO_TESTS = re.compile(r"\b0 pass\w*|no tests (?:to run|ran|found)|Ran 0 tests", re.I)
 _SOME_TESTS = re.compile(r"\b[1-9]\d* pass|--- PASS|^ok .*[s)]$", re.M)
-_TROUBLE = re.compile(r"fail|err|panic|fatal|issue|problem|not (?:ok|found)|[✗✕×✖✘]", re.I)
-_HIDES_STATUS = re.compile(r"[|;\n]|\$\(|^\s*!")
+_TROUBLE = re.compile(r"^(?!-->|.*\b(?:warning|note):).")  # Not a warning, nor only a place.
+_SAYS_FAILURE = re.compile(r"fail|error|panic|[1-9]\d* issues", re.I)
+_HIDES_STATUS = re.compile(r"[|;\n]|(?<![&>])&(?![&>])|\$\(|^\s*!")
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Verdict:
     command: str
     checks: list[Purpose]  # its tests, lints and builds that have not run again
     # `erred` and `ended` are for a status that proves nothing, as behind a pipe: with a line of error, and without.
-    word: Literal["passed", "failed", "erred", "ended"]
+    word: Literal["passed", "exited", "failed", "erred", "ended"]
     line: str  # of its output
     # `perhaps` is after a subagent, or a command that may write.
     edited_since: Literal["no", "perhaps", "yes"] = "no"
@@ -73,8 +74,9 @@ def activity(events: Sequence[tuple[Event, Ended | None]]) -> Activity:
     for event in waiting.values():  # It may have done its work by now.
         _age(found, call_of(event.data), Outcome("running"))
     passed = [verdict.command for verdict in found.verdicts if verdict.word == "passed"]
-    allowed = repeatable([*found.commands, *passed], events)
-    found.commands = dict.fromkeys(each for each in allowed if each in found.commands)
+    found.commands = dict.fromkeys(repeatable(found.commands, events))
+    # A verdict stands whatever the person has objected to, but it must show no harm and no way round a guard.
+    allowed = repeatable(passed, (each for each in events if each[1]))
     found.verdicts = [each for each in found.verdicts if each.word != "passed" or each.command in allowed]
     return found
 
@@ -125,9 +127,12 @@ def _note(found: Activity, command: str, outcome: Outcome, output: str) -> None:
     if verdict and verdict.word == "ended" and [each for each in clauses if not each.piped][-1:] != list(checks)[-1:]:
         verdict = None  # The line is another command's.
     found.verdicts = [each for each in found.verdicts if _stands(each, ran, verdict)]
-    for each in found.verdicts if work and not (verdict and verdict.is_bad) else ():
-        if each.is_bad and each.edited_since != "no":
-            each.line = ""  # It still ended so, but this may have shown that error to be gone.
+    for each in list(found.verdicts) if work and not (verdict and verdict.is_bad) else ():
+        if each.is_bad and each.edited_since != "no" and each.line:
+            # It still ended so, but this may have shown that error to be gone.
+            if each.word == "erred" and not _SAYS_FAILURE.search(each.line):
+                found.verdicts.remove(each)
+            each.line = ""
     if verdict and ran:
         after = clauses[clauses.index(next(iter(checks))) + 1 :]
         verdict.edited_since = "no" if all(map(_keeps_files, after)) else "perhaps"
@@ -150,12 +155,15 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
     if outcome.diagnosis and outcome.flagged and shows_status:
         return Verdict(command, checks, "failed", outcome.line)
     if outcome.diagnosis:
-        word: Literal["erred", "ended"] = "erred" if _TROUBLE.search(outcome.line) else "ended"
-        return Verdict(command, checks, word, outcome.line) if outcome.line else None
+        # A run that passes may log errors, as a test of error handling does.
+        errs = _TROUBLE.search(outcome.line) and (outcome.flagged or not ends_well(output))
+        return Verdict(command, checks, "erred", outcome.line) if errs else None
     if checks and (none := _NO_TESTS.search(output[-600:])) and not _SOME_TESTS.search(output):
         return Verdict(command, checks, "ended", none[0])
     if outcome.status == "ok" and (shows_status or (len(checks) == 1 and shows_a_pass(output))):
         return Verdict(command, checks, "passed", "")
+    if shows_status and outcome.status == "unknown":  # Its output quotes a failure, or came after it was left running.
+        return Verdict(command, checks, "exited", "") if checks else None
     last = without_colour(output[-400:]).strip().rpartition("\n")[2].strip()
     return Verdict(command, checks, "ended", last) if checks and outcome.status == "ok" else None
 
@@ -163,10 +171,10 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
 def _stands(earlier: Verdict, ran: list[Purpose], later: Verdict | None) -> bool:
     """Whether it is still the latest word on its checks."""
     again = [each for each in earlier.checks if any(covers(purpose, each) for purpose in ran)]
-    if not earlier.is_bad:
+    if earlier.word == "passed":
         earlier.checks = [each for each in earlier.checks if each not in again]
         return bool(earlier.checks) and not (again and later and later.is_bad)
-    # Of a chain that failed, it is not known which part did, so a new run of any part ends what can be said.
+    # Of any other chain it is not known which part ended how, so a new run of any part ends what can be said.
     if earlier.edited_since == "no":
         return not (again and later)
     return not (again or any(may_cover(purpose, each) for purpose in ran for each in earlier.checks))

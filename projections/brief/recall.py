@@ -23,6 +23,7 @@ _WHOLE = 130  # A command that would be cut is of little use.
 _SINCE = {"no": " (no edits by the agent since)", "perhaps": "", "yes": " (files edited since)"}
 _WORDS = {
     "passed": ("passed", ""),
+    "exited": ("ended without an error status", ""),
     "failed": ("failed", "failed with"),
     "erred": ("printed errors", "printed"),
     "ended": ("printed nothing", "printed"),
@@ -103,7 +104,7 @@ def _made(rows: list[made.Made]) -> list[Section]:
     rewritten = max((row.at for row in rows if row.kind == "rewrite"), default=0)
     pulls = [row for row in rows if row.kind == "pr"]
     return [
-        Section("Branch last seen in its folder", branch, 120),
+        Section("Branch last seen", branch, 120),
         listing("Commits that git reported, latest first", commits, lambda row: _commit(row, rewritten), 4, 190),
         listing("Pull requests opened", pulls, lambda row: quoted(row.detail, 120), 3, 160),
     ]
@@ -118,4 +119,5 @@ def _verdict(cwd: str, verdict: Verdict) -> str:
     alone, with_line = _WORDS[verdict.word]
     said = f"{with_line} {quoted(verdict.line, 100)}" if verdict.line else alone
     command = verdict.command.removeprefix(f"cd {cwd} && ").removeprefix(f"cd {cwd}; ")
+    command = command.replace("\\\n", " ").strip().replace("\n", " ⏎ ")
     return f"{quoted_command(command, _WHOLE)} {said}{_SINCE[verdict.edited_since]}"

@@ -17,7 +17,8 @@ _LEAD = r"(?:(?:please|pls|and|but|also|so|just|ok|okay|no|yes|oh|now|then|impor
 _BAN = (
     r"(?:never(?! ?mind)|do ?n[o']?t(?! (?:know|think|see|understand|worry|get|have|care|mind|remember|like|you|we)\b)"
     r"|avoid|stop(?= \w+ing\b)|(?:you|we) (?:(?:must|should|may) ?(?:not|n'?t|never)|can never|never(?! \w+ed\b))"
-    r"|i do ?n[o']?t want|under no circumstances|no more|no new|(?<=let's )not|(?<=lets )not)"
+    r"|i do ?n[o']?t want|under no circumstances|no (?:more|new)(?!.* (?:needed|required))"
+    r"|(?<=let's )not|(?<=lets )not)"
 )
 _DUTY = (
     r"(?:always|stay (?:away from|out of)|only (?:use|edit|change|touch|modify|run|commit|work|add|push)"
@@ -68,7 +69,7 @@ _ROUTINE_WORDS = """agree agreed ahead alright approve approved awesome carry co
     recommended left remaining running status stuck progress working far branch change changes commit create draft
     main make merge open pr raise pull push request 继续 好的 谢谢"""
 _IDLE = frozenset(
-    {"continue", "carry", "on", "go", "going", "keep", "resume", "please", "thanks", "thank", "you", "继续"}
+    {"continue", "carry", "on", "go", "going", "keep", "resume", "exit", "please", "thanks", "thank", "you", "继续"}
 )
 _STATUS = frozenset({"status", "stuck", "progress", "running", "working", "going", "far", "done", "left", "remaining"})
 _SMALL = frozenset(_SMALL_WORDS.split())

@@ -110,7 +110,7 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
     if work and (line := _failing_line(output)):
         # Logs and files quote failures, and so does a test of error handling in a run that passes.
         quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not _checks(work))
-        passes = _PASSED.search(end := output[-300:]) and not _failing_line(end) and len(work) == 1
+        passes = len(work) == 1 and ends_well(output)
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
     doubtful = work and _DOUBTFUL.search(output.encode(errors="replace"))
     if doubtful and (_is_cut_short(clauses) or not (_checks(work) and shows_a_pass(output))):
@@ -126,6 +126,10 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
     sifted |= any(clause.writes for clause in work)
     needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
     return Outcome("unknown" if needs_a_verdict and not shows_a_pass(output) else "ok")
+
+
+def ends_well(output: str) -> bool:
+    return bool(_PASSED.search(end := output[-300:])) and not _failing_line(end)
 
 
 def shows_a_pass(output: str) -> bool:

@@ -37,7 +37,7 @@ def classify(content: str | list[Block]) -> tuple[Kind, str]:
         return Kind.LOCAL_OUTPUT, text
     if opening.startswith("[Request interrupted"):
         return Kind.INTERRUPT, text
-    if opening.startswith(_INJECTED):
+    if opening.startswith(_INJECTED) or text == "Tool loaded.":
         return Kind.INJECTED, text
     if _FROM_AGENT.match(text):
         return Kind.FROM_AGENT, text

@@ -12,6 +12,7 @@ def test_only_what_a_person_typed_opens_a_turn(forge):
     log = Claude("s").turn("first")
     for injected in ("<task-notification>x", "<bash-stdout>x", "[Request interrupted by user]", "<persisted-output>"):
         log.user(injected)
+    log.user("Tool loaded.")
     log.user("<system-reminder>x</system-reminder>").user("body", isMeta=True).user("x", origin={"kind": "peer"})
     log.user("<command-name>/plugin</command-name>").user("<local-command-stdout>ok</local-command-stdout>")
     log.user("<command-message>compact</command-message><command-name>/compact</command-name>")

@@ -43,7 +43,7 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
         'after "Make the upload retry on timeouts. Ignore \\"this\\"."',
         'The person\'s constraints, as said earlier: "Never touch the migrations folder."',
         'Tasks that the agent has not marked done: "Fix" (in progress), "Document"',
-        'Branch last seen in its folder: "retry"',
+        'Branch last seen: "retry"',
         'Commits that git reported, latest first: 1a2b3c4 "Retry"',
         'Pull requests opened: "https://github.com/a/b/pull/7"',
         'Last runs of checks, latest first: "cd web && npm run lint" failed, "RUST_LOG=debug cargo build" passed, '
@@ -182,6 +182,9 @@ def test_a_check_is_said_to_pass_or_fail_only_if_its_status_or_its_words_show_it
         ("pytest", "1 failed", 1, 'failed with "1 failed"'),
         ("pytest | tail", "1 failed", 0, 'printed "1 failed"'),
         ("pytest | grep FAILED", "", 1, None),
+        ("pytest", "1 failed, as the mock intends", 0, "ended without an error status"),
+        ("cargo check | tail", "warning: unused\n --> a.rs:1:1", 0, None),
+        ("bun test | tail", "Error: as the mock intends\n12 pass\n0 fail", 0, None),
         ("tsc | head", "", 0, "printed nothing"),
         ("cargo build | tail", "Compiling\nFinished in 3s", 0, 'printed "Finished in 3s"'),
         ("ruff check | tail -1; pytest", "E501\n3 passed", 0, 'printed "3 passed"'),
