@@ -70,6 +70,7 @@ class Spent(msgspec.Struct, rename="camel", omit_defaults=True):
     cache_write_1h_tokens: Tokens = msgspec.field(name="cacheWrite1hTokens", default=None)
     context_tokens: Tokens = None
     shares: "list[Spent] | None" = None
+    service_tier: str | None = None
 
 
 class State(msgspec.Struct, omit_defaults=True):

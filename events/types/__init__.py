@@ -71,6 +71,7 @@ class Usage(TypedDict, total=False):
     cacheReadTokens: Count | None
     cacheWriteTokens: Count | None
     cacheWrite1hTokens: Count | None  # those of the writes that are kept for an hour
+    serviceTier: str | None  # if it has prices of its own, as `priority`, `fast` and `flex` do
 
 
 class StepEnd(Usage, total=False):

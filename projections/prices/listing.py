@@ -19,12 +19,26 @@ from forge.projections.prices import DAY_MILLIS, Price, Rates
 
 
 def prices(name: str) -> list[Price]:
-    return of_model(model) if (model := _model(name)) else []
+    """A service tier follows the model's name in parentheses."""
+    name, _, tier = name.removesuffix(")").partition(" (")
+    standard = of_model(model) if (model := _model(name)) else []
+    return _of_tier(model, tier, standard) if model and standard else []
 
 
 def of_model(model: ModelInfo) -> list[Price]:
     listed = model.prices if isinstance(model.prices, list) else [ConditionalPrice(prices=model.prices)]
     return [_price(each) for each in listed] if all(each.prices.input_mtok is not None for each in listed) else []
+
+
+def _of_tier(model: ModelInfo, tier: str, standard: list[Price]) -> list[Price]:
+    """The list dates a tier's prices from when it first checked them, so the first also stands for earlier requests."""
+    asked = {"service_tier": tier, "speed": tier}
+    variants = [each for each in model.price_variants or () if each.when.items() <= asked.items()]
+    if not (starts := {_price(ConditionalPrice(each.constraint, prices=each.prices)).since for each in variants}):
+        return standard
+    starts |= {price.since for price in standard if price.since > min(starts)}
+    resolved = ((at, model.get_prices(datetime.fromtimestamp(at / 1000, UTC), asked)) for at in sorted(starts))
+    return [_price(ConditionalPrice(prices=listed))._replace(since=at) for at, listed in resolved]
 
 
 def _model(name: str) -> ModelInfo | None:

@@ -101,6 +101,8 @@ def _spend(rows: Rows[Sums], slot: int, tools: list[str], step: Data, sign: int)
         counts = _counts(share)
         size = min(sum(counts[:4]), step.get("contextTokens") or _MOST_TOKENS)
         model, above = share.get("model") or "", TIERS[max(bisect_left(TIERS, size) - 1, 0)]
+        if model and (tier := share.get("serviceTier")):
+            model = f"{model} ({tier})"
         _add(_row(rows, WHOLE + TOKENS, slot, "", model, above), sign, not index, counts)
         results = len(tools)
         for tool in dict.fromkeys(tools):

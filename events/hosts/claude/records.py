@@ -49,6 +49,7 @@ class Usage(msgspec.Struct, gc=False):
     iterations: "list[Usage] | None" = None  # the requests of a response that took several
     type: str = "message"
     model: str | None = None
+    speed: str | None = None
 
 
 class Message(msgspec.Struct, gc=False):
@@ -150,6 +151,7 @@ def spent(usage: Usage, model: str | None) -> Spent:
     hour = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else None
     inputs = (usage.input_tokens or 0) + (reads or 0) + (writes or 0)
     own = Spent(inputs, usage.output_tokens or 0, usage.model or model, reads, writes, hour or None)
+    own.service_tier = "fast" if usage.speed == "fast" else None
     if len(requests := usage.iterations or []) < 2:
         return own
     shares = [own, *(spent(each, model) for each in requests if each.type not in _OWN_REQUESTS)]
@@ -163,4 +165,5 @@ def spent(usage: Usage, model: str | None) -> Spent:
         sum(share.cache_write_1h_tokens or 0 for share in shares) or None,
         spent(last, model).input_tokens if last else inputs,
         shares if len(shares) > 1 else None,
+        own.service_tier,
     )

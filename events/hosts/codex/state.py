@@ -8,6 +8,7 @@ class CodexState(State):
     own_from: int = 0  # the first ordinal after a subagent's copy of its parent's history
     window: int | None = None
     model: str | None = None
+    service_tier: str | None = None
 
     task: str | None = None  # Codex's running turn, which is forge's only if a person started it
     prompted: bool = False

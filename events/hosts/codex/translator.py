@@ -212,7 +212,13 @@ class Codex(Translator[CodexState]):
     def _step(self, step: str, usage: records.Usage) -> None:
         self.state.last_step = step
         cache = usage.cached_input_tokens, usage.cache_write_input_tokens
-        self.step(step, Spent(usage.input_tokens or 0, usage.output_tokens or 0, self.state.model, *cache))
+        tokens = usage.input_tokens or 0, usage.output_tokens or 0
+        self.step(step, Spent(*tokens, self.state.model, *cache, service_tier=self.state.service_tier))
+
+    def _settings(self, payload: Payload) -> None:
+        """Each record has all of them. Fast mode is the tier `priority`."""
+        tier = (payload.thread_settings or {}).get("service_tier")
+        self.state.service_tier = tier if tier in ("priority", "fast", "flex", "ultrafast") else None
 
     def _compacted(self, payload: Payload) -> None:
         state, summary = self.state, payload.message or ""
@@ -225,7 +231,8 @@ class Codex(Translator[CodexState]):
 
 
 _HANDLERS: dict[str, Callable[[Codex, Payload], None]] = {
-    **dict.fromkeys(("session_meta", "thread_settings_applied"), lambda codex, payload: None),
+    "session_meta": lambda codex, payload: None,
+    "thread_settings_applied": Codex._settings,
     "thread_name_updated": lambda codex, payload: codex.entitle(payload.thread_name),
     "user_message": lambda codex, payload: codex._typed(payload.message or ""),
     "thread_goal_updated": Codex._goal_updated,

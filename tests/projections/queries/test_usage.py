@@ -13,6 +13,7 @@ from forge.projections.prices import listing
 from forge.projections.views.spending import HUGE_CHARS, TIERS
 from tests.support.forge import event, prompt, ran, step
 from tests.support.mcp_client import served
+from tests.support.transcripts import Claude, Codex
 
 SONNET = "claude-sonnet-4-5"
 NOON = round(datetime(2026, 2, 10, 12, tzinfo=UTC).timestamp() * 1000)
@@ -52,6 +53,34 @@ def test_the_sums_cost_what_the_library_asks_for_each_request(forge):
         expected[model] = expected.get(model, 0) + float(price.total_price)
     forge.append("s", prompt(), *steps)
     assert rows(forge, "model", "cost") == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_faster_tier_costs_what_the_library_asks_for_it(forge):
+    def asked(model, **context):
+        at = datetime(2026, 11, 1, tzinfo=UTC)
+        price = calc_price(
+            Usage(input_tokens=100, output_tokens=10), model, genai_request_timestamp=at, price_context=context
+        )
+        return float(price.total_price)
+
+    codex = Codex("c").prompt("go").add("turn_context", model="gpt-5.4")
+    for tier in ("priority", None, None):
+        codex.event("thread_settings_applied", thread_settings={"service_tier": tier}).count()
+    claude = Claude("s").user("go").reply("ok")
+    claude.records[-1]["message"]["model"] = "claude-opus-4-8"
+    claude.records[-1]["message"]["usage"] = {"input_tokens": 100, "output_tokens": 10, "speed": "fast"}
+    codex.write(forge), claude.write(forge)
+    forge.json("import")
+    expected = {
+        "gpt-5.4": 2 * asked("gpt-5.4"),
+        "gpt-5.4 (priority)": asked("gpt-5.4", service_tier="priority"),
+        "claude-opus-4-8 (fast)": asked("claude-opus-4-8", speed="fast"),
+    }
+    assert rows(forge, "model", "cost") == pytest.approx(expected, abs=1e-6)
+    assert expected["gpt-5.4 (priority)"] > asked("gpt-5.4") and expected["claude-opus-4-8 (fast)"] > asked(
+        "claude-opus-4-8"
+    )
+    assert listing.prices(f"{SONNET} (priority)") == listing.prices(SONNET)
 
 
 def test_the_daemon_does_not_load_the_price_list():
