@@ -23,6 +23,7 @@ def _merged(name: str) -> Tool:
 
 _TOOLS = {name: _merged(name) for table in TABLES for name in table.by_name}
 DELEGATING_TOOLS = [name for name, tool in _TOOLS.items() if tool.kind is Delegation]
+SCRIPT_TOOLS = {name for table in TABLES for name in table.scripts}
 _ROLES: dict[str, Role] = {"command": "incidental", "cwd": "folder"}
 _ROLES |= {key: role for table in TABLES for key, role in table.roles.items()}
 _FOLDER_KEYS = [key for key, role in _ROLES.items() if role == "folder"]

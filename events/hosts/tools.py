@@ -67,5 +67,6 @@ class Tools(NamedTuple):
     defaults: tuple[str, ...] = ()  # values with which an argument asks for nothing
     # Patterns for the start of a result, which say more than its `stopped`, and which older events have in its place.
     stops: Mapping[Stop, str] = {}
+    scripts: tuple[str, ...] = ()  # tools that run their commands from a script, which need not tell how they ended
     said: str = ""  # a pattern for what comes before a person's words in the result of a call that they declined
     skill_text: str = ""  # a pattern for the start of a skill that the host injects, with its name as the one group

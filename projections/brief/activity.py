@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from forge.events.hosts.calls import call_of
+from forge.events.hosts.calls import SCRIPT_TOOLS, call_of
 from forge.events.hosts.tools import Call, Edit, Read, Search, Shell
 from forge.events.model import Event
 from forge.projections.brief import requests
@@ -23,9 +23,10 @@ _KEEPS_FILES = frozenset({"status", "diff", "log", "show", "add", "commit", "pus
 _ONLY_TALKS = re.compile(r"todo|^task(?:create|update|list|get)|plan|question|search|fetch|skill", re.I)
 _FIXES = frozenset({"--fix", "fix", "--write", "-w", "-u", "format", "fmt"})
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n""")
-_NO_TESTS = re.compile(r"\b0 pass\w*|no tests (?:to run|ran|found)|Ran 0 tests", re.I)
+_NO_TESTS = re.compile(r"\b0 pass\w*|no tests (?:to run|ran|found)|Ran 0 tests|matched no packages", re.I)
 _SOME_TESTS = re.compile(r"\b[1-9]\d* pass|--- PASS|^ok .*[s)]$", re.M)
 _TROUBLE = re.compile(r"^(?!-->|.*\b(?:warning|note):).")  # Not a warning, nor only a place.
+_SUMS_UP = re.compile(r"\b(?:pass|ok\b|finished|built|complete|succe|checked|done|0 (?:issues|errors))", re.I)
 _SAYS_FAILURE = re.compile(r"fail|error|panic|[1-9]\d* issues", re.I)
 _HIDES_STATUS = re.compile(r"[|;\n]|(?<![&>])&(?![&>])|\$\(|^\s*!")
 
@@ -69,7 +70,7 @@ def activity(events: Sequence[tuple[Event, Ended | None]]) -> Activity:
         left -= 1
         _age(found, *ended)
         if isinstance(ended.call, Shell):
-            _note(found, ended.call.command, ended.outcome, event.data["output"])
+            _note(found, ended.call, ended.outcome, event.data["output"])
         found.error = found.error if left < _ERROR_LIFE else None
     for event in waiting.values():  # It may have done its work by now.
         _age(found, call_of(event.data), Outcome("running"))
@@ -116,13 +117,13 @@ def _keeps_files(clause: Clause) -> bool:
     return not fixes and bool(purpose_of(clause).kind)
 
 
-def _note(found: Activity, command: str, outcome: Outcome, output: str) -> None:
-    clauses = clauses_of(command)
+def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
+    clauses = clauses_of(command := call.command)
     work = [clause for clause in clauses if not (vocabulary.is_routine(clause) or vocabulary.only_asks(clause))]
     checks = {clause: purpose for clause in work if not clause.piped and (purpose := purpose_of(clause)).kind}
     # What the shell refuses to run has given no verdict.
     ran = [] if failures.SHELL.match(outcome.line.replace(":cd:", ":")) else list(checks.values())
-    shows_status = not _HIDES_STATUS.search(_QUOTED.sub("", command).strip())
+    shows_status = call.name not in SCRIPT_TOOLS and not _HIDES_STATUS.search(_QUOTED.sub("", command).strip())
     verdict = _verdict(command, ran, outcome, output, shows_status)
     if verdict and verdict.word == "ended" and [each for each in clauses if not each.piped][-1:] != list(checks)[-1:]:
         verdict = None  # The line is another command's.
@@ -165,7 +166,8 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
     if shows_status and outcome.status == "unknown":  # Its output quotes a failure, or came after it was left running.
         return Verdict(command, checks, "exited", "") if checks else None
     last = without_colour(output[-400:]).strip().rpartition("\n")[2].strip()
-    return Verdict(command, checks, "ended", last) if checks and outcome.status == "ok" else None
+    tells = not last or _SUMS_UP.search(last)
+    return Verdict(command, checks, "ended", last) if checks and outcome.status == "ok" and tells else None
 
 
 def _stands(earlier: Verdict, ran: list[Purpose], later: Verdict | None) -> bool:

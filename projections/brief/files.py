@@ -27,13 +27,13 @@ _HOSTS_OWN = re.compile(r"/\.(?:claude|codex|gemini|qwen|copilot|pi)/(?:projects
 
 
 class Files:
-    """All paths are whole, if the session has a folder. `edits` are those of the whole session."""
+    """Paths are whole. `here` is where the events begin, and `edits` are the whole session's."""
 
-    def __init__(self, events: Iterable[tuple[Event, Ended | None]], cwd: str, edits: set[str]) -> None:
+    def __init__(self, events: Iterable[tuple[Event, Ended | None]], cwd: str, here: str, edits: set[str]) -> None:
         self.used: dict[str, bool] = {}  # whether it was edited, in order of last use
         self._cwd, self._edits, self._folders, self._gone = cwd, edits, [cwd], set[str]()
         self._searches: list[tuple[str, str]] = []  # where each ran, and its output
-        here, began_in = cwd, {}  # A host may tell of a command's `cd` before its result.
+        began_in = {}  # A host may tell of a command's `cd` before its result.
         for event, ended in events:
             if event.type == "session/start":
                 here = event.data.get("movedTo") or here

@@ -7,7 +7,7 @@ from forge.projections.text import preview
 _SHORT, _LONG, _OPENING = 160, 500, 40  # characters. Past the first, a prompt chooses only in its opening.
 _FEW_WORDS = 12
 _ITEM = re.compile(r"^[ #*|]{0,6}(?i:option )?(\d{1,2}|[A-Ha-h])\**(?:[.):]| \|| [-–—]).{3,200}", re.M)
-_LABEL = re.compile(r"(?<![\w./-])(?:\d{1,2}|[A-H]|[b-h]|(?<=ption )a|^a(?! \w))(?![\w'/]|\.\w)")
+_LABEL = re.compile(r"(?<![\w./-])(?<!all )(?:\d{1,2}|[A-H]|[b-h]|(?<=ption )a|^a(?! \w))(?![\w'/]|\.\w)")
 _POINTS = re.compile(r"\W*(?:y(?:es|eah|ep|up)?|no(?:pe)?|ok(?:ay)?|sure|agreed?|both|good|great|sounds)\b", re.I)
 _PRONOUN = re.compile(r"\b(?:it|th(?:at|is|em|ese|ose)|all|both|rest|option|one)\b", re.I)
 _PART_END = re.compile(r"(?<=[.!?。！？]) +|\n+")
@@ -27,8 +27,9 @@ def answered(prompt: str, reply: str) -> str:
     if not (named or leans or _POINTS.match(prompt)):
         return ""
     most = _CLOSING // 2 if named else _CLOSING
-    cut = _PART_END.search(reply, len(reply) - most, len(reply) - 20) if len(reply) > most else None
-    start = cut.end() if cut else max(len(reply) - most, 0)
+    cut = _PART_END.search(reply, len(reply) - most, len(reply) - most // 2) if len(reply) > most else None
+    start = cut.end() if cut else reply.rfind(" ", 0, max(len(reply) - most, 0)) + 1
+    start = max(start, len(reply) - most - 20)  # Not every language has spaces.
     each = _ITEMS // max(len(named), 2)
     parts = [preview(found[0], each) for found in sorted(named, key=re.Match.start) if found.start() < start]
     return ("… " * bool(start) + " … ".join([*parts, reply[start:]])).replace("**", "")

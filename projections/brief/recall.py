@@ -50,7 +50,8 @@ def recall(context: Context, session: Session, earlier: Recall | None = None) ->
     wishes, done = asked.wishes_of(context, session), activity(events)
     rows = context.rows(made.VIEW, session, "ORDER BY at DESC")
     edits = {row.value for row in rows if row.kind == "edit"}
-    files = Files(events, cwd := sessions.totals(context, session).cwd or "", edits)
+    cwd, began = sessions.totals(context, session).cwd or "", events[0][0].time if events else 0
+    files = Files(events, cwd, next((row.value for row in rows if row.kind == "move" and row.at < began), cwd), edits)
     commands = [command for command in reversed(done.commands) if len(command.encode()) <= _WHOLE]
     work = [
         _todos(context, session),

@@ -9,7 +9,9 @@ _PASTED = re.compile(
     r"|^<([\w-]{1,40})(?: [^<>\n]{0,200})?>.*?(?:</\2>|\Z)|^[ \t]*>[^\n]*",
     re.S | re.M,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z]| {2,}[^\s\d*•-])"
+)
 _QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”')
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _OUTPUT = re.compile(r"^(?:[#/$|\[{]|\S+:\d|(?i:error|warning|fatal|hint|usage|remote)\b)|\S {3}|[{}│\t]|=>")
@@ -71,6 +73,7 @@ _ROUTINE_WORDS = """agree agreed ahead alright approve approved awesome carry co
 _IDLE = frozenset(
     {"continue", "carry", "on", "go", "going", "keep", "resume", "exit", "please", "thanks", "thank", "you", "继续"}
 )
+_HANDS_OVER = frozenset({"yes", "do", "implement", "apply", "commit", "push", "merge", "pr"})
 _STATUS = frozenset({"status", "stuck", "progress", "running", "working", "going", "far", "done", "left", "remaining"})
 _SMALL = frozenset(_SMALL_WORDS.split())
 _EMPTY = _SMALL | frozenset(_ROUTINE_WORDS.split())
@@ -80,6 +83,7 @@ _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
 class Reading(NamedTuple):
     sets_goal: bool
     is_idle: bool  # It only says to go on, comments, or asks how it goes.
+    is_pasted: bool
     rules: list[str]
     rest: list[str]  # its other sentences
 
@@ -101,8 +105,12 @@ def read(prompt: str, interrupts: bool) -> Reading:
     is_aside = (interrupts and (adds or not asks)) or (adds and asking.endswith("?") and not asks)
     sets_goal = telling and not (is_aside or _GOES_ON.fullmatch(asking))
     said = _words(asking)
-    idle = said <= _IDLE or _COMMENT.fullmatch(asking) or (is_question(asking) and not words and said & _STATUS)
-    return Reading(sets_goal, bool(idle), rules, rest)
+    idle = (
+        said <= _IDLE
+        or _COMMENT.fullmatch(asking)
+        or (words <= {"check"} and said & _STATUS and said.isdisjoint(_HANDS_OVER))
+    )
+    return Reading(sets_goal, bool(idle), len(text) > _TYPED_CHARS, rules, rest)
 
 
 def is_question(text: str) -> bool:

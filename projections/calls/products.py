@@ -13,8 +13,8 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of
 from forge.projections.calls.shell import Clause, clauses_of
 
-Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite"]
-# With a path, a hash and its subject, a number and its address, a name, the new hash, or nothing.
+Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite", "move"]
+# With a path, a hash and its subject, a number and its address, a name, the new hash, nothing, or a folder.
 Product = tuple[Kind, str, str]
 
 # These spare most commands the splitting into clauses, which an import would feel.

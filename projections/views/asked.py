@@ -21,6 +21,7 @@ class Wishes(msgspec.Struct):
     before: str = ""  # the request that this one replaced
     later: list[str] = []
     rules: list[str] = []
+    of_plan: list[str] = []  # those of the rules that came in a pasted plan, and are over with it
 
 
 class Row(msgspec.Struct):
@@ -60,7 +61,12 @@ def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
     reading, kept = requests.read(said, interrupts), said[:_KEPT_CHARS]
     ends_passing = reading.rest and not interrupts
     standing = (rule for rule in wishes.rules if not (ends_passing and requests.is_passing(rule)))
-    rules = [*(rule for rule in standing if not requests.lifts(reading, rule)), *reading.rules]
+    over = wishes.of_plan if reading.sets_goal else []
+    rules = [*(rule for rule in standing if not (rule in over or requests.lifts(reading, rule))), *reading.rules]
+    if reading.sets_goal:
+        wishes.of_plan = [rule for rule in reading.rules if reading.is_pasted and not requests.is_standing(rule)][
+            -_MOST_RULES:
+        ]
     # A pasted plan can bring many rules, which must not push out one that was meant to last.
     wishes.rules = sorted(dict.fromkeys(rules), key=requests.is_standing)[-_MOST_RULES:]
     # What is typed while the agent works was not typed in reply to its last words.

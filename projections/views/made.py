@@ -1,4 +1,4 @@
-"""What each session made: the files that it edited, its commits and pull requests, and the branch that it is on."""
+"""What each session made: the files that it edited, its commits and pull requests, and its branch and folder."""
 
 from posixpath import normpath
 
@@ -41,6 +41,7 @@ def fold(state: State, rows: Rows[Made], events: list[TurnEvent]) -> None:
             found += products(attempt, data["output"].replace("\r", ""), bool(stop) or failed(data))
         elif event.type == "session/start":
             found = _start(state, data)
+            found += [("move", state.now_in, str(event.time))] * bool(data.get("movedTo"))
         for kind, value, detail in found:
             key = kind if kind == "branch" else f"{kind} {value} {detail}"
             rows.add(Made(key, kind, value, detail, event.time, elsewhere))

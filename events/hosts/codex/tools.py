@@ -24,5 +24,6 @@ TOOLS = Tools(
         "timeout": r"^command timed out after",
         "running": r"Script running with cell ID",
     },
+    scripts=("exec",),
     skill_text=r"<skill>\s*<name>([\w-]+)",
 )

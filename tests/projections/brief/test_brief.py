@@ -158,6 +158,13 @@ def test_a_constraint_lasts_until_it_is_lifted(forge):
         assert (rule in forge.call("brief", session=f"s{number}")["text"]) == lasts, (rule, later)
 
 
+def test_what_a_pasted_plan_forbids_ends_with_the_next_request(forge):
+    forge.append("s", prompt("Mend the slow parser. " * 80 + "\n- Do not edit the tasks in\n  `bench/`.\n- Never push to main."))
+    assert line(forge, "s", "The person") == '"Never push to main.", "Do not edit the tasks in `bench/`."'
+    forge.append("s", prompt("Add eight more repositories"))
+    assert line(forge, "s", "The person") == '"Never push to main."'
+
+
 def test_no_edits_since_is_said_only_when_nothing_could_have_made_one(forge):
     subagent = [event("tool/call", call="2", name="Task", input={}), event("tool/result", call="2", output="")]
     cases = [
@@ -271,6 +278,19 @@ def test_the_files_named_are_there_and_the_hosts_own_come_last(forge):
     files = 'Files read or edited (* edited): "api/server.py", "web/main.ts", "/me/.claude/projects/a/MEMORY.md"*'
     assert files in forge.call("brief", session="s")["text"].splitlines()
     assert line(forge, "s", "Files that searches listed") == '"api/v1/routes.py"'
+
+
+def test_a_move_long_ago_still_places_a_file(forge):
+    events = [event("session/start", cwd="/app"), prompt(), event("session/start", movedTo="/app/api")]
+    events += [each for number in range(300) for each in ran(f"c{number}", "pwd")] + ran("1", "cat server.py")
+    forge.append("s", *({**each, "time": 1_700_000_000_000 + at} for at, each in enumerate(events)))
+    assert line(forge, "s", "Files") == '"api/server.py"'
+
+
+def test_a_script_that_ends_well_says_nothing_of_its_commands(forge):
+    call = event("tool/call", call="1", name="exec", input={"code": "…", "command": "go test ./..."})
+    forge.append("s", prompt(), call, event("tool/result", call="1", output='Script completed\n{"session_id":7}'))
+    assert "go test" not in forge.call("brief", session="s")["text"]
 
 
 def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
