@@ -76,10 +76,14 @@ def activity(events: Sequence[tuple[Event, Ended | None]]) -> Activity:
         _age(found, call_of(event.data), Outcome("running"))
     passed = [verdict.command for verdict in found.verdicts if verdict.word == "passed"]
     found.commands = dict.fromkeys(repeatable(found.commands, events))
-    # A verdict stands whatever the person has objected to, but it must show no harm and no way round a guard.
-    allowed = repeatable(passed, (each for each in events if each[1]))
+    allowed = repeatable(passed, ((event, ended and _without_settings(ended)) for event, ended in events))
     found.verdicts = [each for each in found.verdicts if each.word != "passed" or each.command in allowed]
     return found
+
+
+def _without_settings(ended: Ended) -> Ended:
+    """The brief does not show them, and a check that left the sandbox has still given its verdict."""
+    return Ended(Shell(ended.call.command), ended.outcome) if isinstance(ended.call, Shell) else ended
 
 
 def _age(found: Activity, call: Call, outcome: Outcome) -> None:
@@ -123,7 +127,7 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
     checks = {clause: purpose for clause in work if not clause.piped and (purpose := purpose_of(clause)).kind}
     # What the shell refuses to run has given no verdict.
     ran = [] if failures.SHELL.match(outcome.line.replace(":cd:", ":")) else list(checks.values())
-    shows_status = call.name not in SCRIPT_TOOLS and not _HIDES_STATUS.search(_QUOTED.sub("", command).strip())
+    shows_status = call.name not in SCRIPT_TOOLS and _shows_status(command)
     verdict = _verdict(command, ran, outcome, output, shows_status)
     if verdict and verdict.word == "ended" and [each for each in clauses if not each.piped][-1:] != list(checks)[-1:]:
         verdict = None  # The line is another command's.
@@ -149,6 +153,10 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
         found.commands[command] = None
 
 
+def _shows_status(command: str) -> bool:
+    return not _HIDES_STATUS.search(_QUOTED.sub("", command).strip())
+
+
 def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str, shows_status: bool) -> Verdict | None:
     """None if it did not run to its end, or its end cannot be told."""
     if outcome.stop:
@@ -161,7 +169,9 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
         return Verdict(command, checks, "erred", outcome.line) if errs else None
     if checks and (none := _NO_TESTS.search(output[-600:])) and not _SOME_TESTS.search(output):
         return Verdict(command, checks, "ended", none[0])
-    if outcome.status == "ok" and (shows_status or (len(checks) == 1 and shows_a_pass(output))):
+    start, _, sifter = command.rpartition("|")
+    only_last_hidden = len(checks) == 1 or (start and _shows_status(start) and not re.search("&&|;|\n", sifter))
+    if outcome.status == "ok" and (shows_status or (only_last_hidden and shows_a_pass(output))):
         return Verdict(command, checks, "passed", "")
     if shows_status and outcome.status == "unknown":  # Its output quotes a failure, or came after it was left running.
         return Verdict(command, checks, "exited", "") if checks else None

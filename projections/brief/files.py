@@ -17,7 +17,7 @@ from forge.projections.text import quoted
 
 _WHOLE = 130  # A path that would be cut is of little use.
 _MOST, _EDIT_LEAD = 30, 5  # An edited file ranks as if it were that many more recent.
-_MOST_FOUND, _WIDE_SEARCH, _SEARCHES = 6, 25, 12
+_MOST_FOUND, _WIDE_SEARCH, _SEARCHES = 8, 25, 12
 _SEARCHING = vocabulary.SEARCHERS | {"cd", "echo", "printf", "true"}
 _MAY_LACK = re.compile(r"2> ?/dev/null|\|\|")
 _DELETED = re.compile(r"^D (\S.*)", re.M)  # as a patch reports it
@@ -71,7 +71,7 @@ class Files:
 
     def sections(self) -> list[Section]:
         """Relative to the folder that holds most of them, which may be another worktree."""
-        latest = [path for path in reversed(self.used) if self.used[path] or not _HOSTS_OWN.search(path)]
+        latest = list(self.used)[::-1]
         folders = dict.fromkeys([self._cwd, *self._folders[-8:]])
         base = self._cwd and max(folders, key=lambda top: sum(path.startswith(f"{top}/") for path in latest[:_MOST]))
 

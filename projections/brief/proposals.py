@@ -22,8 +22,8 @@ def answered(prompt: str, reply: str) -> str:
     items = {found[1].lower(): found for found in _ITEM.finditer(reply)} if labels else {}
     named = [found for label, found in items.items() if label in labels][:6]
     words = len(prompt.split())
-    leans = words <= 3 or (words <= _FEW_WORDS and _PRONOUN.search(prompt))
-    leans = leans or (len(prompt) <= _SHORT and "?" in reply[-_CLOSING:] and not prompt.endswith("?"))
+    answers = (words <= _FEW_WORDS and _PRONOUN.search(prompt)) or (len(prompt) <= _SHORT and "?" in reply[-_CLOSING:])
+    leans = words <= 3 or (answers and not prompt.endswith("?"))
     if not (named or leans or _POINTS.match(prompt)):
         return ""
     most = _CLOSING // 2 if named else _CLOSING

@@ -24,7 +24,7 @@ _SINCE = {"no": " (no edits by the agent since)", "perhaps": "", "yes": " (files
 _WORDS = {
     "passed": ("passed", ""),
     "exited": ("ended without an error status", ""),
-    "failed": ("failed", "failed with"),
+    "failed": ("failed", "failed, printing"),
     "erred": ("printed errors", "printed"),
     "ended": ("printed nothing", "printed"),
 }

@@ -56,7 +56,6 @@ _ASKS = re.compile(
 )
 _COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)
 _GOES_ON = re.compile(rf"{_LEAD}(?:proceed|continue|carry on|go ahead) (?:with|on)(?: \S+){{1,5}}", re.I)
-_QUESTION = re.compile(rf"^{_LEAD}(?:why|what|how|where|which|is|are|does)\b|[?？]$", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_][\w']*|\d+")
 _SMALL_WORDS = """a about again all already also always am an and any anything are as at be both but by can could
     did do does don't dont else ever everything for from get has have here how i i'm if in into is it it's its just
@@ -82,7 +81,7 @@ _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
 
 class Reading(NamedTuple):
     sets_goal: bool
-    is_idle: bool  # It only says to go on, comments, or asks how it goes.
+    is_idle: bool  # It only says to go on, comments, or asks something by the way.
     is_pasted: bool
     rules: list[str]
     rest: list[str]  # its other sentences
@@ -110,11 +109,7 @@ def read(prompt: str, interrupts: bool) -> Reading:
         or _COMMENT.fullmatch(asking)
         or (words <= {"check"} and said & _STATUS and said.isdisjoint(_HANDS_OVER))
     )
-    return Reading(sets_goal, bool(idle), len(text) > _TYPED_CHARS, rules, rest)
-
-
-def is_question(text: str) -> bool:
-    return bool(_QUESTION.search(text)) and not _ASKS.search(text)
+    return Reading(sets_goal, bool(idle or is_aside), len(text) > _TYPED_CHARS, rules, rest)
 
 
 def _is_rule(sentence: str, is_typed: bool) -> bool:

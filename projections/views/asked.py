@@ -71,7 +71,7 @@ def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
     wishes.rules = sorted(dict.fromkeys(rules), key=requests.is_standing)[-_MOST_RULES:]
     # What is typed while the agent works was not typed in reply to its last words.
     request = Request(kept, "" if interrupts or state.was_stopped else proposals.answered(said, state.reply.strip()))
-    if wishes.goal and _steers(wishes.goal[0], said, reading, interrupts, state):
+    if wishes.goal and not interrupts and _steers(said, reading, state):
         first, *since = wishes.goal
         since = [each for each in since if not request.answers or len(each.text) > _ASSENT_CHARS][-1:]
         leading = [Request(each.text) if request.answers else each for each in (first, *since) if each.text != kept]
@@ -83,14 +83,13 @@ def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
         wishes.later = [*(each for each in wishes.later if each != kept), kept][-_MOST_LATER:]
 
 
-def _steers(goal: Request, said: str, reading: requests.Reading, interrupts: bool, state: State) -> bool:
+def _steers(said: str, reading: requests.Reading, state: State) -> bool:
     """Whether it says what to do now, and yet the request before it is needed too."""
     if not reading.rest or reading.is_idle:
         return False
     if state.was_stopped:  # The agent often makes the correction and then goes on.
         return len(said) <= _CORRECTION_CHARS and not said.startswith("/")
-    # A question is soon answered, so a remark that follows it leads the work.
-    return not reading.sets_goal and (requests.is_question(goal.text) if interrupts else bool(state.reply))
+    return not reading.sets_goal and bool(state.reply)
 
 
 def wishes_of(context: Context, session: Session) -> Wishes:

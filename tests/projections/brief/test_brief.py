@@ -159,7 +159,9 @@ def test_a_constraint_lasts_until_it_is_lifted(forge):
 
 
 def test_what_a_pasted_plan_forbids_ends_with_the_next_request(forge):
-    forge.append("s", prompt("Mend the slow parser. " * 80 + "\n- Do not edit the tasks in\n  `bench/`.\n- Never push to main."))
+    forge.append(
+        "s", prompt("Mend the slow parser. " * 80 + "\n- Do not edit the tasks in\n  `bench/`.\n- Never push to main.")
+    )
     assert line(forge, "s", "The person") == '"Never push to main.", "Do not edit the tasks in `bench/`."'
     forge.append("s", prompt("Add eight more repositories"))
     assert line(forge, "s", "The person") == '"Never push to main."'
@@ -186,12 +188,13 @@ def test_a_check_is_said_to_pass_or_fail_only_if_its_status_or_its_words_show_it
         ("pytest", "3 passed", 0, "passed"),
         ("pytest -k 'a|b'", "", 0, "passed"),
         ("pytest | tail", "3 passed in 1s", 0, "passed"),
-        ("pytest", "1 failed", 1, 'failed with "1 failed"'),
+        ("pytest", "1 failed", 1, 'failed, printing "1 failed"'),
         ("pytest | tail", "1 failed", 0, 'printed "1 failed"'),
         ("pytest | grep FAILED", "", 1, None),
         ("pytest", "1 failed, as the mock intends", 0, "ended without an error status"),
         ("cargo check | tail", "warning: unused\n --> a.rs:1:1", 0, None),
         ("bun test | tail", "Error: as the mock intends\n12 pass\n0 fail", 0, None),
+        ("ruff check && pytest | tail", "3 passed", 0, "passed"),
         ("tsc | head", "", 0, "printed nothing"),
         ("cargo build | tail", "Compiling\nFinished in 3s", 0, 'printed "Finished in 3s"'),
         ("ruff check | tail -1; pytest", "E501\n3 passed", 0, 'printed "3 passed"'),
@@ -206,7 +209,7 @@ def test_a_check_is_said_to_pass_or_fail_only_if_its_status_or_its_words_show_it
 def test_a_checks_error_is_not_quoted_once_it_may_have_been_cured(forge):
     edit = file_call("2", "Edit", "cart.go")
     cases = [
-        (edit, 'failed with "--- FAIL: TestCart" (files edited since)'),
+        (edit, 'failed, printing "--- FAIL: TestCart" (files edited since)'),
         ([*edit, *ran("3", "go test -run TestCart")], "failed (files edited since)"),
         ([*edit, *ran("3", "./check.sh")], "failed (files edited since)"),
         ([*edit, *ran("3", "npm run lint")], "failed (files edited since)"),
@@ -285,6 +288,13 @@ def test_a_move_long_ago_still_places_a_file(forge):
     events += [each for number in range(300) for each in ran(f"c{number}", "pwd")] + ran("1", "cat server.py")
     forge.append("s", *({**each, "time": 1_700_000_000_000 + at} for at, each in enumerate(events)))
     assert line(forge, "s", "Files") == '"api/server.py"'
+
+
+def test_a_check_that_left_the_sandbox_keeps_its_verdict(forge):
+    given = {"command": "pytest", "sandbox_permissions": "require_escalated"}
+    call = event("tool/call", call="1", name="exec_command", input=given)
+    forge.append("s", prompt(), call, event("tool/result", call="1", output="", exitCode=0))
+    assert line(forge, "s", "Last runs").startswith('"pytest" passed')
 
 
 def test_a_script_that_ends_well_says_nothing_of_its_commands(forge):
