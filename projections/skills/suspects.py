@@ -2,7 +2,7 @@
 
 from typing import TypedDict, cast
 
-from forge.events.log.database import as_list, column
+from forge.events.log.database import as_list
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.findings import lessons
@@ -14,6 +14,8 @@ from forge.projections.skills.stats import Loaded, UseParams, loads_of
 from forge.projections.views import skills
 
 _LATEST = 3  # If so many sessions have loaded it since without the error, it was put right.
+# Any other error may be a sound command's answer, such as that nothing is running, unless a remedy shows otherwise.
+_WRONG_CALL = ("usage", "program", "module", "variable")
 
 
 class Suspect(TypedDict):
@@ -71,7 +73,10 @@ def _suspect(context: Context, group: Group, skill: str, loads: list[Loaded], wo
     # A skill that most sessions load comes before every error.
     is_rare = 2 * len({load.family for load in loads}) <= working
     lesson = cast(lessons.Lesson, lessons.KIND.describe(context, group._replace(occurrences=after), "open", None))
-    sql = "SELECT DISTINCT program FROM symptoms WHERE position IN (SELECT value FROM json_each(?)) AND program != ''"
+    sql = "SELECT program, blame FROM symptoms WHERE position IN (SELECT value FROM json_each(?))"
+    symptoms = context.db.execute(sql, (as_list(each.position for each in after),)).fetchall()
+    if not (lesson.advice or lesson.fixes or any(blame in _WRONG_CALL for _, blame in symptoms)):
+        return None
     return {
         "skill": skill,
         "lesson": group.id,
@@ -79,7 +84,7 @@ def _suspect(context: Context, group: Group, skill: str, loads: list[Loaded], wo
         "sessions": len(hit),
         "loaded": len(loading),
         "standsOut": is_rare and at_once >= max(3, 0.8 * group.sessions),
-        "programs": column(context.db, sql, as_list(each.position for each in after)),
+        "programs": sorted({program for program, _ in symptoms if program}),
         "commands": [each.command for each in lesson.examples],
         "advice": lesson.advice,
         "fixes": [(fix.failed, fix.worked) for fix in lesson.fixes],

@@ -87,6 +87,13 @@ def test_the_skill_that_gives_the_failing_command_is_out_of_date(forge):
     assert (after["outOfDate"], after["loads"], after["sessionsNeeded"]) == ([], 3, 5)
 
 
+def test_a_skill_is_not_blamed_for_what_a_sound_command_answers(forge):
+    skill(forge, ".agents/skills/push", "Push a branch", "See whether it is tracked: `git rev-parse @{u}`")
+    answer = ran("c", "git rev-parse @{u}", "fatal: no upstream configured for branch 'topic'", 128)
+    sessions(forge, 3, *loaded("push"), *answer)
+    assert forge.json("lessons", "--all")["lessons"] and stats(forge)["push"]["outOfDate"] == []
+
+
 def test_counts_alone_blame_a_skill_only_if_other_sessions_are_spared(forge):
     skill(forge, ".agents/skills/check", "Check the app", "Check it as usual.")
     sessions(forge, 3, *loaded("check"), *fixed())
