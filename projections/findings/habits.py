@@ -27,6 +27,7 @@ from forge.projections.query import Context
 from forge.projections.text import preview
 
 _EXAMPLES, _MOST_READ, _MOST_COMPARED = 5, 30, 8
+_MENTION = re.compile(r"(?<!\S)@(?=[\w./-]*[\w/]\.\w+(?![\w/]))")
 
 
 class Habit(Finding, kw_only=True):
@@ -113,7 +114,8 @@ def _draft(habit: Habit) -> Proposal:
     found = wording.arguments(text, list(map(plain, habit.others)))
     names = ["$ARGUMENTS"] if len(found) == 1 else [f"<argument {number + 1}>" for number in range(len(found))]
     starts, ends = [0, *(each.end for each in found)], [*(each.start for each in found), len(text)]
-    fixed = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    # A file's name serves without the `@`, which would have to be escaped.
+    fixed = [_MENTION.sub("", text[start:end]) for start, end in zip(starts, ends, strict=True)]
     parts = ["".join(template.inert(part) + name for part, name in zip(fixed, [*names, ""], strict=True))]
     if found:
         earlier = ("; ".join(template.inert(preview(value, 60)) for value in each.values[:3]) for each in found)

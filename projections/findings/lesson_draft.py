@@ -28,6 +28,7 @@ _TROUBLES = {
     r"not found|no such file|could not (?:find|locate)": "something missing",
 }
 _TELLING_CHARS = 240
+_INCIDENTAL = re.compile(r'(?: 2>&1| \| (?:tail|head) (?:-n |-)\d+|  # with \{"timeout\w*": \d+\})++$', re.M)
 _MISSING = re.compile(r"There is no skill named `([\w:-]+)`|Run commands without `(\w+)`")
 _PROGRAM = re.compile(r"[\w.+-]{1,30}")
 _CAUSES = {each.title for each in (*causes.CAUSES, causes.DRIFT, causes.BACKTICKS, causes.JOINED_LINES)}
@@ -45,8 +46,7 @@ def of(lesson: Finding, advice: str | None) -> Proposal:
         # A program's own suggestions may be ones that forge would not make.
         block((example.output or "").partition("\\n\\n")[0]),
     ]
-    # Beside advice, a long command only shows the task that it came from.
-    if fixes := [fix for fix in lesson.fixes if not advice or len(fix.failed + fix.worked) <= _TELLING_CHARS]:
+    if fixes := _telling(lesson.fixes) if advice else lesson.fixes:
         parts += ["## What worked", *map(instead, spread(fixes, _what_failed, len(fixes)))]
     elif not advice:
         parts += [
@@ -61,6 +61,18 @@ def of(lesson: Finding, advice: str | None) -> Proposal:
     description = template.inert(f"Use {when}. {advice}" if advice else f"Use {when} (lesson {lesson.id}).")
     doubt = "" if advice or lesson.fixes else _NO_REMEDY
     return Proposal(name, description, skill_body(parts), line=advice or "", doubt=doubt)
+
+
+def _telling(fixes: list[Fix]) -> list[Fix]:
+    """Beside advice, a fix is only an example, and so must be short and plain."""
+    bare = (Fix(_INCIDENTAL.sub("", fix.failed), _INCIDENTAL.sub("", fix.worked)) for fix in fixes)
+    return [
+        fix
+        for fix in bare
+        if fix.failed != fix.worked
+        and len(text := f"{fix.failed}\n{fix.worked}") <= _TELLING_CHARS
+        and template.inert(text) == text
+    ]
 
 
 def _what_failed(fix: Fix) -> tuple[str, ...]:

@@ -106,7 +106,9 @@ def of_skill(skill: str, later: Shell) -> Cure | None:
         # A skill that ships or merges may be missing on purpose, or have steps that keep that safe.
         mild = (verb == "commit" or vocabulary.is_check(clause)) and not _ships(name)
         if mild and verb in name.split()[1:] and rules.is_plain(name):
-            rule = rules.without_skill(skill, f"run `{name}` yourself")
+            is_all = skill.endswith(verb)  # One such as `commit-and-push` does more.
+            how = f"run `{name}` yourself" if is_all else f"do its steps yourself, starting with `{name}`"
+            rule = rules.without_skill(skill, how)
             return Cure(rule, [Change("program", skill, name)]) if rule else None
     return None
 

@@ -260,7 +260,10 @@ def _stray(lines: list[str], command: str, cwd: str) -> Symptom | None:
     for line in lines if cwd else ():
         found = _blame_of(line) == "module" and re.search(rf"from '?{re.escape(cwd)}{_SCRATCH}", line)
         if found and found[1] not in command:
-            advice = "Keep `{name}/` out of test runs: the runner also collects the stray tests that are left there."
+            advice = (
+                "Keep `{name}/` out of test runs, by giving the runner full paths or excluding it in its settings: "
+                "the runner also collects the stray tests that are left there."
+            )
             return _as_symptom(Cause("tests are collected from {name}", "", advice), line, found[1])
     return None
 

@@ -26,6 +26,7 @@ _OFTEN, _LOOKS = 30, ("rows:", "document:")
 _GITS_OWN, _CUSTOM_SESSIONS = "outside:git's trees and objects", 5
 # What few of a project's sessions need must have cost about as much as building its tool would.
 _FEW_SESSIONS, _CHEAP_CHARS = 0.1, 8000
+_SAME_JOB = {"endpoint:gh api jobs/*/logs": "program:gh run view"}
 _SPECIFIC = ("around:git init", "around:git stash")
 
 
@@ -49,7 +50,7 @@ def group(context: Context, sessions: str, values: Data) -> Grouping:
     for need, key, position, turn, at, typed, shape, telling, returned in context.db.execute(sql, values):
         family, session, project = known[key]
         where = new(Occurrence, (position, family, session, turn, at, project))
-        by_need[need].append(new(_Call, (where, typed, shape, telling, returned)))
+        by_need[_SAME_JOB.get(need, need)].append(new(_Call, (where, typed, shape, telling, returned)))
     by_need = {need: calls for need, calls in by_need.items() if not need.startswith(needs.USE)}
     sizes = Counter(project for _, project in {(family, project) for family, _, project in known.values()})
     scripts = dict(_scripts(by_need))

@@ -59,7 +59,7 @@ _KINDS = {
     ),
 }
 _SEQUENCE = "Run the steps in order, stop at the first that fails, and show the end of its output."
-_LOG = (
+READING_A_LOG = (
     "Take what names the log as an argument. Print the lines that report an error, with a few around each and the "
     "log's last ones, without times or colours and in at most 100 lines. Say how many were left out."
 )
@@ -73,8 +73,8 @@ def purpose(need: str, commands: list[str]) -> Purpose:
         return _KNOWN[need]
     if kind == "endpoint":
         return Purpose(_request(subject, commands), _CALL)
-    if kind == "program" and 2 * sum(bool(re.search(r" (?:--)?logs?\b", each)) for each in commands) > len(commands):
-        return Purpose(f"Read the log from `{subject}`", _LOG)
+    if kind == "program" and 2 * sum(bool(re.search(r"[ /](?:--)?logs?\b", each)) for each in commands) > len(commands):
+        return Purpose(f"Read the log from `{subject}`", READING_A_LOG)
     if kind in _KINDS:
         return _KINDS[kind]._replace(title=_KINDS[kind].title.format(subject.replace("*", "N")))
     usual = Counter(tuple(steps(each, kind == "script")) for each in commands).most_common(1)[0][0]

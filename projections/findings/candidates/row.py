@@ -11,7 +11,7 @@ from forge.events.log.database import as_list
 from forge.projections.calls import harm
 from forge.projections.findings import portable
 from forge.projections.findings.candidates import existing, scripts
-from forge.projections.findings.candidates.purposes import purpose
+from forge.projections.findings.candidates.purposes import READING_A_LOG, purpose
 from forge.projections.findings.drafting import name_for
 from forge.projections.findings.finding import Example, Finding, Group, Occurrence, Result, State, spread
 from forge.projections.mining.needs import UNSCRIPTED
@@ -187,14 +187,16 @@ class Reading:
             )
             for call in spread(harmless or chosen, lambda call: texts[call].portable, 4)
         ]
-        # A check that finds a fault in the code has done its job.
-        failed = [call for call in failed if texts[call].misused]
+        # A check that finds a fault in the code has done its job, and a log quotes the errors of others.
+        failed = [call for call in failed if texts[call].misused and self.purpose.task != READING_A_LOG]
         errors = Counter(_gist(texts[call].line) for call in failed)
         failed.sort(key=lambda call: (-errors[_gist(texts[call].line)], call.typed))
         mistakes = [
             Mistake(texts[call].portable, texts[call].line)
             for call in spread(failed, lambda call: _gist(texts[call].line), _MISTAKES)
         ]
+        # One that printed nothing shows nothing of what the tool should print.
+        invocations[1:] = [each for each in invocations[1:] if each.output or each.arguments is not None]
         invocations = spread(
             invocations, lambda each: each.command if each.arguments is None else (*each.arguments,), 4
         )
