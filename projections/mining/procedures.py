@@ -25,14 +25,15 @@ KINDS = (
     Kind(
         "deploy-project",
         "deploy this project",
-        r"\bdeploy\b|helm (?:upgrade|install)|(?:terraform|tofu|kubectl) apply|pulumi up|ansible-playbook|docker push",
+        r"(?<!migrate )\bdeploy\b|helm (?:upgrade|install)|(?:terraform|tofu|kubectl) apply|pulumi up|ansible-playbook",
         r"$^",
         "Make the change",
     ),
     Kind(
         "release-new-version",
         "release, tag or publish a new version of this project",
-        r"git tag|\bpublish\b|\brelease(?:$|\.\w+| create)|goreleaser|twine upload|gem push",
+        # `dotnet publish` and `make release` often only build.
+        r"git tag|(?<!dotnet )\bpublish\b|(?<!make )\brelease(?:$|\.\w+| create)|goreleaser|twine upload|gem push",
         r"(?i)(?:^|/)(?:(?:change|release|history|news|readme)[\w-]*(?:\.(?:md|rst|txt))?|[\w.-]*version[\w.]*"
         r"|__(?:init|about)__\.py|(?:package|plugin|manifest|marketplace|composer|deno|jsr)[\w-]*\.json|cargo\.\w+"
         r"|pyproject\.toml|setup\.\w+|pom\.xml|[\w.]*gradle[\w.]*|chart\.yaml|mix\.exs|pubspec\.yaml|\.changeset/.*"
@@ -42,7 +43,8 @@ KINDS = (
     Kind(
         "migrate-database",
         "change the database's schema, or apply its migrations",
-        r"\bmigrate\b|alembic upgrade|\bdb[ :](?:push|upgrade)|\bmigrations?[ :](?:run|up)|liquibase update",
+        r"(?<!biome )(?<!nx )(?<!lfs )\bmigrate\b|alembic upgrade|\bdb[ :](?:push|upgrade)|liquibase update"
+        r"|\bmigrations?[ :](?:run|up)",
         r"(?i)schema|\bmodels?\b|\bentit(?:y|ies)\b|migrat|alembic/",
         "Change the schema",
     ),
@@ -80,6 +82,9 @@ def is_check(clause: Clause) -> bool:
 def _goal_of(clause: Clause) -> Kind | None:
     if vocabulary.only_asks(clause) or vocabulary.is_test(clause) or vocabulary.is_glue(clause):
         return None
+    # A package, a branch or a tag may be named after anything.
+    if re.match(r"(?!helm)\S+ (?:install|add|i)\b|git (?!tag .*\d)", words(clause)):
+        return None
     # A script's name says what it does, whatever runs it.
     script = [word.rpartition("/")[2] for word in clause.arguments[:1] if re.search(r"\.(?:sh|py|[mc]?[jt]s)$", word)]
     name = " ".join([vocabulary.name(clause), *script, *clause.arguments[1:2] * bool(script)])
@@ -95,7 +100,7 @@ def kind_of(steps: list[Step]) -> Kind | None:
 def reaches_others(step: Step) -> bool:
     """Whether it may act beyond this working copy."""
     return any(
-        (name := vocabulary.name(clause)) == "git push"
+        "push" in (name := vocabulary.name(clause)).split()
         or (_goal_of(clause) and name != "git tag")
         or clause.program in _REMOTE
         for clause in step.work

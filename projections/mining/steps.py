@@ -22,7 +22,7 @@ _PART = re.compile(rf"""(?:{QUOTED}|\\.|>&|&>|[^;&\n"'\\])++""", re.S)
 _ENTANGLED = re.compile(
     r"""[(){}`#"'\x1b]|<<|\|\||\|\s*\n|(?:^|[;&\n])\s*(?:(?:do|then|export|source|set|pushd|\.)\s|\w+=\S*\s*[;&\n])"""
 )
-_SHOWING = re.compile(rf"(?: 2>&1| *\| *(?:tail|head|e?grep|cat)\b(?:{QUOTED}|[^|;&>\n'\"])*+)+$")
+_SHOWING = re.compile(rf"(?: 2>&1| ?\| *(?:tail|head|e?grep|cat)\b(?:{QUOTED}|[^|;&>\n'\"])*+)++$")
 _UNDOING = frozenset({"uninstall", "remove", "rm", "restore"})
 _ADDING = frozenset({"install", "add"})
 _GIT_STEP = re.compile(

@@ -109,8 +109,10 @@ def turn_work(context: Context, params: WorkParams) -> Work:
 def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict[int, Holds]:
     """What each holds whose draft can be kept as it is. Hooks ask too, so the indexes pick the few to read."""
     cures = _cures(context, session, min(turn.turn for turn in among))
-    forms = context.db.execute("SELECT at, form FROM forms WHERE session = ? ORDER BY at DESC", (session.key,))
-    reached = next((at for at, form in forms if procedures.ANY_GOAL.search(form)), -1)
+    # This has only the last time that each form of call worked, which is enough: a repeat would be the same skill.
+    sql = "SELECT at, form FROM forms WHERE session = ? AND at >= ?"
+    forms = context.db.execute(sql, (session.key, min(turn.start_at for turn in among)))
+    goals = {at for at, form in forms if procedures.ANY_GOAL.search(form)}
     # What a skill or a slash command led through is written down already.
     guided = set(column(context.db, "SELECT turn FROM loads WHERE session = ? AND NOT failed", session.key))
     total = sessions.totals(context, session).turns
@@ -119,7 +121,8 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
         own = [each for each in cures if each.turn == turn.turn]
         is_new = turn.turn not in guided and not turn.prompt.startswith("/")
         is_asked = bool(procedures.ASKED.match(drafting.task_in([turn.prompt])))
-        if turn.tool_calls > _MOST_CALLS or not (own or (turn.tool_calls and (is_asked or turn.start_at <= reached))):
+        may_hold = own or is_asked or any(turn.start_at <= at <= turn.last_at for at in goals)
+        if not (may_hold and 0 < turn.tool_calls <= _MOST_CALLS):
             found[turn.turn] = "fix" if own else ""
             continue
         if not (known := _known(session.id, turn.opening, turn.event_count)):

@@ -59,6 +59,8 @@ def test_a_turn_is_starred_only_if_its_draft_needs_no_warning(forge):
         (False, "Add dark mode", ("+src/theme.ts", "npm run codegen", "npm test", "git commit -m x", "git push")),
         (False, "Fix it and release", ("+src/theme.ts", *release)),
         (False, "go", ("npm publish",)),
+        (False, "go", ("git tag backup", "git pull", "npm test")),
+        (False, "go", ("npm install migrate", "npm run build", "npm test")),
         (False, "go", ("npm version 1.2.0", "npm run build", "npm test", "!npm publish")),
         (False, "go", ("npm run build", "!npm test", "git tag v1", "git push --tags")),
         (False, "go", ("npm test", "!git tag v1 && git push", "git pull", "git push", "npm publish")),
