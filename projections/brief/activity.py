@@ -176,7 +176,7 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
     if shows_status and outcome.status == "unknown":  # Its output quotes a failure, or came after it was left running.
         return Verdict(command, checks, "exited", "") if checks else None
     last = without_colour(output[-400:]).strip().rpartition("\n")[2].strip()
-    tells = not last or _SUMS_UP.search(last)
+    tells = not last or (_SUMS_UP.search(last) and last[0] != "(")  # A host's own remark is in parentheses.
     return Verdict(command, checks, "ended", last) if checks and outcome.status == "ok" and tells else None
 
 

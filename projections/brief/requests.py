@@ -36,6 +36,7 @@ _HOLDS_RULE = re.compile(
     r"|(?:^|[，；请])(?:不要|不许|不准|禁止|别|千万|永远|务必|只能)|必须",
     re.I,
 )
+_TO_SHOW = re.compile(r"(?<= )(?:ensure|check|verify|prove|assert)s? that .*")  # what a test is to show
 _WITHOUT = re.compile(r"\bwithout (?:changing|touching|modifying|adding|breaking)\b", re.I)
 _STANDING = re.compile(r"\b(?:never|always|ever|from now on|going forward|must)\b|永远|禁止|必须", re.I)
 # It says that it will not last, or it stops all work, or it is about an "it" that the next prompt leaves behind.
@@ -107,7 +108,7 @@ def read(prompt: str, interrupts: bool) -> Reading:
     idle = (
         said <= _IDLE
         or _COMMENT.fullmatch(asking)
-        or (words <= {"check"} and said & _STATUS and said.isdisjoint(_HANDS_OVER))
+        or (len(words) < 2 and said & _STATUS and said.isdisjoint(_HANDS_OVER))
     )
     return Reading(sets_goal, bool(idle or is_aside), len(text) > _TYPED_CHARS, rules, rest)
 
@@ -115,7 +116,7 @@ def read(prompt: str, interrupts: bool) -> Reading:
 def _is_rule(sentence: str, is_typed: bool) -> bool:
     if not 0 < len(sentence) <= _LONGEST_RULE or sentence.endswith(("?", "？", ":")):
         return False
-    plain = _QUOTED.sub("X", _plain(sentence))
+    plain = _TO_SHOW.sub("", _QUOTED.sub("X", _plain(sentence)))
     found = _OPENS_RULE.match(plain)
     if found and not (is_typed or found["ban"] or is_standing(plain)):
         return False  # What a pasted plan requires is a step of that plan, and is over with it.
