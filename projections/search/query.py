@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple, TypedDict
 import msgspec
 
 from forge.config.errors import ForgeError
+from forge.events.log.database import as_list
 from forge.events.log.read import events_at
 from forge.events.model import Data, iso
 from forge.events.operation import SESSION, Cli, Command, Group, Mcp, Tool, operation
@@ -112,11 +113,14 @@ class _Finder:
         columns = ", ".join(_Document._fields)
         sql = f"""SELECT {columns}, min(score) AS best, count(*) FROM (
                       SELECT {columns}, {score} AS score FROM terms CROSS JOIN documents ON number = terms.rowid
-                      WHERE terms MATCH :terms AND {self._conditions} ORDER BY terms.rowid DESC LIMIT :most
+                      WHERE terms MATCH :terms AND {self._conditions}
+                        AND (session << 32 | turn) NOT IN (SELECT value FROM json_each(:found))
+                      ORDER BY terms.rowid DESC LIMIT :most
                   ) GROUP BY session, turn ORDER BY best, at DESC, position LIMIT {self._enough}"""
+        values = self._values | {"terms": wanted.fts, "found": as_list(key << 32 | turn for key, turn in self.found)}
         most = _RANKED_AT_FIRST
         while not self.is_full:
-            rows = self._db.execute(sql, self._values | {"terms": wanted.fts, "most": most}).fetchall()
+            rows = self._db.execute(sql, values | {"most": most}).fetchall()
             for row in rows:
                 self.found.setdefault(row[:2], (_Document(*row[:-2]), wanted))
             if sum(row[-1] for row in rows) < most:

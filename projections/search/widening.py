@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Literal, NamedTuple
 
@@ -13,8 +13,12 @@ from forge.projections.search.index import known_words
 from forge.projections.search.text import TOKENIZER, Phrase, unaccented
 
 Match = Literal["exact", "form", "typo"]
+_INEXACT: tuple[Match, ...] = ("form", "typo")
 _SHORTEST_START, _SHORTEST_TYPO, _LONGEST = 3, 4, 60
-_MOST_WIDENED, _MOST_VARIANTS = 8, 40  # words of a query, and of each kind for a word
+_MOST_WIDENED = 8  # words of a query
+_MOST_VARIANTS, _MOST_TERMS = 40, 60  # of each kind: for a word, and in the whole query
+_COMMON = 2000  # texts
+_TEXTS_FOR_A_TERM = 300  # FTS5 merges so many into a prefix's list in the time that it takes to look up one more term.
 _ENDINGS = ("", "e", "s", "es", "ed", "ing")  # to try for a word that only listings have
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
@@ -37,15 +41,16 @@ def widened(db: sqlite3.Connection, asked: list[Phrase]) -> Iterator[Wanted]:
     """With other forms, and then with typos as well. Each is worked out only when it is asked for."""
     unquoted = (phrase for phrase in dict.fromkeys(asked) if not phrase.is_quoted)
     loose = sorted(unquoted, key=lambda phrase: -len("".join(phrase.terms)))[:_MOST_WIDENED]
-    known = known_words(db) if loose else b""
+    if not loose:
+        return
+    words = _Words(db, min(_MOST_VARIANTS, _MOST_TERMS // len(loose)))
     choices = {phrase: [phrase] for phrase in asked}
-    for match, variants in _STEPS:
-        added = {phrase: list(variants(known, phrase)) for phrase in loose}
+    for match, variants in zip(_INEXACT, (words.forms, words.typos), strict=True):
+        added = {phrase: list(variants(phrase)) for phrase in loose}
         if any(added.values()):
             choices = {phrase: list(dict.fromkeys(choices[phrase] + added.get(phrase, []))) for phrase in choices}
-            yield Wanted(
-                match, [_without_covered(choice) for choice in choices.values()], tuple(loose) * (len(asked) > 1)
-            )
+            telling = (each for each in loose if len(asked) > 1 and choices[each][1:] and not words.is_common(each))
+            yield Wanted(match, [_without_covered(choice) for choice in choices.values()], tuple(telling))
 
 
 def _without_covered(choice: list[Phrase]) -> list[Phrase]:
@@ -57,60 +62,81 @@ def _without_covered(choice: list[Phrase]) -> list[Phrase]:
     ]
 
 
-def _forms(known: bytes, phrase: Phrase) -> Iterator[Phrase]:
-    """What starts with it, its inflections, its spellings as an identifier, and the identifiers that hold it."""
-    *head, last = terms = tuple(map(unaccented, phrase.terms))
-    if not _is_word(joined := "".join(terms), _SHORTEST_START) or max(map(len, terms)) < 2:
-        return
-    parts = tuple(part for term in terms for part in _HUMP.split(term))
-    for spelling in dict.fromkeys((terms, (joined,), parts)):
-        yield Phrase(spelling, is_start=len(spelling[-1]) >= _SHORTEST_START)
-    yield from (Phrase((*head, form)) for form in _inflections(known, last.lower()))
-    holders = _lines(known, f".+{joined}.*")
-    yield from _some(word for word in holders if _has_part(word, joined.lower()))
+class _Words:
+    """The words in the index that are like a given one. Each costs a look into every segment, so `most` bounds them."""
 
+    def __init__(self, db: sqlite3.Connection, most: int) -> None:
+        self._db, self._most, self._known = db, most, known_words(db)
+        self._lowered = self._known.lower()
 
-def _has_part(word: str, part: str) -> bool:
-    return any(word[hump.start() :].lower().startswith(part) for hump in _HUMP.finditer(word))
+    def is_common(self, phrase: Phrase, texts: int = _COMMON) -> bool:
+        return bool(scalar(self._db, "SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET ?", phrase.fts, texts))
 
+    def forms(self, phrase: Phrase) -> Iterator[Phrase]:
+        """What starts with it, its inflections, its spellings as an identifier, and the identifiers that hold it."""
+        terms = tuple(map(unaccented, phrase.terms))
+        if not _is_word(joined := "".join(terms), _SHORTEST_START) or max(map(len, terms)) < 2:
+            return
+        parts = tuple(part for term in terms for part in _HUMP.split(term))
+        for spelling in dict.fromkeys((terms, (joined,), parts)):
+            yield from self._completions(spelling)
+            if spelling != terms:
+                yield Phrase(spelling)
+        yield from (Phrase((*terms[:-1], form)) for form in self._inflections(terms[-1].lower()))
+        yield from self._shortest(self._holders(joined))
 
-def _inflections(known: bytes, word: str) -> list[str]:
-    """The words with the same stem, by SQLite's Porter stemmer."""
-    if not (word.isascii() and word.isalpha() and len(word) >= _SHORTEST_START):
-        return []
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute(f"CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = 'porter {TOKENIZER}')")
-        db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, row)")
-        db.execute("INSERT INTO words VALUES (?)", (word,))
-        stem = scalar(db, "SELECT term FROM stems")
-        root = stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem  # The stemmer may have changed that letter.
-        alike = {each.lower() for each in _lines(known, f"{root}[a-z]{{0,8}}")} | {stem + end for end in _ENDINGS}
-        db.execute("INSERT INTO words SELECT value FROM json_each(?)", (as_list(sorted(alike)),))
-        return column(db, "SELECT DISTINCT word FROM words WHERE words MATCH ?", f'"{word}"')
+    def typos(self, phrase: Phrase) -> Iterator[Phrase]:
+        """With one letter wrong, missing, added or swapped with the next. Failing that, within a longer word."""
+        for place, term in enumerate(phrase.terms[:_MOST_WIDENED]):
+            word = unaccented(term)
+            if _is_word(word, _SHORTEST_TYPO) and word.isalpha() and not self.is_common(Phrase((word,))):
+                edits = [f"{word[:at]}.?{word[at + 1 :]}|{word[:at]}.{word[at:]}" for at in range(len(word) + 1)]
+                edits += [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
+                found = self._shortest(self._lines("|".join(edits)) or self._lines(f".+{word}.*"))
+                for near in found[: self._most // len(phrase.terms) or 1]:
+                    yield Phrase(phrase.terms[:place] + near.terms + phrase.terms[place + 1 :])
 
+    def _completions(self, terms: tuple[str, ...]) -> list[Phrase]:
+        """A prefix costs as much as all the texts that have it, so a common one gives way to its commonest words."""
+        *head, last = terms
+        sql = """SELECT term, doc FROM term_counts WHERE term BETWEEN ?1 || '0' AND ?1 || char(0x10FFFF)
+                 ORDER BY doc DESC, term"""
+        if len(last) < _SHORTEST_START or not (longer := self._db.execute(sql, (last.lower(),)).fetchall()):
+            return []
+        commonest = [Phrase((*head, word)) for word, _ in longer[: self._most // len(terms) or 1]]
+        spare = _TEXTS_FOR_A_TERM * len(terms) * len(commonest) - sum(texts for _, texts in longer)
+        return commonest if spare < 0 or self.is_common(Phrase((last,)), spare) else [Phrase(terms, is_start=True)]
 
-def _typos(known: bytes, phrase: Phrase) -> Iterator[Phrase]:
-    """With one letter wrong, missing, added or swapped with the next. Failing that, within a longer word."""
-    for place, term in enumerate(phrase.terms[:_MOST_WIDENED]):
-        if _is_word(word := unaccented(term), _SHORTEST_TYPO) and word.isalpha():
-            edits = [f"{word[:at]}.?{word[at + 1 :]}|{word[:at]}.{word[at:]}" for at in range(len(word) + 1)]
-            edits += [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
-            for near in _some(_lines(known, "|".join(edits)) or _lines(known, f".+{word}.*")):
-                yield Phrase(phrase.terms[:place] + near.terms + phrase.terms[place + 1 :])
+    def _inflections(self, word: str) -> list[str]:
+        """The other words with the same stem, by SQLite's Porter stemmer."""
+        if not (word.isascii() and word.isalpha() and len(word) >= _SHORTEST_START):
+            return []
+        with closing(sqlite3.connect(":memory:")) as db:
+            db.execute(f"CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = 'porter {TOKENIZER}')")
+            db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, row)")
+            db.execute("INSERT INTO words VALUES (?)", (word,))
+            stem = scalar(db, "SELECT term FROM stems")
+            root = stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem  # The stemmer may have changed that one.
+            known = re.findall(rf"{root}(?<!.{root})[a-z]{{0,8}}(?!.)".encode(), self._lowered)
+            guessed = (stem + ending for ending in _ENDINGS if not (stem + ending).startswith(word))
+            alike = sorted({*map(bytes.decode, known), *guessed} - {word})
+            db.execute("INSERT INTO words SELECT value FROM json_each(?)", (as_list(alike),))
+            return column(db, "SELECT word FROM words WHERE words MATCH ? AND rowid > 1", f'"{word}"')
+
+    def _holders(self, part: str) -> Iterator[str]:
+        for found in re.finditer(f"{part[0].upper()}(?i:{part[1:]}).*".encode(), self._known):
+            before = self._known[self._known.rfind(b"\n", 0, found.start()) + 1 : found.start()].decode()
+            if _HUMP.match(word := before + found[0].decode(), len(before)):
+                yield word
+
+    def _lines(self, pattern: str) -> list[str]:
+        return [line.decode() for line in re2.findall(f"(?im)^(?:{pattern})$".encode(), self._known)]
+
+    def _shortest(self, words: Iterable[str]) -> list[Phrase]:
+        shortest_first = sorted({word.lower() for word in words}, key=lambda word: (len(word), word))
+        return [Phrase((word,)) for word in shortest_first[: self._most]]
 
 
 def _is_word(word: str, shortest: int) -> bool:
     """A number means only itself."""
     return shortest <= len(word) <= _LONGEST and word.isalnum() and not word.isdecimal()
-
-
-def _lines(known: bytes, pattern: str) -> list[str]:
-    return [line.decode() for line in re2.findall(f"(?im)^(?:{pattern})$".encode(), known)]
-
-
-def _some(words: Iterable[str]) -> list[Phrase]:
-    shortest_first = sorted({word.lower() for word in words}, key=lambda word: (len(word), word))
-    return [Phrase((word,)) for word in shortest_first[:_MOST_VARIANTS]]
-
-
-_STEPS: tuple[tuple[Match, Callable[[bytes, Phrase], Iterator[Phrase]]], ...] = (("form", _forms), ("typo", _typos))
