@@ -13,7 +13,7 @@ from forge.projections.query import Context, PeriodParams
 from forge.projections.search import marking, text, widening
 from forge.projections.search.widening import Match, Wanted
 
-_WEIGHT = """CASE kind WHEN 'prompt' THEN 2 WHEN 'title' THEN 2 WHEN 'reply' THEN 1.5
+_WEIGHT = """CASE kind WHEN 'prompt' THEN :asked WHEN 'title' THEN :asked WHEN 'reply' THEN 1.5
              WHEN 'result' THEN 0.7 WHEN 'summary' THEN 0.7 ELSE 1 END"""
 _RANKED_AT_FIRST = 1000
 _WORDS = 'words that must all occur; "in double quotes" for an exact phrase'
@@ -118,6 +118,8 @@ class _Finder:
                       ORDER BY terms.rowid DESC LIMIT :most
                   ) GROUP BY session, turn ORDER BY best, at DESC, position LIMIT {self._enough}"""
         values = self._values | {"terms": wanted.fts, "found": as_list(key << 32 | turn for key, turn in self.found)}
+        # BM25 adds up a word's variants, of which a long text has many, so a prompt needs more to make up for that.
+        values["asked"] = 2 if wanted.match == "exact" else 5
         most = _RANKED_AT_FIRST
         while not self.is_full:
             rows = self._db.execute(sql, values | {"most": most}).fetchall()

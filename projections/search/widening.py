@@ -2,24 +2,27 @@
 
 import re
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from typing import Literal, NamedTuple
 
 import re2
 
-from forge.events.log.database import as_list, column, scalar
+from forge.events.log.database import column, scalar
 from forge.projections.search.index import known_words
-from forge.projections.search.text import TOKENIZER, Phrase, unaccented
+from forge.projections.search.text import Phrase, unaccented
 
 Match = Literal["exact", "form", "typo"]
 _INEXACT: tuple[Match, ...] = ("form", "typo")
 _SHORTEST_START, _SHORTEST_TYPO, _LONGEST = 3, 4, 60
 _MOST_WIDENED = 8  # words of a query
 _MOST_VARIANTS, _MOST_TERMS = 40, 60  # of each kind: for a word, and in the whole query
-_COMMON = 2000  # texts
+_NO_TYPO, _SAYS_NOTHING = 2000, 20_000  # a word that so many texts have
 _TEXTS_FOR_A_TERM = 300  # FTS5 merges so many into a prefix's list in the time that it takes to look up one more term.
 _ENDINGS = ("", "e", "s", "es", "ed", "ing")  # to try for a word that only listings have
+_STEMMER = """CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = 'porter ascii');
+              CREATE VIRTUAL TABLE stems USING fts5vocab (words, instance)"""
+_thread = threading.local()
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
@@ -49,7 +52,8 @@ def widened(db: sqlite3.Connection, asked: list[Phrase]) -> Iterator[Wanted]:
         added = {phrase: list(variants(phrase)) for phrase in loose}
         if any(added.values()):
             choices = {phrase: list(dict.fromkeys(choices[phrase] + added.get(phrase, []))) for phrase in choices}
-            telling = (each for each in loose if len(asked) > 1 and choices[each][1:] and not words.is_common(each))
+            varied = (phrase for phrase in loose if len(asked) > 1 and choices[phrase][1:])
+            telling = (phrase for phrase in varied if not words.is_common(phrase, _SAYS_NOTHING))
             yield Wanted(match, [_without_covered(choice) for choice in choices.values()], tuple(telling))
 
 
@@ -69,7 +73,7 @@ class _Words:
         self._db, self._most, self._known = db, most, known_words(db)
         self._lowered = self._known.lower()
 
-    def is_common(self, phrase: Phrase, texts: int = _COMMON) -> bool:
+    def is_common(self, phrase: Phrase, texts: int) -> bool:
         return bool(scalar(self._db, "SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET ?", phrase.fts, texts))
 
     def forms(self, phrase: Phrase) -> Iterator[Phrase]:
@@ -86,13 +90,13 @@ class _Words:
         yield from self._shortest(self._holders(joined))
 
     def typos(self, phrase: Phrase) -> Iterator[Phrase]:
-        """With one letter wrong, missing, added or swapped with the next. Failing that, within a longer word."""
+        """With one letter wrong, missing, added or swapped with the next. Failing that, a longer word or its kin."""
         for place, term in enumerate(phrase.terms[:_MOST_WIDENED]):
             word = unaccented(term)
-            if _is_word(word, _SHORTEST_TYPO) and word.isalpha() and not self.is_common(Phrase((word,))):
+            if _is_word(word, _SHORTEST_TYPO) and word.isalpha() and not self.is_common(Phrase((word,)), _NO_TYPO):
                 edits = [f"{word[:at]}.?{word[at + 1 :]}|{word[:at]}.{word[at:]}" for at in range(len(word) + 1)]
                 edits += [word[:at] + word[at + 1] + word[at] + word[at + 2 :] for at in range(len(word) - 1)]
-                found = self._shortest(self._lines("|".join(edits)) or self._lines(f".+{word}.*"))
+                found = self._shortest(self._lines("|".join(edits)) or self._lines(f".+{word}.*") or self._kin(word))
                 for near in found[: self._most // len(phrase.terms) or 1]:
                     yield Phrase(phrase.terms[:place] + near.terms + phrase.terms[place + 1 :])
 
@@ -108,20 +112,20 @@ class _Words:
         return commonest if spare < 0 or self.is_common(Phrase((last,)), spare) else [Phrase(terms, is_start=True)]
 
     def _inflections(self, word: str) -> list[str]:
-        """The other words with the same stem, by SQLite's Porter stemmer."""
+        """The other words with the same stem."""
         if not (word.isascii() and word.isalpha() and len(word) >= _SHORTEST_START):
             return []
-        with closing(sqlite3.connect(":memory:")) as db:
-            db.execute(f"CREATE VIRTUAL TABLE words USING fts5 (word, tokenize = 'porter {TOKENIZER}')")
-            db.execute("CREATE VIRTUAL TABLE stems USING fts5vocab (words, row)")
-            db.execute("INSERT INTO words VALUES (?)", (word,))
-            stem = scalar(db, "SELECT term FROM stems")
-            root = stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem  # The stemmer may have changed that one.
-            known = re.findall(rf"{root}(?<!.{root})[a-z]{{0,8}}(?!.)".encode(), self._lowered)
-            guessed = (stem + ending for ending in _ENDINGS if not (stem + ending).startswith(word))
-            alike = sorted({*map(bytes.decode, known), *guessed} - {word})
-            db.execute("INSERT INTO words SELECT value FROM json_each(?)", (as_list(alike),))
-            return column(db, "SELECT word FROM words WHERE words MATCH ? AND rowid > 1", f'"{word}"')
+        stem = _stems([word])[0]
+        root = stem[:-1] if len(stem) > 2 and stem[-1] in "eil" else stem  # The stemmer may have changed that letter.
+        known = re.findall(rf"{root}(?<!.{root})[a-z]{{0,8}}(?!.)".encode(), self._lowered)
+        guessed = (stem + ending for ending in _ENDINGS if not (stem + ending).startswith(word))
+        alike = sorted({*map(bytes.decode, known), *guessed} - {word})
+        return [each for each, its in zip(alike, _stems(alike), strict=True) if its == stem]
+
+    def _kin(self, word: str) -> list[str]:
+        """The words that start with its stem, for a form that English does not have, such as "handoffing"."""
+        stem = _stems([word])[0] if word.isascii() else ""
+        return self._lines(f"{stem}.*") if len(stem) >= _SHORTEST_TYPO else []
 
     def _holders(self, part: str) -> Iterator[str]:
         for found in re.finditer(f"{part[0].upper()}(?i:{part[1:]}).*".encode(), self._known):
@@ -135,6 +139,18 @@ class _Words:
     def _shortest(self, words: Iterable[str]) -> list[Phrase]:
         shortest_first = sorted({word.lower() for word in words}, key=lambda word: (len(word), word))
         return [Phrase((word,)) for word in shortest_first[: self._most]]
+
+
+def _stems(words: list[str]) -> list[str]:
+    """By SQLite's Porter stemmer, for words of ASCII letters."""
+    if not hasattr(_thread, "stemmer"):  # Making one takes five times as long as using it.
+        _thread.stemmer = sqlite3.connect(":memory:")
+        _thread.stemmer.executescript(_STEMMER)
+    try:
+        _thread.stemmer.execute("INSERT INTO words VALUES (?)", (" ".join(words),))
+        return column(_thread.stemmer, "SELECT term FROM stems ORDER BY offset")
+    finally:
+        _thread.stemmer.rollback()
 
 
 def _is_word(word: str, shortest: int) -> bool:
