@@ -63,7 +63,10 @@ class Indexing:
         """Waits for a lull in the appends. A large import is waited for anyway, so it is indexed as it goes."""
         self._importing = importing
         while True:
+            began = anyio.current_time()
             await self.try_to_catch_up()
+            if importing():  # Each round ends a segment of the search index, and many small ones cost time and space.
+                await anyio.sleep_until(began + _QUIET_SECONDS)
             if self.failure:
                 await anyio.sleep(_MOST_DELAY_SECONDS)
             elif not self._writer.unindexed.sessions:

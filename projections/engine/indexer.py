@@ -67,6 +67,7 @@ def reset(db: sqlite3.Connection, indexes: Sequence[Index[Any, Any]], fingerprin
     """Outside a transaction: start empty, and leave no byte of what was there."""
     # Copying a new file over the old one also works on damaged tables, which cannot be dropped.
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+        empty.execute("PRAGMA auto_vacuum = FULL")  # When FTS5 merges segments, it frees as many pages as it writes.
         empty.executescript(_SCHEMA + "".join(index.schema for index in indexes))
         empty.execute("INSERT INTO index_edition VALUES (?)", (edition(db, fingerprint),))
         empty.backup(db)
