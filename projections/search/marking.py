@@ -14,6 +14,7 @@ from forge.projections.search.widening import Wanted
 _SNIPPET_CHARS, _MOST_WORDS, _MOST_PLACES = 200, 10, 200
 _Span = tuple[int, int]
 _FOLDED = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256)).lower()
+_OTHER_LETTER = re.compile(r"[^\W\0-\x7f]")
 _MARKED = re.compile("\x02([^\x03]*)\x03")
 _SPACE_FOR_MARKS = bytes.maketrans(b"\0\x02\x03", b"   ")
 
@@ -41,9 +42,7 @@ def _as_typed(texts: dict[int, str], wanted: Wanted) -> Iterator[tuple[int, Mark
         folded = text.encode("ascii", "replace").translate(_FOLDED)
         found = [[each.span() for each in islice(pattern.finditer(folded), _MOST_PLACES)] for pattern in patterns]
         spans = sorted(span for some in found for span in some)
-        if all(found) and not any(
-            text[start - 1 : start].isalnum() or text[end : end + 1].isalnum() for start, end in spans
-        ):
+        if all(found) and not any(_OTHER_LETTER.search(text, start - 1, end + 1) for start, end in spans):
             yield key, _around_best(text, spans)
 
 

@@ -16,6 +16,8 @@ from forge.projections.search.widening import Match, Wanted
 _WEIGHT = """CASE kind WHEN 'prompt' THEN :asked WHEN 'title' THEN :asked WHEN 'reply' THEN 1.5
              WHEN 'result' THEN 0.7 WHEN 'summary' THEN 0.7 ELSE 1 END"""
 _RANKED_AT_FIRST = 1000
+_NARROW = 0.03  # a share of all sessions, by size
+_SIZES = "(SELECT session, turns + tool_calls AS size FROM view_sessions)"
 _WORDS = 'words that must all occur; "in double quotes" for an exact phrase'
 Kind = Literal["prompt", "reply", "command", "result", "error", "title", "summary"]
 
@@ -91,14 +93,17 @@ class _Finder:
         self._db, self._enough = db, enough
         sessions, values = scope.sessions_of(params)
         if params.session is not None:
-            key = scope.named(db, params.session).key
-            # The second part spares a look at every other session's matches.
-            sessions = f"(SELECT {key}) AND +terms.rowid IN (SELECT number FROM documents WHERE session = {key})"
-        self._conditions = f"""turn IS NOT NULL AND at BETWEEN :since AND :until AND session IN {sessions}
-            AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error'))
-            AND (:host IS NULL OR session IN (SELECT session FROM view_sessions WHERE host = :host COLLATE NOCASE))"""
+            sessions = f"({scope.named(db, params.session).key})"
+        sessions = f"""(SELECT session FROM view_sessions
+                        WHERE session IN {sessions} AND (:host IS NULL OR host = :host COLLATE NOCASE))"""
         since, until = params.period()
         self._values: Data = values | {"kind": params.kind, "host": params.host, "since": since, "until": until}
+        self._conditions = f"""turn IS NOT NULL AND at BETWEEN :since AND :until AND +session IN {sessions}
+            AND (:kind IS NULL OR kind = :kind OR (:kind, kind) = ('result', 'error'))"""
+        if params.session is not None or params.host or (params.cwd and not params.all):
+            sql = f"SELECT total(size * (session IN {sessions})) < {_NARROW} * total(size) FROM {_SIZES}"
+            if db.execute(sql, self._values).fetchone()[0]:  # This spares a look at every other session's matches.
+                self._conditions += f" AND +terms.rowid IN (SELECT number FROM documents WHERE session IN {sessions})"
 
     @property
     def is_full(self) -> bool:

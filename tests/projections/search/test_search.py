@@ -3,6 +3,8 @@ import random
 import psutil
 import pytest
 
+from forge.projections.search import marking, widening
+from forge.projections.search.text import phrases
 from tests.support.forge import event, prompt, ran
 from tests.support.transcripts import Claude
 
@@ -177,6 +179,28 @@ def test_among_very_many_matches_an_old_prompt_is_first_and_none_is_lost(forge):
     hits = found(forge, "needle")
     assert (hits[0], len(hits)) == (("old", 1), 5)
     assert [hit for offset in range(5) for hit in found(forge, "needle", limit=1, offset=offset)] == hits
+
+
+def test_common_starts_unknown_forms_and_narrow_scopes_lose_no_hit(forge):
+    forge.append("many", *(prompt("deployment " + "deploys" * (number % 2)) for number in range(700)))
+    forge.append("few", prompt("a deployment handoff"), prompt("quokka deployer"), prompt("deployé, then deploy"))
+    assert found(forge, "quokka deplo") == [("few", 2)]
+    assert found(forge, "handoffing") == [("few", 1)]
+    hits = forge.call("search", query="deploy", session="few")["hits"]
+    assert sorted((hit["turn"], hit["match"], *hit["matched"]) for hit in hits) == [
+        (1, "form", "deployment"),
+        (2, "form", "deployer"),
+        (3, "exact", "deploy"),
+    ]
+
+
+def test_plain_words_are_marked_as_sqlite_marks_them():
+    rng = random.Random(2)
+    pieces = ["ab", "AB", "cd", "Abc", "x" * 90, "1", " ", " ", "\n", "_", ".", "→", "ñ", "登"]
+    texts = {key: "".join(rng.choices(pieces, k=rng.randint(1, 40))) for key in range(400)}
+    for query in ("ab", "ab cd", '"ab cd"', "cd_1 abc"):
+        wanted = widening.exact(phrases(query))
+        assert marking.marked(texts, wanted) == marking.marked(texts, wanted._replace(match="form")) != {}
 
 
 def test_a_hit_names_its_session_and_its_entry_in_the_trajectory(forge):
