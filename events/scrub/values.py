@@ -1,5 +1,6 @@
 """Applies redaction and the size limit to every string in some events."""
 
+import re
 from typing import Any
 
 from forge.events.model import Event, digest
@@ -11,6 +12,7 @@ _MARGIN = 8192
 _NOTE_CHARS = 50  # room for the note on a cut, so that a text is not cut twice
 _MEDIA_BLOCKS = ("image", "input_image", "audio", "document")
 _MEDIA_KEYS = ("data", "source", "image_url")
+_AFTER_HOST_ID = re.compile(r"\b([a-z]+_[A-Za-z0-9]{20,}):")
 
 
 def scrub_events(events: list[Event], max_chars: int) -> None:
@@ -37,7 +39,8 @@ def safe_name(name: str) -> str:
 
 
 def _is_suspect(name: str) -> bool:
-    return redact(name) != name
+    """A host's random id is no label for what follows it, though it may spell `Pw`. A changed id is another record."""
+    return any(redact(part) != part for part in _AFTER_HOST_ID.split(name))
 
 
 def scrub(root: Any, max_chars: int) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 from forge.events.scrub.refusal import require_no_secret
 from forge.events.scrub.secrets import redact
-from forge.events.scrub.values import scrub
+from forge.events.scrub.values import safe_name, scrub
 
 HERE = Path(__file__).parent
 FORMS = [line.replace("⏎", "\n") for line in (HERE / "forms.txt").read_text(encoding="utf-8").splitlines()]
@@ -81,3 +81,12 @@ def test_a_run_that_is_longer_than_any_name_is_one_value():
 @pytest.mark.parametrize("command", ["vitest run", "npm start", "./run.sh now", "mytool --fast", "PORT=1 serve"])
 def test_the_command_after_a_secret_variable_stays(command):
     assert redact(f"APP_SECRET=swordfish {command}") == f"APP_SECRET=[REDACTED] {command}"
+
+
+def test_a_host_s_random_id_is_no_label():
+    for name in (
+        "msg_01ZpKZpU8c4VlN9K0Pw4IE1S:toolu_015QODjFq7kHcNUyRiNx8M5L",
+        "call_wlKoaYOE8wHTdOYpQrgEGMPw:506d396a",
+    ):
+        assert safe_name(name) == name
+        assert safe_name(f"{name}:ghp_{'aB3x' * 9}").startswith("redacted-")
