@@ -23,6 +23,7 @@ class Portion(NamedTuple):
     bytes_read: int  # for the progress bar
     from_start: bool = False  # the first of a source that is not what the bookmark was in
     unfinished: bool = False  # the last of a source that ends in the middle of a record
+    is_copy: bool = False  # The source is another file, which has all that was read before.
 
 
 class Kind(ABC):

@@ -57,7 +57,7 @@ def _read(task: Task) -> Iterator[Chunk]:
     portions = kind.read(path, Bookmark() if cursor.state and not earlier else cursor)
     first = next(portions)
     if first.from_start:
-        cursor.rewritten |= bool(cursor.offset) and not kind.repeats_all
+        cursor.rewritten |= bool(cursor.offset) and not (kind.repeats_all or first.is_copy)
         cursor.state = cursor.state if earlier and kind.repeats_all else None
         cursor = replace(cursor, **asdict(Bookmark()), lines=0, trouble=Trouble())
     cursor.stamp = None

@@ -45,6 +45,18 @@ def next_attempt(db: sqlite3.Connection) -> int:
     return max(now(), 1 + int(scalar(db, "SELECT max(attempt) FROM streams") or 0))
 
 
+def translator_of(db: sqlite3.Connection, source: Source, saved: Cursor, chunk: Chunk) -> str:
+    """What began the reading that a chunk adds to. After a move or a restored export, that is not known."""
+    if saved.state or source.host not in VERSIONS:
+        return saved.translator
+    first = next((batch for batch in chunk.batches if batch.session == chunk.session), None)
+    sql = """SELECT 1 FROM sessions JOIN streams ON session = sessions.key
+             WHERE id = ? AND part = ? AND rank = ? AND attempt >= ? AND current"""
+    if first and (ours := first.reading) and scalar(db, sql, first.session, ours.part, ours.rank, ours.attempt):
+        return ""
+    return VERSIONS[source.host]
+
+
 def outdated(among: list[Source] | None, db: sqlite3.Connection) -> list[list[Source]]:
     """The transcripts of each session that an earlier translator read, the latest sessions first."""
     if pauses.paused_since(db) is not None:

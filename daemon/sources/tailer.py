@@ -198,7 +198,6 @@ class Tailer:
         settings, tasks, storing = self._store.settings.current(), [], {}
         for (source, stamp), cursor in zip(files.items(), saved, strict=True):
             if cursor.stamp != stamp:
-                cursor.translator = cursor.translator if cursor.state else rereading.VERSIONS.get(source.host, "")
                 tasks.append(Task(os.fsencode(source.path), source.host, cursor, stamp, settings, paused))
                 storing[tasks[-1].path] = partial(_store_chunk, source, cursor.attempt, self.unforgotten)
         if not tasks:
@@ -257,6 +256,8 @@ def _store_chunk(source: Source, attempt: int, unforgotten: set[str], chunk: Chu
     db = recorder.db
     if (saved := cursors.load(db, [source.path])[0]).attempt != attempt:
         return False  # A new reading has taken the file over.
+    if chunk.cursor:
+        chunk.cursor.translator = rereading.translator_of(db, source, saved, chunk)
     folder = msgspec.msgpack.decode(saved.state).get("folder") if saved.state and recorder.settings.exclude else None
     for batch in chunk.batches:
         batch.events = batch.events or unpack(batch.packed or b"")

@@ -31,14 +31,14 @@ class JsonLines(Kind):
     def read(self, path: str, after: Bookmark) -> Iterator[Portion]:
         with open(path, "rb", buffering=128 * 1024) as file:
             stat = os.fstat(file.fileno())
-            same = after.inode == stat.st_ino and 0 < after.offset <= stat.st_size
-            from_start = not (same and after.check == _check(file, after.offset))
+            intact = 0 < after.offset <= stat.st_size and after.check == _check(file, after.offset)
+            from_start = not (intact and after.inode == stat.st_ino)
             compressed = file.read(4) == _FRAME_MAGIC or path.endswith((".zst", ".zstd"))
             offset = file.seek(0 if from_start else after.offset)
             for lines, end in (_frames if compressed else _plain)(file, offset):
                 bookmark = None if end is None else Bookmark(stat.st_ino, end, _check(file, end))
                 size, offset = max(file.tell() - offset, 0), file.tell()
-                yield Portion(lines, bookmark, size, from_start, unfinished=end is None or end < stat.st_size)
+                yield Portion(lines, bookmark, size, from_start, end is None or end < stat.st_size, is_copy=intact)
                 from_start = False
 
 

@@ -8,7 +8,7 @@ from forge.events.log import copies, ids
 from forge.events.log.blocks import pack
 from forge.events.log.database import as_list
 from forge.events.log.read import head
-from forge.events.log.streams import create_session, stream_for
+from forge.events.log.streams import create_session, stream_for, streams_of
 from forge.events.model import ERASED, REWIND, TOMBSTONE, Batch, Event, digest, short_id
 from forge.events.projects import normalise_remote
 
@@ -43,7 +43,9 @@ def append(db: sqlite3.Connection, origin: str, session: int | None, batch: Batc
             pairs = zip(events, names, strict=True)
             events, packed = [erased(event) if name in forgotten else event for event, name in pairs], None
 
-    seen = set() if created else ids.held(db, [stream], names)
+    # An export may hold a reading that has been replaced here, whose ids need not be the present one's.
+    replaced = streams_of(db, session, batch.reading) if batch.origin and batch.reading else []
+    seen = set() if created else ids.held(db, [stream, *replaced], names)
     runs = [(0, events)] if events else []
     if seen or len(set(names)) < len(names):
         runs, packed = _unseen_runs(events, names, seen), None

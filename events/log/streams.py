@@ -66,6 +66,11 @@ def stream_for(db: sqlite3.Connection, session: int, reading: Reading | None) ->
     return int(scalar(db, sql, session, part, rank, attempt))
 
 
+def streams_of(db: sqlite3.Connection, session: int, reading: Reading) -> list[int]:
+    sql = "SELECT key FROM streams WHERE session = ? AND part = ? AND rank = ? AND attempt = ?"
+    return column(db, sql, session, reading.part, reading.rank, reading.attempt)
+
+
 def current_readings(db: sqlite3.Connection, session: int) -> list[int]:
     """The transcript streams that folds use, in order."""
     return column(

@@ -1,14 +1,16 @@
+import json
 import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
-import msgspec
 import pytest
+from msgspec.structs import replace
 
 from forge.daemon.sources.rereading import VERSIONS
 from forge.events.log import cursors, erase
 from forge.events.log.database import column
+from forge.events.model import short_id
 from tests.support.forge import eventually
 from tests.support.transcripts import Claude
 
@@ -22,14 +24,14 @@ def upgrade(forge, changes=True):
 
     def earlier(_, event):
         data = {key: value for key, value in event.data.items() if key != "cacheReadTokens"}
-        return msgspec.structs.replace(event, data=data)
+        return replace(event, data=data)
 
     forge.stop()
     with database(forge) as db:
         if changes:
             erase.rewrite(db, column(db, "SELECT last FROM blocks"), earlier)
         for path, _, cursor in cursors.recorded(db):
-            cursors.restart(db, path, msgspec.structs.replace(cursor, translator=""))
+            cursors.restart(db, path, replace(cursor, translator=""))
     forge.start()
     with database(forge) as db:
         eventually(
@@ -70,6 +72,35 @@ def test_new_readings_keep_decisions_and_the_project_and_delete_nothing(forge):
     assert forge.events() == events
 
 
+@pytest.mark.parametrize("how", ["copied", "moved", "restored from an export", "its export imported later"])
+def test_a_call_that_an_earlier_translator_named_otherwise_counts_once(forge, how):
+    path = Claude("s").user("one").tool("Bash", command="make").reply("done").write(forge)
+    lines = path.read_bytes()
+    forge.call("import")
+    export = forge.home / "export.jsonl"
+    events = [json.loads(line) for line in forge.run("export").stdout.splitlines()]
+    forge.stop()
+    export.write_text("".join(json.dumps(each | {"id": "old:" + each["id"]}) + "\n" for each in events))
+    with database(forge) as db:
+        erase.rewrite(db, column(db, "SELECT last FROM blocks"), lambda _, old: replace(old, id="old:" + old.id))
+        db.execute("DELETE FROM ids")
+        for each in events:
+            db.execute("INSERT INTO ids VALUES (1, ?, ?)", (short_id("old:" + each["id"]), each["position"]))
+        for name, _, cursor in cursors.recorded(db):
+            cursors.restart(db, name, replace(cursor, translator=""))
+    if how != "its export imported later":
+        path.rename(forge.home / "kept")  # so that the copy gets another inode
+        if how == "restored from an export":
+            for file in forge.folder.glob("*.db*"):
+                file.unlink()
+            forge.json("import", "--restore", str(export))
+        (path.parent.parent / path.name if how == "moved" else path).write_bytes(lines)
+    forge.json("import")
+    if how == "its export imported later":
+        forge.json("import", str(export))
+    assert [turn["toolCalls"] for turn in forge.turns("s")] == [1]
+
+
 @pytest.mark.parametrize("known", [True, False], ids=["seen by the cursor", "before cursors noted it"])
 def test_a_transcript_that_has_lost_lines_keeps_its_reading(forge, known):
     log = Claude("s").turn("one").turn("two")
@@ -81,7 +112,7 @@ def test_a_transcript_that_has_lost_lines_keeps_its_reading(forge, known):
     forge.stop()
     with database(forge) as db:
         for path, _, cursor in cursors.recorded(db):
-            cursors.restart(db, path, msgspec.structs.replace(cursor, rewritten=known))
+            cursors.restart(db, path, replace(cursor, rewritten=known))
     upgrade(forge)
     assert len(forge.turns("s")) == 3 and not is_read_anew(forge)
 
