@@ -146,7 +146,7 @@ class Hooks:
         if outcome.opens_mark:
             marking = appending.MarkParams(session=name, trigger=(payload.trigger or "auto")[:80])
             await self._store.writer.write(partial(appending.mark, marking))
-            self._watcher.read_meanwhile(partial(self._prepare_brief, outcome.session))
+            self._watcher.read_meanwhile(partial(self._prepare_brief, outcome.session, host))
         notices = [notice for notice in outcome.notices if self._claim(outcome.session, notice.given)]
         if notices and outcome.compacted_in:
             again = await self._openings.advice(outcome.compacted_in, host, f"advice:{now()}")
@@ -192,11 +192,12 @@ class Hooks:
         due = reminders.due(meaning.call and hints.Outcome(*meaning.call))
         return _Outcome(session, facts, due, reminders.judged, reminders.sought_a_fix)
 
-    async def _prepare_brief(self, session: Session) -> None:
+    async def _prepare_brief(self, session: Session, host: str) -> None:
         """The host now waits seconds for its summary, and then for the hook that carries the brief."""
         settings = self._store.settings.current()
         prepared = await self._store.read_views(lambda db: recall(Context(db, settings), session), scans=True)
         remember(self._prepared, session.key, prepared, most=8)
+        await self._openings.advice(prepared.cwd, host)  # That hook repeats the advice, which is now kept ready.
 
     def _claim(self, session: Session, given: Event) -> bool:
         """Parallel calls run their hooks at once. One gets the notice; if it does not confirm, a later one does."""

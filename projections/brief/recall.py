@@ -33,6 +33,7 @@ _WORDS = {
 class Recall(NamedTuple):
     wishes: list[Section]
     work: list[Section]
+    cwd: str
     named: str  # the text in which the session may have named a plan
     generation: int  # of the session's history, which changes unless it is only extended
     position: int
@@ -62,7 +63,7 @@ def recall(context: Context, session: Session, earlier: Recall | None = None) ->
         Section("Commands that worked", [quoted_command(command, _WHOLE) for command in commands[:3]], 120),
     ]
     named = " ".join([*(each.text for each in wishes.goal), *files.used])
-    return Recall(_wishes(wishes), work, named, generation, head(db))
+    return Recall(_wishes(wishes), work, cwd, named, generation, head(db))
 
 
 def _wishes(wishes: asked.Wishes) -> list[Section]:
