@@ -34,7 +34,7 @@ def marked(texts: dict[int, str], wanted: Wanted) -> dict[int, Marked]:
 
 
 def _as_typed(texts: dict[int, str], wanted: Wanted) -> Iterator[tuple[int, Marked]]:
-    """The usual case, of words in ASCII, takes a tenth of the time without SQLite."""
+    """The usual case, of words in ASCII, is much quicker without SQLite."""
     # With the look behind after the first word, `re` can skip to that word.
     spelt = ([term.lower() for term in choice[0].terms] for choice in wanted.choices)
     patterns = [re.compile(" +".join([rf"{first}(?<!\w{first})", *rest]).encode() + rb"\b") for first, *rest in spelt]

@@ -76,9 +76,8 @@ def search(context: Context, params: SearchParams) -> Hits:
     end = params.offset + params.limit
     finder = _Finder(context.db, params, end + 1)
     finder.add(widening.exact(asked))
-    for wanted in () if finder.is_full else widening.widened(context.db, asked):
-        if not (finder.found and wanted.match == "typo"):
-            finder.add(wanted)
+    for wanted in () if finder.is_full else widening.widened(context.db, asked, with_typos=not finder.found):
+        finder.add(wanted)
         if finder.found:
             break
     page = list(finder.found.values())[params.offset : end]

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import re2
@@ -13,7 +13,6 @@ from forge.projections.search.index import known_words
 from forge.projections.search.text import Phrase, unaccented
 
 Match = Literal["exact", "form", "typo"]
-_INEXACT: tuple[Match, ...] = ("form", "typo")
 _SHORTEST_START, _SHORTEST_TYPO, _LONGEST = 3, 4, 60
 _MOST_WIDENED = 8  # words of a query
 _MOST_VARIANTS, _MOST_TERMS = 40, 60  # of each kind: for a word, and in the whole query
@@ -40,7 +39,7 @@ def exact(asked: list[Phrase]) -> Wanted:
     return Wanted("exact", [[phrase] for phrase in asked])
 
 
-def widened(db: sqlite3.Connection, asked: list[Phrase]) -> Iterator[Wanted]:
+def widened(db: sqlite3.Connection, asked: list[Phrase], with_typos: bool) -> Iterator[Wanted]:
     """With other forms, and then with typos as well. Each is worked out only when it is asked for."""
     unquoted = (phrase for phrase in dict.fromkeys(asked) if not phrase.is_quoted)
     loose = sorted(unquoted, key=lambda phrase: -len("".join(phrase.terms)))[:_MOST_WIDENED]
@@ -48,7 +47,8 @@ def widened(db: sqlite3.Connection, asked: list[Phrase]) -> Iterator[Wanted]:
         return
     words = _Words(db, min(_MOST_VARIANTS, _MOST_TERMS // len(loose)))
     choices = {phrase: [phrase] for phrase in asked}
-    for match, variants in zip(_INEXACT, (words.forms, words.typos), strict=True):
+    steps: list[tuple[Match, Callable[[Phrase], Iterator[Phrase]]]] = [("form", words.forms), ("typo", words.typos)]
+    for match, variants in steps[: 1 + with_typos]:
         added = {phrase: list(variants(phrase)) for phrase in loose}
         if any(added.values()):
             choices = {phrase: list(dict.fromkeys(choices[phrase] + added.get(phrase, []))) for phrase in choices}
@@ -143,7 +143,7 @@ class _Words:
 
 def _stems(words: list[str]) -> list[str]:
     """By SQLite's Porter stemmer, for words of ASCII letters."""
-    if not hasattr(_thread, "stemmer"):  # Making one takes five times as long as using it.
+    if not hasattr(_thread, "stemmer"):  # Making one takes longer than using it.
         _thread.stemmer = sqlite3.connect(":memory:")
         _thread.stemmer.executescript(_STEMMER)
     try:
