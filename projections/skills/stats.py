@@ -22,7 +22,7 @@ from forge.projections.views import skills
 _STALE_MILLIS = 60 * 24 * 3600 * 1000
 _WITHOUT_ERROR = "No recorded error is tied to this skill, so there is nothing to compare."
 # A load that failed is none. A plugin's skill is called by its full name, and its text then comes under the short one.
-_LOADS = """(SELECT * FROM loads AS one WHERE skill IN (SELECT value FROM json_each(:names)) AND NOT failed
+_LOADS = """(SELECT * FROM loads AS one WHERE skill IN (SELECT value FROM json_each(:skills)) AND NOT failed
              AND NOT EXISTS (SELECT 1 FROM loads WHERE session = one.session AND turn = one.turn
                              AND NOT failed AND skill GLOB '*:' || one.skill))"""
 
@@ -93,7 +93,7 @@ def loads_of(context: Context, covered: ProjectParams, names: list[str], since: 
     sql = f"""SELECT id, {FAMILY}, turn, min(at) FROM {_LOADS} CROSS JOIN view_sessions USING (session)
               JOIN sessions ON key = session WHERE at >= :since AND +session IN {sessions}
               GROUP BY session, turn ORDER BY 4 DESC"""
-    return list(map(Loaded._make, context.db.execute(sql, values | {"names": as_list(names), "since": since})))
+    return list(map(Loaded._make, context.db.execute(sql, values | {"skills": as_list(names), "since": since})))
 
 
 def _use(loads: list[Loaded], committed: int | None) -> Use:

@@ -30,6 +30,14 @@ def stats(forge, *words):
     return {each["name"]: each for each in forge.json("skills", "stats", *words, cwd=forge.home / "app")["skills"]}
 
 
+def test_a_load_in_another_worktree_counts(forge):
+    skill(forge, "app/.agents/skills/prune", "Use when the disk is full")
+    forge.write("app/.git/worktrees/side/commondir", b"../..")
+    forge.write("side/.git", f"gitdir: {forge.home}/app/.git/worktrees/side".encode())
+    sessions(forge, 2, *loaded("prune"), project="side")
+    assert stats(forge)["prune"]["loads"] == 2
+
+
 def test_stats_cover_every_skill_that_a_host_offers(forge):
     for folder in (".claude/skills/prune", ".agents/skills/prune", "app/.codex/skills/free-disk"):
         skill(forge, folder, "Use when: a Docker build runs out of space")
