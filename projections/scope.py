@@ -34,6 +34,13 @@ def project_values(folder: str) -> Data:
     }
 
 
+def moved_projects(db: sqlite3.Connection) -> dict[str, str]:
+    """Where those that are gone are now, as their sessions or a skill's restore showed."""
+    sql = """SELECT moved_from, project FROM view_skills WHERE moved_from IS NOT NULL
+             UNION ALL SELECT place, joined FROM fold_joins WHERE place GLOB '/*' AND joined GLOB '/*'"""
+    return {old: new for old, new in db.execute(sql) if not os.path.exists(old)}
+
+
 def _is_home(folder: str) -> bool:
     return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
 

@@ -11,6 +11,7 @@ from forge.events.log import team
 from forge.events.log.database import as_list
 from forge.events.log.read import stored
 from forge.events.model import DECISIONS, TEAM_PROJECT, Event
+from forge.projections import scope
 from forge.projections.location import is_within
 
 Kind = Literal["skill", "offer", "tool", "line", "plan", "run"]
@@ -29,6 +30,7 @@ class Keeper(NamedTuple):
 def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
     """The decisions that can hold text, each with what it belongs to."""
     shared = {share.remote: share.folder for share in team.shares(db)}
+    moved = scope.moved_projects(db)
     for event in stored(db, "session IN (SELECT key FROM sessions WHERE id = ?)", DECISIONS):
         data = event.data
         if event.type == "skill/version":
@@ -36,7 +38,8 @@ def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
         elif event.type == "skill/offer":
             yield Keeper("offer", data["name"], shared.get(data["remote"], TEAM_PROJECT + data["remote"])), event
         elif event.type == "tool-candidate/change":
-            yield Keeper("tool", data["tool"], shared.get(data.get("remote", ""), data["project"])), event
+            project = shared.get(data.get("remote", ""), data["project"])
+            yield Keeper("tool", data["tool"], moved.get(project, project)), event
         elif event.type == "finding/kept":
             yield Keeper("line", data["finding"], data["project"]), event
         elif event.type.startswith("plan/"):

@@ -16,6 +16,7 @@ from forge.events.model import TEAM_PROJECT, Event, iso, unqualified
 from forge.events.operation import Cli, Command, Group, Mcp, Tool, operation
 from forge.events.projects import project_of, remote_of
 from forge.events.types import TurnName
+from forge.projections import scope
 from forge.projections.findings import effect, uses
 from forge.projections.queries.turn_names import Evidence, evidence
 from forge.projections.query import Caller, Context, ProjectParams
@@ -130,9 +131,9 @@ def _changes(context: Context, here: str | None, tool: str | None) -> Iterator[t
     A shared project has one ledger, whichever machine or clone a change was made in.
     """
     shared = {share.remote: share.folder for share in team.shares(context.db)}
-    moved = {}
+    moved = scope.moved_projects(context.db)
     if here and (remote := remote_of(here)):
-        moved = {TEAM_PROJECT + remote: here, shared.get(remote, here): here}
+        moved |= {TEAM_PROJECT + remote: here, shared.get(remote, here): here}
     clause = "AND (?2 IS NULL OR tool = ?2) ORDER BY clock, origin, key"
     for change in context.rows(VIEW, context.decisions(), clause, tool):
         project = shared.get(change.remote or "", change.project)

@@ -1,6 +1,6 @@
 import json
 
-from tests.support.forge import RECORDINGS, prompt
+from tests.support.forge import RECORDINGS, event, prompt
 
 
 def propose(forge, tool, why, *options, **more):
@@ -42,6 +42,18 @@ def test_each_project_has_its_own_ledger(forge):
     propose(forge, "mine", "Why.", cwd=forge.home / "app")
     assert (len(forge.json("tools")["tools"]), len(forge.json("tools", "--all")["tools"])) == (0, 1)
     assert forge.error("tools", "mine", "--status", "forged")["code"] == "tool_not_found"
+
+
+def test_a_ledger_follows_its_project_when_that_is_moved(forge):
+    old = forge.write("old/.git/config", b'[remote "origin"]\nurl = https://example.com/a/b\n').parent.parent
+    forge.append("before", event("session/start", cwd=str(old)), prompt())
+    propose(forge, "mine", "Why.", cwd=old)
+    new = old.rename(forge.home / "new")
+    forge.append("after", event("session/start", cwd=str(new)), prompt())
+    (entry,) = forge.json("tools", "mine", "--note", "Still.", cwd=new)["tools"]
+    assert (entry["project"], entry["why"]) == (str(new), "Why.\n\nStill.")
+    forge.json("forget", "--tool", "mine", "--yes", cwd=new)
+    assert forge.json("tools", "--all")["tools"] == []
 
 
 def test_the_original_plugins_ledger_and_distilled_turns_are_imported_once(forge):
