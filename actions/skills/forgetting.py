@@ -19,7 +19,7 @@ def forget(workspace: Workspace, name: str, scope: str | None, yes: bool) -> Jso
         listed = workspace.ask("skills", name=name, all=True)["skills"]
         if rules.is_name(name):  # Otherwise there are only teammates' offers, which have no files.
             known = Known(workspace, name, scope)
-            digests, listed = known.digests(displaced_too=True), [each for each in listed if not known.is_same(each)]
+            digests, listed = known.digests(but=None), [each for each in listed if not known.is_same(each)]
             for place, files in known.copies({}).items():
                 found |= {place / each: known.wrote({each: files[each]}) for each in reversed(files)}
             paths = [path for path in found if found[path]]

@@ -14,7 +14,7 @@ from forge.actions.workspace import Workspace
 from forge.config.errors import ForgeError
 from forge.events.client.shapes import NewEvent
 from forge.events.locks import locked
-from forge.projections.skills.condition import sha256
+from forge.projections.skills.condition import is_one_of, sha256
 
 
 class Published(TypedDict):
@@ -85,13 +85,16 @@ def take_in(workspace: Workspace, name: str, scope: str) -> list[str]:
         found = known.copies({})
         # What another worktree has belongs to its branch.
         here = (known.last if scope == "user" or known.is_adopted else []) or known.usual
-        edited = [
-            folder
-            for folder in found
-            if folder.resolve() in map(Path.resolve, here) and known.is_copy(folder) and not known.wrote(found[folder])
-        ]
-        edited.sort(key=lambda folder: max((folder / name).stat().st_mtime for name in found[folder]))
-        versions = [as_found(known, found[folder], "edited") for folder in edited]
+        ours = [folder for folder in found if folder.resolve() in map(Path.resolve, here) and known.is_copy(folder)]
+        ours.sort(key=lambda folder: max((folder / name).stat().st_mtime for name in found[folder]))
+        # A file that is still as forge wrote it must not undo an edit of it in another copy.
+        written = known.digests(but="edited")
+        own = {
+            each: {file: text for file, text in found[each].items() if not is_one_of(text, written)} for each in ours
+        }
+        edits = {file: text for folder in ours for file, text in own[folder].items()}
+        edited = [found[folder] | edits | own[folder] for folder in ours if not known.wrote(found[folder])]
+        versions = [as_found(known, files, "edited") for files in edited]
         versions = [each for index, each in enumerate(versions) if each not in versions[index + 1 :]]
         if versions:
             workspace.decide([known.event(each, [*filter(known.is_copy, found)]) for each in versions])

@@ -66,8 +66,8 @@ class Known:
     def is_same(self, skill: "Skill") -> bool:
         return self.skill is not None and skill["project"] == self.skill["project"]
 
-    def digests(self, displaced_too: bool = False) -> set[str]:
-        versions = (each for each in self.versions if displaced_too or each["cause"] != "displaced")
+    def digests(self, but: str | None = "displaced") -> set[str]:
+        versions = (each for each in self.versions if each["cause"] != but)
         return {digest for each in versions for digest in (each["sha256"], *each["scripts"].values())}
 
     def wrote(self, found: Files, new: Files | None = None) -> bool:

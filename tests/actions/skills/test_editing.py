@@ -47,6 +47,19 @@ def test_a_hand_edit_is_a_version_that_retire_and_restore_keep(forge):
     assert (problem(forge), forge.json("skills")["skills"][0]["description"]) == (None, "Mine")
 
 
+@pytest.mark.parametrize("looks_between", [False, True])
+def test_hand_edits_of_different_files_in_different_copies_are_both_spread(forge, looks_between):
+    (forge.home / ".claude").mkdir()
+    first, second = (forge.home / each / "skills/retry" for each in (".agents", ".claude"))
+    commit(forge, "--script", forge.write("go.sh", b"#!/bin/sh\necho one\n"))
+    (first / "scripts/go.sh").write_text("#!/bin/sh\necho two\n")
+    if looks_between:
+        causes(forge)
+    (second / "SKILL.md").write_text("---\nname: retry\ndescription: Mine\n---\nRun scripts/go.sh twice.")
+    forge.json("skills", "restore", "retry")
+    assert "echo two" in (second / "scripts/go.sh").read_text() and "twice" in (first / "SKILL.md").read_text()
+
+
 def test_the_editor_gets_the_text_and_a_refused_one_is_not_lost(forge):
     path = forge.home / commit(forge)["path"]
     assert (
