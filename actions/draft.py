@@ -163,9 +163,11 @@ def _save(script: str | None, path: Path) -> None:
         next_action = "Only a candidate whose calls differ just in their arguments has one. Build it from the draft."
         raise ForgeError("no_script", "this draft has no script", next_action)
     with files.file_errors():
-        if not (path.is_file() and path.read_bytes() == script.encode()):
+        if not os.path.lexists(path):
             with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o777)) as file:
                 file.write(script.encode())
+        elif not (path.is_file() and path.read_bytes() == script.encode()):
+            raise ForgeError("file_exists", f"{path} exists, and is left as it is", "Give --script a new name.")
 
 
 def keep(workspace: Workspace, source: Source, edited: Draft, project: str | None, force: bool = False) -> Committed:

@@ -118,8 +118,10 @@ def _kept(result: KeptDraft) -> None:
     commit(result)
 
 
-def draft(result: Any, keeping: bool = False) -> None:
+def draft(result: Any, keeping: bool = False, script: str = "") -> None:
     (_kept if keeping else _drafted)(result)
+    if script:
+        aside(f"Saved the script as {script}.")
 
 
 def _drafted(result: Drafted) -> None:

@@ -91,7 +91,7 @@ def test_a_build_order_leads_to_a_tool_whose_uses_and_rewrites_are_counted(forge
     assert all(part in order for part in ("FILE: ", ".sh c.csv", "3 43", "No module named 'pandas'"))
     assert str(app) not in order
     assert subprocess.check_output([app / "tally.sh", "new.csv"], cwd=app).startswith(b"2 5 $HOME `id` \\")
-    assert forge.error("draft", row["id"], "--script", "new.csv", cwd=app)["code"] == "io_error"
+    assert forge.error("draft", row["id"], "--script", "new.csv", cwd=app)["code"] == "file_exists"
 
     words = ("tally", "--description", "d", "--body-file", "-", "--script", "tally.sh", "--scope", "project")
     forge.json("commit", *words, "--candidate", row["id"], cwd=app, stdin=b"Run it.")
