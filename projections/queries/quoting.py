@@ -38,7 +38,7 @@ def decisions(db: sqlite3.Connection) -> Iterator[tuple[Keeper, Event]]:
         elif event.type == "skill/offer":
             yield Keeper("offer", data["name"], shared.get(data["remote"], TEAM_PROJECT + data["remote"])), event
         elif event.type == "tool-candidate/change":
-            project = shared.get(data.get("remote", ""), data["project"])
+            project: str = shared.get(data.get("remote", "")) or data["project"]
             yield Keeper("tool", data["tool"], moved.get(project, project)), event
         elif event.type == "finding/kept":
             yield Keeper("line", data["finding"], data["project"]), event
