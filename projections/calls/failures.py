@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 import re2
@@ -50,7 +51,9 @@ _COMPLAINT = re.compile(
 )
 _TROUBLE = re.compile(r"error|fail|panic|exception", re.I)
 _IN_SOURCE = re.compile(r"\S+\.\w{1,5}(?::\d+(?::\d+)?:|\(\d+,\d+\):)|\d+:\d+ +(?:error|warning) ")
+_ONLY_WARNS = re.compile(r"(?:^\d+:\d+|\d\)?:) +(?:warning|note)\b")
 _RULE_FIRST = re.compile(r"[A-Z]{1,4}\d{3,4} ")
+_FAULT = re.compile(rf"error|{_RULE_FIRST.pattern}")
 # Work in progress: the code or a test is wrong, which the next edit deals with.
 _WORK_IN_PROGRESS = re.compile(
     r"^(?:--- FAIL|FAIL|FAILED|not ok|●|✕|panic: |error\[E\d+\]|error TS\d|thread '.*' panicked|assert|test result: F"
@@ -67,7 +70,8 @@ _MISSING = re.compile(
     r"|\S+ fatal error: \S+ (?:No such file|file not found)|\S+ undefined reference to |\S*ld: cannot find -l"
     r"|.{0,30}unable to find library|Could (?:not|NOT) find "
 )
-_PASSED = re.compile(r"\b\d+ pass(?:ed|ing)\b")
+_PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
+_FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
 _SAYS_NOTHING = re.compile(
     r"exit (?:code|status)|exited with|task failed|\*\*\* \[|could not compile|command failed|test failed|tests? failed"
     r"|\d+ (?:errors?|failed|problems?)\b|^Traceback|^(?:error: )?usage:|complete log|^Error:?$|ELIFECYCLE"
@@ -119,10 +123,10 @@ def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: 
     if not (flagged or may_hide):
         return None
 
-    in_source = list(filter(_IN_SOURCE.match, lines))
+    in_source = [line for line in lines if _IN_SOURCE.match(line) and (flagged or not _ONLY_WARNS.search(line))]
     unfinished = next((line for line in lines if _WORK_IN_PROGRESS.match(line)), None)
     announced = _telling(line for line in lines if _ANNOUNCED.match(line) and not _WORK_IN_PROGRESS.match(line))
-    if not (flagged or unfinished or ((announced or in_source) and not _PASSED.search(output[-300:]))):
+    if not (flagged or unfinished or ((announced or in_source) and not ends_in_a_pass(output))):
         return None
     if all(map(vocabulary.is_glue, clauses)):
         # All else that these programs print is the content of files, and a search that finds nothing has not failed.
@@ -153,6 +157,12 @@ def complaint(output: str) -> str:
     return next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
 
 
+def ends_in_a_pass(output: str) -> bool:
+    """Errors that come before that were printed by tests of error handling."""
+    end = without_colour(output[-400:])
+    return bool(_PASSED.search(end)) and not _FAILED.search(end)
+
+
 def prints_files(clauses: list[Clause]) -> bool:
     return any(vocabulary.is_browsing(clause) and not clause.piped for clause in clauses)
 
@@ -181,4 +191,6 @@ def _lines(output: str) -> list[str]:
     if output.count("\\n") > output.count("\n"):
         output = output.replace("\\n", "\n")  # an output quoted inside a host's own message
     plain = _HEADING.sub("Error:", _TASK_PREFIX.sub("", without_colour(output)))
-    return [stripped[:_LINE_CHARS] for line in plain.splitlines() if (stripped := line.strip())]
+    lines = [stripped[:_LINE_CHARS] for line in plain.splitlines() if (stripped := line.strip())]
+    # A place in the source may belong to a warning, or have lost its heading to a filter.
+    return [line for above, line in pairwise(["", *lines]) if line[:4] != "--> " or _FAULT.match(above)]

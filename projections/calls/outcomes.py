@@ -31,6 +31,7 @@ _FAILED = re2.compile(
         r"(?:fail(?:ed|ing|ures?)?|errors?)(?:\s*$|[,;.:)]| (?:in|and|generated|found|out of) ?| [(|])"
         r"|\b(?:Failures|Errors|Failed): +[1-9]|[#ℹ] fail [1-9]|[1-9]\d* (?:offenses? detected|files? would be)"
         r"|(?:BUILD|Build|TEST) FAIL|test result: FAILED|\.{3,} ?(?:FAILED|Failed)|Code style issues found"
+        r"|found too many warnings"
         r"|\berror(?: [A-Z]+\d+|\[\w+\]):|error: could not compile|^\S+\.\w+:\d+(?::\d+: \S|: (?:fatal )?error)"
         r"|make(?:\[\d+\])?: \*\*\* |ninja: build stopped|ELIFECYCLE|ERROR:? +(?:task|run) failed"
         r"|(?i:(?:exited|failed|completed) with (?:exit )?(?:code|status):? "

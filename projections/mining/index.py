@@ -22,7 +22,7 @@ from forge.projections.view import TurnEvent
 
 _SCHEMA = """
 CREATE TABLE attempts (
-    session INTEGER, position INTEGER, turn INTEGER, at INTEGER, works INTEGER, typed INTEGER, returned INTEGER,
+    session INTEGER, position INTEGER, turn INTEGER, at INTEGER, typed INTEGER, returned INTEGER,
     failed INTEGER, lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
 ) WITHOUT ROWID;
 CREATE INDEX attempts_by_lesson ON attempts (lesson) WHERE lesson IS NOT NULL;
@@ -110,7 +110,7 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
     lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
     if attempt.shows:
         yield "forms", (session, attempt.shows, attempt.at)
-    counts = (bool(attempt.programs), len(attempt.call.command), attempt.output_chars, attempt.failed)
+    counts = (len(attempt.call.command), attempt.output_chars, attempt.failed)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
     if attempt.need or lesson:
         texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
@@ -125,7 +125,7 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
         yield "changes", (*key, session, lesson, attempt.at, f" {' '.join(sorted(terms_of(change.new)))} ")
     if attempt.need:
         example = (_was_dictated(attempt.call.command, told), attempt.printed is not None, attempt.printed or "")
-        yield "needs", (attempt.position, session, *attempt.need, attempt.turn, attempt.at, *counts[1:], *example)
+        yield "needs", (attempt.position, session, *attempt.need, attempt.turn, attempt.at, *counts, *example)
 
 
 def store(db: sqlite3.Connection, rows: list[_Row]) -> None:

@@ -90,8 +90,6 @@ _RAISED = re.compile(r"^Traceback \(most|^ +at .*:\d+:\d+\)?$|^goroutine \d", re
 _WENT_WRONG = re.compile(r"^\* What went wrong:\n(.+(?:\n *> .+)*)", re.M)  # Gradle ends with the root cause.
 _COMPLAINING = re.compile(r"\b(?:no|not|error|cannot|inconsistent|invalid|unable)\b", re.I)
 _TESTED = re.compile(r"\b\d+ (?:pass|fail)(?:ed|ing)?\b|\(fail\)|--- FAIL|test result: |Tests run: ")
-_PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
-_FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
 _REFUSING = re.compile(r"\W*(?:blocked|denied|refused|forbidden)\b|Permission to use .*has been denied", re.I | re.S)
 _HOOK = re.compile(r"^(?:Error: )?\w+:\S+ hook[\w ]*: (?:\[.*?\]: )?")
 _BACKTICKED = re.compile(r"""'[^']*'|"((?:\\.|[^"\\])*)\"""", re.S)
@@ -150,12 +148,11 @@ def of_tool(tool: str, subject: str, output: str, outcome: Outcome, on_files: bo
 
 def printed_in_passing(output: str) -> list[str]:
     """The signatures of the errors in a test run that passed. Tests of error handling print them."""
-    return [signature(line) for line in _suspects(output) if not _QUOTED.match(line)] if _passes(output) else []
-
-
-def _passes(output: str) -> bool:
-    end = without_colour(output[-400:])
-    return bool(_PASSED.search(end)) and not _FAILED.search(end)
+    return (
+        [signature(line) for line in _suspects(output) if not _QUOTED.match(line)]
+        if failures.ends_in_a_pass(output)
+        else []
+    )
 
 
 @cache
@@ -201,7 +198,7 @@ def _is_said(line: str, clauses: list[Clause], output: str, outcome: Outcome) ->
         return outcome.status != "ok" or not failures.prints_files(clauses) or line in output[:200] + output[-200:]
     if failures.prints_files(clauses) or failures.prints_content(clauses):
         return line in output[: len(line) + 20] and (outcome.flagged or bool(_USAGE.search(output[:400])))
-    if all(map(vocabulary.is_glue, clauses)) or (not outcome.flagged and _passes(output)):
+    if all(map(vocabulary.is_glue, clauses)) or (not outcome.flagged and failures.ends_in_a_pass(output)):
         return False
     return outcome.status != "ok" or bool(_ANNOUNCED.match(line)) or len(clauses) > 1
 

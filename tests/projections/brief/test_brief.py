@@ -194,7 +194,7 @@ def test_a_check_is_said_to_pass_or_fail_only_if_its_status_or_its_words_show_it
         ("pytest | grep FAILED", "", 1, None),
         ("pytest", "1 failed, as the mock intends", 0, "ended without an error status"),
         ("cargo check | tail", "warning: unused\n --> a.rs:1:1", 0, None),
-        ("bun test | tail", "Error: as the mock intends\n12 pass\n0 fail", 0, None),
+        ("bun test | tail", "Error: as the mock intends\n12 pass\n0 fail", 0, "passed"),
         ("ruff check && pytest | tail", "3 passed", 0, "passed"),
         ("go vet | tail", "(Bash completed with no output)", 0, None),
         ("tsc | head", "", 0, "printed nothing"),
