@@ -1,6 +1,7 @@
 """Reads a prompt: whether it sets a goal, and what it forbids or requires. The words are English and Chinese."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -77,6 +78,7 @@ _HANDS_OVER = frozenset({"yes", "do", "implement", "apply", "commit", "push", "m
 _STATUS = frozenset({"status", "stuck", "progress", "running", "working", "going", "far", "done", "left", "remaining"})
 _SMALL = frozenset(_SMALL_WORDS.split())
 _EMPTY = _SMALL | frozenset(_ROUTINE_WORDS.split())
+_SHARED = 0.3  # of a rule's words, for a permission to be about it
 _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
 
 
@@ -98,13 +100,12 @@ def read(prompt: str, interrupts: bool) -> Reading:
     rules = [each for each in sentences if _is_rule(each, len(text) <= _TYPED_CHARS)]
     rest = [each for each in sentences if each and each not in rules]
     asking = _plain(" ".join([*rest, *(each for each in rules if not _OPENS_RULE.match(_plain(each)))]))[:_TYPED_CHARS]
-    words = _words(asking) - _EMPTY
+    words = (said := _words(asking)) - _EMPTY
     telling = len(words) > 1 and not "".join(words).isdigit() and not _COMMENT.fullmatch(asking)
     telling |= bool(re.match(r"/\w", asking)) or len(prompt) - len(text) > 100  # a command, or something pasted
     asks, adds = bool(_ASKS.search(asking)), asking.lower().startswith("also")
     is_aside = (interrupts and (adds or not asks)) or (adds and asking.endswith("?") and not asks)
     sets_goal = telling and not (is_aside or _GOES_ON.fullmatch(asking))
-    said = _words(asking)
     idle = (
         said <= _IDLE
         or _COMMENT.fullmatch(asking)
@@ -126,25 +127,43 @@ def _is_rule(sentence: str, is_typed: bool) -> bool:
     return bool(found) and not _OUTPUT.search(plain) and bool(_words(sentence) - _SMALL)
 
 
+@lru_cache(maxsize=128)  # Each prompt asks about every rule again.
 def is_standing(rule: str) -> bool:
     return bool(_STANDING.search(rule))
 
 
+@lru_cache(maxsize=128)
 def is_passing(rule: str) -> bool:
     return bool(_PASSING.search(_plain(rule)))
 
 
-def lifts(later: Reading, rule: str) -> bool:
-    """The person has since permitted what it is about, asked for the very thing, or ruled on it anew."""
-    ban = _OPENS_RULE.match(plain := _plain(rule)) or _HOLDS_RULE.search(plain)
-    about = _words(plain[ban.end() :] if ban and ban["ban"] else plain) - _SMALL
-    for sentence in (*later.rest[:40], *later.rules) if about else ():
-        shared = len(about & _words(sentence)) / len(about)
-        if shared >= 0.3 and _PERMITS.search(sentence) and not sentence.endswith("?"):
-            return True
-        if shared == 1 and (sentence in later.rules or (ban and ban["ban"] and not is_standing(rule))):
-            return True
-    return False
+def unlifted(rules: list[str], later: Reading) -> list[str]:
+    """Without those whose subject the person has since permitted, asked for, or ruled on anew."""
+    sentences = [*later.rest[:40], *later.rules] if rules else []
+    said = _words("\n".join(sentences))
+    return [
+        rule
+        for rule in rules
+        if not (about := _subject(rule)[0])
+        or len(about & said) / len(about) < _SHARED
+        or not any(_lifts(each, each in later.rules, rule) for each in sentences)
+    ]
+
+
+def _lifts(sentence: str, is_rule: bool, rule: str) -> bool:
+    about, bans = _subject(rule)
+    shared = len(about & _words(sentence)) / len(about)
+    if shared >= _SHARED and _PERMITS.search(sentence) and not sentence.endswith("?"):
+        return True
+    return shared == 1 and (is_rule or (bans and not is_standing(rule)))
+
+
+@lru_cache(maxsize=128)
+def _subject(rule: str) -> tuple[set[str], bool]:
+    """The words that it is about, and whether it is a ban."""
+    found = _OPENS_RULE.match(plain := _plain(rule)) or _HOLDS_RULE.search(plain)
+    start = found.end() if found and found["ban"] else 0
+    return _words(plain[start:]) - _SMALL, bool(start)
 
 
 def _plain(text: str) -> str:

@@ -62,7 +62,7 @@ def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
     ends_passing = reading.rest and not interrupts
     standing = (rule for rule in wishes.rules if not (ends_passing and requests.is_passing(rule)))
     over = wishes.of_plan if reading.sets_goal else []
-    rules = [*(rule for rule in standing if not (rule in over or requests.lifts(reading, rule))), *reading.rules]
+    rules = requests.unlifted([rule for rule in standing if rule not in over], reading) + reading.rules
     if reading.sets_goal:
         wishes.of_plan = [rule for rule in reading.rules if reading.is_pasted and not requests.is_standing(rule)][
             -_MOST_RULES:
