@@ -81,13 +81,17 @@ def add(
     package: Annotated[str | None, PACKAGE._replace(word=False), Mcp("name")] = None,
     tasks: Annotated[Sequence[str], Cli("a task, given once for each", "TEXT", "--task"), Mcp()] = (),
     after: Annotated[str | None, Cli("the task to follow (default: the last)", "TASK")] = None,
+    task: Annotated[str, Mcp()] = "",
 ) -> Summary:
-    given = [*([package] if package else []), *words]
+    given, tasks = [*([package] if package else []), *words], [*tasks, *filter(None, [task])]
     texts = list(tasks) or list(words[-1:])
     named = given if tasks else given[:-1]
     if not texts or len(named) > 1:
-        advice = "Give `tasks`." if workspace.through_mcp else "Put the text in quotes, or give --task once for each."
-        raise UsageError("give the task to add: [PACKAGE] TEXT", advice)
+        if workspace.through_mcp:
+            raise UsageError("give the `tasks` to add")
+        raise UsageError(
+            "give the task to add: [PACKAGE] TEXT", "Put the text in quotes, or give --task once for each."
+        )
 
     def extend(recording: Recording, found: Package) -> Summary:
         listed = _tasks_of(found)

@@ -242,7 +242,8 @@ async def test_a_finished_plan_takes_a_new_task_and_reopens_a_completed_one(forg
     assert forge.error("plan", "add", "not", "in", "quotes", cwd=root, status=2)
     async with served(forge, cwd=root) as call:
         assert [task["id"] for task in (await call("plan", action="add", tasks=["a", "b"]))["added"]] == ["1.3", "1.4"]
-        assert (await call("plan", action="update", task="1.1", status="reopen"))["progress"]["pending"] == 4
+        assert [task["text"] for task in (await call("plan", action="add", task="c"))["added"]] == ["c"]
+        assert (await call("plan", action="update", task="1.1", status="reopen"))["progress"]["pending"] == 5
     assert "1.3 a and 1 more" in forge.run("plan", "history", cwd=root).stdout
 
 
