@@ -89,8 +89,8 @@ def overview(workspace: Workspace) -> Overview:
     if not os.path.exists(Home().database):
         return found
     ask = workspace.ask
-    if not (listed := ask("sessions", limit=1, own=True))["total"]:
-        found["all"], listed = True, ask("sessions", limit=1, all=True, own=True)
+    if not (listed := ask("sessions", limit=1, own=True, fold=True))["total"]:
+        found["all"], listed = True, ask("sessions", limit=1, all=True, own=True, fold=True)
     state = status(workspace)
     found |= {"sessions": listed["total"], "latest": next(iter(listed["sessions"]), None)}
     found |= {"paused": bool(state.get("paused")), "problems": state["problems"]}

@@ -46,6 +46,7 @@ def test_the_overview_leads_on_and_reads_nothing_unasked(forge):
     assert forge.json()["next"] == "forge-cli setup"
     for name in "abc":
         forge.append(name, prompt(f"run the checks, {name}"), *fixed())
+    forge.append("helper", event("session/start", parent="a"), prompt())
     shown = forge.run().stdout
     assert all(part in shown for part in ("3 sessions in this project", "1 recurring error", "Next: forge-cli lessons"))
     forge.call("pause")
