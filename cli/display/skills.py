@@ -64,6 +64,8 @@ def tools(result: Ledger, tool: str | None = None) -> None:
         verbatim(entry["why"])
         if entry["script"]:
             say(f"Script: {entry['script']}")
+        elif entry["uses"] is not None:
+            say(f"Its script is not installed; see `forge-cli skills history {entry['skill']}`.")
         if entry["uses"] is not None:
             say("Uses: {}. Rewrites since: {}. Tokens saved: {}.".format(*(count or 0 for count in _use(entry))))
         again: Any = entry["rewriting"]  # as JSON

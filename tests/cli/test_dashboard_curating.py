@@ -166,6 +166,18 @@ def test_a_listing_says_where_its_rows_went_and_shows_examples_only_by_id(forge,
     assert "In the ledger as review_comments" in ui.get("/inbox", state="kept").text
 
 
+def test_a_forged_tool_and_its_skill_lead_to_each_other(forge, ui, shop):
+    (row,) = forge.call("candidates")["candidates"]
+    words = ("comments", "--description", "d", "--body-file", "-", "--candidate", row["id"])
+    forge.json("commit", *words, "--script", forge.write("go.sh", b"#!/bin/sh\n:\n"), stdin=b"Run it.", cwd=shop)
+    entry = ui.get("/tool", name="comments", project=str(shop))
+    assert "comments/scripts/go.sh" in entry.text
+    skill = ui.open(entry.link("/skill?"))
+    assert "Agents wrote this by hand" in skill.text
+    forge.json("skills", "retire", "comments", cwd=shop)
+    assert "Its script is not installed" in ui.open(skill.link("/tool")).text
+
+
 def test_a_paused_recording_is_shown_wherever_agents_would_be(forge, ui):
     forge.call("pause")
     for page in (ui.get("/"), ui.get("/sessions"), ui.get("/session", id="s1"), ui.get("/status")):

@@ -36,6 +36,7 @@ def show(visit: Visit, error: ForgeError | None = None) -> Response:
         skill=history.history(there, name, scope),
         shown=history.show(there, name, scope, visit.number("version")),
         stats=next(each for each in there.ask("skills/stats", name=name)["skills"] if each["scope"] == scope),
+        tools=[each for each in there.ask("tools", status="forged")["tools"] if each["skill"] == name],
     )
 
 
@@ -74,7 +75,8 @@ def tool(visit: Visit) -> Response:
     workspace = visit.workspace_in(visit.text("project"))
     entry = workspace.ask("tools", tool=visit.text("name"))["tools"][0]
     changes = workspace.ask("tools/history", project=entry["project"], tool=entry["tool"])["changes"]
-    return visit.page("tool", entry=entry, changes=changes, statuses=ledger.STATUSES)
+    named = workspace.ask("skills", name=entry["skill"])["skills"] if entry["uses"] is not None else []
+    return visit.page("tool", entry=entry, skill=next(iter(named), None), changes=changes, statuses=ledger.STATUSES)
 
 
 def change_tool(visit: Visit) -> Response:

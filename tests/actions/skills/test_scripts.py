@@ -101,6 +101,7 @@ def test_a_candidate_becomes_forged_and_another_under_its_name_does_not(forge):
     assert (entry["status"], entry["candidate"], output(entry["script"])) == ("forged", first, "one")
     forge.json("skills", "retire", "job-state")
     assert forge.json("tools")["tools"][0]["script"] is None
+    assert "is not installed" in forge.run("tools", "job_state").stdout
 
     forge.json("draft", second, "--commit", "--tool-name", "job_state")
     (entry,) = forge.json("tools")["tools"]
