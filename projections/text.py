@@ -9,8 +9,8 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _SHELL_WORD = re.compile(r"""(?:\\.|"[^"]*"?|'[^']*'?|\S)+""")
 _CUT_PATH = re.compile(r"(?<= )\S*/\S*…$")
-# Any `<` but those of comparisons and redirections.
-_TAG = re.compile(r"<(?![\d=(<&']| +[^ /<>][^<>]*$)")
+# Any `<` but those of comparisons, arrows and redirections.
+_TAG = re.compile(r"<(?![\d=(<&']|-+ [^<>]*$| +[^ /<>][^<>]*$)")
 
 
 def preview(text: str, most: int = 100) -> str:

@@ -28,6 +28,8 @@ _SOME_TESTS = re.compile(r"\b[1-9]\d* pass|--- PASS|^ok .*[s)]$", re.M)
 _TROUBLE = re.compile(r"^(?!-->|.*\b(?:warning|note):).")  # Not a warning, nor only a place.
 _SUMS_UP = re.compile(r"\b(?:pass|ok\b|finished|built|complete|succe|checked|done|0 (?:issues|errors))", re.I)
 _SAYS_FAILURE = re.compile(r"fail|error|panic|[1-9]\d* issues", re.I)
+_SETS_ASIDE = re.compile(r"\bgit stash\b(?! (?:pop|apply|list|show|drop)).*\bgit stash (?:pop|apply)[^&;\n]*\s*$", re.S)
+_SENDING = re.compile(r"-[fF]$|--(?:(?:raw-)?field|input)|(?:-X|--method=)?(?:POST|PUT|PATCH)$")
 _HIDES_STATUS = re.compile(r"[|;\n]|(?<![&>])&(?![&>])|\$\(|^\s*!")
 
 
@@ -127,6 +129,8 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
     checks = {clause: purpose for clause in work if not clause.piped and (purpose := purpose_of(clause)).kind}
     # What the shell refuses to run has given no verdict.
     ran = [] if failures.SHELL.match(outcome.line.replace(":cd:", ":")) else list(checks.values())
+    if ran and _SETS_ASIDE.search(command):  # It tried the code without the agent's changes.
+        return
     shows_status = call.name not in SCRIPT_TOOLS and _shows_status(command)
     verdict = _verdict(command, ran, outcome, output, shows_status)
     if verdict and verdict.word == "ended" and [each for each in clauses if not each.piped][-1:] != list(checks)[-1:]:
@@ -148,9 +152,15 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
             any(not each.piped for each in work) or any(map(vocabulary.changes_history, clauses))
         ):
             found.error = verdict
-    elif outcome.status == "ok" and shows_status and work:
+    elif outcome.status == "ok" and shows_status and work and not any(map(_posts, work)):
         found.commands.pop(command, None)
         found.commands[command] = None
+
+
+def _posts(clause: Clause) -> bool:
+    """A comment or the like, which is not to be sent twice."""
+    sends = any(map(_SENDING.match, clause.arguments)) and "graphql" not in clause.arguments
+    return clause.program in ("gh", "glab") and clause.arguments[:1] == ["api"] and sends
 
 
 def _shows_status(command: str) -> bool:

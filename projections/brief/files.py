@@ -69,11 +69,15 @@ class Files:
             self._gone.add(whole := _whole(folder, path))
             self.used = {each: edited for each, edited in self.used.items() if not _is_removed(each, whole)}
 
-    def sections(self) -> list[Section]:
-        """Relative to the folder that holds most of them, which may be another worktree."""
+    def base(self, worktrees: Iterable[str]) -> str:
+        """The folder that holds most of them, which may be another worktree."""
+        latest = list(self.used)[-_MOST:]
+        tops = dict.fromkeys([self._cwd, *self._folders[-8:], *worktrees])
+        held = {top: sum(path.startswith(f"{top}/") for path in latest) for top in tops}
+        return self._cwd and max(held, key=held.__getitem__)
+
+    def sections(self, base: str) -> list[Section]:
         latest = list(self.used)[::-1]
-        folders = dict.fromkeys([self._cwd, *self._folders[-8:]])
-        base = self._cwd and max(folders, key=lambda top: sum(path.startswith(f"{top}/") for path in latest[:_MOST]))
 
         def short(path: str) -> str:
             return path.removeprefix(f"{base}/") if base else path

@@ -1,7 +1,7 @@
 """The sections that a session's own events settle. They are most of a brief's cost, so they can be written ahead."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from forge.events.log.database import scalar
@@ -53,14 +53,15 @@ def recall(context: Context, session: Session, earlier: Recall | None = None) ->
     edits = {row.value for row in rows if row.kind == "edit"}
     cwd, began = sessions.totals(context, session).cwd or "", events[0][0].time if events else 0
     files = Files(events, cwd, next((row.value for row in rows if row.kind == "move" and row.at < began), cwd), edits)
+    base = files.base(row.detail for row in rows if row.kind == "checkout")
     commands = [command for command in reversed(done.commands) if len(command.encode()) <= _WHOLE]
     work = [
         _todos(context, session),
-        *_made(rows),
+        *_made(rows, _branches(rows, files, cwd, base)),
         listing("Last error", [done.error] if done.error else [], partial(_verdict, cwd), 1, 300),
         listing("Last runs of checks, latest first", done.verdicts[::-1], partial(_verdict, cwd), 6, 400),
-        *files.sections(),
-        Section("Commands that worked", [quoted_command(command, _WHOLE) for command in commands[:3]], 120),
+        *files.sections(base),
+        Section("Commands that ran without error", [quoted_command(command, _WHOLE) for command in commands[:3]], 120),
     ]
     named = " ".join([*(each.text for each in wishes.goal), *files.used])
     return Recall(_wishes(wishes), work, cwd, named, generation, head(db))
@@ -95,8 +96,17 @@ def _todos(context: Context, session: Session) -> Section:
     return Section("Tasks that the agent has not marked done", shown, 240, len(todos[8:]))
 
 
-def _made(rows: list[made.Made]) -> list[Section]:
-    branch = [quoted(row.value, 100) for row in rows if row.kind == "branch" and row.value not in ("", "HEAD")]
+def _branches(rows: list[made.Made], files: Files, cwd: str, base: str) -> dict[str, str]:
+    """Each with the words that place it. The session's own branch says nothing of work in another worktree."""
+    edited = [path for path, edited in files.used.items() if edited][-1:]
+    others = (row for row in rows if row.kind == "checkout" for path in edited if path.startswith(f"{row.detail}/"))
+    found = {row.value: f" in {quoted(row.detail, _WHOLE)}" for row in islice(others, 1)}
+    own = " in the session's own folder" * bool(found or not f"{base}/".startswith(f"{cwd}/"))
+    found |= {row.value: own for row in rows if row.kind == "branch" and row.value not in found}
+    return {name: place for name, place in found.items() if name not in ("", "HEAD")}
+
+
+def _made(rows: list[made.Made], branches: dict[str, str]) -> list[Section]:
     commits = [row for row in rows if row.kind == "commit"]
     amends = {row.value for row in rows if row.kind == "amend"}
     replaced = {old.value for new, old in pairwise(commits) if new.value in amends}
@@ -105,16 +115,19 @@ def _made(rows: list[made.Made]) -> list[Section]:
     commits.sort(key=lambda row: -row.at)
     rewritten = max((row.at for row in rows if row.kind == "rewrite"), default=0)
     pulls = [row for row in rows if row.kind == "pr"]
+    aside = {row.value: row.detail for row in rows if row.kind == "onto" and branches and row.detail not in branches}
     return [
-        Section("Branch last seen", branch, 120),
-        listing("Commits that git reported, latest first", commits, lambda row: _commit(row, rewritten), 4, 190),
+        Section("Branch last seen", [quoted(name, 100) + place for name, place in branches.items()], 200),
+        listing("Commits that git reported, latest first", commits, partial(_commit, rewritten, aside), 4, 190),
         listing("Pull requests opened", pulls, lambda row: quoted(row.detail, 120), 3, 160),
     ]
 
 
-def _commit(row: made.Made, rewritten: int) -> str:
-    note = " (in another folder)" if row.elsewhere else " (before a reset or rebase)" * (row.at < rewritten)
-    return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + note
+def _commit(rewritten: int, aside: dict[str, str], row: made.Made) -> str:
+    notes = ["in another folder"] if row.elsewhere else []
+    notes = notes or [f"made on {quoted(aside.get(row.value, ''), 60)}"] * (row.value in aside)
+    notes += ["before a rewrite of history"] * (row.at < rewritten)
+    return row.value[:10] + f" {quoted(row.detail, 50)}" * bool(row.detail) + f" ({', '.join(notes)})" * bool(notes)
 
 
 def _verdict(cwd: str, verdict: Verdict) -> str:

@@ -51,9 +51,10 @@ _PERMITS = re.compile(
     r"\b(?:you (?:can|may)|go ahead|(?:ok|okay|fine|free|allowed) (?:to|now)|forget what)\b|可以", re.I
 )
 _ASKS = re.compile(
-    rf"(?:^|[.,!?\n] ?){_LEAD}(?:(?:can|could|would|will) (?:you|we)|i (?:want|need)|i'd like|add|fix|implement"
+    rf"(?:^|[.,!?\n] ?){_LEAD}(?:(?:can|could|would|will) (?:you|we)|i (?:want|need)|i'd like"
+    r"|(?:(?:(?:maybe|perhaps|i think),? )?we (?:should|need to) (?:just )?)?(?:add|fix|implement"
     r"|write|create|update|remove|delete|make|change|rename|move|refactor|revert|review|investigate|check|debug"
-    r"|build|replace|migrate)\b|请|帮我",
+    r"|build|replace|migrate))\b|请|帮我",
     re.I,
 )
 _COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)

@@ -13,13 +13,14 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of
 from forge.projections.calls.shell import Clause, clauses_of
 
-Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite", "move"]
-# With a path, a hash and its subject, a number and its address, a name, the new hash, nothing, or a folder.
+Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite", "move", "checkout", "onto"]
+# With a path, a hash and its subject, a number and its address, a name, the new hash, nothing, a folder, a branch and
+# the other worktree that has it, or a hash and its branch.
 Product = tuple[Kind, str, str]
 
 # These spare most commands the splitting into clauses, which an import would feel.
 _MAY_MAKE = re2.compile(
-    rb"git .*(?:commit|cherry-pick|revert|rebase|reset|checkout|switch|status|branch|--abbrev-ref)"
+    rb"git .*(?:commit|cherry-pick|revert|rebase|reset|checkout|switch|status|branch|--abbrev-ref|filter-|pull -r)"
     rb"|[pm]r (?:create|checkout)"
     rb"|(?:cat|echo|printf)\b(?:[^|;&\n]*[^|;&\n2])?>|\btee |\b(?:sed|perl) (?:-\w+ )?-\w*i|apply_patch"
 )
@@ -50,6 +51,7 @@ class Attempt(msgspec.Struct, omit_defaults=True):
     elsewhere: bool = False  # It commits outside the session's folder.
     opens: Literal["", "command", "tool"] = ""
     branch: Literal["", "shown", "named", "changed"] = ""  # in the folder given; `named` is the whole output
+    worktree: str = ""  # that the branch is of, unless that is the session's own
 
 
 def attempt_of(call: Call, folder: str, home: str) -> Attempt | None:
@@ -61,20 +63,26 @@ def attempt_of(call: Call, folder: str, home: str) -> Attempt | None:
         return Attempt(opens="tool") if _OPENING_TOOL.search(call.name) else None
     if not _MAY_MAKE.search(call.command[:4000].encode(errors="replace")):
         return None
-    found, clauses, strays = Attempt(), clauses_of(call.command), False
+    found, clauses, places = Attempt(), clauses_of(call.command), set[str]()
     for clause in clauses:
         if clause.program in ("cd", "pushd"):
             folder = normpath(join(folder, next(iter(clause.arguments), "~")))
         elif clause.program in ("git", "gh", "glab") and not vocabulary.only_asks(clause):
             there = normpath(join(folder, *clause.arguments[1:2])) if "-C" in clause.arguments[:1] else folder
-            strays |= there != home
-            is_within = f"{there}/".startswith(f"{home}/") or home.startswith(f"{there}/")
-            found.elsewhere |= bool(home) and "commit" in clause.arguments and not is_within
+            places.add(there)
+            found.elsewhere |= bool(home) and "commit" in clause.arguments and not _are_nested(there, home)
             _note_git(found, clause, call.command, len(clauses))
         elif not re.search("[$~`]", folder):
             found.edits += [normpath(join(folder, path)) for path in _written(clause, call)]
-    found.branch = "" if strays else found.branch
+    if found.branch and places != {home}:
+        there = places.pop()
+        is_apart = not _are_nested(there, home) or "worktree" in there.removeprefix(home) * (len(there) > len(home))
+        found.branch, found.worktree = (found.branch, there) if is_apart and not places else ("", "")
     return found if found != Attempt() else None
+
+
+def _are_nested(one: str, other: str) -> bool:
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
 
 
 def _written(clause: Clause, call: Shell) -> list[str]:
@@ -94,6 +102,10 @@ def _note_git(found: Attempt, clause: Clause, command: str, clauses: int) -> Non
     found.rewrites |= not {"rebase", "--rebase"}.isdisjoint(words) and {"--abort", "--continue"}.isdisjoint(words)
     found.rewrites |= "reset" in words and "--" not in words and any(map(_REVISION.match, words))
     match [clause.program, *vocabulary.subcommands(clause)]:
+        case ["git", "filter-branch" | "filter-repo"]:
+            found.rewrites |= "--analyze" not in words
+        case ["git", "pull"]:
+            found.rewrites |= "-r" in words
         case ["git", "commit" | "cherry-pick" | "revert" | "rebase"]:
             found.commits, found.branch = True, found.branch or "shown"
         case ["git", "log" | "show"] if found.commits:
@@ -118,20 +130,25 @@ def products(attempt: Attempt, output: str, failed: bool) -> Iterator[Product]:
     if attempt.rewrites and (not failed or re.search("HEAD is now at|Successfully rebased|ould not apply", output)):
         yield "rewrite", "", ""
     if attempt.commits:
-        commits = [(name, subject.strip()) for _, name, subject in _COMMITTED.findall(output)]
+        reported = _COMMITTED.findall(output)
+        commits = [(name, subject.strip()) for _, name, subject in reported]
+        yield from (("onto", name, branch) for branch, name, _ in reported if branch != "detached HEAD")
         if not (commits or failed or re.search(r"nothing (?:added )?to commit|no changes added", output)):
             # A quiet commit is known by the log's first line, if that has the subject just given.
             commits = [each for each in _LOGGED.findall(output)[:1] if each[1].strip() in attempt.message]
             commits = commits or [(name, "") for name in _WHOLE_HASH.findall(output)[-1:] if attempt.asks_head]
         yield from (("commit", name, subject[:100]) for name, subject in commits)
         yield from (("amend", name, "") for name, _ in commits[-1:] if attempt.amends)
+        if attempt.amends and not (commits or failed):  # A quiet one leaves the new hash unknown.
+            yield "rewrite", "", ""
     if attempt.opens and "already exists" not in output:
         returned = [] if failed else _RETURNED.findall(output)[:1]
         opened = _OPENED.findall(output) if attempt.opens == "command" else returned
         yield from (("pr", number, address) for address, number in opened[-1:])
+    kind: Kind = "checkout" if attempt.worktree else "branch"
     if attempt.branch == "named" and not failed and len(words := output.split()) == 1:
-        yield "branch", words[0], ""
+        yield kind, words[0], attempt.worktree
     elif attempt.branch and (named := _ON_BRANCH.findall(output)):
-        yield "branch", "".join(named[-1]), ""
+        yield kind, "".join(named[-1]), attempt.worktree
     elif attempt.branch == "changed" and not (failed or "Updated " in output):
-        yield "branch", "", ""
+        yield kind, "", attempt.worktree

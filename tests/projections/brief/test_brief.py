@@ -49,7 +49,7 @@ def test_the_brief_says_where_the_work_stands_most_important_first(forge):
         'Last runs of checks, latest first: "cd web && npm run lint" failed, "RUST_LOG=debug cargo build" passed, '
         '"cargo test upload" failed (files edited since)',
         'Files read or edited (* edited): "src/upload.rs"*, "src/retry.rs"',
-        'Commands that worked: "make serve"',
+        'Commands that ran without error: "make serve"',
     ]
 
 
@@ -307,8 +307,12 @@ def test_a_script_that_ends_well_says_nothing_of_its_commands(forge):
 
 def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
     cases = [
-        ("git reset --hard HEAD~1", "HEAD is now at 0000000", '1111111 "One" (before a reset or rebase)'),
-        ("git rebase main", "Successfully rebased", '1111111 "One" (before a reset or rebase)'),
+        ("git reset --hard HEAD~1", "HEAD is now at 0000000", '1111111 "One" (before a rewrite of history)'),
+        ("git rebase main", "Successfully rebased", '1111111 "One" (before a rewrite of history)'),
+        ("git filter-branch --msg-filter cat", "Rewrite 1111111", '1111111 "One" (before a rewrite of history)'),
+        ("git pull -r", "", '1111111 "One" (before a rewrite of history)'),
+        ("git commit -q --amend --no-edit", "", '1111111 "One" (before a rewrite of history)'),
+        ("git switch other", "Switched to branch 'other'", '1111111 "One" (made on "main")'),
         ("git reset HEAD a.py", "", '1111111 "One"'),
         ("git commit --amend -m Two", "[main 2222222] Two", '2222222 "Two"'),
     ]
@@ -319,3 +323,40 @@ def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
             f"Commits that git reported, latest first: {shown}"
             in forge.call("brief", session=f"s{number}")["text"].splitlines()
         )
+
+
+def test_the_branch_is_that_of_the_worktree_in_which_the_work_is_done(forge):
+    status, edit = ran("1", "git -C /wt status", "On branch feat"), file_call("2", "Edit", "/wt/a.py")
+    nested = ran("1", "cd .worktrees/x && git status -sb", "## feat...origin/main")
+    own = '"main" in the session\'s own folder'
+    cases = [
+        ([*status, *edit], f'"feat" in "/wt", {own}'),
+        ([*nested, *file_call("2", "Edit", "/app/.worktrees/x/a.py")], f'"feat" in "/app/.worktrees/x", {own}'),
+        ([*status, *edit, *ran("3", "git -C /wt checkout -q -")], own),
+        ([*status, *edit, *ran("3", "git worktree remove /wt")], '"main"'),
+        ([*status, *edit, *file_call("3", "Edit", "/app/b.py")], '"main"'),
+        ([*ran("1", "cd web && git status", "On branch old"), *file_call("2", "Edit", "/app/web/a.py")], '"main"'),
+    ]
+    for number, (then, shown) in enumerate(cases):
+        events = [event("session/start", cwd="/app", branch="main"), prompt(), *then]
+        forge.append(f"s{number}", *({**each, "time": 1_700_000_000_000 + at} for at, each in enumerate(events)))
+        assert line(forge, f"s{number}", "Branch") == shown, number
+
+
+def test_a_run_without_the_agents_changes_is_no_verdict_on_them(forge):
+    before = ran("2", "git stash && pytest && git stash pop", "3 passed")
+    forge.append("s", prompt(), *ran("1", "pytest", "1 failed", 1), *before)
+    assert line(forge, "s", "Last runs") == '"pytest" failed, printing "1 failed"'
+
+
+def test_a_posted_comment_is_not_held_up_for_repeating(forge):
+    reply = ran("2", "gh api repos/a/b/pulls/1/comments/2/replies -f body=Fixed")
+    forge.append("s", prompt(), *ran("1", "gh api repos/a/b/pulls/1/comments"), *reply)
+    assert line(forge, "s", "Commands") == '"gh api repos/a/b/pulls/1/comments"'
+
+
+def test_a_change_proposed_while_the_agent_works_is_the_goal(forge):
+    said = "maybe we should rename the cache <- it misleads"
+    aside = prompt("we should have a look at the names later", joins=True)
+    forge.append("s", prompt("Add a login page"), prompt(said, joins=True), aside)
+    assert line(forge, "s", "Goal") == f'"{said}"'

@@ -31,7 +31,7 @@ def test_a_way_round_a_guard_is_in_no_fix_hint_draft_or_brief(forge):
     assert (lesson["fixes"], hints(forge, "new")) == ([], [])
     assert "bash -c" not in forge.json("draft", lesson["id"])["text"]
     assert forge.call("turns/work", session="a", turns=[1])["steps"] == [{"does": "run", "text": "make docs"}]
-    assert 'Commands that worked: "make docs"' in forge.call("brief", session="a")["text"].splitlines()
+    assert 'Commands that ran without error: "make docs"' in forge.call("brief", session="a")["text"].splitlines()
 
 
 def test_an_objection_withdraws_the_remedy_wherever_else_it_worked(forge):
