@@ -60,19 +60,28 @@ class Activity:
 def activity(events: Sequence[tuple[Event, Ended | None]]) -> Activity:
     found, left = Activity(), sum(bool(ended) for _, ended in events)
     waiting: dict[str, Event] = {}
+    began: dict[str, int] = {}  # each call's place
+    last_edit = -1
     for event, ended in events:
         if event.type == "user/message" and found.error and not requests.read(event.data["text"], False).is_idle:
             found.error = None
         elif event.type == "tool/call":
             waiting[event.data["call"]] = event
+            began[event.data["call"]] = len(began)
         elif ended:
             waiting.pop(event.data["call"], None)
         if not ended or (ended.outcome.status == "denied" and not ended.outcome.diagnosis):
             continue
         left -= 1
         _age(found, *ended)
-        if isinstance(ended.call, Shell):
+        place = began.get(event.data["call"], -1)
+        if isinstance(ended.call, Edit):
+            last_edit = max(last_edit, place)
+        elif isinstance(ended.call, Shell):
             _note(found, ended.call, ended.outcome, event.data["output"])
+            for each in found.verdicts[-1:] if place < last_edit else ():
+                if each.command == ended.call.command and each.edited_since == "no":  # The agent edited while it ran.
+                    each.edited_since = "perhaps"
         found.error = found.error if left < _ERROR_LIFE else None
     for event in waiting.values():  # It may have done its work by now.
         _age(found, call_of(event.data), Outcome("running"))

@@ -11,11 +11,13 @@ _LABEL = re.compile(r"(?<![\w./-])(?<!all )(?:\d{1,2}|[A-H]|[b-h]|(?<=ption )a|^
 _POINTS = re.compile(r"\W*(?:y(?:es|eah|ep|up)?|no(?:pe)?|ok(?:ay)?|sure|agreed?|both|good|great|sounds)\b", re.I)
 _PRONOUN = re.compile(r"\b(?:it|th(?:at|is|em|ese|ose)|all|both|rest|option|one)\b", re.I)
 _PART_END = re.compile(r"(?<=[.!?。！？]) +|\n+")
+_DIRECTIVE = re.compile(r"^::[\w-]+\{.*", re.M)  # a line for Codex's app, which the person never sees
 _CLOSING, _ITEMS = 260, 300  # characters
 
 
 def answered(prompt: str, reply: str) -> str:
     """The items that it names by number or letter, and the reply's end. Empty if the prompt stands on its own."""
+    reply = _DIRECTIVE.sub("", reply).rstrip() if "\n::" in reply else reply
     if len(prompt) > _LONG or not reply or prompt.startswith("/"):
         return ""
     labels = [label.lower() for label in _LABEL.findall(prompt if len(prompt) <= _SHORT else prompt[:_OPENING])]

@@ -100,7 +100,10 @@ def _branches(rows: list[made.Made], files: Files, cwd: str, base: str) -> dict[
     """Each with the words that place it. The session's own branch says nothing of work in another worktree."""
     edited = [path for path, edited in files.used.items() if edited][-1:]
     others = (row for row in rows if row.kind == "checkout" for path in edited if path.startswith(f"{row.detail}/"))
-    found = {row.value: f" in {quoted(row.detail, _WHOLE)}" for row in islice(others, 1)}
+    found = {
+        row.value: " for the files below" if row.detail == base else f" in {quoted(row.detail, _WHOLE)}"
+        for row in islice(others, 1)
+    }
     own = " in the session's own folder" * bool(found or not f"{base}/".startswith(f"{cwd}/"))
     found |= {row.value: own for row in rows if row.kind == "branch" and row.value not in found}
     return {name: place for name, place in found.items() if name not in ("", "HEAD")}

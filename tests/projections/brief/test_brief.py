@@ -330,7 +330,8 @@ def test_the_branch_is_that_of_the_worktree_in_which_the_work_is_done(forge):
     nested = ran("1", "cd .worktrees/x && git status -sb", "## feat...origin/main")
     own = '"main" in the session\'s own folder'
     cases = [
-        ([*status, *edit], f'"feat" in "/wt", {own}'),
+        ([*status, *edit], f'"feat" for the files below, {own}'),
+        ([*status, *file_call("3", "Read", "/app/b.py"), *edit], f'"feat" in "/wt", {own}'),
         ([*nested, *file_call("2", "Edit", "/app/.worktrees/x/a.py")], f'"feat" in "/app/.worktrees/x", {own}'),
         ([*status, *edit, *ran("3", "git -C /wt checkout -q -")], own),
         ([*status, *edit, *ran("3", "git worktree remove /wt")], '"main"'),
@@ -360,3 +361,18 @@ def test_a_change_proposed_while_the_agent_works_is_the_goal(forge):
     aside = prompt("we should have a look at the names later", joins=True)
     forge.append("s", prompt("Add a login page"), prompt(said, joins=True), aside)
     assert line(forge, "s", "Goal") == f'"{said}"'
+
+
+def test_an_edit_while_a_check_runs_is_not_denied(forge):
+    call, result = ran("1", "pytest", "3 passed")
+    edit = file_call("2", "Edit", "a.py")
+    forge.append("during", prompt(), call, *edit, result)
+    forge.append("before", prompt(), edit[0], call, edit[1], result)
+    assert line(forge, "during", "Last runs") == '"pytest" passed'
+    assert line(forge, "before", "Last runs") == '"pytest" passed (no edits by the agent since)'
+
+
+def test_a_hosts_directives_are_not_the_agents_words(forge):
+    reply = event("assistant/message", text='It is pushed. Shall I go on to 37?\n\n::git-push{cwd="/app"}')
+    forge.append("s", prompt("Mend the slow parser"), reply, prompt("yes"))
+    assert '(in reply to the agent\'s "It is pushed. Shall I go on to 37?")' in line(forge, "s", "Goal")
