@@ -74,7 +74,9 @@ class Judge:
         return sorted(found, key=self.best_first)
 
     def notable(self, after: int = 0) -> list[Turn]:
-        return self.starred(self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after))
+        """The starred turns that are still news, and so may be named unasked."""
+        later = self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after)
+        return [turn for turn in self.starred(later) if self._holds[turn.turn] != "settled fix"]
 
     def best_first(self, turn: Turn) -> tuple[int, int, int]:
         return -sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn))), -turn.tool_calls - 2 * turn.errors, turn.turn

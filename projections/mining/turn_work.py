@@ -17,7 +17,7 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.calls.shell import clauses_of
 from forge.projections.engine.history import History
-from forge.projections.findings import by_cause, drafting, lessons, portable
+from forge.projections.findings import by_cause, drafting, lessons, portable, settled
 from forge.projections.findings.finding import Group, Proposal
 from forge.projections.mining import procedures
 from forge.projections.mining.evidence import ADVISED
@@ -27,7 +27,7 @@ from forge.projections.query import Context, Positive, Session, SessionParams
 from forge.projections.views import sessions, turns
 from forge.projections.views.turns import Turn
 
-Holds = Literal["procedure", "fix", ""]
+Holds = Literal["procedure", "fix", "settled fix", ""]  # A settled one was kept or dismissed after its turn.
 _MOST_CALLS = 60  # A longer turn is no procedure, and so need not be read to be judged.
 _LASTING = ("program", "module", "variable")  # What is missing stays so. Any other error may be one slip.
 
@@ -63,6 +63,7 @@ class _Cure(NamedTuple):
     turn: int
     worked: str
     lesson: Group  # with this occurrence alone
+    settled_at: int | None
 
 
 @operation("turns/work", scans=True, indexed=True)
@@ -133,6 +134,11 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
                 known[total] = _read(context, session, {turn.turn})[1]  # Only now is all the session worth reading.
             holds = _holds(known[total], own, turn.tool_calls) if is_worth else ""
         found[turn.turn] = holds
+    for number in (number for number, holds in found.items() if holds == "fix"):
+        own = [each for each in cures if each.turn == number]
+        if all(each.settled_at is not None for each in own):
+            was_news = any(each.lesson.occurrences[0].at <= (each.settled_at or 0) for each in own)
+            found[number] = "settled fix" if was_news else ""
     return found
 
 
@@ -192,22 +198,26 @@ def _cures(context: Context, session: Session, since: int = 0) -> list[_Cure]:
     """The session's fixes of errors that will come again, whose advice is confirmed and still holds."""
     own = f"""FROM attempts JOIN attempt_texts USING (session, position) JOIN symptoms USING (session, position)
               WHERE session = :session AND turn >= :since AND lesson IS NOT NULL AND {ADVISED}"""
-    values = {"session": session.key, "since": since, "project": sessions.totals(context, session).project}
+    project = sessions.totals(context, session).project
+    values = {"session": session.key, "since": since, "project": project}
     sql = f"SELECT position, worked, blame IN {_LASTING} {own}"
     if not (fixes := {position: rest for position, *rest in context.db.execute(sql, values)}):
         return []
     alike = f"""(SELECT session FROM attempts JOIN view_sessions USING (session)
                  WHERE lesson IN (SELECT lesson {own}) AND project IS :project)"""
+    grouping = by_cause.group(context, alike, values)
+    times = settled.since(context, project, grouping)
     return [
-        _Cure(each.turn, fixes[each.position][0], group._replace(occurrences=[each]))
-        for group in by_cause.group(context, alike, values).every.values()
+        _Cure(each.turn, fixes[each.position][0], group._replace(occurrences=[each]), times.get(group.id))
+        for group in grouping.every.values()
         for each in group.occurrences
         if group.advice and each.position in fixes and (group.sessions > 1 or fixes[each.position][1])
     ]
 
 
 def _lesson_draft(context: Context, cures: list[_Cure], roots: tuple[str | None, ...]) -> Proposal:
-    """That of the first cause, with a section for each other."""
+    """That of the first cause, with a section for each other. Those that are settled yield to any that is not."""
+    cures = [each for each in cures if each.settled_at is None] or cures
     first, *others = (
         lessons.KIND.draft(lessons.KIND.describe(context, group, "open", None))
         for group in {each.lesson.id: each.lesson for each in cures}.values()

@@ -12,6 +12,7 @@ class Dismissal(msgspec.Struct):
     finding: str
     undone: bool
     number: int
+    at: int
 
 
 class State(msgspec.Struct):
@@ -23,7 +24,8 @@ def fold(state: State, rows: Rows[Dismissal], events: list[TurnEvent]) -> None:
         if event.type == "finding/dismissed":
             state.count += 1
             kind, finding = event.data["kind"], event.data["finding"]
-            rows.add(Dismissal(f"{kind}:{finding}", kind, finding, bool(event.data.get("undo")), state.count))
+            undone = bool(event.data.get("undo"))
+            rows.add(Dismissal(f"{kind}:{finding}", kind, finding, undone, state.count, event.time))
 
 
 def in_order(context: Context, kind: str) -> list[Dismissal]:

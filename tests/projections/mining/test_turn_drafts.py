@@ -1,4 +1,5 @@
 import re
+import time
 
 from tests.support.forge import event, fixed, prompt, ran
 
@@ -99,3 +100,41 @@ def test_a_fix_is_drafted_as_its_lesson_unless_it_was_one_slip(forge):
     assert not starred(forge, "once")
     forge.append("twice", prompt(), *slip)
     assert starred(forge, "once")
+
+
+def test_a_fix_is_news_only_until_its_lesson_is_kept_or_dismissed(forge):
+    app, other = forge.home / "app", forge.home / "other"
+    for folder in (app, other):
+        (folder / ".git").mkdir(parents=True)
+
+    def session(name, *more, folder=app):
+        events = [event("session/start", cwd=str(folder)), prompt(), *fixed(), *more]
+        forge.append(name, *(each | {"time": time.time_ns() // 1_000_000} for each in events))
+        return name
+
+    def named(name):
+        return "worth a skill" in forge.call("brief", session=name)["text"]
+
+    for name in ("a", "b"):
+        session(name)
+    lesson = forge.json("lessons", cwd=app)["lessons"][0]["id"]
+    from_turn = ("draft", "--turns", 1, "--session", "a", "--commit")
+    decisions = [
+        (("dismiss", lesson), ("dismiss", lesson, "--undo"), False),
+        (("keep", lesson), ("keep", lesson, "--undo"), True),
+        (("draft", lesson, "--commit"), None, True),
+        (from_turn, None, True),
+    ]
+    for number, (decide, undo, is_news_elsewhere) in enumerate(decisions):
+        assert named("b")
+        made = forge.json(*decide, cwd=app)
+        later = session(f"later{number}")
+        assert (starred(forge, later), named(later), named("b")) == (False, False, False), decide
+        assert named(session(f"elsewhere{number}", folder=other)) == is_news_elsewhere, decide
+        forge.json(*(undo or ("skills", "retire", made["name"])), cwd=app)
+        assert starred(forge, later) and named(later), decide
+
+    forge.json("dismiss", lesson)
+    both = session("both", *ran("p", "pytest -q", "sh: pytest: command not found", 127), *ran("u", "uv run pytest -q"))
+    text = forge.json("draft", "--turns", 1, "--session", both)["text"]
+    assert named(both) and "uv run" in text and "python3" not in text
