@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from forge.events.log.database import as_list
+from forge.events.log.database import as_list, column
 from forge.events.model import Data
 from forge.projections.findings.finding import Group, Grouping, Occurrence
-from forge.projections.mining import forms
+from forge.projections.mining import forms, rules
 from forge.projections.mining.causes import DRIFT
 from forge.projections.mining.evidence import DOUBTED, FAMILY, OPPOSED
 from forge.projections.mining.symptoms import BLAMELESS
@@ -55,6 +55,7 @@ def group(context: Context, sessions: str, values: Data, before: int | None = No
         key, title = failures[0].message, Counter(each.signature for each in failures).most_common(1)[0][0]
         advice = rule or failures[-1].fallback
         advice = advice if advice and _holds(advice, failures, worked) else None
+        advice = advice and (_by_full_name(context, failures, until) or advice)
         found = Group(key, DRIFT.title if rule == DRIFT.advice else title, [each.where for each in failures], advice)
         every[key] = found
         if found.sessions > 1 and _is_a_lesson(found, failures, worked):
@@ -127,6 +128,18 @@ def _holds(rule: str, failures: list[_Failure], worked: _Worked) -> bool:
     return not any(
         worked(some, [each for each in failures if each.message == message], since) for message, some in against.items()
     )
+
+
+def _by_full_name(context: Context, failures: list[_Failure], until: float) -> str | None:
+    """A plugin's skill or agent has the plugin's name before its own, and is unknown without that."""
+    if not (form := failures[-1].against).startswith(forms.skill("")):
+        return None
+    name, projects = form.removeprefix(forms.skill("")), as_list({each.where.project or "" for each in failures})
+    sql = """SELECT DISTINCT form FROM view_sessions CROSS JOIN forms USING (session)
+             WHERE coalesce(project, '') IN (SELECT value FROM json_each(?)) AND form GLOB ? AND at > ? AND at < ?"""
+    loaded = column(context.db, sql, projects, forms.skill("*:*"), failures[0].where.at, until)
+    full = [each.removeprefix(forms.skill("")) for each in loaded if each.endswith(f":{name}")]
+    return f"Call `{name}` by its full name, `{full[0]}`." if len(full) == 1 and rules.is_plain(*full) else None
 
 
 def _is_a_lesson(found: Group, failures: list[_Failure], worked: _Worked) -> bool:

@@ -8,7 +8,7 @@ from forge.projections.calls.shell import clauses_of
 from forge.projections.findings import template
 from forge.projections.findings.drafting import RECORD, block, instead, name_for, skill_body
 from forge.projections.findings.finding import Finding, Fix, Proposal, spread
-from forge.projections.mining import causes
+from forge.projections.mining import causes, forms
 
 # Every session reads a skill's name and description, so they tell of an error in these words and never in its own.
 _TROUBLES = {
@@ -27,27 +27,31 @@ _TROUBLES = {
     r"^refused": "a refusal",
     r"not found|no such file|could not (?:find|locate)": "something missing",
 }
-_TELLING_CHARS = 240
+_TELLING_CHARS, _MOST_ERRORS = 240, 3
 _INCIDENTAL = re.compile(r'(?: 2>&1| \| (?:tail|head) (?:-n |-)\d+|  # with \{"timeout\w*": \d+\})++$', re.M)
 _MISSING = re.compile(r"There is no skill named `([\w:-]+)`|Run commands without `(\w+)`")
+_BY_FULL_NAME = re.compile(r"Call `([\w:-]+)` by its full name")
 _PROGRAM = re.compile(r"[\w.+-]{1,30}")
-_CAUSES = {each.title for each in (*causes.CAUSES, causes.DRIFT, causes.BACKTICKS, causes.JOINED_LINES)}
+_CAUSES = {each.title: each for each in (*causes.CAUSES, causes.DRIFT, causes.BACKTICKS, causes.JOINED_LINES)}
 _NO_REMEDY = "forge knows no safe remedy for this error, so this is not worth a skill until you add what to do."
 
 
 def of(lesson: Finding, advice: str | None) -> Proposal:
     example = lesson.examples[0]
+    # A program's own suggestions may be ones that forge would not make.
+    errors = [(each.output or "").partition("\\n\\n")[0] for each in lesson.examples]
+    # One cause has many messages, and an agent must know it by any of them.
+    errors = spread(errors, lambda line: re.sub(r"\S*[/\d]\S*", "", line), _MOST_ERRORS if advice else 1)
     parts = [
         *filter(None, [advice]),
         RECORD,
         f"This error occurred {lesson.count} times in {lesson.sessions} sessions:"
         if lesson.count > 1
         else "The error:",
-        # A program's own suggestions may be ones that forge would not make.
-        block((example.output or "").partition("\\n\\n")[0]),
+        block("\n".join(errors)),
     ]
     if fixes := _telling(lesson.fixes) if advice else lesson.fixes:
-        parts += ["## What worked", *map(instead, spread(fixes, _what_failed, len(fixes)))]
+        parts += ["## What worked", *map(instead, spread(fixes, _what_it_shows, len(fixes)))]
     elif not advice:
         parts += [
             "It came from:",
@@ -75,7 +79,10 @@ def _telling(fixes: list[Fix]) -> list[Fix]:
     ]
 
 
-def _what_failed(fix: Fix) -> tuple[str, ...]:
+def _what_it_shows(fix: Fix) -> tuple[str, ...]:
+    """A step that comes first is the same remedy, whatever follows it."""
+    if fix.worked.endswith(f"\n{fix.failed}"):
+        return (fix.worked.removesuffix(fix.failed),)
     return tuple(vocabulary.name(clause) for clause in clauses_of(fix.failed) if not clause.piped)
 
 
@@ -84,6 +91,8 @@ def _naming(lesson: Finding, advice: str | None) -> tuple[str, str]:
     if found := _MISSING.match(advice or ""):
         when = f"before loading the skill `{found[1]}`" if found[1] else f"before running `{found[2]}`"
         return name_for(f"no {found[1] or found[2]} {'skill' if found[1] else 'command'}", lesson.id), when
+    if found := _BY_FULL_NAME.match(advice or ""):
+        return name_for(f"qualify {found[1]}", lesson.id), f"before calling `{found[1]}`"
     trouble = next((words for sign, words in _TROUBLES.items() if re.search(sign, lesson.title, re.I)), None)
     is_known = lesson.title in _CAUSES
     # A cause that is the same everywhere strikes whatever happens to be run, unless its advice names the program.
@@ -97,8 +106,21 @@ def _naming(lesson: Finding, advice: str | None) -> tuple[str, str]:
     if is_known:
         name = "-".join(re.findall("[a-z0-9]+", re.sub(r"(?<![\w-])(?:an?|the) |'s\b", "", lesson.title.lower())))
         fails = "a shell command fails" if set(programs) & set(lesson.title.split()) else fails
-        return name, f"when {fails} {'with' if ':' in lesson.title else 'because'} {lesson.title}"
-    return name_for(advice.partition(": ")[0], lesson.id), f"before running {subject or 'shell commands'}"
+        because = f"when {fails} {'with' if ':' in lesson.title else 'because'} {lesson.title}"
+        return name, _CAUSES[lesson.title].when or because
+    occasion = _occasion(lesson, advice) or subject or "shell commands"
+    return name_for(advice.partition(": ")[0], lesson.id), f"before running {occasion}"
+
+
+def _occasion(lesson: Finding, advice: str) -> str:
+    """A runner such as `npm` starts most of a project's commands, so its name alone would call for the skill always."""
+    runs = [clauses_of(each.command) for each in lesson.examples]
+    if re.search(r"\btests?\b", advice) and 2 * sum(any(map(vocabulary.is_test, each)) for each in runs) > len(runs):
+        return "tests"
+    ran = {name for clauses in runs for each in clauses for name in (each.program, forms.named(each))}
+    # Only what the advice itself names, since advice for a whole program holds for its other tasks too.
+    named = [span for span in dict.fromkeys(advice.split("`")[1::2]) if span in ran]
+    return " or ".join(f"`{name}`" for name in named[:2])
 
 
 def _named_in(advice: str, lesson: Finding) -> list[str]:

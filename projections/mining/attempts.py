@@ -12,7 +12,7 @@ from forge.events.model import Data, Event
 from forge.events.recent import remember
 from forge.events.types import failed
 from forge.projections.calls import vocabulary
-from forge.projections.calls.failures import SHELL
+from forge.projections.calls.failures import SHELL, prints_content
 from forge.projections.calls.outcomes import Outcome, outcome_of
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.spelling import mentions
@@ -29,6 +29,7 @@ from forge.projections.text import without_colour
 _LOOK_AHEAD = 8
 _FAR_AHEAD = 60  # for a missing variable, which no edit in between supplies
 _REMEMBERED_FIXES = 8
+_LOG_CHARS = 1000
 _ASTRAY = ("place", "slip", "lack", "usage", "program", "module", "unclear")  # what a wrong folder can cause
 _TRIMMING = re.compile(r"2>&1|2>/dev/null|\| *(?:tail|head)(?: +-\w+)*(?: +\d+)?|^sleep \d+ *(?:&&|;)")
 # What changes only how much of the output is shown.
@@ -184,7 +185,7 @@ class Follower(msgspec.Struct):
         clauses, attempt.reported = clauses_of(attempt.call.command), True
         attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
         attempt.need = need_of(attempt.call.command, clauses, self.cwd) if clauses else None
-        exemplary = attempt.need and outcome.status == "ok"
+        exemplary = attempt.need and (outcome.status == "ok" or _shows_a_log(clauses, outcome, output))
         exemplary = exemplary and not any(each.role == "escalation" and each.value for each in attempt.call.settings)
         attempt.printed = "\n".join(without_colour(output[:300]).strip().split("\n")[:6]) if exemplary else None
         attempt.output_chars += len(output)
@@ -288,6 +289,11 @@ def _other(event: Event, call: Call) -> _Other:
         subject = call.agent[:60]
     names = [*arguments(event.data)][:20] if "__" in call.name else []
     return _Other(event.position, call.name, subject, isinstance(call, Read | Edit | Search), names)
+
+
+def _shows_a_log(clauses: list[Clause], outcome: Outcome, output: str) -> bool:
+    """The failures in a log leave the call's outcome unknown, but a call that could not fetch it says little."""
+    return outcome.status == "unknown" and len(output) > _LOG_CHARS and prints_content(clauses)
 
 
 def _is_the_shells(attempt: Attempt) -> bool:

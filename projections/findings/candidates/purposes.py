@@ -10,6 +10,7 @@ from forge.projections.findings.candidates.scripts import singular
 from forge.projections.mining.needs import method_of
 
 _UNTELLING = frozenset({"cd", "echo", "printf", "head", "tail", "cat", "true", "sleep", "export", "set", "read"})
+_TEXT_FIELD = re.compile(r""" (?:-[fF]|--(?:raw-)?field) ['"]?(?:body|description|message|text)=""")
 
 
 class Purpose(NamedTuple):
@@ -64,6 +65,7 @@ READING_A_LOG = (
     "log's last ones, without times or colours and in at most 100 lines. Say how many were left out."
 )
 _CALL = "Take the ids as arguments, print only the fields that the examples pick, and fail if the request does."
+_SENDING = "Read the text that it sends from a file or standard input, so that no shell expands it."
 
 
 def purpose(need: str, commands: list[str]) -> Purpose:
@@ -72,7 +74,8 @@ def purpose(need: str, commands: list[str]) -> Purpose:
     if need in _KNOWN:
         return _KNOWN[need]
     if kind == "endpoint":
-        return Purpose(_request(subject, commands), _CALL)
+        sends = 2 * sum(bool(_TEXT_FIELD.search(each)) for each in commands) > len(commands)
+        return Purpose(_request(subject, commands), f"{_CALL} {_SENDING}" if sends else _CALL)
     if kind == "program" and 2 * sum(bool(re.search(r"[ /](?:--)?logs?\b", each)) for each in commands) > len(commands):
         return Purpose(f"Read the log from `{subject}`", READING_A_LOG)
     if kind in _KINDS:

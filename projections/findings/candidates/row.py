@@ -173,7 +173,9 @@ class Reading:
         texts = self._read([*chosen, *failed])
         chosen = [call for call in chosen if call.ok] or self._examples[:1]
         harmless = [call for call in chosen if not harm.is_harmful(Shell(texts[call].command))]
-        template = self._template if self._is_typical and chosen[0] in harmless else None
+        # Cutting a log at a fixed line is what made agents fetch it again, so their calls are no script for it.
+        is_fit = self._is_typical and chosen[0] in harmless and self.purpose.task != READING_A_LOG
+        template = self._template if is_fit else None
         script = template and template.script(script_name(self.purpose.title, self._group.id), self.purpose.title)
         invocations = [
             Invocation(

@@ -12,3 +12,4 @@ class Cause(NamedTuple):
     command: str = ""  # a pattern that the command must have
     unless: str = ""  # a text that the line must not have
     against: str = ""  # the form of call whose success would show that this no longer holds
+    when: str = ""  # to use its skill, if the error does not show what the title says

@@ -113,6 +113,7 @@ CAUSES = (
         "gh lacks a JSON field",
         r'^Unknown JSON field: "',
         "Ask `gh` only for the fields that a bare `--json` lists, and get any other through `gh api`.",
+        when="before asking `gh` for `--json` fields",
     ),
     Cause(
         "merge commits are not allowed",

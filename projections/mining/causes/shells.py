@@ -22,16 +22,20 @@ DRIFT = Cause(
     "",
     "The shell keeps its working directory between calls: after a `cd`, go back to the repository root or use "
     "absolute paths.",
+    when="when a file, script or package that should exist is not found after a `cd`",
 )
 BACKTICKS = Cause(
     "backticks in double quotes are run",
     "",
     "Put text that contains backticks in single quotes or a quoted heredoc: in double quotes the shell runs it.",
+    when="before putting text with backticks into a shell command",
 )
 JOINED_LINES = Cause(
     "a command's lines are run as one",
     "",
-    "Write a shell command that has a pipe on one line, with `&&` between its steps: its line breaks get lost here.",
+    "Write a shell command that has a pipe on one line, with `&&` between its steps, and start a server in a call of "
+    "its own: line breaks get lost here.",
+    when="when a command takes the words of its next line as arguments",
 )
 
 CAUSES = (

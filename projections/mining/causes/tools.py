@@ -49,6 +49,7 @@ CAUSES = (
         r"^SyntaxError: (?:Export named '\w+' not found in module '\S+/dist/|The requested module '\S+/dist/.* export)",
         "Build a package again after you change it or pull: other code imports it from its `dist/`.",
         unless="node_modules",
+        when="when an export is not found in a package's `dist/`",
     ),
     Cause(
         "a package's module is run as a script",

@@ -7,6 +7,7 @@ import time
 import pytest
 
 from forge.projections.findings import portable
+from forge.projections.findings.candidates.purposes import purpose
 from forge.projections.findings.candidates.scripts import template_of
 from forge.projections.mining.shapes import pieces_of
 from tests.support.forge import event, prompt, ran
@@ -155,3 +156,18 @@ def test_a_lessons_draft_says_when_to_use_it_or_that_it_has_no_remedy(forge):
     assert (known["name"], known["warnings"]) == ("bsd-cat-has-no-a", [])
     assert known["description"].startswith("Use when a shell command fails because BSD cat has no -A. ")
     assert "no safe remedy" in unknown["warnings"][0]
+
+
+def test_a_build_order_knows_that_a_log_of_failures_was_fetched(forge):
+    log = "lint\tRun\tchecking a file\n" * 400 + "lint\tRun\terror: could not compile `shop`\n"
+    for number in range(1000, 1003):
+        read = ran("a", f"gh run view 2291603{number} --log-failed 2>&1 | head -500", log)
+        forge.append(f"s{number}", prompt(), *read)
+    order = forge.json("draft", forge.json("candidates")["candidates"][0]["id"])["body"]
+    assert "not seen to work" not in order and "checking a file" in order
+    assert "Print the lines that report an error" in order and "## The script" not in order
+
+
+def test_a_tool_that_sends_a_text_is_to_read_it_from_a_file():
+    assert "from a file or standard input" in purpose("endpoint:gh api pulls/*", ['gh api pulls/1 -f body="a"']).task
+    assert "standard input" not in purpose("endpoint:gh api pulls/*", ["gh api pulls/1 --jq .body"]).task

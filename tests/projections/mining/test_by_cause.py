@@ -8,11 +8,14 @@ BLOCKED = "PreToolUse:Bash hook error: [./guard.sh]: "
 REFUSED = ("curl a.test", f"{BLOCKED}curl is not allowed", 1)
 
 
-def tool(name, output, **given):
+def tool(name, output, error=True, **given):
     return [
         event("tool/call", call="t", name=name, input=given),
-        event("tool/result", call="t", output=output, error=True),
+        event("tool/result", call="t", output=output, error=error),
     ]
+
+
+UNKNOWN_SKILL = tool("Skill", "<tool_use_error>Unknown skill: commit</tool_use_error>", skill="commit")
 
 
 def missing(module):
@@ -115,7 +118,15 @@ HISTORIES = {
     ),
     "a missing skill": (
         "There is no skill named `commit`: run `git commit` yourself.",
-        twice(tool("Skill", "<tool_use_error>Unknown skill: commit</tool_use_error>", skill="commit"), "git commit"),
+        twice(UNKNOWN_SKILL, "git commit"),
+    ),
+    "a plugin's skill, called without the plugin's name": (
+        "Call `commit` by its full name, `kit:commit`.",
+        [[UNKNOWN_SKILL, "git commit"], [tool("Skill", "Launching", False, skill="kit:commit")], [UNKNOWN_SKILL]],
+    ),
+    "a plugin that has not been seen since": (
+        "There is no skill named `commit`",
+        [[tool("Skill", "Launching", False, skill="kit:commit")], *twice(UNKNOWN_SKILL, "git commit")],
     ),
     "guesses at one command's options": (
         None,
@@ -165,3 +176,26 @@ def test_a_joined_lesson_has_its_cost_its_draft_one_hint_and_the_ids_of_its_mess
     forge.append("new", event("session/start", cwd="/work/app"), prompt(), step(), *ran("a", *sessions[2][0]))
     (hint,) = (each["text"] for each in forge.call("notices", session="new")["notices"] if each["kind"] == "hint")
     assert advice in hint
+
+
+def test_a_draft_names_an_occasion_that_an_agent_can_tell(forge):
+    replaced = "error: unexpected argument '-n' found\n\nUsage: kit search [OPTIONS]"
+    searches = [[(command, replaced, 2)] for command in ("grep -n a b.py", "find . -name a")]
+    cases = [
+        ("before running tests.", HISTORIES["a script that loads the variables"][1]),
+        ("before running `npm run gen`.", HISTORIES["a command that belongs in a folder"][1]),
+        ("before running `find` or `grep`.", searches),
+        ("before calling `commit`.", HISTORIES["a plugin's skill, called without the plugin's name"][1]),
+        ("when a file, script or package that should exist is not found", HISTORIES["drift"][1]),
+    ]
+    for number, (occasion, sessions) in enumerate(cases):
+        record(forge, f"/work/p{number}", sessions)
+        (found,) = forge.call("findings", cwd=f"/work/p{number}", kind="lesson")["sections"][0]["findings"]
+        assert found["draft"]["description"].startswith(f"Use {occasion}")
+
+
+def test_a_draft_shows_each_message_and_one_example_of_a_step_that_comes_first(forge):
+    calls = (("npm run check", "tsc"), ("npm run build", "vite"), ("npm run lint", "tsc"))
+    record(forge, "/work/app", [[(run, f"sh: 1: {name}: not found", 127), "npm install", run] for run, name in calls])
+    body = forge.json("draft", forge.call("lessons")["lessons"][0]["id"], "--all")["body"]
+    assert [body.count(text) for text in ("tsc: not found", "vite: not found", "Instead of")] == [1, 1, 1]
