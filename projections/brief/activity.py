@@ -135,7 +135,8 @@ def _keeps_files(clause: Clause) -> bool:
 def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
     clauses = clauses_of(command := call.command)
     work = [clause for clause in clauses if not (vocabulary.is_routine(clause) or vocabulary.only_asks(clause))]
-    checks = {clause: purpose for clause in work if not clause.piped and (purpose := purpose_of(clause)).kind}
+    folder = "".join(word for clause in clauses[:1] if clause.program == "cd" for word in clause.arguments[:1])
+    checks = {clause: purpose for clause in work if not clause.piped and (purpose := purpose_of(clause, folder)).kind}
     # What the shell refuses to run has given no verdict.
     ran = [] if failures.SHELL.match(outcome.line.replace(":cd:", ":")) else list(checks.values())
     if ran and _SETS_ASIDE.search(command):  # It tried the code without the agent's changes.

@@ -1,6 +1,7 @@
 """What a command is for, so that a later run can be told to have settled an earlier one."""
 
 import re
+from posixpath import normpath
 from typing import Literal, NamedTuple
 
 from forge.projections.calls import vocabulary
@@ -9,7 +10,8 @@ from forge.projections.calls.shell import Clause
 _BUILDS = re.compile(r"\b(?:build|compile|vet|tsc|mypy|pyright|tox|nox)\b")
 _SCRIPTS = frozenset({"test", "build", "lint", "typecheck"})
 _VERIFIES = frozenset({"verify", "validate"})
-_FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed)(?:=|$)")
+_PHASED = frozenset({"mvn", "mvnw", "gradle", "gradlew"})  # A late phase runs the tests too.
+_FILTER = re.compile(r"--?(?:run|k|t|m|grep|filter|tags|test\w*|package|lib|bin|lf|last-failed|Dtest|Dskip\w+)(?:=|$)")
 _AMOUNT = re.compile(r"\d+(?:m?s|m)?|auto")  # an option's value, such as a timeout or a number of workers
 _TASK_RUNNERS = frozenset({"make", "just", "mise", "task", "rake", "tox", "nox"})
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun", "bunx", "turbo", "jest", "vitest", "mocha"})
@@ -25,13 +27,15 @@ class Purpose(NamedTuple):
     task: tuple[str, ...]
     targets: tuple[str, ...]
     kind: Kind
+    folder: str = ""  # where its command's `cd` went
 
 
-def purpose_of(clause: Clause) -> Purpose:
+def purpose_of(clause: Clause, folder: str = "") -> Purpose:
     words = [clause.program, *clause.arguments]
     words = words[2:] if words[1:2] == ["-m"] and words[2:] and vocabulary.INTERPRETERS.match(words[0]) else words
     asks, is_test = vocabulary.only_asks(clause), vocabulary.is_test(clause)
-    program, *rest = (words[0], *(w for w in words[1:] if w[:1] != "-" or (is_test and _FILTER.match(w))))
+    filters = is_test or words[0] in _PHASED
+    program, *rest = (words[0], *(w for w in words[1:] if w[:1] != "-" or (filters and _FILTER.match(w))))
     rest = [word for word in rest if not _AMOUNT.fullmatch(word)]
     # `test` ends the task's name: in `cargo test upload`, the rest is a filter.
     named = [] if "test" in program or program == "jest" else vocabulary.subcommands(clause)
@@ -41,11 +45,11 @@ def purpose_of(clause: Clause) -> Purpose:
         is_test |= named == ["test"]
     task = (program, *(word.removesuffix(":fix") for word in named if word != "run"))
     targets = tuple(word.removeprefix("./") for word in rest if word not in named and word not in _EVERYWHERE)
-    return Purpose(task, targets, "" if asks or "install" in task else _kind(clause, task, is_test))
+    return Purpose(task, targets, "" if asks or "install" in task else _kind(clause, task, is_test), folder)
 
 
 def _kind(clause: Clause, task: tuple[str, ...], is_test: bool) -> Kind:
-    verifies = task[0] in _RUNNERS and task[-1] in _VERIFIES
+    verifies = (task[0] in _RUNNERS and task[-1] in _VERIFIES) or (task[0] in _PHASED and task[-1] == "verify")
     if is_test or verifies or task[0] == "phpunit" or (task[0] == "node" and "--test" in clause.arguments):
         return "test"
     if vocabulary.is_lint(clause) or task[-1] in ("lint", "typecheck") or "--check" in clause.arguments:
@@ -55,10 +59,14 @@ def _kind(clause: Clause, task: tuple[str, ...], is_test: bool) -> Kind:
 
 def covers(ran: Purpose, earlier: Purpose) -> bool:
     """`pytest tests` covers `pytest tests/a.py`, and `make test` any single test, but `make` not `make lint`."""
+    if _are_apart(ran, earlier):
+        return False
     if ran.task == earlier.task:
         within = (any(_is_within(target, each) for target in earlier.targets) for each in ran.targets)
         paths = [target for target in earlier.targets if "/" in target or "." in target]
         return not ran.targets or (all(within) and all(any(_is_within(p, t) for t in ran.targets) for p in paths))
+    if ran.task[0] in _PHASED and ran.task[-1] in ("verify", "check", "build") and earlier.task[-1] == "test":
+        return ran.task[0] == earlier.task[0] and not ran.targets
     compiles = earlier.task in (("go", "build"), ("cargo", "build"))  # as their tests do too
     if compiles and ran.task in ((earlier.task[0], "test"), (earlier.task[0], "vet")):
         return covers(ran._replace(task=earlier.task), earlier)
@@ -72,7 +80,14 @@ def may_cover(ran: Purpose, earlier: Purpose) -> bool:
     alike = (ran.kind == "test") == (earlier.kind == "test")
     differ = ran.task != earlier.task and (ran.task[0] != earlier.task[0] or ran.kind == earlier.kind == "test")
     is_all = ran.task[0] in _RUNNERS and ran.task[-1] in (*_VERIFIES, "check")
-    return is_all or (alike and differ and not _RUNNERS.isdisjoint((ran.task[0], earlier.task[0])))
+    may = is_all or (alike and differ and not _RUNNERS.isdisjoint((ran.task[0], earlier.task[0])))
+    return may and not _are_apart(ran, earlier)
+
+
+def _are_apart(ran: Purpose, earlier: Purpose) -> bool:
+    """`cd web && npm test` says nothing of `cd api && npm test`. A relative and a whole path may name one folder."""
+    one, other = (f"/{normpath(each.folder).strip('./')}/" for each in (ran, earlier))
+    return "//" not in (one, other) and one not in other and other not in one
 
 
 def _is_within(target: str, other: str) -> bool:
