@@ -8,6 +8,7 @@ from forge.events.log.database import scalar
 from forge.events.log.read import head
 from forge.projections.brief.activity import Verdict, activity
 from forge.projections.brief.files import Files
+from forge.projections.brief.requests import QUESTION
 from forge.projections.brief.sections import Section, listing
 from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.engine.history import History, latest_events
@@ -71,11 +72,14 @@ def _wishes(wishes: asked.Wishes) -> list[Section]:
     goal = [_request(each, place) for place, each in enumerate(wishes.goal[::-1])]
     later = [quoted(each, 140) for each in wishes.later[::-1]]
     leans = len(wishes.before.encode()) > _GREETING and len(wishes.goal) == 1 and len(wishes.goal[0].text) < _SHORT_GOAL
+    earlier = [quoted(wishes.before, 220)] * leans
+    if leans and QUESTION.search(wishes.goal[0].text) and wishes.task not in ("", wishes.before, wishes.goal[0].text):
+        earlier.append(f"after {quoted(wishes.task, 100)}")
     unsaid = [rule for rule in wishes.rules[::-1] if not any(quoted(rule, 300)[1:-1] in each for each in goal + later)]
     return [
         Section("Goal", goal, _WHOLE_GOAL + 100),
-        Section("Said since, latest first", later, 310),
-        Section("Earlier request", [quoted(wishes.before, 220)] if leans else [], 250),
+        Section("Also said, latest first", later, 310),
+        Section("Earlier request", earlier, 250),
         listing("The person's constraints, as said earlier", unsaid, lambda rule: quoted(rule, 300), 10, 380),
     ]
 

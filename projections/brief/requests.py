@@ -14,17 +14,24 @@ _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\.\.\.)\s+|(?<=[。！？])|\n(?! *[a-z]| {2,}[^\s\d*•-])"
 )
 _QUOTED = re.compile(r'`[^`\n]*`|"[^"\n]*"|“[^“”\n]*”')
+_HEADING = re.compile(r"^#{1,3} \w", re.M)
+_RULE_LIST = re.compile(
+    r"^[#* ]{0,6}(?:\w+ )?(?:rules|constraints|guardrails)[:* \r]*\n\s?((?: *[-*•] \w+ .*\n?)+)", re.I | re.M
+)
+_NEVER = re.compile(r"(?:[,;]|\b(?:but|and|so)) never (?:revert|push|commit|merge|delete|touch|edit|modify|force)\b")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _OUTPUT = re.compile(r"^(?:[#/$|\[{]|\S+:\d|(?i:error|warning|fatal|hint|usage|remote)\b)|\S {3}|[{}│\t]|=>")
 _LEAD = r"(?:(?:please|pls|and|but|also|so|just|ok|okay|no|yes|oh|now|then|important|note|remember|let'?s)\b[ ,:*]*)*"
 _BAN = (
     r"(?:never(?! ?mind)|do ?n[o']?t(?! (?:know|think|see|understand|worry|get|have|care|mind|remember|like|you|we)\b)"
     r"|avoid|stop(?= \w+ing\b)|(?:you|we) (?:(?:must|should|may) ?(?:not|n'?t|never)|can never|never(?! \w+ed\b))"
-    r"|i do ?n[o']?t want|under no circumstances|no (?:more|new)(?!.* (?:needed|required))"
+    r"|i do ?n[o']?t want|under no circumstances|(?:(?<!\()no more|no new)(?!.* (?:needed|required))"
     r"|(?<=let's )not|(?<=lets )not)"
 )
 _DUTY = (
     r"(?:always|stay (?:away from|out of)|only (?:use|edit|change|touch|modify|run|commit|work|add|push)"
+    r"|write (?:\w+ ){0,2}tests? (?:first|before)|(?:ask|check with me|ask me) (?:first|before)"
+    r"|(?:commit|test|run .{1,40}) (?:before|after) (?:each|every)"
     r"|(?:you|we) (?:must|(?:should )?always)"
     r"|(?:make|be) sure|remember to|stick (?:to|with)|use \S+(?: \S+)?,? (?:instead of|rather than|not|never|only)"
     r"|(?:keep|leave) .{1,60} (?:alone|as is|as it is|unchanged|untouched|intact|compatible|stable|the same|under \d+))"
@@ -48,15 +55,23 @@ _PASSING = re.compile(
     re.I,
 )
 _PERMITS = re.compile(
-    r"\b(?:you (?:can|may)|go ahead|(?:ok|okay|fine|free|allowed) (?:to|now)|forget what)\b|可以", re.I
+    r"\b(?:you (?:can|may)(?!['’]t| not| never)|go ahead|(?<!not )(?:ok|okay|fine|free|allowed) (?:to|now))\b|可以",
+    re.I,
 )
+_RETRACTS = re.compile(
+    r"\b(?:changed my mind|forget what|never ?mind|fair game|no longer (?:appl\w+|need|have to)|after all(?! \w)"
+    r"|(?:scratch|forget|drop|ignore|lift) (?:that|the|my) (?:\w+ )?(?:rule|ban|restriction|constraint))\b",
+    re.I,
+)
+_WAIVES = re.compile(rf"{_LEAD}(?:skip|stop|no need|(?:you )?do ?n[o']?t (?:bother|need|have to))\b", re.I)
 _ASKS = re.compile(
     rf"(?:^|[.,!?\n] ?){_LEAD}(?:(?:can|could|would|will) (?:you|we)|i (?:want|need)|i'd like"
     r"|(?:(?:(?:maybe|perhaps|i think),? )?we (?:should|need to) (?:just )?)?(?:add|fix|implement"
     r"|write|create|update|remove|delete|make|change|rename|move|refactor|revert|review|investigate|check|debug"
-    r"|build|replace|migrate))\b|请|帮我",
+    r"|build|replace|migrate|finish))\b|请|帮我",
     re.I,
 )
+QUESTION = re.compile(r"[?？]|^(?:why|what|how|where|which)\b", re.I)
 _COMMENT = re.compile(rf"{_LEAD}(?:that|it|this)(?:'s| is| was| looks| seems| sounds)\b.{{0,30}}", re.I)
 _GOES_ON = re.compile(rf"{_LEAD}(?:proceed|continue|carry on|go ahead) (?:with|on)(?: \S+){{1,5}}", re.I)
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\W\d_][\w']*|\d+")
@@ -86,7 +101,8 @@ _TYPED_CHARS, _READ_CHARS, _LONGEST_RULE = 1500, 20_000, 240
 class Reading(NamedTuple):
     sets_goal: bool
     is_idle: bool  # It only says to go on, comments, or asks something by the way.
-    is_pasted: bool
+    is_pasted: bool  # a long document, such as a plan
+    asks: bool  # for work, in so many words
     rules: list[str]
     rest: list[str]  # its other sentences
 
@@ -97,8 +113,10 @@ def read(prompt: str, interrupts: bool) -> Reading:
     # No sentence ends inside a quotation.
     ends = [end.end() for end in _SENTENCE_END.finditer(_QUOTED.sub(lambda found: "X" * len(found[0]), text))]
     sentences = [_BULLET.sub("", text[start:end]).strip() for start, end in pairwise([0, *ends, len(text)])]
-    # A long prompt is mostly pasted, so there only a sentence that opens as a rule counts.
-    rules = [each for each in sentences if _is_rule(each, len(text) <= _TYPED_CHARS)]
+    # In a pasted document, a sentence must be more plainly a rule.
+    is_pasted = len(text) > _TYPED_CHARS and bool(_HEADING.search(text))
+    listed = "".join(_RULE_LIST.findall(text))
+    rules = [each for each in sentences if _is_rule(each, not is_pasted, each in listed)]
     rest = [each for each in sentences if each and each not in rules]
     asking = _plain(" ".join([*rest, *(each for each in rules if not _OPENS_RULE.match(_plain(each)))]))[:_TYPED_CHARS]
     words = (said := _words(asking)) - _EMPTY
@@ -112,14 +130,16 @@ def read(prompt: str, interrupts: bool) -> Reading:
         or _COMMENT.fullmatch(asking)
         or (len(words) < 2 and said & _STATUS and said.isdisjoint(_HANDS_OVER))
     )
-    return Reading(sets_goal, bool(idle or is_aside), len(text) > _TYPED_CHARS, rules, rest)
+    return Reading(sets_goal, bool(idle or is_aside), is_pasted, asks, rules, rest)
 
 
-def _is_rule(sentence: str, is_typed: bool) -> bool:
+def _is_rule(sentence: str, is_typed: bool, is_listed: bool) -> bool:
     if not 0 < len(sentence) <= _LONGEST_RULE or sentence.endswith(("?", "？", ":")):
         return False
     plain = _TO_SHOW.sub("", _QUOTED.sub("X", _plain(sentence)))
     found = _OPENS_RULE.match(plain)
+    if is_listed or _NEVER.search(plain):
+        return not _OUTPUT.search(plain)
     if found and not (is_typed or found["ban"] or is_standing(plain)):
         return False  # What a pasted plan requires is a step of that plan, and is over with it.
     if not found and is_typed:
@@ -145,26 +165,29 @@ def unlifted(rules: list[str], later: Reading) -> list[str]:
     return [
         rule
         for rule in rules
-        if not (about := _subject(rule)[0])
-        or len(about & said) / len(about) < _SHARED
-        or not any(_lifts(each, each in later.rules, rule) for each in sentences)
+        if said.isdisjoint(_subject(rule)[0]) or not any(_lifts(each, each in later.rules, rule) for each in sentences)
     ]
 
 
 def _lifts(sentence: str, is_rule: bool, rule: str) -> bool:
-    about, bans = _subject(rule)
-    shared = len(about & _words(sentence)) / len(about)
-    if shared >= _SHARED and _PERMITS.search(sentence) and not sentence.endswith("?"):
+    (about, banned), words = _subject(rule), _words(sentence)
+    if not (shared := about & words):
+        return False
+    # "You can push to my branch" leaves "Never push to main".
+    is_other = shared == {banned} != about and is_standing(rule) and words - _EMPTY - about
+    permits = len(shared) / len(about) >= _SHARED and _PERMITS.search(sentence)
+    retracts = _RETRACTS.search(sentence) or (not banned and _WAIVES.match(sentence) and not is_passing(sentence))
+    if (permits or retracts) and not (is_other or sentence.endswith("?")):
         return True
-    return shared == 1 and (is_rule or (bans and not is_standing(rule)))
+    return shared == about and (is_rule or bool(banned and not is_standing(rule)))
 
 
 @lru_cache(maxsize=128)
-def _subject(rule: str) -> tuple[set[str], bool]:
-    """The words that it is about, and whether it is a ban."""
+def _subject(rule: str) -> tuple[set[str], str]:
+    """The words that it is about and, if it is a ban, the act that it bans."""
     found = _OPENS_RULE.match(plain := _plain(rule)) or _HOLDS_RULE.search(plain)
     start = found.end() if found and found["ban"] else 0
-    return _words(plain[start:]) - _SMALL, bool(start)
+    return _words(plain[start:]) - _SMALL, "".join(_WORD.findall(plain[start:].lower())[:1]) if start else ""
 
 
 def _plain(text: str) -> str:

@@ -19,6 +19,7 @@ class Request(msgspec.Struct):
 class Wishes(msgspec.Struct):
     goal: list[Request] = []  # the latest that stands on its own, and the decisions after it, such as "yes" or "2"
     before: str = ""  # the request that this one replaced
+    task: str = ""  # the last that asked for work, and was no mere question or remark
     later: list[str] = []
     rules: list[str] = []
     of_plan: list[str] = []  # those of the rules that came in a pasted plan, and are over with it
@@ -75,10 +76,14 @@ def _hear(wishes: Wishes, said: str, interrupts: bool, state: State) -> None:
         first, *since = wishes.goal
         since = [each for each in since if not request.answers or len(each.text) > _ASSENT_CHARS][-1:]
         leading = [Request(each.text) if request.answers else each for each in (first, *since) if each.text != kept]
-        wishes.goal, wishes.later = [*leading, request], []
+        # A remark may have amended the request, and so must stay as long as that is quoted.
+        told = (each for each in wishes.later if not requests.QUESTION.search(each))
+        wishes.later = [each for each in told if requests.read(each, False).sets_goal]
+        wishes.goal = [*leading, request]
     elif reading.sets_goal or (reading.rest and not wishes.goal):
         wishes.before = next((each.text for each in wishes.goal[:1] if each.text != kept), wishes.before)
         wishes.goal, wishes.later = [request], []
+        wishes.task = kept if reading.asks else wishes.task
     elif reading.rest or not reading.rules:
         wishes.later = [*(each for each in wishes.later if each != kept), kept][-_MOST_LATER:]
 

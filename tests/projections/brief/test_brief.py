@@ -3,6 +3,8 @@ import pytest
 from forge.projections.brief import requests
 from tests.support.forge import event, fixed, prompt, ran
 
+PLAN = "# Plan\n" + "Mend the slow parser. " * 80
+
 
 def file_call(call, name, path, error=False):
     result = event("tool/result", call=call, output="old text not found" * error, error=error)
@@ -85,6 +87,10 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("pytest", "pytest -k upload"),
                 ("go test ./...", "go test -run=TestA ./..."),
                 ("pytest a.py", "npm test"),
+                ("cd api && npm test", "cd web && npm test"),
+                ("mvn test", "mvn verify -DskipTests"),
+                ("mvn test -Dtest=A", "mvn test -Dtest=B"),
+                ("./gradlew test", "./gradlew build -x test"),
             ],
         ),
         (
@@ -97,6 +103,9 @@ def test_the_brief_stays_small_keeps_every_section_and_says_what_it_left_out(for
                 ("pnpm --filter @shop/web test", "pnpm test"),
                 ("go build ./...", "make test"),
                 ("cargo test upload", "cargo test"),
+                ("cd api && npm test", "cd /app/api/ && npm test"),
+                ("mvn -q test -Dtest=A", "mvn clean verify"),
+                ("./gradlew test --tests A", "./gradlew check"),
                 ("go test ./cmd/cli/ -run TestA", "go test -race ./..."),
                 ("go test ./cmd/cli/ -run TestA", "mise run test"),
                 ("npx vitest run src/a.test.ts", "npm test"),
@@ -135,8 +144,17 @@ def test_the_goal_is_the_latest_request_and_is_whole(forge):
         ("I don't know why. It never worked. Don't worry. Never mind. Should we always retry?", []),
         ("It says:\n```\nNever run this as root\n```\n> Always send the key\nerror: do not retry", []),
         ("See:\n```md\n```yaml\nAlways run the tests\n```\n```\nNever push to main", ["Never push to main"]),
-        ("Some plan. " * 150 + "Make sure the parser knows tabs. Do not add a flag.", ["Do not add a flag."]),
+        (PLAN + "Make sure the parser knows tabs. Do not add a flag.", ["Do not add a flag."]),
+        (PLAN + "It reads and never writes. Look, but never push.", ["Look, but never push."]),
+        (PLAN + "\n## Rules\n- Small commits only\n\n## Steps\n- Read the parser", ["Small commits only"]),
+        ("Some story. " * 150 + "Be quick, but do not push.", ["Be quick, but do not push."]),
+        (
+            "Port it. Write tests first. Ask before deleting files.",
+            ["Write tests first.", "Ask before deleting files."],
+        ),
+        ("Why does this fail?\nrules:\n- host: example.com", []),
         ("Add a test to ensure that a source must not be its target", []),
+        ("The type is now an alias (no more converters)", []),
         ("It popped up without touching any file", []),
         ('The banner should read "Sale. Do not miss out"', []),
     ],
@@ -153,16 +171,40 @@ def test_a_constraint_lasts_until_it_is_lifted(forge):
         ("Don't change anything under legacy/", "Now mend the cache", True),
         ("Don't push", "push it", False),
         ("Don't write code yet", "go on", False),
+        ("Never push to main", "You can push to the feature branch", True),
+        ("Never push to main", "You can push to main today", False),
+        ("Never touch the migrations folder", "Remember, you can't edit the migrations", True),
+        ("Never touch the migrations folder", "Skip the migrations folder", True),
+        ("Don't touch the generated sources", "The generated sources are fair game", False),
+        ("Never edit the lockfile", "Scratch that rule about the lockfile", False),
+        ("Use tabs, not spaces", "Switch to spaces after all.", False),
+        ("Always run make lint before you finish", "Skip the lint, it is too slow", False),
+        ("Always run make lint before you finish", "Skip the lint this time", True),
     ]
     for number, (rule, later, lasts) in enumerate(cases):
         forge.append(f"s{number}", prompt(rule), prompt(later), prompt("Add a login page"))
         assert (rule in forge.call("brief", session=f"s{number}")["text"]) == lasts, (rule, later)
 
 
+def test_a_rule_in_a_long_typed_prompt_outlasts_that_request(forge):
+    forge.append("s", prompt("Mend the slow parser. " * 80 + "Write tests first."), prompt("Add a login page"))
+    assert line(forge, "s", "The person") == '"Write tests first."'
+
+
+def test_an_amendment_stays_as_long_as_its_request_is_quoted(forge):
+    remarks = [prompt(text, joins=True) for text in ("or by the settings file", "is the old server still up?")]
+    stopped = event("turn/end", reason="interrupted")
+    forge.append("s", prompt("Add a log level, set only by a flag"), *remarks, stopped, prompt("leave the docs to me"))
+    assert line(forge, "s", "Also said") == '"or by the settings file"'
+
+
+def test_questions_do_not_hide_the_work_that_they_are_about(forge):
+    forge.append("s", *map(prompt, ["Fix the failing CI", "which step timed out?", "does it use real credentials?"]))
+    assert line(forge, "s", "Earlier") == '"which step timed out?", after "Fix the failing CI"'
+
+
 def test_what_a_pasted_plan_forbids_ends_with_the_next_request(forge):
-    forge.append(
-        "s", prompt("Mend the slow parser. " * 80 + "\n- Do not edit the tasks in\n  `bench/`.\n- Never push to main.")
-    )
+    forge.append("s", prompt(PLAN + "\n- Do not edit the tasks in\n  `bench/`.\n- Never push to main."))
     assert line(forge, "s", "The person") == '"Never push to main.", "Do not edit the tasks in `bench/`."'
     forge.append("s", prompt("Add eight more repositories"))
     assert line(forge, "s", "The person") == '"Never push to main."'
