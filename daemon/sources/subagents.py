@@ -26,17 +26,25 @@ from forge.events.model import Data
 _FIRST_RECORDS = 200
 
 
-async def look_ahead(store: Store, files: dict[Source, Stamp], reader: Reader) -> set[Source]:
-    """Notes whose reports must stay out. Returns the subagents and forks, which are to be read after the others."""
+async def look_ahead(store: Store, files: dict[Source, Stamp], reader: Reader) -> dict[Source, int]:
+    """Notes whose reports must stay out. Returns the round in which each file is to be read.
+
+    Subagents and forks come after the others. Those with such reports come first, since any other may be their fork.
+    """
     starts = await anyio.to_thread.run_sync(lambda: {source: _start_of(source) for source in files})
     parents = {start["session"]: start["parent"] for start in starts.values() if "parent" in start}
+    told: set[str] = set()
     for source, start in starts.items():
         if "parent" in start and (entries := await _touched_in(store, source, files[source], reader)):
             above = [start["parent"]]
             while (parent := parents.get(above[-1])) and parent not in above:
                 above.append(parent)
             await store.writer.write(lambda recorder: keep_reports_out(recorder.db, above, entries))  # noqa: B023
-    return {source for source, start in starts.items() if start.keys() & {"parent", "forkOf"}}
+            told.update(above)
+    return {
+        source: 2 * bool(start.keys() & {"parent", "forkOf"}) + (start["session"] not in told)
+        for source, start in starts.items()
+    }
 
 
 def _start_of(source: Source) -> Data:

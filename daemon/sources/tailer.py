@@ -166,11 +166,11 @@ class Tailer:
                     await self._try(files, reader, progress)
                 progress.files_done += len(files)
 
-        later: set[Source] = set()
+        rounds: dict[Source, int] = {}
         if len(behind) > 1 and self._store.settings.current().exclude:
-            later = await subagents.look_ahead(self._store, {each.source: each.stamp for each in behind}, reader)
-        for is_later in (False, True)[: 1 + bool(later)]:
-            queue = _groups([each for each in behind if (each.source in later) == is_later])
+            rounds = await subagents.look_ahead(self._store, {each.source: each.stamp for each in behind}, reader)
+        for number in sorted({*rounds.values()}) or [0]:
+            queue = _groups([each for each in behind if rounds.get(each.source, 0) == number])
             async with anyio.create_task_group() as tasks:
                 for _ in range(min(len(behind), _GROUPS_AT_ONCE)):
                     tasks.start_soon(work, queue)

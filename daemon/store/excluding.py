@@ -15,8 +15,8 @@ from pathlib import Path
 from forge.config.exclusion import covers, enclosing
 from forge.config.git import repository_at
 from forge.daemon.store.mentions import Mentions, resolved
-from forge.events.hosts.calls import call_of, stop_of, texts
-from forge.events.hosts.tools import Call, Delegation, Edit, Shell
+from forge.events.hosts.calls import brings_a_report, call_of, stop_of, texts
+from forge.events.hosts.tools import Call, Edit, Shell
 from forge.events.log import excluded
 from forge.events.log.database import column, get_meta
 from forge.events.log.read import block
@@ -29,7 +29,6 @@ _MAY_MOVE = re.compile(r"\b(?:cd|pushd)\s")
 _FOUND_LINE = re.compile(r"^([^:\n]*/[^:\n]*?)(?::|-\d+-).*\n?", re.M)
 _TYPED = "\0typed"  # stands for the id of a command that a person ran with `!`, whose output comes as context
 _REPORTS = "\0reports"  # and this for all that subagents tell a session
-_COLLECTS = re.compile(r"(?i)agent|task_?output|send_?(?:message|input)|^wait$")  # tools that fetch a report later
 _PARENTS = "SELECT parent FROM sessions JOIN subagents ON session = key WHERE id = ?"
 _ANYWHERE = ("/",)
 _NOT_TEXT = ("call", "name", "turnId", "error", "exitCode", "stopped", "running")
@@ -71,7 +70,6 @@ class Excluding:
     def _blank_naming(self, batch: Batch, until: int | None, cwd: str | None) -> tuple[int, set[str]] | None:
         """Returns where such a call goes to the background. Any later call may show its output, so that is entering."""
         calls: dict[str, set[str]] = {}
-        reported = excluded.reasons_of_call(self._db, batch.session, _REPORTS, self._entries)
         for index, event in enumerate(batch.events[:until]):
             data = event.data
             if event.type == "session/start":
@@ -82,26 +80,36 @@ class Excluding:
                 calls[call := data["call"] if event.type == "tool/call" else _TYPED] = folders
                 excluded.note_call(self._db, batch.session, call, folders, self._entries)
                 self._tell_parents(batch, folders)
-                if call != _TYPED and _brings_a_report(call_of(data)):
+                if call != _TYPED and brings_a_report(data):
                     excluded.note_call(self._db, batch.session, call + _REPORTS, {*_ANYWHERE}, _ANYWHERE)
                 if folders and call != _TYPED:
                     event.data = _without_text(data) | {"input": {}}
             elif event.type in ("tool/result", "context/message"):
                 if (call := data["call"] if event.type == "tool/result" else _TYPED) not in calls:
                     calls[call] = excluded.reasons_of_call(self._db, batch.session, call, self._entries)
+                is_report = self._is_tainted_report(batch.session, event)
                 if event.type == "context/message":
-                    event.data = {"text": "", "excluded": True} if folders or calls[call] or reported else data
+                    event.data = {"text": "", "excluded": True} if folders or calls[call] or is_report else data
                 elif calls[call] and stop_of(data) == "running":
                     return index, calls[call]
-                elif calls[call] or (
-                    reported and excluded.reasons_of_call(self._db, batch.session, call + _REPORTS, _ANYWHERE)
-                ):
+                elif calls[call] or is_report:
                     event.data = _without_text(data) | {"output": ""}
                 elif (output := self._without_found(data["output"], cwd)) != data["output"]:
                     event.data = data | {"output": output}
             if event.data is not data:
                 batch.packed = None
         return None
+
+    def _is_tainted_report(self, session: str, event: Event) -> bool:
+        """A fork has no subagents and need not name its original, so its copy is known by the event itself."""
+        db, data = self._db, event.data
+        is_result = event.type == "tool/result"
+        if is_result and not excluded.reasons_of_call(db, session, data["call"] + _REPORTS, _ANYWHERE):
+            return False
+        copy = f"{_REPORTS}\0{event.id}\0{data['output' if is_result else 'text'][:200]}"
+        entries = excluded.reasons(db, [f"{session}\0{_REPORTS}", copy], self._entries, [])
+        excluded.remember(db, copy, entries)
+        return bool(entries)
 
     def _tell_parents(self, batch: Batch, folders: set[str]) -> None:
         if folders:
@@ -139,10 +147,6 @@ def keep_reports_out(db: sqlite3.Connection, parents: list[str], folders: set[st
     for session in (line := list(dict.fromkeys(parents))):
         excluded.remember(db, f"{session}\0{_REPORTS}", folders)
         line += [each for each in column(db, _PARENTS, session) if each not in line]
-
-
-def _brings_a_report(call: Call) -> bool:
-    return isinstance(call, Delegation) or (type(call) is Call and bool(_COLLECTS.search(call.name)))
 
 
 def touched(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> set[str]:

@@ -8,7 +8,20 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 
-from forge.events.hosts.tools import Call, Delegation, Edit, Read, Role, Search, Setting, Shell, Stop, Tool, Tools
+from forge.events.hosts.tools import (
+    Call,
+    Delegation,
+    Edit,
+    Read,
+    Role,
+    Search,
+    Setting,
+    Shell,
+    SkillLoad,
+    Stop,
+    Tool,
+    Tools,
+)
 from forge.events.model import Data
 from forge.events.types import failed
 
@@ -35,9 +48,11 @@ _STOPS = {stop: re.compile("|".join(each.stops[stop] for each in TABLES if stop 
 _STOPPED: dict[str, Stop] = {"denied": "blocked", "interrupted": "cancelled", "timeout": "timeout"}
 _SAID = re.compile(rf"(?:{'|'.join(table.said for table in TABLES if table.said)})\s*(.+)", re.S)
 _SKILL_TEXT = re.compile("|".join(table.skill_text for table in TABLES if table.skill_text))
+_REPORT_FILE = re.compile("|".join(table.reports for table in TABLES if table.reports))
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update) File: (.*\S)", re.M)
 
 # For a tool that no table has.
+_COLLECTS = re.compile(r"(?i)agent|task_?output|send_?(?:message|input)|^wait$")  # It fetches a report later.
 _PATH_KEYS = ("path", "file_path", "filePath", "filepath", "target_file", "filename", "file")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _VERBS: dict[str, type[Call]] = {
@@ -128,6 +143,13 @@ def arguments(data: Data) -> Data:
 def texts(data: Data) -> list[str]:
     """Every string in a `tool/call`'s arguments."""
     return _strings(data["input"].values())
+
+
+def brings_a_report(data: Data) -> bool:
+    """Whether a `tool/call`'s result may hold a subagent's words. A host may run a skill in one."""
+    call = call_of(data)
+    collects = type(call) is Call and _COLLECTS.search(call.name)
+    return isinstance(call, Delegation | SkillLoad) or bool(collects) or any(map(_REPORT_FILE.search, texts(data)))
 
 
 def _strings(values: Iterable[object]) -> list[str]:

@@ -68,5 +68,6 @@ class Tools(NamedTuple):
     # Patterns for the start of a result, which say more than its `stopped`, and which older events have in its place.
     stops: Mapping[Stop, str] = {}
     scripts: tuple[str, ...] = ()  # tools that run their commands from a script, which need not tell how they ended
+    reports: str = ""  # a pattern for the path of a file that holds what a subagent saw or said
     said: str = ""  # a pattern for what comes before a person's words in the result of a call that they declined
     skill_text: str = ""  # a pattern for the start of a skill that the host injects, with its name as the one group

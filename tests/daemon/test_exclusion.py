@@ -135,6 +135,28 @@ def test_so_does_that_of_one_which_went_there_by_itself_in_whatever_order_they_a
     assert b"hush" not in forge.stored_bytes()
 
 
+def test_a_report_stays_out_of_forks_and_of_every_call_that_fetches_it(forge):
+    forge.configure('exclude = ["~/acme"]')
+    here, saved = forge.home / "open", "/tmp/claude-501/-work-app/tasks/a1f.output"
+    agent = Claude("m", here).user("Look around.").tool("Read", "hush", file_path="~/acme/a").reply("hush")
+    records = [record | {"isSidechain": True, "agentId": "a1f"} for record in agent.records]
+    own = forge.write(".claude/projects/-work-app/m/subagents/agent-a1f.jsonl", records)
+    log = Claude("m", here).user("before").tool("Agent", "hush", prompt="Look around.")
+    log.tool("Read", "hush", file_path=saved).tool(command=f"tail -5 {own}", output="hush")
+    log.tool("Skill", "completed (forked execution): hush", skill="survey")
+    log.user("<task-notification><result>hush</result></task-notification>").write(forge)
+    log.fork("a").turn("after").write(forge)
+    log.fork("z").turn("after").write(forge)
+    log.fork("named", requestSessionId="m").turn("after").write(forge)
+    forge.call("import")
+    log.fork("late").turn("after").write(forge)
+    forge.call("import")
+    for name in ("m", "a", "z", "named", "late"):
+        outputs = [each["data"]["output"] for each in forge.events(session=name, types=["tool/result"])]
+        assert outputs == [""] * 4 + ["output of after"] * (name != "m"), name
+    assert b"hush" not in forge.stored_bytes()
+
+
 def test_a_call_that_names_a_path_there_is_blanked_and_the_session_goes_on(forge):
     forge.write("my acme/notes", b"")
     forge.write("open/kept", b"")

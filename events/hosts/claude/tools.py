@@ -28,6 +28,7 @@ TOOLS = Tools(
         "invalid": r"<tool_use_error>",
         "running": r"Command (?:running in|was|did not complete|exceeded) .{0,120}?background",
     },
+    reports=r"/tasks/[^/\s]+\.output\b|/subagents/",
     said=r"the user said:",
     skill_text=r"Base directory for this skill: .*/([\w-]+)",
 )
