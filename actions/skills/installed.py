@@ -1,6 +1,7 @@
 """The skills that the installed hosts offer, whoever wrote them."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -46,7 +47,7 @@ def offered(projects: dict[str, str]) -> list[Installed]:
     readers = [None, *hosts.installed()]
     for project, root in places:
         for host, (folder, prefix, owner) in ((name, each) for name in readers for each in _folders(name, root)):
-            for file in sorted(folder.glob("*/SKILL.md")):
+            for file in sorted(filter(os.path.isfile, folder.glob("*/SKILL.md"))):
                 if file not in by_file and (skill := _read(file, prefix, owner, project)):
                     by_file[file] = found.setdefault((skill.name, project), skill)
                     by_file[file].paths.append(file)

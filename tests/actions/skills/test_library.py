@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from itertools import product
 
@@ -44,6 +45,8 @@ def test_stats_cover_every_skill_that_a_host_offers(forge):
     skill(forge, ".codex/skills/.system/plan", "Make a plan")
     skill(forge, ".claude/skills/deploy", "Ship to production", more="disable-model-invocation: true\n")
     skill(forge, "other/.claude/skills/theirs", "Of another project")
+    (pipe := skill(forge, ".claude/skills/pipe", "No file")).unlink()
+    os.mkfifo(pipe)
     for plugin in ("on", "off"):
         skill(forge, f"cache/{plugin}/skills/review", f"Review changes {plugin}")
     installs = {f"{each}@shop": [{"installPath": f"{forge.home}/cache/{each}"}] for each in ("on", "off")}
