@@ -26,8 +26,6 @@ def render(draft: Draft) -> str:
 def _described(front: str, name: str, description: str) -> str:
     """The front matter with that description, and all else as it was written."""
     values = yaml.safe_load(front)
-    if str(values.get("name", name)) != name:
-        raise ForgeError("invalid_skill", f"the front matter must name {name}", "To rename a skill, commit a new one.")
     if str(values.get("description") or "").split() != description.split():
         front = re.sub(r"^[\"']?description[\"']?:.*(?:\n*[ \t].*)*\n?", "", front, flags=re.M).rstrip("\n")
         front += f"\ndescription: {scalar(description)}"

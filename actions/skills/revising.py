@@ -41,6 +41,11 @@ def completed(workspace: Workspace, draft: Draft) -> tuple[Draft, list[str]]:
     if draft.edits:
         before = current(workspace, draft.name, draft.scope or None)
         front = draft.front_matter or front_matter(before.files[TEXT])
+        # A skill that forge did not write may be named otherwise than its folder.
+        was = document.as_hosts_read(before.files[TEXT].decode(errors="replace"))[0].get("name", draft.name)
+        if str(document.as_hosts_read(f"---\n{front}\n---\n")[0].get("name", was)) not in (draft.name, str(was)):
+            message = f"the front matter must name {draft.name}"
+            raise ForgeError("invalid_skill", message, "To rename a skill, commit a new one.")
         draft, earlier = replace(draft, scope=before.scope, kind=before.kind, front_matter=front), before.scripts
     elif draft.kind != "tool" and (known := Known(workspace, draft.name, draft.scope)).causes:
         earlier = known.version().scripts

@@ -99,6 +99,14 @@ async def test_another_s_skill_is_edited_where_it_is_and_keeps_its_front_matter(
     assert (list(forge.home.rglob("SKILL.md")), path.read_bytes()) == ([path], THEIRS)
 
 
+def test_a_skill_that_is_named_otherwise_than_its_folder_is_edited_but_not_renamed(forge):
+    path = forge.write(".agents/skills/release/SKILL.md", THEIRS)
+    forge.json("skills", "edit", "release", "--description", "To ship")
+    assert "name: ship\n" in path.read_text() and "To ship" in path.read_text()
+    renamed = THEIRS.replace(b"ship", b"other")
+    assert "must name" in forge.error("skills", "edit", "release", "--body-file", "-", stdin=renamed)["message"]
+
+
 def test_another_s_skill_is_retired_only_with_force_and_comes_back_where_it_was(forge):
     path = forge.write(".codex/skills/ship/SKILL.md", THEIRS)
     assert "did not write" in forge.error("skills", "retire", "ship")["message"]
