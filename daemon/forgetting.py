@@ -16,6 +16,7 @@ from forge.events.projects import project_of, remote_of
 from forge.events.protocol import Params
 from forge.projections import scope
 from forge.projections.engine import forks
+from forge.projections.folders import is_within
 from forge.projections.queries import plans, quoting
 from forge.projections.query import Context
 from forge.projections.workflows import receipts
@@ -132,9 +133,9 @@ def _chosen(params: ForgetParams, db: sqlite3.Connection) -> list[int]:
 
 def _in_folder(db: sqlite3.Connection, folder: str) -> list[int]:
     """The sessions that started in or below the folder; for a repository's root, also those of its worktrees."""
-    below = {os.path.join(each, "") for each in (folder, os.path.realpath(folder))}
+    tops = {folder, os.path.realpath(folder)}
     started = db.execute("SELECT session, cwd FROM view_sessions WHERE cwd IS NOT NULL")
-    chosen = [key for key, cwd in started if os.path.join(cwd, "").startswith(tuple(below))]
+    chosen = [key for key, cwd in started if any(is_within(cwd, top) for top in tops)]
     if os.path.exists(os.path.join(folder, ".git")):
         sql = f"SELECT session FROM view_sessions WHERE {scope.IN_PROJECT} OR {scope.TEAMMATES}"
         chosen += [key for (key,) in db.execute(sql, scope.project_values(folder))]

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from forge.projections.view import State, TurnEvent
 
 Row = TypeVar("Row")
+TableRow = tuple[str, tuple[Any, ...]]  # a table and its values
 # A statement can make FTS5 write out a segment, so texts go in as few as SQLite allows.
 TEXTS_AT_ONCE = 15_000
 
@@ -35,3 +36,13 @@ def insert_many(db: sqlite3.Connection, into: str, rows: Sequence[tuple[Any, ...
     for count, alike in groupby(batches, len):
         marks = f"(?{', ?' * (len(rows[0]) - 1)})"
         db.executemany(f"{into} VALUES {', '.join([marks] * count)}", ([*chain(*batch)] for batch in alike))
+
+
+def store_rows(tables: Sequence[str], db: sqlite3.Connection, rows: list[TableRow]) -> None:
+    for table in tables:
+        insert_many(db, f"INSERT OR REPLACE INTO {table}", [row for its_table, row in rows if its_table == table])
+
+
+def clear_rows(tables: Sequence[str], db: sqlite3.Connection, session: int) -> None:
+    for table in tables:
+        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))

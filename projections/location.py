@@ -24,7 +24,3 @@ def location_of(context: Context, session: Session | None, callers_folder: str |
     sql = "SELECT time FROM streams JOIN blocks ON stream = key WHERE session = ? ORDER BY last LIMIT 1"
     began = scalar(context.db, sql, session and session.key) or 0
     return Location(session.id if session else None, folder, about.project or (folder and project_of(folder)), began)
-
-
-def is_within(path: str | None, folder: str) -> bool:
-    return path is not None and os.path.join(path, "").startswith(os.path.join(folder, ""))

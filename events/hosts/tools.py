@@ -29,6 +29,10 @@ class Shell(Call):
     command: str
     settings: list[Setting] = []  # in order of their names, less the incidental ones
 
+    @property
+    def escalates(self) -> bool:
+        return any(each.role == "escalation" and each.value for each in self.settings)
+
 
 class Read(Call):
     pass

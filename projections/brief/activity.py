@@ -10,8 +10,8 @@ from forge.events.hosts.tools import Call, Edit, Read, Search, Shell
 from forge.events.model import Event
 from forge.projections.brief import requests
 from forge.projections.brief.purposes import Purpose, covers, may_cover, purpose_of
-from forge.projections.calls import failures, vocabulary
-from forge.projections.calls.outcomes import Ended, Outcome, ends_well, shows_a_pass
+from forge.projections.calls import failures, shell, verdicts, vocabulary
+from forge.projections.calls.outcomes import Ended, Outcome
 from forge.projections.calls.products import attempt_of
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.mining.repeatable import repeatable
@@ -22,15 +22,10 @@ _KEEPS_FILES = frozenset({"status", "diff", "log", "show", "add", "commit", "pus
 # Tools of no known kind that, by their names, only plan, ask or look something up.
 _ONLY_TALKS = re.compile(r"todo|^task(?:create|update|list|get)|plan|question|search|fetch|skill", re.I)
 _FIXES = frozenset({"--fix", "fix", "--write", "-w", "-u", "format", "fmt"})
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n""")
-_NO_TESTS = re.compile(r"\b0 pass\w*|no tests (?:to run|ran|found)|Ran 0 tests|matched no packages", re.I)
-_SOME_TESTS = re.compile(r"\b[1-9]\d* pass|--- PASS|^ok .*[s)]$", re.M)
 _TROUBLE = re.compile(r"^(?!-->|.*\b(?:warning|note):).")  # Not a warning, nor only a place.
 _SUMS_UP = re.compile(r"\b(?:pass|ok\b|finished|built|complete|succe|checked|done|0 (?:issues|errors))", re.I)
 _SAYS_FAILURE = re.compile(r"fail|error|panic|[1-9]\d* issues", re.I)
 _SETS_ASIDE = re.compile(r"\bgit stash\b(?! (?:pop|apply|list|show|drop)).*\bgit stash (?:pop|apply)[^&;\n]*\s*$", re.S)
-_SENDING = re.compile(r"-[fF]$|--(?:(?:raw-)?field|input)|(?:-X|--method=)?(?:POST|PUT|PATCH)$")
-_HIDES_STATUS = re.compile(r"[|;\n]|(?<![&>])&(?![&>])|\$\(|^\s*!")
 
 
 @dataclass
@@ -112,8 +107,8 @@ def _age(found: Activity, call: Call, outcome: Outcome) -> None:
 
 
 def _only_looks(clause: Clause) -> bool:
-    looks = vocabulary.name(clause) in ("git status", "git diff", "git log", "git show")
-    return (looks or vocabulary.is_glue(clause)) and _keeps_files(clause) and not vocabulary.changes_state(clause)
+    looks = vocabulary.is_a_look_at_git(clause) or vocabulary.is_glue(clause)
+    return looks and _keeps_files(clause) and not vocabulary.changes_state(clause)
 
 
 def _keeps_files(clause: Clause) -> bool:
@@ -141,7 +136,7 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
     ran = [] if failures.SHELL.match(outcome.line.replace(":cd:", ":")) else list(checks.values())
     if ran and _SETS_ASIDE.search(command):  # It tried the code without the agent's changes.
         return
-    shows_status = call.name not in SCRIPT_TOOLS and _shows_status(command)
+    shows_status = call.name not in SCRIPT_TOOLS and shell.shows_status(command)
     verdict = _verdict(command, ran, outcome, output, shows_status)
     if verdict and verdict.word == "ended" and [each for each in clauses if not each.piped][-1:] != list(checks)[-1:]:
         verdict = None  # The line is another command's.
@@ -169,12 +164,8 @@ def _note(found: Activity, call: Shell, outcome: Outcome, output: str) -> None:
 
 def _posts(clause: Clause) -> bool:
     """A comment or the like, which is not to be sent twice."""
-    sends = any(map(_SENDING.match, clause.arguments)) and "graphql" not in clause.arguments
+    sends = vocabulary.method_of(clause) != "GET" and "graphql" not in clause.arguments
     return clause.program in ("gh", "glab") and clause.arguments[:1] == ["api"] and sends
-
-
-def _shows_status(command: str) -> bool:
-    return not _HIDES_STATUS.search(_QUOTED.sub("", command).strip())
 
 
 def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str, shows_status: bool) -> Verdict | None:
@@ -185,13 +176,13 @@ def _verdict(command: str, checks: list[Purpose], outcome: Outcome, output: str,
         return Verdict(command, checks, "failed", outcome.line)
     if outcome.diagnosis:
         # A run that passes may log errors, as a test of error handling does.
-        errs = _TROUBLE.search(outcome.line) and (outcome.flagged or not ends_well(output))
+        errs = _TROUBLE.search(outcome.line) and (outcome.flagged or not verdicts.ends_well(output))
         return Verdict(command, checks, "erred", outcome.line) if errs else None
-    if checks and (none := _NO_TESTS.search(output[-600:])) and not _SOME_TESTS.search(output):
-        return Verdict(command, checks, "ended", none[0])
+    if checks and (none := verdicts.no_tests_in(output)):
+        return Verdict(command, checks, "ended", none)
     start, _, sifter = command.rpartition("|")
-    only_last_hidden = len(checks) == 1 or (start and _shows_status(start) and not re.search("&&|;|\n", sifter))
-    if outcome.status == "ok" and (shows_status or (only_last_hidden and shows_a_pass(output))):
+    only_last_hidden = len(checks) == 1 or (start and shell.shows_status(start) and not re.search("&&|;|\n", sifter))
+    if outcome.status == "ok" and (shows_status or (only_last_hidden and verdicts.shows_a_pass(output))):
         return Verdict(command, checks, "passed", "")
     if shows_status and outcome.status == "unknown":  # Its output quotes a failure, or came after it was left running.
         return Verdict(command, checks, "exited", "") if checks else None

@@ -13,6 +13,7 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of
 from forge.projections.calls.outcomes import Ended
 from forge.projections.calls.shell import Clause, clauses_of
+from forge.projections.folders import is_within
 from forge.projections.text import quoted
 
 _WHOLE = 130  # A path that would be cut is of little use.
@@ -73,7 +74,7 @@ class Files:
         """The folder that holds most of them, which may be another worktree."""
         latest = list(self.used)[-_MOST:]
         tops = dict.fromkeys([self._cwd, *self._folders[-8:], *worktrees])
-        held = {top: sum(path.startswith(f"{top}/") for path in latest) for top in tops}
+        held = {top: sum(is_within(path, top) for path in latest) for top in tops}
         return self._cwd and max(held, key=held.__getitem__)
 
     def sections(self, base: str) -> list[Section]:
@@ -120,7 +121,7 @@ def _whole(folder: str, path: str) -> str:
 
 
 def _is_removed(path: str, gone: str) -> bool:
-    return f"{path}/".startswith(f"{gone}/") or ("*" in gone and PurePosixPath(path).match(gone))
+    return is_within(path, gone) or ("*" in gone and PurePosixPath(path).match(gone))
 
 
 def _removed(clause: Clause) -> list[str]:

@@ -50,7 +50,7 @@ def purpose_of(clause: Clause, folder: str = "") -> Purpose:
 
 def _kind(clause: Clause, task: tuple[str, ...], is_test: bool) -> Kind:
     verifies = (task[0] in _RUNNERS and task[-1] in _VERIFIES) or (task[0] in _PHASED and task[-1] == "verify")
-    if is_test or verifies or task[0] == "phpunit" or (task[0] == "node" and "--test" in clause.arguments):
+    if is_test or verifies or (task[0] == "node" and "--test" in clause.arguments):
         return "test"
     if vocabulary.is_lint(clause) or task[-1] in ("lint", "typecheck") or "--check" in clause.arguments:
         return "lint"

@@ -4,14 +4,14 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from forge.events.log.database import scalar
 from forge.events.log.read import head
 from forge.projections.brief.activity import Verdict, activity
 from forge.projections.brief.files import Files
 from forge.projections.brief.requests import QUESTION
 from forge.projections.brief.sections import Section, listing
 from forge.projections.calls.outcomes import with_outcomes
-from forge.projections.engine.history import History, latest_events
+from forge.projections.engine.history import History, generation_of, latest_events
+from forge.projections.folders import is_within
 from forge.projections.query import Context, Session
 from forge.projections.text import quoted, quoted_command
 from forge.projections.views import asked, made, sessions, tasks
@@ -36,14 +36,14 @@ class Recall(NamedTuple):
     work: list[Section]
     cwd: str
     named: str  # the text in which the session may have named a plan
-    generation: int  # of the session's history, which changes unless it is only extended
+    generation: int
     position: int
 
 
 def recall(context: Context, session: Session, earlier: Recall | None = None) -> Recall:
     """An earlier one stands until something that it reads follows it."""
     db = context.db
-    generation = scalar(db, "SELECT generation FROM fold_checkpoints WHERE session = ?", session.key)
+    generation = generation_of(db, session.key)
     if earlier and earlier.generation == generation:
         since = (event for run in History(db, session.key, earlier.position) for event in run.events)
         if not any(event.type.startswith(_CHANGES) for event in since):
@@ -103,12 +103,12 @@ def _todos(context: Context, session: Session) -> Section:
 def _branches(rows: list[made.Made], files: Files, cwd: str, base: str) -> dict[str, str]:
     """Each with the words that place it. The session's own branch says nothing of work in another worktree."""
     edited = [path for path, edited in files.used.items() if edited][-1:]
-    others = (row for row in rows if row.kind == "checkout" for path in edited if path.startswith(f"{row.detail}/"))
+    others = (row for row in rows if row.kind == "checkout" for path in edited if is_within(path, row.detail))
     found = {
         row.value: " for the files below" if row.detail == base else f" in {quoted(row.detail, _WHOLE)}"
         for row in islice(others, 1)
     }
-    own = " in the session's own folder" * bool(found or not f"{base}/".startswith(f"{cwd}/"))
+    own = " in the session's own folder" * bool(found or not is_within(base, cwd))
     found |= {row.value: own for row in rows if row.kind == "branch" and row.value not in found}
     return {name: place for name, place in found.items() if name not in ("", "HEAD")}
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import re2
 
-from forge.projections.calls import vocabulary
+from forge.projections.calls import verdicts, vocabulary
 from forge.projections.calls.shell import Clause
 from forge.projections.calls.spelling import mentions
 from forge.projections.text import without_colour
 
 _QUOTING = frozenset({"diff", "show", "log", "logs", "grep", "blame", "--log", "--log-failed", "--help"})
 _OPERAND = re.compile(r"[\w.@+/-]+")
-_HEAD_CHARS, _TAIL_CHARS, _LINE_CHARS = 1500, 3500, 400
+_LINE_CHARS = 400
 _TASK_PREFIX = re.compile(r"^(?:\[(?!ERROR|WARN)[\w:./@ -]{1,30}\] +|#\d+ [\d.]+ |[│|] +|Output: |E {2,})", re.M)
 # The shell's own complaints. Nothing else prints these at the start of a line, so they count whatever the exit status.
 SHELL = re.compile(
@@ -70,8 +70,6 @@ _MISSING = re.compile(
     r"|\S+ fatal error: \S+ (?:No such file|file not found)|\S+ undefined reference to |\S*ld: cannot find -l"
     r"|.{0,30}unable to find library|Could (?:not|NOT) find "
 )
-_PASSED = re.compile(r"\b[1-9]\d* pass|^ok\s|test result: ok", re.M)
-_FAILED = re.compile(r"\b[1-9]\d* (?:fail|error)|FAIL")
 _SAYS_NOTHING = re.compile(
     r"exit (?:code|status)|exited with|task failed|\*\*\* \[|could not compile|command failed|test failed|tests? failed"
     r"|\d+ (?:errors?|failed|problems?)\b|^Traceback|^(?:error: )?usage:|complete log|^Error:?$|ELIFECYCLE"
@@ -109,7 +107,7 @@ def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: 
     may_hide = (len(clauses) > 1 or status_unknown) and working and not browses and not prints_content(clauses)
     if not (flagged or may_hide or shell_spoke):
         return None
-    if not (flagged or _CUE.search(f"{output[:_HEAD_CHARS]}{output[-_TAIL_CHARS:]}".encode(errors="replace"))):
+    if not (flagged or _CUE.search(ends(output).encode(errors="replace"))):
         return None
     lines = _lines(output)
     if (shell := next((line for line in lines if SHELL.match(line)), None)) and (
@@ -126,7 +124,7 @@ def diagnose(clauses: list[Clause], output: str, flagged: bool, status_unknown: 
     in_source = [line for line in lines if _IN_SOURCE.match(line) and (flagged or not _ONLY_WARNS.search(line))]
     unfinished = next((line for line in lines if _WORK_IN_PROGRESS.match(line)), None)
     announced = _telling(line for line in lines if _ANNOUNCED.match(line) and not _WORK_IN_PROGRESS.match(line))
-    if not (flagged or unfinished or ((announced or in_source) and not ends_in_a_pass(output))):
+    if not (flagged or unfinished or ((announced or in_source) and not verdicts.ends_in_a_pass(output))):
         return None
     if all(map(vocabulary.is_glue, clauses)):
         # All else that these programs print is the content of files, and a search that finds nothing has not failed.
@@ -157,10 +155,9 @@ def complaint(output: str) -> str:
     return next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
 
 
-def ends_in_a_pass(output: str) -> bool:
-    """Errors that come before that were printed by tests of error handling."""
-    end = without_colour(output[-400:])
-    return bool(_PASSED.search(end)) and not _FAILED.search(end)
+def ends(output: str, head: int = 1500, tail: int = 3500) -> str:
+    """A long output says what went wrong at its start or its end."""
+    return f"{output[:head]}\n…{output[-tail:]}" if len(output) > head + tail else output
 
 
 def prints_files(clauses: list[Clause]) -> bool:
@@ -186,8 +183,7 @@ def prints_content(clauses: list[Clause]) -> bool:
 
 
 def _lines(output: str) -> list[str]:
-    if len(output) > _HEAD_CHARS + _TAIL_CHARS:
-        output = f"{output[:_HEAD_CHARS]}\n…{output[-_TAIL_CHARS:]}"
+    output = ends(output)
     if output.count("\\n") > output.count("\n"):
         output = output.replace("\\n", "\n")  # an output quoted inside a host's own message
     plain = _HEADING.sub("Error:", _TASK_PREFIX.sub("", without_colour(output)))

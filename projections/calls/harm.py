@@ -71,7 +71,7 @@ def words_in(text: str) -> set[str]:
 
 
 def is_harmful(call: Shell) -> bool:
-    if any(each.role == "escalation" and each.value for each in call.settings) or not is_read_whole(call.command):
+    if call.escalates or not is_read_whole(call.command):
         return True
     clauses = clauses_of(call.command)
     fetches = any(clause.program in ("curl", "wget") for clause in clauses)

@@ -11,10 +11,9 @@ from forge.events.hosts.calls import call_of, stop_of
 from forge.events.hosts.tools import Call, Shell, Stop
 from forge.events.model import Data, Event
 from forge.events.types import failed
-from forge.projections.calls import failures, vocabulary
+from forge.projections.calls import failures, verdicts, vocabulary
 from forge.projections.calls.failures import Diagnosis
-from forge.projections.calls.shell import Clause, clauses_of
-from forge.projections.text import without_colour
+from forge.projections.calls.shell import Clause, clauses_of, shows_status
 
 Status = Literal["ok", "failed", "running", "interrupted", "denied", "unknown"]
 
@@ -22,34 +21,11 @@ _STATUSES: dict[Stop, Status] = {
     "declined": "denied", "unpermitted": "denied", "blocked": "denied", "cancelled": "interrupted",
     "timeout": "interrupted", "invalid": "failed", "running": "running",
 }  # fmt: skip
-# How test runners, compilers, linters and task runners say that they failed. RE2 reads a whole output at little cost.
-_FAILED = re2.compile(
-    (
-        r"(?m)(?:^|[:\]|] )\s*(?:--- FAIL|FAIL(?:ED|URES?)?\b|not ok\b|\(fail\)|✗ |✕ |× |✖ |✘ |panic: |Failed!"
-        r"|Traceback \(most recent|npm (?:ERR!|error)|(?i:would reformat)|Diff in /|[1-9]\d* issues:)"
-        r"|(?:^|[:,;=|(] |Found |Tests |Files |with |\()\s*[1-9]\d* (?:tests? |specs? )?"
-        r"(?:fail(?:ed|ing|ures?)?|errors?)(?:\s*$|[,;.:)]| (?:in|and|generated|found|out of) ?| [(|])"
-        r"|\b(?:Failures|Errors|Failed): +[1-9]|[#ℹ] fail [1-9]|[1-9]\d* (?:offenses? detected|files? would be)"
-        r"|(?:BUILD|Build|TEST) FAIL|test result: FAILED|\.{3,} ?(?:FAILED|Failed)|Code style issues found"
-        r"|found too many warnings"
-        r"|\berror(?: [A-Z]+\d+|\[\w+\]):|error: could not compile|^\S+\.\w+:\d+(?::\d+: \S|: (?:fatal )?error)"
-        r"|make(?:\[\d+\])?: \*\*\* |ninja: build stopped|ELIFECYCLE|ERROR:? +(?:task|run) failed"
-        r"|(?i:(?:exited|failed|completed) with (?:exit )?(?:code|status):? "
-        r"|^exit(?: status |(?:[ _]code)?[:=] ?))[1-9]"
-    ).encode()
-)
 # A line that may be a failure's, or a part of what the command was asked to show.
 _DOUBTFUL = re2.compile(
     rb'(?im)^\s*(?:\x1b\[[\d;]*m)*(?:[{"]*(?:[\w.@/:-]+ )?(?:error|fatal)"?:|(?:[\w.-]+: )?(?:failed to|cannot'
     rb"|could not|unable to) |(?:[\w-]+ ){1,2}failed\s*$)"
 )
-_NO_FAILURE = re.compile(r"\b0 (?:errors|remaining)\b|: (?:warning|note|info)\b|^\W*(?:✓|✔|√|\(pass\)|ok |PASS)")
-_PASSED = re.compile(
-    r"\b[1-9]\d* (?:tests? )?pass|(?:^|[:\]] ) *(?:ok|OK|PASS|Passed!)\b|\b0 (?:fail|errors|issues)|SUCCE|[Ss]ucce"
-    r"|checks passed|tests passed|[#ℹ] fail 0|Failures: 0|(?i:^exit(?:[ _]code)?[:=] ?0)",
-    re.M,
-)
-_HIDES_STATUS = re.compile(r"[|;\n]")
 _DROPS_STATUS = re.compile(r"\|\| *(?:true\b|:(?!\S)|exit 0|echo\b)")
 _DETACHES = re.compile(r"(?<![&>|\\])&[ \t]*(?:$|\n| (?=sleep|echo|disown))")
 _SHOWING_ALL = frozenset({"tail", "head", "tee", "cat"})
@@ -107,14 +83,14 @@ def _of_command(command: str, output: str, reported: Outcome, late: bool) -> Out
 
 def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> Outcome:
     work = [clause for clause in clauses if not vocabulary.is_routine(clause)]
-    hidden = len(clauses) > 1 and bool(_HIDES_STATUS.search(command))
-    if work and (line := _failing_line(output)):
+    checks, hidden = any(map(vocabulary.is_check, work)), len(clauses) > 1 and not shows_status(command)
+    if work and (line := verdicts.failing_line(output)):
         # Logs and files quote failures, and so does a test of error handling in a run that passes.
-        quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not _checks(work))
-        passes = len(work) == 1 and ends_well(output)
+        quotes = failures.prints_content(work) or (failures.prints_files(clauses) and not checks)
+        passes = len(work) == 1 and verdicts.ends_well(output)
         return Outcome("failed", Diagnosis(line)) if hidden and not (quotes or passes) else Outcome("unknown")
     doubtful = work and _DOUBTFUL.search(output.encode(errors="replace"))
-    if doubtful and (_is_cut_short(clauses) or not (_checks(work) and shows_a_pass(output))):
+    if doubtful and (_is_cut_short(clauses) or not (checks and verdicts.shows_a_pass(output))):
         return Outcome("unknown")
     if "&" in command and _DETACHES.search(command) and not any(each.heredoc for each in clauses):
         return Outcome("unknown" if len(clauses) > 1 else "running")
@@ -125,20 +101,8 @@ def _unflagged(command: str, clauses: list[Clause], output: str, late: bool) -> 
     # Where the status is hidden, silence means success only if a failure would have been shown.
     sifted = any(clause.piped and clause.program not in _SHOWING_ALL for clause in clauses)
     sifted |= any(clause.writes for clause in work)
-    needs_a_verdict = late or (_checks(work) and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
-    return Outcome("unknown" if needs_a_verdict and not shows_a_pass(output) else "ok")
-
-
-def ends_well(output: str) -> bool:
-    return bool(_PASSED.search(end := output[-300:])) and not _failing_line(end)
-
-
-def shows_a_pass(output: str) -> bool:
-    return bool(_PASSED.search(without_colour(output[-2000:])))
-
-
-def _checks(work: list[Clause]) -> bool:
-    return any(vocabulary.is_check(clause) or vocabulary.is_test(clause) for clause in work)
+    needs_a_verdict = late or (checks and (sifted or (bool(output.strip()) and _is_cut_short(clauses))))
+    return Outcome("unknown" if needs_a_verdict and not verdicts.shows_a_pass(output) else "ok")
 
 
 def _is_cut_short(clauses: list[Clause]) -> bool:
@@ -146,13 +110,3 @@ def _is_cut_short(clauses: list[Clause]) -> bool:
     return any(map(vocabulary.is_test, clauses)) and any(
         clause.piped and clause.program == "head" for clause in clauses
     )
-
-
-def _failing_line(output: str) -> str:
-    text = without_colour(output).encode(errors="replace")
-    for found in _FAILED.finditer(text):
-        start = text.rfind(b"\n", 0, found.start() + len(found[0].rstrip())) + 1
-        line = text[start : start + 400].partition(b"\n")[0].decode(errors="replace").strip()
-        if not _NO_FAILURE.search(line):
-            return line
-    return ""

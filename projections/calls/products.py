@@ -12,6 +12,7 @@ from forge.events.hosts.tools import Call, Edit, Shell
 from forge.projections.calls import vocabulary
 from forge.projections.calls.files import files_of
 from forge.projections.calls.shell import Clause, clauses_of
+from forge.projections.folders import are_nested
 
 Kind = Literal["edit", "commit", "pr", "branch", "amend", "rewrite", "move", "checkout", "onto"]
 # With a path, a hash and its subject, a number and its address, a name, the new hash, nothing, a folder, a branch and
@@ -70,25 +71,23 @@ def attempt_of(call: Call, folder: str, home: str) -> Attempt | None:
         elif clause.program in ("git", "gh", "glab") and not vocabulary.only_asks(clause):
             there = normpath(join(folder, *clause.arguments[1:2])) if "-C" in clause.arguments[:1] else folder
             places.add(there)
-            found.elsewhere |= bool(home) and "commit" in clause.arguments and not _are_nested(there, home)
+            found.elsewhere |= bool(home) and "commit" in clause.arguments and not are_nested(there, home)
             _note_git(found, clause, call.command, len(clauses))
         elif not re.search("[$~`]", folder):
             found.edits += [normpath(join(folder, path)) for path in _written(clause, call)]
     if found.branch and places != {home}:
         there = places.pop()
-        is_apart = not _are_nested(there, home) or "worktree" in there.removeprefix(home) * (len(there) > len(home))
+        is_apart = not (home and are_nested(there, home)) or "worktree" in there.removeprefix(home) * (
+            len(there) > len(home)
+        )
         found.branch, found.worktree = (found.branch, there) if is_apart and not places else ("", "")
     return found if found != Attempt() else None
-
-
-def _are_nested(one: str, other: str) -> bool:
-    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
 
 
 def _written(clause: Clause, call: Shell) -> list[str]:
     if clause.program == "apply_patch":
         return [path for path, edited in files_of(call) if edited]
-    paths = [clause.writes] if clause.program in ("cat", "echo", "printf") else []
+    paths = [clause.writes] if vocabulary.writes_text(clause) else []
     if clause.program == "tee":
         paths = clause.arguments
     elif clause.program in ("sed", "perl") and vocabulary.edits_files(clause):

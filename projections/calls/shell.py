@@ -16,6 +16,10 @@ _RUNNERS = frozenset(
     {("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec"), ("rbenv", "exec")}
 )
 _VALUED = frozenset({"--extra", "--group", "--with", "--python", "--project", "--package", "--directory", "--env-file"})
+QUOTED = r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+')"""
+_INERT = re.compile(rf"{QUOTED}|\\.|(?<!\S)#[^\n]*", re.S)
+_RUNS_IN_QUOTES = re.compile(r"\$\((?!cat <<)")
+_HIDES_STATUS = re.compile(r"[|;\n]|(?<![&>])&(?![&>])|\$\(|^\s*!")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _OPTION_OR_NUMBER = re.compile(r"-|\d+[smh]?$")
 _SUBSTITUTION = re.compile(rb"[(`]")
@@ -106,6 +110,12 @@ def _is_source_code(command: str) -> bool:
 
 def is_read_whole(command: str) -> bool:
     return len(command) <= _MAX_CHARS and len(clauses_of(command)) < _MAX_CLAUSES and not _is_source_code(command)
+
+
+def shows_status(command: str) -> bool:
+    """Whether a failure of any clause would be its exit status. Quotes matter only if they hold commands."""
+    is_nested = _RUNS_IN_QUOTES.search(command) or any("-c" in clause.wrappers for clause in clauses_of(command))
+    return not _HIDES_STATUS.search((command if is_nested else _INERT.sub("", command)).strip())
 
 
 def _inside(shell: Clause, clause: Clause) -> Clause:

@@ -33,10 +33,13 @@ _INQUIRIES = frozenset({
 _CHORES = frozenset({"install", "ci", "venv", "clone", "stash"})
 INTERPRETERS = re.compile(r"python[\d.]*$|node$|deno$|bun$|ruby$|perl$|php$|Rscript$|tsx$|ts-node$")
 QUERY_LANGUAGES = frozenset({"jq", "yq", "xq", "awk", "sqlite3", "duckdb", "xmllint"})
+_TEST = re.compile(r"(?:py|vi|unit|c|nex)?test(?::\w+)?|jest|mocha|rspec|phpunit")
+_LINT = re.compile(r"lint|check$|clippy|\b(?:ruff|flake8|rubocop|biome)\b")
 _CHECK = re.compile(
-    r"test|spec|lint|fmt|format|\bvet\b|build|check$|clippy|\b(tsc|mypy|ruff|black|prettier|jest|tox)\b"
+    rf"{_LINT.pattern}|test|spec|fmt|format|build|\b(?:{_TEST.pattern}|vet|tsc|mypy|black|prettier|tox)\b"
 )
-_TEST = re.compile(r"(?:py|vi|unit|c|nex)?test(?::\w+)?|jest|mocha|rspec")
+_METHOD = re.compile(r"(?:^|-X ?|--method[ =]|--request[ =])(GET|POST|PUT|PATCH|DELETE)\b")
+_SENDING = frozenset({"-d", "-f", "-F", "--data", "--data-raw", "--data-binary", "--field", "--raw-field", "--input"})
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-:_][a-z0-9]+)*$")
 _VALUED_OPTIONS = frozenset(
     {"-C", "-c", "-n", "-f", "-p", "-R", "--namespace", "--context", "--profile", "--prefix", "--repo"}
@@ -67,7 +70,11 @@ def _subcommands(clause: Clause) -> list[str]:
 
 
 def name(clause: Clause) -> str:
-    return " ".join([clause.program.rstrip("0123456789.") or clause.program, *subcommands(clause)])
+    return " ".join([unversioned(clause.program), *subcommands(clause)])
+
+
+def unversioned(program: str) -> str:
+    return program.rstrip("0123456789.") or program
 
 
 def is_browsing(clause: Clause) -> bool:
@@ -76,6 +83,18 @@ def is_browsing(clause: Clause) -> bool:
 
 def is_glue(clause: Clause) -> bool:
     return clause.program in _ANY_GLUE or (clause.piped and clause.program in QUERY_LANGUAGES)
+
+
+def without_glue(clauses: list[Clause]) -> list[Clause]:
+    return [clause for clause in clauses if not is_glue(clause)]
+
+
+def is_a_look_at_git(clause: Clause) -> bool:
+    return name(clause) in ("git status", "git diff", "git log", "git show")
+
+
+def writes_text(clause: Clause) -> bool:
+    return clause.program in ("cat", "echo", "printf") and bool(clause.writes) and not clause.writes.startswith("/dev/")
 
 
 def edits_files(clause: Clause) -> bool:
@@ -152,7 +171,15 @@ def _names_a_test(*words: str) -> bool:
 
 
 def is_lint(clause: Clause) -> bool:
-    return bool(re.search(r"lint|check$|clippy|\b(ruff|flake8|rubocop|biome)\b", name(clause)))
+    return bool(_LINT.search(name(clause)))
+
+
+def method_of(clause: Clause) -> str:
+    """Of an HTTP request."""
+    if found := _METHOD.search(" ".join(clause.arguments)):
+        return found[1]
+    sending = _SENDING - {"-f"} if clause.program == "curl" else _SENDING
+    return "GET" if sending.isdisjoint(word.partition("=")[0] for word in clause.arguments) else "POST"
 
 
 def carries_a_message(clause: Clause) -> bool:

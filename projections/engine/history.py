@@ -153,3 +153,8 @@ class History:
         self.unsettled |= bool(waiting)
         for _, each in waiting:
             yield Run(positioned(self._db, each.last))
+
+
+def generation_of(db: sqlite3.Connection, session: int) -> int:
+    """A number that changes with the session's history, unless that is only extended."""
+    return scalar(db, "SELECT generation FROM fold_checkpoints WHERE session = ?", session) or 0

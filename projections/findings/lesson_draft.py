@@ -136,7 +136,7 @@ def _programs(lesson: Finding) -> list[str]:
     for name in (name for clauses in runs for clause in clauses for name in (*clause.wrappers, clause.program)):
         if lesson.title == f"command not found: {name}" and _PROGRAM.fullmatch(name):
             return [name]
-    working = ([clause for clause in clauses if not vocabulary.is_glue(clause)] or clauses[:1] for clauses in runs)
+    working = (vocabulary.without_glue(clauses) or clauses[:1] for clauses in runs)
     counts = Counter(name for clauses in working for name in dict.fromkeys(clause.program for clause in clauses))
     most = max(counts.values(), default=0)
     return [name for name, count in counts.items() if count == most > len(runs) / 2 and _PROGRAM.fullmatch(name)][:2]

@@ -8,7 +8,7 @@ from functools import cache
 from forge.config.paths import checkout_of
 from forge.events.log.database import column
 from forge.events.projects import project_of
-from forge.projections.location import is_within
+from forge.projections.folders import is_within
 
 
 def editors_of(db: sqlite3.Connection, typed: str, folder: str | None) -> set[int]:

@@ -186,7 +186,7 @@ class Follower(msgspec.Struct):
         attempt.programs = [vocabulary.name(clause) for clause in clauses if not vocabulary.is_routine(clause)]
         attempt.need = need_of(attempt.call.command, clauses, self.cwd) if clauses else None
         exemplary = attempt.need and (outcome.status == "ok" or _shows_a_log(clauses, outcome, output))
-        exemplary = exemplary and not any(each.role == "escalation" and each.value for each in attempt.call.settings)
+        exemplary = exemplary and not attempt.call.escalates
         attempt.printed = "\n".join(without_colour(output[:300]).strip().split("\n")[:6]) if exemplary else None
         attempt.output_chars += len(output)
         if outcome.diagnosis:
@@ -344,7 +344,4 @@ def _is_a_rerun(failure: Attempt, success: Attempt) -> bool:
 
 
 def _edits(clause: Clause) -> bool:
-    writes_text = (
-        clause.program in ("cat", "echo", "printf") and clause.writes and not clause.writes.startswith("/dev/")
-    )
-    return bool(writes_text) or vocabulary.edits_files(clause)
+    return vocabulary.writes_text(clause) or vocabulary.edits_files(clause)

@@ -10,6 +10,7 @@ from forge.events.hosts.tools import Shell
 from forge.projections.calls import harm, vocabulary
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.spelling import mentions
+from forge.projections.folders import is_within
 from forge.projections.mining import causes, forms, harmless, rules
 from forge.projections.mining.remedies import Change, Failure, remedy
 from forge.projections.mining.retries import are_kin, is_another_way
@@ -24,6 +25,7 @@ _AT_THE_START = ("module", "variable", "machine", "lack", "unclear", "code")  # 
 _ASKED_FOR = (harmless.RUNNERS - {"env", "command"}) | harm.terms(
     "make just task rg fd gh podman trash ./gradlew ./mvnw"
 )
+_SHARING = ("push", "staging")
 _VERBS = {"i": "install", "add": "install", "ci": "install"}
 _REQUIRING = re.compile(r"required|missing|must (?:provide|specify)", re.I)
 _NETWORK = re.compile(r"resolve|host|connect|network|dns|tls|certificate", re.I)
@@ -69,7 +71,7 @@ def had_drifted(failed: Shell, place: Place, retry: Shell) -> bool:
     if failed.folder or not (before and after) or after[0].program != "cd" or before[0].program == "cd":
         return False
     target = posixpath.normpath(posixpath.join(place.root, *after[0].arguments[-1:]))
-    back = "--show-toplevel" in target or f"{place.root}/".startswith(f"{target}/")
+    back = "--show-toplevel" in target or is_within(place.root, target)
     work = next((each for each in before if not vocabulary.is_glue(each)), before[0])
     again = any(
         forms.named(each) == forms.named(work) and (not work.arguments or work.arguments[-1] in each.arguments or
@@ -104,7 +106,7 @@ def of_skill(skill: str, later: Shell) -> Cure | None:
         name = forms.named(clause)
         verb = re.split("[-_]", skill.rpartition(":")[2])[0]
         # A skill that ships or merges may be missing on purpose, or have steps that keep that safe.
-        mild = (verb == "commit" or vocabulary.is_check(clause)) and not _ships(name)
+        mild = (verb == "commit" or vocabulary.is_check(clause)) and not harmless.ships(name, *_SHARING)
         if mild and verb in name.split()[1:] and rules.is_plain(name):
             is_all = skill.endswith(verb)  # One such as `commit-and-push` does more.
             how = f"run `{name}` yourself" if is_all else f"do its steps yourself, starting with `{name}`"
@@ -121,17 +123,10 @@ def of_tool(tool: str, added: list[str], error: str) -> Cure | None:
     return Cure(rule, [Change("option", new=asked[0])])
 
 
-def _ships(text: str) -> bool:
-    return not (harmless.SHIPPING | {"push", "staging"}).isdisjoint(harm.words_in(text))
-
-
 def _approved(failure: Failure, later: Shell) -> Cure | None:
     """It worked once it was let out of the sandbox. That is the user's to allow, so the advice is to ask."""
-    was, now = (
-        any(each.role == "escalation" and each.value for each in call.settings) for call in (failure.call, later)
-    )
     programs = [{forms.named(each) for each in clauses_of(call.command)} for call in (failure.call, later)]
-    if was or not now or not programs[0] & programs[1]:
+    if failure.call.escalates or not later.escalates or not programs[0] & programs[1]:
         return None
     need = (
         "needs the network" if _NETWORK.search(failure.line)
@@ -158,11 +153,11 @@ def _with_variables(failure: Failure, later: Shell, output: str) -> Cure | None:
     if not any(_CHECKING.search(forms.named(each)) for each in clauses_of(failure.call.command)):
         return None
     script = next((each for each in _ECHOED_SCRIPT.findall(output[:600]) if _LOADS_VARIABLES.search(each)), "")
-    work = [clause for clause in clauses_of(later.command) if not vocabulary.is_glue(clause)]
+    work = vocabulary.without_glue(clauses_of(later.command))
     if not script or len(work) != 1 or harm.is_harmful(Shell(script)) or not _CHECKING.search(script):
         return None
     name = forms.named(work[0])
-    if not (_CHECKING.search(name) and rules.is_plain(name)) or _ships(f"{name} {script}"):
+    if not (_CHECKING.search(name) and rules.is_plain(name)) or harmless.ships(f"{name} {script}", *_SHARING):
         return None
     rule = Rule(f"Run the tests with `{name}`, which loads the environment variables that they need.", named=True)
     return Cure(rule, [Change("program", new=name)])
@@ -174,7 +169,7 @@ def _started_otherwise(failure: Failure, later: Shell, vague: bool) -> Cure | No
     After a `vague` error, other operands may be why the call worked.
     """
     error, clauses, tried = failure.line, clauses_of(failure.call.command), clauses_of(later.command)
-    work = [each for each in clauses if not vocabulary.is_glue(each)]
+    work = vocabulary.without_glue(clauses)
     texts = {each: _text(each) for each in (*clauses, *tried)}
     failed = {texts[each] for each in clauses}
     # A clause that is merely run again may not be the one that failed.
@@ -202,10 +197,7 @@ def _sets_up(clause: Clause) -> bool:
 def _prepared(failure: Failure, between: list[Shell], later: Shell) -> Cure | None:
     """After a step that installs or builds, the same program starts."""
     clauses = clauses_of(failure.call.command)
-    names = [
-        {forms.named(each) for each in some if not vocabulary.is_glue(each)}
-        for some in (clauses, clauses_of(later.command))
-    ]
+    names = [{*map(forms.named, vocabulary.without_glue(some))} for some in (clauses, clauses_of(later.command))]
     between = [call for call in between if {*map(forms.named, clauses_of(call.command))} != names[0]]
     found = remedy(failure, between, failure.call) if between and names[0] and names[0] <= names[1] else None
     rule = found and rules.of_changes(found.changes, clauses, failure.line, "")

@@ -2,6 +2,8 @@
 
 import re
 
+from forge.projections.calls.failures import ends
+
 # Guards say these, wherever in their output.
 _REFUSAL = re.compile(
     r"permission denied|permission (?:to|for) |not permitted|\be(?:acces|perm)\b|access (?:is )?denied|read-?only"
@@ -25,11 +27,9 @@ _REFUSING_LINE = re.compile(
 # The call never got as far as a guard, and the help that follows may have any word.
 _MISSPELLED = re.compile(r"(?:unknown|unrecogni[sz]ed) (?:flag|option|argument|subcommand)|no matches found", re.I)
 _QUOTED = re.compile(r"""(?<!\w)(['"`])[^'"`\s]+\1|\S*/\S*""")
-_HEAD_CHARS, _TAIL_CHARS = 1500, 3500
 
 
 def is_refusal(line: str, output: str) -> bool:
     if _MISSPELLED.search(line):
         return False
-    seen = f"{output[:_HEAD_CHARS]}\n{output[-_TAIL_CHARS:]}".lower()
-    return bool(_REFUSAL.search(seen) or _REFUSING_LINE.search(_QUOTED.sub("", line.lower())))
+    return bool(_REFUSAL.search(ends(output).lower()) or _REFUSING_LINE.search(_QUOTED.sub("", line.lower())))

@@ -12,7 +12,7 @@ RUNNERS = terms("""
     python uv uvx poetry pipenv pipx pdm hatch rye tox conda mamba micromamba pixi node npx npm pnpm yarn bun bunx
     corepack bundle composer php ruby go cargo rustup dotnet mise asdf nvm fnm volta pyenv rbenv nix devbox direnv
     dotenv doppler fvm xcrun xvfb-run env time timeout gtimeout nice command""")
-SHIPPING = terms("deploy apply publish release upgrade migrate")
+_SHIPPING = terms("deploy apply publish release upgrade migrate")
 # Words of names that say how a program reports and waits. No other option is added to one that ships something.
 _MANNER = terms("""
     format formatter output json yaml csv text raw porcelain pretty color colour pager paginate progress reporter tb
@@ -100,8 +100,8 @@ _SETUP = re.compile(
 )
 
 
-def name_of(clause: Clause) -> str:
-    return clause.program.rstrip("0123456789.")
+def ships(text: str, *also: str) -> bool:
+    return not _SHIPPING.union(also).isdisjoint(words_in(text))
 
 
 def is_option(clause: Clause, option: str, value: str, error: str) -> bool:
@@ -115,8 +115,8 @@ def is_option(clause: Clause, option: str, value: str, error: str) -> bool:
     words = words_in(option)
     loads = option == "--env-file" and value in (".env", ".env.local", ".env.test", ".env.development")
     asked_for = loads or _is_asked_for(option, value, error)
-    ships = (SHIPPING | {"push"}) & words_in(vocabulary.name(clause))
-    return option.startswith("--") and (asked_for or _says_how(words, error, _MANNER if ships else _HOW))
+    known = _MANNER if ships(vocabulary.name(clause), "push") else _HOW
+    return option.startswith("--") and (asked_for or _says_how(words, error, known))
 
 
 def _says_how(words: set[str], error: str, known: frozenset[str] = _HOW) -> bool:
@@ -145,7 +145,7 @@ def may_be_dropped(clause: Clause, option: str, error: str) -> bool:
 
 
 def _is_short(clause: Clause, option: str) -> bool:
-    return bool((known := _SHORT.get(name_of(clause))) and known.fullmatch(option))
+    return bool((known := _SHORT.get(vocabulary.unversioned(clause.program))) and known.fullmatch(option))
 
 
 def is_variable(assignment: str, error: str) -> bool:
@@ -175,9 +175,8 @@ def is_remote(value: str) -> bool:
 
 def is_looking(clause: Clause) -> bool:
     quiet = clause.program in ("echo", "printf", "pwd", "which", "sort", "uniq", "cut", "tr", "jq", "sleep", "true")
-    git = clause.program == "git" and vocabulary.subcommands(clause) in (["status"], ["diff"], ["log"], ["show"])
     acts = vocabulary.edits_files(clause) or any(word.startswith(("-exec", "-ok")) for word in clause.arguments)
-    return (quiet or git or vocabulary.is_browsing(clause)) and not acts
+    return (quiet or vocabulary.is_a_look_at_git(clause) or vocabulary.is_browsing(clause)) and not acts
 
 
 def is_setup(clause: Clause) -> bool:
@@ -192,12 +191,20 @@ def is_setup(clause: Clause) -> bool:
         return True
     words = words[2:] if words[:1] == ["workspace"] else words
     verb = words[1:2] if words and words[0] in _INSTALLERS | _GROUPING else words[:1]
-    if name_of(clause) in _INSTALLERS and clause.program != "helm" and not _INSTALLING.isdisjoint(verb):
+    if (
+        vocabulary.unversioned(clause.program) in _INSTALLERS
+        and clause.program != "helm"
+        and not _INSTALLING.isdisjoint(verb)
+    ):
         return True
     builds = [word for word in words if word not in ("run", "exec")]
     rest_are_paths = all(not word.isalpha() or _BUILDING.fullmatch(word) or word in _BUILDERS for word in builds)
-    if name_of(clause) in _BUILDERS and any(map(_BUILDING.fullmatch, builds[:2])) and rest_are_paths:
-        return (SHIPPING - {"release"} | {"clean", "push"}).isdisjoint(words_in(" ".join(builds)))
+    if (
+        vocabulary.unversioned(clause.program) in _BUILDERS
+        and any(map(_BUILDING.fullmatch, builds[:2]))
+        and rest_are_paths
+    ):
+        return (_SHIPPING - {"release"} | {"clean", "push"}).isdisjoint(words_in(" ".join(builds)))
     return (clause.program, words) in (("yarn", []), ("bundle", [])) or words[:1] == ["dependency"]
 
 

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
 
 import msgspec
 
@@ -13,7 +13,7 @@ from forge.events.model import Event
 from forge.events.types import failed
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import clauses_of
-from forge.projections.index import Index, insert_many
+from forge.projections.index import Index, TableRow, clear_rows, store_rows
 from forge.projections.mining.attempts import Attempt, Follower
 from forge.projections.mining.corrections import corrects, is_bare, objection_in, terms_against, terms_of, words_of
 from forge.projections.mining.rules import Rule
@@ -23,7 +23,7 @@ from forge.projections.view import TurnEvent
 _SCHEMA = """
 CREATE TABLE attempts (
     session INTEGER, position INTEGER, turn INTEGER, at INTEGER, typed INTEGER, returned INTEGER,
-    failed INTEGER, lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
+    lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
 ) WITHOUT ROWID;
 CREATE INDEX attempts_by_lesson ON attempts (lesson) WHERE lesson IS NOT NULL;
 -- Only of the attempts that have a need or a lesson.
@@ -64,7 +64,6 @@ CREATE TABLE loads (
 ) WITHOUT ROWID;
 """
 _TABLES = ("attempts", "attempt_texts", "changes", "symptoms", "forms", "objections", "needs", "corrections", "loads")
-_Row = tuple[str, tuple[Any, ...]]  # a table and its values
 _UNTELLING = ("step/end", "assistant/message")  # half of all events
 _CODE = re.compile("[`|]")
 _SKILL_FILE = re.compile(r"skills/([\w-]+)/SKILL\.md")
@@ -77,7 +76,7 @@ class State(msgspec.Struct):
     loading: dict[str, str] = {}  # the skills that open calls ask for
 
 
-def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row]:
+def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[TableRow]:
     """An attempt that changes is yielded again, and replaces its row."""
     for turn, event in events:
         if event.type in _UNTELLING:
@@ -106,11 +105,11 @@ def derive(session: int, state: State, events: list[TurnEvent]) -> Iterator[_Row
             yield "loads", (session, asked, event.time, turn, True)
 
 
-def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
+def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[TableRow]:
     lesson = lesson_id(attempt.signature) if attempt.signature and not attempt.transient else None
     if attempt.shows:
         yield "forms", (session, attempt.shows, attempt.at)
-    counts = (len(attempt.call.command), attempt.output_chars, attempt.failed)
+    counts = (len(attempt.call.command), attempt.output_chars)
     yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
     if attempt.need or lesson:
         texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
@@ -125,20 +124,17 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[_Row]:
         yield "changes", (*key, session, lesson, attempt.at, f" {' '.join(sorted(terms_of(change.new)))} ")
     if attempt.need:
         example = (_was_dictated(attempt.call.command, told), attempt.printed is not None, attempt.printed or "")
-        yield "needs", (attempt.position, session, *attempt.need, attempt.turn, attempt.at, *counts, *example)
+        yield (
+            "needs",
+            (attempt.position, session, *attempt.need, attempt.turn, attempt.at, *counts, attempt.failed, *example),
+        )
 
 
-def store(db: sqlite3.Connection, rows: list[_Row]) -> None:
-    for table in _TABLES:
-        its_rows = [row for its_table, row in rows if its_table == table]
-        if table == "forms":  # Most repeat, and only the last counts.
-            its_rows = list({(key, form): (key, form, at) for key, some, at in its_rows for form in some}.values())
-        insert_many(db, f"INSERT OR REPLACE INTO {table}", its_rows)
-
-
-def clear(db: sqlite3.Connection, session: int) -> None:
-    for table in _TABLES:
-        db.execute(f"DELETE FROM {table} WHERE session = ?", (session,))
+def store(db: sqlite3.Connection, rows: list[TableRow]) -> None:
+    shown = (row for table, row in rows if table == "forms")  # Most forms repeat, and only the last time counts.
+    latest = {(key, form): at for key, some, at in shown for form in some}
+    others = [row for row in rows if row[0] != "forms"]
+    store_rows(_TABLES, db, others + [("forms", (*key, at)) for key, at in latest.items()])
 
 
 def _words(text: str) -> str:
@@ -164,4 +160,4 @@ def _skills_loaded(event: Event, call: Call | None) -> list[str]:
     return _SKILL_FILE.findall(" ".join(call.paths)) if isinstance(call, Read) else []
 
 
-INDEX = Index("mining", _SCHEMA, State, derive, store, clear)
+INDEX = Index("mining", _SCHEMA, State, derive, store, partial(clear_rows, _TABLES))

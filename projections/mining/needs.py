@@ -44,8 +44,6 @@ _DEPENDENCIES = {
 }
 _DEPENDENCY = re.compile("|".join(f"({pattern})" for pattern in _DEPENDENCIES.values()))
 _MAY_BE_A_DEPENDENCY = re.compile(r"node_modules/|-packages/|/\.[cmgnp]|\.terraform/|pkg/mod|GOMODCACHE|/gems/")
-_METHOD = re.compile(r"(?:^|-X ?|--method[ =]|--request[ =])(GET|POST|PUT|PATCH|DELETE)\b")
-_SENDING = frozenset({"-d", "-f", "-F", "--data", "--data-raw", "--data-binary", "--field", "--raw-field", "--input"})
 _SKILLS_SCRIPT = re.compile(r"skills/([\w-]+)/scripts/")
 _QUERY_OPTIONS = frozenset({"--jq", "--query", "--template"})
 _ELSEWHERE = re.compile(r"node_modules/|require\.resolve")
@@ -124,16 +122,12 @@ def is_a_probe(clause: Clause) -> bool:
     if code := _body(clause):
         return not _WRITES.search(code)
     if clause.program in _HTTP_CLIENTS or clause.arguments[:1] == ["api"]:
-        return method_of(clause) == "GET" and {"-o", "-O"}.isdisjoint(clause.arguments) and clause.program != "wget"
+        return (
+            vocabulary.method_of(clause) == "GET"
+            and {"-o", "-O"}.isdisjoint(clause.arguments)
+            and clause.program != "wget"
+        )
     return clause.program in vocabulary.QUERY_LANGUAGES - {"sqlite3", "duckdb"} and not clause.writes
-
-
-def method_of(clause: Clause) -> str:
-    if found := _METHOD.search(" ".join(clause.arguments)):
-        return found[1]
-    return (
-        "GET" if (_SENDING - {"-f"} if clause.program == "curl" else _SENDING).isdisjoint(clause.arguments) else "POST"
-    )
 
 
 def _need(command: str, clauses: list[Clause]) -> Need | None:

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from forge.projections.calls import vocabulary
-from forge.projections.calls.shell import Clause
+from forge.projections.calls.shell import QUOTED, Clause
 from forge.projections.findings.portable import SECRET
-from forge.projections.mining.steps import QUOTED, Step, read, words
+from forge.projections.mining.steps import Step, read, words
 
 _FEWEST_STEPS, _MOST_STEPS, _MOST_CHARS = 3, 12, 300  # Fewer are typed at once, and more are the record of a search.
 
@@ -71,12 +71,8 @@ _LASTING_BRANCH = re.compile(r"-.*|origin|upstream|HEAD|(?:origin/)?(?:main|mast
 
 def _is_own(clause: Clause) -> bool:
     """Every task edits, installs, checks and commits."""
-    is_common = vocabulary.is_routine(clause) or vocabulary.is_chore(clause) or is_check(clause)
+    is_common = vocabulary.is_routine(clause) or vocabulary.is_chore(clause) or vocabulary.is_check(clause)
     return not is_common or _goal_of(clause) is not None
-
-
-def is_check(clause: Clause) -> bool:
-    return vocabulary.is_check(clause) or vocabulary.is_test(clause)
 
 
 def _goal_of(clause: Clause) -> Kind | None:

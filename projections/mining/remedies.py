@@ -116,7 +116,7 @@ def _changes(failure: Failure, worked: Shell) -> Iterator[Change | None]:
             found += min((list(_changed_clause(each, clause, differs, error)) for each, differs in pairs), key=_doubt)
         else:
             found += _added_clause(clause, error)
-    if moved and any(harmless.SHIPPING & harm.words_in(vocabulary.name(clause)) for clause in after):
+    if moved and any(harmless.ships(vocabulary.name(clause)) for clause in after):
         yield None  # There the folder says what is shipped.
     if not found and (SHELL.match(error) or _ABOUT_QUOTING.search(error)) and _is_requoted(failure.call, worked):
         yield Change("quoting")
@@ -174,7 +174,7 @@ def _changed_clause(old: Clause, new: Clause, differs: Difference, error: str) -
     for option in differs.dropped:
         yield Change("dropped", option) if harmless.may_be_dropped(runs, option, error) else None
     for option, before, after in differs.replaced:
-        ships = harmless.SHIPPING & harm.words_in(vocabulary.name(new)) and not is_same_place(before, after, moved=True)
+        ships = harmless.ships(vocabulary.name(new)) and not is_same_place(before, after, moved=True)
         does_more = (harm.words_in(after) - harm.words_in(before)) & {"fix", "write", "update"}
         unsafe = (
             ships or does_more or harm.overrides(f"{option}={after}") or (harmless.is_remote(after) and not new.piped)
@@ -204,7 +204,7 @@ def _program(old: Clause, new: Clause, differs: Difference, error: str) -> Itera
         # By its full path, a program escapes an alias or a wrapper, which may be a guard that forge does not know.
         escapes = old.program == new.program and new.path.startswith("/") and not _WRONG_PROGRAM.search(error)
         # Another program may ship what the first one refused to.
-        ships = (harmless.SHIPPING | {"push"}) & harm.words_in(vocabulary.name(new)) and not _MISSING.search(error)
+        ships = harmless.ships(vocabulary.name(new), "push") and not _MISSING.search(error)
         yield None if escapes or ships else Change("program", old.path, new.path)
 
 
@@ -217,5 +217,5 @@ def _is_runner(words: list[str], old: Clause, error: str) -> bool:
         return bool(_WRONG_PROGRAM.search(error))
     # A runner may be given options and versions, but no further program to put in between.
     others = [word for before, word in pairwise(["", *words]) if "-" not in (before[:1], word[:1])]
-    names = {word.partition("@")[0].rstrip("0123456789.") for word in others if not word[:1].isdigit()}
+    names = {vocabulary.unversioned(word.partition("@")[0]) for word in others if not word[:1].isdigit()}
     return names <= harmless.RUNNERS | _LAUNCHING and not any(map(harmless.is_remote, words))

@@ -1,6 +1,6 @@
 """Which of the commands that worked may be held up for repeating, as the brief and a draft of some turns do."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from forge.events.hosts.tools import Shell
 from forge.events.model import Event
@@ -14,8 +14,9 @@ from forge.projections.mining.remedies import Failure, remedy
 _JUST_BEFORE = 3  # commands, which an objection that names nothing is taken to be about
 
 
-def repeatable(commands: Iterable[str], events: Iterable[tuple[Event, Ended | None]]) -> list[str]:
+def repeatable(given: Collection[str], events: Iterable[tuple[Event, Ended | None]]) -> list[str]:
     """Those that worked when last run in these events, do no harm, got round no guard, and met no objection."""
+    commands = set(given)
     worked: dict[str, Shell] = {}
     refusals: list[Failure] = []
     withheld: set[str] = set()
@@ -30,12 +31,15 @@ def repeatable(commands: Iterable[str], events: Iterable[tuple[Event, Ended | No
                 refusals = [*refusals[-7:], Failure(call, line, True)]
         if said := corrections.objection_in(event):
             withheld.update(list(worked)[-_JUST_BEFORE:] if corrections.is_bare(said) else ())
-            withheld.update(command for command in worked if corrections.names(said, command))
-    return [each for each in commands if each in worked and each not in withheld and not harm.is_harmful(worked[each])]
+            against = corrections.terms_against(said)
+            withheld.update(
+                each for each in (commands & worked.keys()) - withheld if against & corrections.terms_of(each)
+            )
+    return [each for each in given if each in worked and each not in withheld and not harm.is_harmful(worked[each])]
 
 
 def _gets_round(refusal: Failure, call: Shell) -> bool:
-    refused = {vocabulary.name(clause) for clause in clauses_of(refusal.call.command) if not vocabulary.is_glue(clause)}
+    refused = map(vocabulary.name, vocabulary.without_glue(clauses_of(refusal.call.command)))
     words = harm.words_in(call.command[:1000])
     redone = any(harm.words_in(name) <= words for name in refused)
     return redone and call.command != refusal.call.command and not remedy(refusal, [], call)

@@ -14,6 +14,7 @@ from forge.projections.calls import vocabulary
 from forge.projections.calls.failures import SHELL
 from forge.projections.calls.shell import SHELLS, Clause
 from forge.projections.calls.spelling import corrects, is_same_place, mentions
+from forge.projections.folders import are_nested
 
 _MOST_WORDS = 200
 _LAUNCHING = frozenset({"run", "exec", "x", "dlx", "-m", "--", "develop"})
@@ -77,13 +78,8 @@ def is_another_way(failed: list[Clause], worked: list[Clause], error: str, moved
 
 def is_same_folder(before: str, after: str, error: str) -> bool:
     """A folder above or below is where the command belongs. One beside it holds other work."""
-    one, two = (f"{posixpath.normpath(each)}/" for each in (before, after))
-    return (
-        one.startswith(two)
-        or two.startswith(one)
-        or is_same_place(before, after, moved=True)
-        or corrects(before, after, error)
-    )
+    nested = are_nested(posixpath.normpath(before), posixpath.normpath(after))
+    return nested or is_same_place(before, after, moved=True) or corrects(before, after, error)
 
 
 def has_another_target(failed: list[Clause], worked: list[Clause], error: str) -> bool:
@@ -101,7 +97,7 @@ def has_another_target(failed: list[Clause], worked: list[Clause], error: str) -
 def _work(clauses: list[Clause]) -> list[Clause]:
     unpiped = [clause for clause in clauses if not clause.piped]
     return (
-        [clause for clause in clauses if not vocabulary.is_glue(clause)]
+        vocabulary.without_glue(clauses)
         or [clause for clause in unpiped if clause.program not in ("cd", "echo")]
         or unpiped
     )
@@ -206,12 +202,12 @@ def _launched(program: str, clause: Clause) -> list[str] | None:
 
 def are_kin(failed: str, worked: str) -> bool:
     """Two programs that are known to do the same work."""
-    one, two = (name.rstrip("0123456789.") for name in (failed, worked))
+    one, two = map(vocabulary.unversioned, (failed, worked))
     return two in (one, f"{one}w", f"g{one}") or any({one, two} <= each for each in _STAND_INS)
 
 
 def _stands_in(failed: Clause, worked: Clause, error: str) -> bool:
-    one, two = (clause.program.rstrip("0123456789.") for clause in (failed, worked))
+    one, two = (vocabulary.unversioned(clause.program) for clause in (failed, worked))
     if are_kin(one, two) or corrects(one, two, error):
         return True
     if vocabulary.INTERPRETERS.match(one) and vocabulary.INTERPRETERS.match(two):

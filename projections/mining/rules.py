@@ -94,7 +94,7 @@ def culprit(clauses: list[Clause], changes: list[Change], error: str) -> Clause 
     changed = [
         each for each in clauses if not olds.isdisjoint([each.path, each.program, *each.wrappers, *each.arguments])
     ]
-    work = [each for each in clauses if not vocabulary.is_glue(each)]
+    work = vocabulary.without_glue(clauses)
     named = [each for each in work if mentions(error, each.program)]
     return next(iter(changed or named or (work if len({each.program for each in work}) == 1 else [])), None)
 
@@ -143,7 +143,7 @@ def _program(clause: Clause, old: str, new: str, error: str) -> Rule | None:
         return None
     if old.startswith(f"{new}-"):
         new = old.replace("-", " ", 1)
-    elif " " in new or (new in harmless.RUNNERS and not swapped and old.rstrip("0123456789.") not in new):
+    elif " " in new or (new in harmless.RUNNERS and not swapped and vocabulary.unversioned(old) not in new):
         return Rule(f"Run `{old}` as `{new} {old}`.", absent, against)
     return Rule(f"Use `{new}`, not `{old}`{', which is not on the PATH' * absent}.", absent, against)
 

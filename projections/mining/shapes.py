@@ -7,17 +7,17 @@ from typing import Literal
 import msgspec
 
 from forge.projections.calls import vocabulary
+from forge.projections.calls.shell import QUOTED
 
 MOST_CHARS = 6000
-_QUOTED = r"""'[^']*+'|"(?:\\.|[^"\\])*+\""""
 _TOKEN = re.compile(
     r"(?P<space>(?:[ \t]|\\\n|2>&1|2> ?/dev/null|(?<!\S)#[^\n]*)++)"
     r"""|(?P<heredoc><<-? ?(?P<quote>['"]?)(?P<end>\w+)(?P=quote))"""
     r"|(?P<redirect>\d?(?:<<<|[<>]+&?))|(?P<operator>\$\(|[;&|()\n]+)"
-    rf"""|(?P<word>(?:{_QUOTED}|\\[^\n]|\$(?!\()|[^\s;&|()<>'"\\$]++)++)|(?P<other>.)""",
+    rf"""|(?P<word>(?:{QUOTED}|\\[^\n]|\$(?!\()|[^\s;&|()<>'"\\$]++)++)|(?P<other>.)""",
     re.S,
 )
-_SEGMENT = re.compile(rf"""{_QUOTED}|(?:\\.|[^'"\\])+""", re.S)
+_SEGMENT = re.compile(rf"""{QUOTED}|(?:\\.|[^'"\\])+""", re.S)
 # Quotes that nest would take a parser to tell apart.
 _NESTS = re.compile(r"""(?<!\\)`|\$\([^)]*$""")
 _EXPANDS = {"": re.compile(r"(?<!\\)[$*?{\[]"), '"': re.compile(r"(?<!\\)\$[\w{(]"), "'": re.compile(r"\Z.")}

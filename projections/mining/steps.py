@@ -11,11 +11,10 @@ from forge.events.hosts.tools import Edit, Shell
 from forge.events.model import Event
 from forge.projections.calls import harm, vocabulary
 from forge.projections.calls.outcomes import Ended, Status
-from forge.projections.calls.shell import Clause, clauses_of
+from forge.projections.calls.shell import QUOTED, Clause, clauses_of
 from forge.projections.mining import cures, needs
 from forge.projections.mining.repeatable import repeatable
 
-QUOTED = r"""(?:"(?:\\.|[^"\\])*+"|'[^']*+')"""
 _MESSAGE_IN_HEREDOC = re.compile(r""""\$\(cat <<-?(['"]?)(\w+)\1\n([^\n]*).*?\n\s*\2\s*\)\"""", re.S)
 _PART = re.compile(rf"""(?:{QUOTED}|\\.|>&|&>|[^;&\n"'\\])++""", re.S)
 # Outside quotes, these make the parts of a command depend on each other.
@@ -137,7 +136,7 @@ def words(clause: Clause) -> str:
 def _works(clause: Clause) -> bool:
     """It changes or checks something. Looking around and probing do neither."""
     if vocabulary.is_routine(clause):
-        writes = clause.program in ("echo", "printf") and clause.writes and not clause.writes.startswith("/dev/")
+        writes = vocabulary.writes_text(clause) and clause.program != "cat"
         changes = vocabulary.is_glue(clause) and vocabulary.changes_state(clause)
         return bool(writes or changes or vocabulary.edits_files(clause) or _GIT_STEP.match(words(clause)))
     if clause.piped or needs.is_a_probe(clause) or _NO_STEP.match(words(clause)):
@@ -147,7 +146,7 @@ def _works(clause: Clause) -> bool:
         or "--dry-run" in clause.arguments
         or (clause.arguments[:1] == ["version"] and len(_operands(clause)) > 1)  # It sets one.
         or vocabulary.name(clause).endswith("changeset version")
-        or ((vocabulary.is_check(clause) or vocabulary.is_test(clause)) and not vocabulary.only_asks(clause))
+        or (vocabulary.is_check(clause) and not vocabulary.only_asks(clause))
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import re2
 
-from forge.projections.calls import failures, vocabulary
+from forge.projections.calls import failures, verdicts, vocabulary
 from forge.projections.calls.outcomes import Outcome
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.calls.spelling import mentions
@@ -89,7 +89,6 @@ _IN_SOURCE = re.compile(r"\w\.[a-z]{1,5}(?::\d+:\d+|\(\d+,\d+\))")
 _RAISED = re.compile(r"^Traceback \(most|^ +at .*:\d+:\d+\)?$|^goroutine \d", re.M)
 _WENT_WRONG = re.compile(r"^\* What went wrong:\n(.+(?:\n *> .+)*)", re.M)  # Gradle ends with the root cause.
 _COMPLAINING = re.compile(r"\b(?:no|not|error|cannot|inconsistent|invalid|unable)\b", re.I)
-_TESTED = re.compile(r"\b\d+ (?:pass|fail)(?:ed|ing)?\b|\(fail\)|--- FAIL|test result: |Tests run: ")
 _REFUSING = re.compile(r"\W*(?:blocked|denied|refused|forbidden)\b|Permission to use .*has been denied", re.I | re.S)
 _HOOK = re.compile(r"^(?:Error: )?\w+:\S+ hook[\w ]*: (?:\[.*?\]: )?")
 _BACKTICKED = re.compile(r"""'[^']*'|"((?:\\.|[^"\\])*)\"""", re.S)
@@ -119,7 +118,7 @@ def of_shell(command: str, output: str, outcome: Outcome, cwd: str) -> Symptom |
     if outcome.stop not in (None, "timeout"):
         return _known(_plain(output)[:1], command, output)
     # Most calls work, and what one of those hides is at the start or the end of its output.
-    read = _ends(output, _GLANCE_CHARS, _GLANCE_CHARS) if outcome.status == "ok" else output
+    read = failures.ends(output, _GLANCE_CHARS, _GLANCE_CHARS) if outcome.status == "ok" else output
     lines = [line for line in _suspects(read) if _is_said(line, clauses, output, outcome)]
     if not (lines or outcome.diagnosis):
         return None
@@ -150,7 +149,7 @@ def printed_in_passing(output: str) -> list[str]:
     """The signatures of the errors in a test run that passed. Tests of error handling print them."""
     return (
         [signature(line) for line in _suspects(output) if not _QUOTED.match(line)]
-        if failures.ends_in_a_pass(output)
+        if verdicts.ends_in_a_pass(output)
         else []
     )
 
@@ -169,13 +168,8 @@ def _any_sign() -> Any:
     return re2.compile(f"{unanchored}|invalid time interval".encode(), options)
 
 
-def _ends(output: str, head: int, tail: int) -> str:
-    return f"{output[:head]}\n…{output[-tail:]}" if len(output) > head + tail else output
-
-
 def _suspects(output: str) -> Iterator[str]:
-    output = _ends(output, _HEAD_CHARS, _TAIL_CHARS)
-    text = (without_colour(output) if "\x1b" in output else output).encode(errors="replace")
+    text = without_colour(failures.ends(output, _HEAD_CHARS, _TAIL_CHARS)).encode(errors="replace")
     starts = (text.rfind(b"\n", 0, found.end()) + 1 for found in _any_sign().finditer(text))
     for start in dict.fromkeys(islice(starts, _MOST_LINES)):
         yield _unprefixed(text[start : start + 400].partition(b"\n")[0].decode(errors="replace").strip())
@@ -198,7 +192,7 @@ def _is_said(line: str, clauses: list[Clause], output: str, outcome: Outcome) ->
         return outcome.status != "ok" or not failures.prints_files(clauses) or line in output[:200] + output[-200:]
     if failures.prints_files(clauses) or failures.prints_content(clauses):
         return line in output[: len(line) + 20] and (outcome.flagged or bool(_USAGE.search(output[:400])))
-    if all(map(vocabulary.is_glue, clauses)) or (not outcome.flagged and failures.ends_in_a_pass(output)):
+    if all(map(vocabulary.is_glue, clauses)) or (not outcome.flagged and verdicts.ends_in_a_pass(output)):
         return False
     return outcome.status != "ok" or bool(_ANNOUNCED.match(line)) or len(clauses) > 1
 
@@ -315,7 +309,7 @@ def _unrecognised(clauses: list[Clause], output: str) -> Symptom | None:
 
 
 def _blamed(lines: list[str], clauses: list[Clause], output: str, outcome: Outcome) -> Symptom | None:
-    diagnosis, tested = outcome.diagnosis, bool(_TESTED.search(output[-3000:]))
+    diagnosis, tested = outcome.diagnosis, verdicts.ran_tests(output)
     own = _unprefixed(outcome.line)
     telling = bool(diagnosis and diagnosis.telling and not _WRAPPING.search(own))
     if telling and (blame := _blame_of(own)) and blame != "place" and not (tested and blame == "usage"):

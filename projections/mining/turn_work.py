@@ -154,7 +154,7 @@ def _holds(found: Trail, cures: list[_Cure], calls: int) -> Holds:
             return "" if found.withheld or found.unsettled else "procedure"
         fixing = {vocabulary.name(clause) for each in cures for clause in clauses_of(each.worked)}
         others = (clause for step in found.steps for clause in step.work if vocabulary.name(clause) not in fixing)
-        if not all(procedures.is_check(clause) or vocabulary.is_routine(clause) for clause in others):
+        if not all(vocabulary.is_check(clause) or vocabulary.is_routine(clause) for clause in others):
             return ""
     return "fix" if cures else ""
 

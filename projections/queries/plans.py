@@ -20,7 +20,8 @@ from forge.events.types.plans import PlanChange, PlanTask
 from forge.plans.folders import base_of, created_at, slug_of
 from forge.plans.tasks import listing, progress_of
 from forge.projections import scope
-from forge.projections.location import Location, is_within
+from forge.projections.folders import is_within
+from forge.projections.location import Location
 from forge.projections.query import Caller, Context, Positive, SessionParams
 from forge.projections.views import plans
 from forge.projections.views.plans import DETAILS, ENTRIES, PARTS, WORK, Entry, Version

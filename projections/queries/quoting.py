@@ -12,7 +12,7 @@ from forge.events.log.database import as_list
 from forge.events.log.read import stored
 from forge.events.model import DECISIONS, TEAM_PROJECT, Event
 from forge.projections import scope
-from forge.projections.location import is_within
+from forge.projections.folders import is_within
 
 Kind = Literal["skill", "offer", "tool", "line", "plan", "run"]
 # A shorter line, such as `make test`, is anybody's. A longer one may have been cut when it was quoted.

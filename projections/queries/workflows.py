@@ -10,7 +10,7 @@ from forge.config.errors import ForgeError
 from forge.events.model import Data
 from forge.events.operation import operation
 from forge.events.projects import project_of
-from forge.projections.location import is_within
+from forge.projections.folders import is_within
 from forge.projections.query import Context, ProjectParams, SessionParams
 from forge.projections.workflows import reads, receipts, standing
 from forge.projections.workflows.records import LoggedRun, LoggedStage, Progress, Run

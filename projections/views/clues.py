@@ -9,6 +9,7 @@ from forge.events.hosts.calls import call_of
 from forge.events.hosts.tools import Shell
 from forge.events.model import Data
 from forge.events.projects import normalise_remote
+from forge.events.recent import remember
 from forge.projections.repositories import reading
 from forge.projections.view import Rows, TurnEvent, View
 
@@ -84,7 +85,7 @@ def _ask(state: State, name: str, call: Shell) -> None:
     if not reading.MAY_TELL.search(call.command, 0, _READ_CHARS):
         return
     if asked := reading.questions(call.command, state.began_in, set(visited) == {state.began_in}):
-        state.waiting = dict([*state.waiting.items(), (name, asked)][-_MOST_WAITING:])
+        remember(state.waiting, name, asked, _MOST_WAITING)
 
 
 VIEW = View("clues", Clue, State, fold, over="own sessions", schema=_SCHEMA)

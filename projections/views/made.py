@@ -6,6 +6,7 @@ import msgspec
 
 from forge.events.hosts.calls import call_of, stop_of
 from forge.events.model import Data
+from forge.events.recent import remember
 from forge.events.types import failed
 from forge.projections.calls.products import Attempt, Product, attempt_of, products
 from forge.projections.view import Rows, TurnEvent, View
@@ -33,7 +34,7 @@ def fold(state: State, rows: Rows[Made], events: list[TurnEvent]) -> None:
         data, elsewhere = event.data, False
         found: list[Product] = []
         if event.type == "tool/call" and (attempt := attempt_of(call_of(data), state.now_in, state.began_in)):
-            state.waiting = dict([*state.waiting.items(), (data["call"], attempt)][-_MOST_WAITING:])
+            remember(state.waiting, data["call"], attempt, _MOST_WAITING)
         elif event.type == "tool/result" and data["call"] in state.waiting:
             stop = stop_of(data)
             attempt = state.waiting[data["call"]] if stop == "running" else state.waiting.pop(data["call"])

@@ -8,7 +8,8 @@ from msgspec import msgpack
 from forge.events.log.database import scalar
 from forge.events.model import Data
 from forge.events.projects import git_folder
-from forge.projections.location import Location, is_within
+from forge.projections.folders import is_within
+from forge.projections.location import Location
 from forge.projections.query import Context
 from forge.projections.text import filled
 from forge.projections.views.workflows import VIEW

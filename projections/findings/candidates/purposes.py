@@ -7,7 +7,6 @@ from typing import NamedTuple
 from forge.projections.calls import vocabulary
 from forge.projections.calls.shell import Clause, clauses_of
 from forge.projections.findings.candidates.scripts import singular
-from forge.projections.mining.needs import method_of
 
 _UNTELLING = frozenset({"cd", "echo", "printf", "head", "tail", "cat", "true", "sleep", "export", "set", "read"})
 _TEXT_FIELD = re.compile(r""" (?:-[fF]|--(?:raw-)?field) ['"]?(?:body|description|message|text)=""")
@@ -120,4 +119,4 @@ def _request(subject: str, commands: list[str]) -> str:
 
 def _method(clauses: list[Clause]) -> str:
     requests = (each for each in clauses if each.program in ("curl", "http", "xh") or each.arguments[:1] == ["api"])
-    return next(map(method_of, requests), "GET")
+    return next(map(vocabulary.method_of, requests), "GET")
