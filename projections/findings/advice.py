@@ -12,9 +12,6 @@ from forge.projections.query import Context
 class Advice(NamedTuple):
     lesson: str  # its id
     text: str
-    sessions: int
-    failures: int
-    tokens: int
     last_at: int
     group: Group  # its occurrences
 
@@ -26,6 +23,5 @@ def confirmed(context: Context, folder: str, before: int | None = None) -> list[
         context, OURS.format(scope.IN_PROJECT), scope.project_values(folder), before
     ).listed.values():
         if group.advice:
-            cost = group.sessions, len(group.occurrences), lessons.tokens_of(context, group)
-            found.append(Advice(group.id, group.advice, *cost, group.occurrences[-1].at, group))
-    return sorted(found, key=lambda each: (-each.sessions, -each.tokens, each.lesson))
+            found.append(Advice(group.id, group.advice, group.occurrences[-1].at, group))
+    return sorted(found, key=lambda each: (-each.group.sessions, -lessons.tokens_of(context, each.group), each.lesson))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -54,17 +54,29 @@ class _Done(NamedTuple):
     command: str = ""  # that it is a part of
 
 
-def trail(events: list[tuple[Event, Ended | None]], wanted: set[int], root: str) -> Trail:
-    """Of the events at the wanted positions. The others may show a guard's refusal, or an objection."""
-    done = list(_done(events, wanted, root))
-    sound = {"", *repeatable([each.command for each in done], events)}
+def trails(events: list[tuple[Event, Ended | None]], stretches: Mapping[int, int], root: str) -> dict[int, Trail]:
+    """`stretches` numbers the wanted events, by position. The others may show a guard's refusal, or an objection."""
+    done: dict[int, list[_Done]] = {number: [] for number in stretches.values()}
+    place = cures.Place(root, "")
+    for event, ended in events:
+        if ended and event.position in stretches:
+            done[stretches[event.position]] += _done(ended, place)
+        if ended and isinstance(ended.call, Shell) and ended.outcome.status in ("ok", "unknown"):
+            place = cures.Place(root, cures.place_after(place, ended.call))
+    sound = {"", *repeatable([each.command for some in done.values() for each in some], events)}
+    return {number: _trail(some, sound) for number, some in done.items()}
+
+
+def _trail(done: list[_Done], sound: set[str]) -> Trail:
+    names = [{*map(vocabulary.name, each.step.work)} for each in done]
+    pushed_at = next((place for place, its in enumerate(names) if "git push" in its), len(done))
     steps: list[Step] = []
     undone: set[str] = set()
     withheld = unsettled = False
     # From the end: of what was repeated the last run counts, and what was undone later does not.
     for place, (step, status, command) in reversed(list(enumerate(done))):
         if step.does == "wait":
-            steps += [step] * (step not in steps)
+            steps += [step] * (place > pushed_at and step not in steps)
         elif step.does == "edit":
             # A file is listed where it was first changed, since what followed may have needed that.
             steps = [other for other in steps if other != step]
@@ -80,22 +92,12 @@ def trail(events: list[tuple[Event, Ended | None]], wanted: set[int], root: str)
     return Trail(steps[::-1], withheld, unsettled)
 
 
-def _done(events: list[tuple[Event, Ended | None]], wanted: set[int], root: str) -> Iterator[_Done]:
-    place, pushed = cures.Place(root, ""), False
-    for event, ended in events:
-        if not ended:
-            continue
-        call, status = ended.call, ended.outcome.status
-        if event.position in wanted:
-            folder = os.path.join(root, call.folder) if call.folder else place.moved_to or root
-            if edited := patched(call.command) if isinstance(call, Shell) else call.paths * isinstance(call, Edit):
-                yield from (_edit(os.path.join(root, call.folder), path) for path in edited if status == "ok")
-            elif isinstance(call, Shell):
-                for each in _parts(call.command, status, folder):
-                    pushed |= any(vocabulary.name(clause) == "git push" for clause in each.step.work)
-                    yield from [each] * (pushed or each.step.does != "wait")
-        if isinstance(call, Shell) and status in ("ok", "unknown"):
-            place = cures.Place(root, cures.place_after(place, call))
+def _done(ended: Ended, place: cures.Place) -> Iterator[_Done]:
+    call, status, given = ended.call, ended.outcome.status, os.path.join(place.root, ended.call.folder)
+    if edited := patched(call.command) if isinstance(call, Shell) else call.paths * isinstance(call, Edit):
+        yield from (_edit(given, path) for path in edited if status == "ok")
+    elif isinstance(call, Shell):
+        yield from _parts(call.command, status, given if call.folder else place.moved_to or place.root)
 
 
 def _edit(folder: str, path: str) -> _Done:

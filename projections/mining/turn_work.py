@@ -2,26 +2,27 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypedDict
 
 import msgspec
 
 from forge.config.errors import ForgeError
-from forge.events.log.database import as_list, column
+from forge.events.log.database import as_list, column, scalar
 from forge.events.model import Event
 from forge.events.operation import operation
 from forge.projections import scope
 from forge.projections.calls import vocabulary
 from forge.projections.calls.outcomes import with_outcomes
 from forge.projections.calls.shell import clauses_of
-from forge.projections.engine.history import History
+from forge.projections.engine.history import History, generation_of
 from forge.projections.findings import by_cause, drafting, lessons, portable, settled
 from forge.projections.findings.finding import Group, Proposal
 from forge.projections.mining import procedures
 from forge.projections.mining.evidence import ADVISED
-from forge.projections.mining.steps import Step, Trail, trail
+from forge.projections.mining.steps import Step, Trail, trails
 from forge.projections.queries.turn_events import events_of
 from forge.projections.query import Context, Positive, Session, SessionParams
 from forge.projections.views import sessions, turns
@@ -66,6 +67,15 @@ class _Cure(NamedTuple):
     settled_at: int | None
 
 
+@dataclass
+class _Steps:
+    """A turn's, kept between queries."""
+
+    alone: Trail | None = None  # judged by its own events
+    in_session: Trail | None = None
+    as_of: tuple[int, int] = (0, 0)  # the session's turns and objections at that time
+
+
 @operation("turns/work", scans=True, indexed=True)
 def turn_work(context: Context, params: WorkParams) -> Work:
     session, numbers = scope.resolve(context.db, params), as_list(params.turns)
@@ -76,7 +86,9 @@ def turn_work(context: Context, params: WorkParams) -> Work:
         )
     totals = sessions.totals(context, session)
     roots = (totals.cwd, totals.project)
-    inside, found = _read(context, session, set(params.turns))
+    events, turn_at = _read(context, session)
+    inside = {position: 0 for position, turn in turn_at.items() if turn in params.turns}
+    found = _trails(totals, events, inside).get(0, Trail([], False, False))
     fixes = context.db.execute(
         f"""SELECT command, line, worked FROM attempts JOIN attempt_texts USING (session, position)
             WHERE session = ? AND turn IN (SELECT value FROM json_each(?)) AND {ADVISED} ORDER BY position""",
@@ -86,7 +98,7 @@ def turn_work(context: Context, params: WorkParams) -> Work:
     is_procedure = procedures.is_procedure(found.steps)
     holds = _holds(found, cures, sum(turn.tool_calls for turn in chosen))
     kind = procedures.kind_of(found.steps) if is_procedure else None
-    said = [event.data["text"][:2000] for event in inside if event.type == "user/message"]
+    said = [event.data["text"][:2000] for event in events if event.type == "user/message" and event.position in inside]
     # An answer such as "the first one" says nothing without what was asked before.
     earlier = context.rows(turns.VIEW, session, "AND turn < ? ORDER BY turn DESC LIMIT 5", min(params.turns, default=0))
     prompts = [*(said or [turn.prompt for turn in chosen]), *(turn.prompt for turn in earlier)]
@@ -116,8 +128,9 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
     goals = {at for at, form in forms if procedures.ANY_GOAL.search(form)}
     # What a skill or a slash command led through is written down already.
     guided = set(column(context.db, "SELECT turn FROM loads WHERE session = ? AND NOT failed", session.key))
-    total = sessions.totals(context, session).turns
+    totals, generation = sessions.totals(context, session), generation_of(context.db, session.key)
     found: dict[int, Holds] = {}
+    likely: list[tuple[Turn, _Steps, list[_Cure]]] = []
     for turn in among:
         own = [each for each in cures if each.turn == turn.turn]
         is_new = turn.turn not in guided and not turn.prompt.startswith("/")
@@ -126,14 +139,17 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
         if not (may_hold and 0 < turn.tool_calls <= _MOST_CALLS):
             found[turn.turn] = "fix" if own else ""
             continue
-        if not (known := _known(session.id, turn.opening, turn.event_count)):
+        if not (known := _known(generation, turn.turn, turn.event_count)).alone:
             events = [event for _, event in events_of(context, session, [turn])]
-            known[0] = _trail(context, session, events, events)
-        if (holds := _holds(steps := known[0], own, turn.tool_calls)) == "procedure":
-            if (is_worth := is_new and (is_asked or procedures.kind_of(steps.steps))) and total not in known:
-                known[total] = _read(context, session, {turn.turn})[1]  # Only now is all the session worth reading.
-            holds = _holds(known[total], own, turn.tool_calls) if is_worth else ""
-        found[turn.turn] = holds
+            known.alone = _trails(totals, events, {event.position: 0 for event in events})[0]
+        holds = _holds(known.alone, own, turn.tool_calls)
+        found[turn.turn] = "" if holds == "procedure" else holds
+        if holds == "procedure" and is_new and (is_asked or procedures.kind_of(known.alone.steps)):
+            likely.append((turn, known, own))
+    _see_in_session(context, session, {turn.turn: known for turn, known, _ in likely})
+    found |= {
+        turn.turn: _holds(known.in_session, own, turn.tool_calls) for turn, known, own in likely if known.in_session
+    }
     for number in (number for number, holds in found.items() if holds == "fix"):
         own = [each for each in cures if each.turn == number]
         if all(each.settled_at is not None for each in own):
@@ -143,9 +159,18 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
 
 
 @lru_cache(maxsize=512)
-def _known(_session: str, _opening: str, _events: int) -> dict[int, Trail]:
-    """A turn's steps: under 0 from itself alone, and otherwise from its session when that had so many turns."""
-    return {}
+def _known(_generation: int, _turn: int, _events: int) -> _Steps:
+    return _Steps()
+
+
+def _see_in_session(context: Context, session: Session, likely: dict[int, _Steps]) -> None:
+    """A guard may have refused in an earlier turn, and the user may object in a later one. One reading serves all."""
+    totals = sessions.totals(context, session)
+    as_of = totals.turns, scalar(context.db, "SELECT count(*) FROM objections WHERE session = ?", session.key)
+    if stale := {turn for turn, known in likely.items() if known.as_of != as_of}:
+        events, turn_at = _read(context, session)
+        for turn, found in _trails(totals, events, {at: turn for at, turn in turn_at.items() if turn in stale}).items():
+            likely[turn].in_session, likely[turn].as_of = found, as_of
 
 
 def _holds(found: Trail, cures: list[_Cure], calls: int) -> Holds:
@@ -159,25 +184,21 @@ def _holds(found: Trail, cures: list[_Cure], calls: int) -> Holds:
     return "fix" if cures else ""
 
 
-def _read(context: Context, session: Session, wanted: set[int]) -> tuple[list[Event], Trail]:
-    """A guard may have refused in an earlier turn, and the user may object in a later one."""
+def _read(context: Context, session: Session) -> tuple[list[Event], dict[int, int]]:
+    """All of its events, and the turn of each by position."""
     events = [event for run in History(context.db, session.key, 0) for event in run.events]
-    inside = list(_of_turns(events, context.rows(turns.VIEW, session), wanted))
-    return inside, _trail(context, session, events, inside)
+    openings, turn = {each.opening: each.turn for each in context.rows(turns.VIEW, session)}, 0
+    return events, {event.position: (turn := openings.get(event.id, turn)) for event in events}
 
 
-def _of_turns(events: list[Event], every: list[Turn], wanted: set[int]) -> Iterator[Event]:
-    openings, turn = {each.opening: each.turn for each in every}, 0
-    for event in events:
-        if (turn := openings.get(event.id, turn)) in wanted:
-            yield event
+def _trails(totals: sessions.SessionRow, events: Iterable[Event], stretches: dict[int, int]) -> dict[int, Trail]:
+    found = trails(list(with_outcomes(events)), stretches, totals.cwd or "")
+    return {number: _portable(each, (totals.cwd, totals.project)) for number, each in found.items()}
 
 
-def _trail(context: Context, session: Session, events: Iterable[Event], inside: list[Event]) -> Trail:
+def _portable(found: Trail, roots: tuple[str | None, ...]) -> Trail:
     """With steps that serve on any machine, from the project's top folder."""
-    totals = sessions.totals(context, session)
-    root, roots = totals.cwd or "", (totals.cwd, totals.project)
-    found, steps = trail(list(with_outcomes(events)), {event.position for event in inside}, root), []
+    steps = []
     for step in found.steps:
         folder = portable.prose(step.folder, roots)
         moves = os.path.normpath(folder) != "." and not step.text.startswith(("cd /", "cd ~"))

@@ -347,6 +347,18 @@ def test_a_script_that_ends_well_says_nothing_of_its_commands(forge):
     assert "go test" not in forge.call("brief", session="s")["text"]
 
 
+def test_no_pass_is_claimed_behind_a_nested_pipe_or_for_no_tests_in_colour(forge):
+    cases = [
+        ("bash -c 'pytest | grep slow'", "test_slow.py"),
+        ('echo "$(pytest -q)"', "."),
+        ("npx mocha", "\x1b[32m0 passing\x1b[0m"),
+    ]
+    for number, (command, output) in enumerate(cases):
+        forge.append(f"s{number}", prompt(), *ran("1", command, output))
+        said = line(forge, f"s{number}", "Last runs") or ""
+        assert "passed" not in said and "without an error" not in said, command
+
+
 def test_a_commit_that_may_be_gone_is_not_given_as_standing(forge):
     cases = [
         ("git reset --hard HEAD~1", "HEAD is now at 0000000", '1111111 "One" (before a rewrite of history)'),

@@ -84,6 +84,20 @@ def test_a_later_objection_takes_the_star_away(forge):
     assert "npm publish" not in forge.json("draft", "--turns", 1, "--session", "s")["text"]
 
 
+def test_so_does_one_within_a_later_turn_and_so_does_a_corrected_result(forge):
+    release = [prompt(), *ran("v", "npm version 1.2.0"), *ran("t", "npm test"), ran("p", "npm publish")[0]]
+    changes = {
+        "objected": prompt("Never publish from a laptop", joins=True),
+        "corrected": event("tool/result", supersedes="end", call="t", output="FAIL a.test.js", exitCode=1),
+    }
+    release[4] |= {"id": "end"}
+    for name, change in changes.items():
+        forge.append(name, *release, event("tool/result", call="p", output="", exitCode=0), prompt("and now?"))
+        assert (True,) in forge.turns(name, "candidate")
+        forge.append(name, change)
+        assert (True,) not in forge.turns(name, "candidate"), name
+
+
 def test_what_a_slash_command_led_through_needs_no_other_skill(forge):
     turn(forge, "s", "/release minor", "npm version minor", "npm test", "npm publish")
     assert not starred(forge, "s")
