@@ -106,7 +106,8 @@ def _turns(turns: list[ShownTurn]) -> None:
 def _about(turn: ShownTurn) -> str:
     if turn.get("rewound"):
         return f"(rewound) {turn['prompt']}"
-    return f"({', '.join(turn['reasons'])}) {turn['prompt']}" if turn["candidate"] else str(turn["prompt"])
+    why = turn["reasons"] + ["draftable"] * turn["draftable"]
+    return f"({', '.join(why)}) {turn['prompt']}" if why else str(turn["prompt"])
 
 
 def marks(result: Marks) -> None:

@@ -23,7 +23,7 @@ from forge.projections.view import TurnEvent
 _SCHEMA = """
 CREATE TABLE attempts (
     session INTEGER, position INTEGER, turn INTEGER, at INTEGER, typed INTEGER, returned INTEGER,
-    lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
+    works INTEGER, failed INTEGER, lesson TEXT, fixed INTEGER, PRIMARY KEY (session, position)
 ) WITHOUT ROWID;
 CREATE INDEX attempts_by_lesson ON attempts (lesson) WHERE lesson IS NOT NULL;
 -- Only of the attempts that have a need or a lesson.
@@ -110,7 +110,8 @@ def _rows(session: int, attempt: Attempt, told: list[str]) -> Iterator[TableRow]
     if attempt.shows:
         yield "forms", (session, attempt.shows, attempt.at)
     counts = (len(attempt.call.command), attempt.output_chars)
-    yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, lesson, attempt.worked is not None)
+    ending = (bool(attempt.programs), attempt.failed, lesson, attempt.worked is not None)
+    yield "attempts", (session, attempt.position, attempt.turn, attempt.at, *counts, *ending)
     if attempt.need or lesson:
         texts = (attempt.call.command, attempt.line, attempt.signature, attempt.worked)
         yield "attempt_texts", (attempt.position, session, *texts)

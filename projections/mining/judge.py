@@ -27,6 +27,7 @@ class ShownTurn(TypedDict):
     estTokens: int
     wasted: bool
     candidate: bool
+    draftable: bool
     reasons: list[str]
     rewound: NotRequired[bool]
 
@@ -41,17 +42,23 @@ class Judge:
     def _is_open(self, turn: Turn) -> bool:
         return not turn.rewound and turn.opening not in self._distilled
 
-    def starred(self, among: list[Turn]) -> list[Turn]:
-        """Those that forge can draft a good skill from."""
+    def look_into(self, among: list[Turn]) -> None:
+        """Many at once cost less than one by one."""
         new = [turn for turn in among if self._is_open(turn) and turn.turn not in self._holds]
         self._holds |= worth_a_skill(self._context, self._session, new) if new else {}
-        return [turn for turn in among if self._holds.get(turn.turn)]
+
+    def _held_by(self, turn: Turn) -> Holds:
+        self.look_into([turn])
+        return self._holds.get(turn.turn, "")
+
+    def is_draftable(self, turn: Turn) -> bool:
+        """Whether forge's own draft of it can be kept as it is."""
+        return self._held_by(turn) in ("procedure", "fix")
 
     def reasons(self, turn: Turn) -> list[str]:
-        """Why a turn is notable; empty if it is not."""
-        self.starred([turn])
-        procedure = ["procedure"] * (self._holds.get(turn.turn) == "procedure")
-        return self._reasons.get(turn.turn, []) + procedure if self._is_open(turn) else []
+        """Why a turn is a candidate; empty if it is not."""
+        found = self._reasons.get(turn.turn, []) + ["procedure"] * (self._held_by(turn) == "procedure")
+        return list(dict.fromkeys(found)) if self._is_open(turn) else []
 
     @cached_property
     def every_turn(self) -> list[Turn]:
@@ -70,16 +77,20 @@ class Judge:
                 or turn.context_chars >= settings.ctx_signal_chars
             )
         ]
-        self.starred(found)  # at once, rather than one by one
+        self.look_into(found)
         return sorted(found, key=self.best_first)
 
     def notable(self, after: int = 0) -> list[Turn]:
-        """The starred turns that are still news, and so may be named unasked."""
-        later = self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after)
-        return [turn for turn in self.starred(later) if self._holds[turn.turn] != "settled fix"]
+        self.look_into(later := self._context.rows(turns.VIEW, self._session, "AND turn > ? ORDER BY turn", after))
+        return list(filter(self.reasons, later))
 
-    def best_first(self, turn: Turn) -> tuple[int, int, int]:
-        return -sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn))), -turn.tool_calls - 2 * turn.errors, turn.turn
+    def news(self, after: int = 0) -> list[Turn]:
+        """Those worth interrupting an agent for: not a fix whose lesson was kept or dismissed."""
+        return [turn for turn in self.notable(after) if self._held_by(turn) != "settled fix"]
+
+    def best_first(self, turn: Turn) -> tuple[int, bool, int, int]:
+        weight = sum(map(ranking.WEIGHTS.__getitem__, self.reasons(turn)))
+        return -weight, not self.is_draftable(turn), -turn.tool_calls - 2 * turn.errors, turn.turn
 
     def shown(self, turn: Turn) -> ShownTurn:
         return {
@@ -97,6 +108,7 @@ class Judge:
             "outputTokens": turn.output_tokens,
             "estTokens": turn.context_tokens + turn.last_output_tokens,
             "wasted": turn.opening in self._distilled,
-            "candidate": bool(self.starred([turn])),
+            "candidate": bool(self.reasons(turn)),
+            "draftable": self.is_draftable(turn),
             "reasons": self.reasons(turn),
         }

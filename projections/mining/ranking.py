@@ -1,4 +1,4 @@
-"""What the indexes know to be notable in a turn."""
+"""Why a turn is worth distilling."""
 
 from collections import defaultdict
 
@@ -7,6 +7,8 @@ from forge.projections.mining.symptoms import BLAMELESS
 from forge.projections.query import Context, Session
 
 WEIGHTS = {"fix": 8, "recurringError": 4, "correction": 3, "procedure": 2}
+# A procedure has this many commands that are not browsing or everyday git, and its last one worked.
+PROCEDURE_COMMANDS = 15
 
 
 def reasons_by_turn(context: Context, session: Session) -> dict[int, list[str]]:
@@ -28,4 +30,8 @@ def reasons_by_turn(context: Context, session: Session) -> dict[int, list[str]]:
         found[turn] += ["fix"] * fixed + ["recurringError"] * recurs
     for (turn,) in db.execute("SELECT turn FROM corrections WHERE session = ?", (session.key,)):
         found[turn].append("correction")
+    sql = "SELECT turn, count(*), max(position), failed FROM attempts WHERE session = ? AND works GROUP BY turn"
+    for turn, commands, _, last_failed in db.execute(sql, (session.key,)):
+        if commands >= PROCEDURE_COMMANDS and not last_failed:
+            found[turn].append("procedure")
     return found

@@ -28,7 +28,7 @@ from forge.projections.query import Context, Positive, Session, SessionParams
 from forge.projections.views import sessions, turns
 from forge.projections.views.turns import Turn
 
-Holds = Literal["procedure", "fix", "settled fix", ""]  # A settled one was kept or dismissed after its turn.
+Holds = Literal["procedure", "fix", "settled fix", ""]  # A settled one has a lesson that was kept or dismissed.
 _MOST_CALLS = 60  # A longer turn is no procedure, and so need not be read to be judged.
 _LASTING = ("program", "module", "variable")  # What is missing stays so. Any other error may be one slip.
 
@@ -64,7 +64,7 @@ class _Cure(NamedTuple):
     turn: int
     worked: str
     lesson: Group  # with this occurrence alone
-    settled_at: int | None
+    is_settled: bool
 
 
 @dataclass
@@ -151,10 +151,8 @@ def worth_a_skill(context: Context, session: Session, among: list[Turn]) -> dict
         turn.turn: _holds(known.in_session, own, turn.tool_calls) for turn, known, own in likely if known.in_session
     }
     for number in (number for number, holds in found.items() if holds == "fix"):
-        own = [each for each in cures if each.turn == number]
-        if all(each.settled_at is not None for each in own):
-            was_news = any(each.lesson.occurrences[0].at <= (each.settled_at or 0) for each in own)
-            found[number] = "settled fix" if was_news else ""
+        if all(each.is_settled for each in cures if each.turn == number):
+            found[number] = "settled fix"
     return found
 
 
@@ -227,9 +225,9 @@ def _cures(context: Context, session: Session, since: int = 0) -> list[_Cure]:
     alike = f"""(SELECT session FROM attempts JOIN view_sessions USING (session)
                  WHERE lesson IN (SELECT lesson {own}) AND project IS :project)"""
     grouping = by_cause.group(context, alike, values)
-    times = settled.since(context, project, grouping)
+    decided = settled.among(context, project, grouping)
     return [
-        _Cure(each.turn, fixes[each.position][0], group._replace(occurrences=[each]), times.get(group.id))
+        _Cure(each.turn, fixes[each.position][0], group._replace(occurrences=[each]), group.id in decided)
         for group in grouping.every.values()
         for each in group.occurrences
         if group.advice and each.position in fixes and (group.sessions > 1 or fixes[each.position][1])
@@ -238,7 +236,7 @@ def _cures(context: Context, session: Session, since: int = 0) -> list[_Cure]:
 
 def _lesson_draft(context: Context, cures: list[_Cure], roots: tuple[str | None, ...]) -> Proposal:
     """That of the first cause, with a section for each other. Those that are settled yield to any that is not."""
-    cures = [each for each in cures if each.settled_at is None] or cures
+    cures = [each for each in cures if not each.is_settled] or cures
     first, *others = (
         lessons.KIND.draft(lessons.KIND.describe(context, group, "open", None))
         for group in {each.lesson.id: each.lesson for each in cures}.values()

@@ -111,7 +111,7 @@ class Reminders:
             return None
         sql = f"SELECT turn FROM {turns.VIEW.table} WHERE session = ? AND opening = ?"
         told = scalar(self._context.db, sql, self._session.key, so_far.last_turn) or 0
-        if not (new := self._judge.notable(after=told)):
+        if not (new := self._judge.news(after=told)):
             return None
         text = (
             f"[forge] This session has run {totals.steps} steps and {totals.tool_calls} tool calls. "
@@ -131,7 +131,7 @@ class Reminders:
         if tokens < settings.compact_hint_tokens and not (window and tokens >= window * settings.compact_hint_share):
             return None
         text = f"[forge] The context is at about {round(tokens / 1000)}k tokens; a compaction may come soon."
-        if notable := self._judge.notable():
+        if notable := self._judge.news():
             text += f" Turns that may be worth a skill: {self._listed(notable)}. While you have the details, {_HOW}."
         return Notice(text, self._event(f"pressure:{so_far.segment + 1}", "pressure"))
 

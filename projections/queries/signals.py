@@ -41,7 +41,7 @@ def signals(context: Context, params: SignalsParams) -> Signals:
     newest = context.rows(turns.VIEW, session, clause, params.until or totals.turns, params.limit)
     with_errors = f"SELECT count(*) FROM {turns.VIEW.table} WHERE session = ? AND errors"
     judge = Judge(context, session)
-    judge.starred(newest)  # at once, rather than one by one
+    judge.look_into(newest)
     return {
         "session": session.id,
         "turns": [{**judge.shown(turn), "rewound": turn.rewound} for turn in newest],

@@ -101,16 +101,16 @@ def test_a_failure_that_a_poll_reports_belongs_to_its_command(forge):
     assert [example["command"] for example in lessons(forge)[0]["examples"]] == ["pip install torch"] * 2
 
 
-def test_each_reason_orders_the_mark_and_only_a_draftable_turn_is_a_candidate(forge):
+def test_each_reason_makes_a_candidate_and_orders_the_mark(forge):
     locked = ran("l", "apt-get install jq", "E: Could not get lock /var/lib/dpkg/lock", 100)
     said = "The user doesn't want to proceed with this tool use. the user said:\nNo, use pnpm instead"
-    procedure = [each for task in ("build", "test", "deploy") for each in ran("p", f"make {task}")]
+    procedure = [each for number in range(15) for each in ran("p", f"ansible-playbook step{number}.yml")]
     session(forge, "other", *locked)
     session(forge, "s", *ran("c") * 30, prompt(), *procedure, prompt("No, we never commit to main"), *ran("c") * 3)
     forge.append("s", prompt(), *ran("r", "npm i", said, 1), prompt(), *locked, prompt("no worries, go on"), *fixed())
     forge.append("s", event("compaction/end"))
     reasons = [[], ["procedure"], ["correction"], ["correction"], ["recurringError"], ["fix"]]
-    assert forge.turns("s", "reasons", "candidate") == [(each, each in (["procedure"], ["fix"])) for each in reasons]
+    assert forge.turns("s", "reasons", "candidate") == [(each, bool(each)) for each in reasons]
     assert [turn["turn"] for turn in forge.marks("s")[0]["candidates"]] == [6, 5, 3, 4, 2, 1]
 
 

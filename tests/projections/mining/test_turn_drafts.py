@@ -23,8 +23,8 @@ def commands(drafted):
     return re.findall(r"```sh\n(.*?)\n```", drafted["body"], re.S)
 
 
-def starred(forge, name):
-    return forge.turns(name, "candidate")[-1] == (True,)
+def draftable(forge, name):
+    return forge.turns(name, "draftable")[-1] == (True,)
 
 
 def test_a_release_is_drafted_whole_for_any_version(forge):
@@ -45,7 +45,7 @@ def test_a_release_is_drafted_whole_for_any_version(forge):
     assert (drafted["name"], drafted["warnings"]) == ("release-new-version", [])
     assert drafted["body"].count("ask the user first") == 3 and "Wait for CI" in drafted["body"]
     assert not re.search(r"2\.4\.0|/app|pls", drafted["text"])
-    assert forge.turns("s", "reasons", "candidate") == [(["procedure"], True)]
+    assert forge.turns("s", "reasons", "draftable") == [(["procedure"], True)]
     assert "skill_commit): 1" in forge.call("brief", session="s")["text"]
 
 
@@ -72,15 +72,15 @@ def test_a_turn_is_starred_only_if_its_draft_needs_no_warning(forge):
     ]
     for number, (expected, asked, done) in enumerate(cases):
         drafted = turn(forge, f"s{number}", asked, *done)
-        assert (starred(forge, f"s{number}"), not drafted["warnings"]) == (expected, expected), done
+        assert (draftable(forge, f"s{number}"), not drafted["warnings"]) == (expected, expected), done
         assert not re.search("--force|rm -rf|add_age|/Users", drafted["text"])
 
 
-def test_a_later_objection_takes_the_star_away(forge):
+def test_a_later_objection_makes_a_turn_undraftable(forge):
     turn(forge, "s", "go", "npm version 1.2.0", "npm test", "npm publish")
-    assert starred(forge, "s")
+    assert draftable(forge, "s")
     forge.append("s", prompt("ok"), prompt("Never publish from a laptop"))
-    assert forge.turns("s", "candidate") == [(False,)] * 3
+    assert forge.turns("s", "draftable") == [(False,)] * 3
     assert "npm publish" not in forge.json("draft", "--turns", 1, "--session", "s")["text"]
 
 
@@ -93,30 +93,31 @@ def test_so_does_one_within_a_later_turn_and_so_does_a_corrected_result(forge):
     release[4] |= {"id": "end"}
     for name, change in changes.items():
         forge.append(name, *release, event("tool/result", call="p", output="", exitCode=0), prompt("and now?"))
-        assert (True,) in forge.turns(name, "candidate")
+        assert (True,) in forge.turns(name, "draftable")
         forge.append(name, change)
-        assert (True,) not in forge.turns(name, "candidate"), name
+        assert (True,) not in forge.turns(name, "draftable"), name
 
 
 def test_what_a_slash_command_led_through_needs_no_other_skill(forge):
     turn(forge, "s", "/release minor", "npm version minor", "npm test", "npm publish")
-    assert not starred(forge, "s")
+    assert not draftable(forge, "s")
 
 
 def test_a_fix_is_drafted_as_its_lesson_unless_it_was_one_slip(forge):
     forge.append("s", prompt("Add dark mode"), *fixed(), *ran("t", "npm test"))
     drafted = forge.json("draft", "--turns", 1, "--session", "s")
-    assert starred(forge, "s") and drafted["warnings"] == []
+    assert draftable(forge, "s") and drafted["warnings"] == []
     assert "`python3`" in drafted["description"] and "dark mode" not in drafted["text"]
 
     slip = [*ran("a", "git show --no-stat", "fatal: unrecognized argument: --no-stat", 128), *ran("b", "git show")]
     forge.append("once", prompt(), *slip)
-    assert not starred(forge, "once")
+    assert not draftable(forge, "once")
     forge.append("twice", prompt(), *slip)
-    assert starred(forge, "once")
+    assert draftable(forge, "once")
 
 
 def test_a_fix_is_news_only_until_its_lesson_is_kept_or_dismissed(forge):
+    forge.configure("notify_after_tools = 1")
     app, other = forge.home / "app", forge.home / "other"
     for folder in (app, other):
         (folder / ".git").mkdir(parents=True)
@@ -127,7 +128,7 @@ def test_a_fix_is_news_only_until_its_lesson_is_kept_or_dismissed(forge):
         return name
 
     def named(name):
-        return "worth a skill" in forge.call("brief", session=name)["text"]
+        return any(each["kind"] == "work" for each in forge.call("notices", session=name)["notices"])
 
     for name in ("a", "b"):
         session(name)
@@ -143,12 +144,21 @@ def test_a_fix_is_news_only_until_its_lesson_is_kept_or_dismissed(forge):
         assert named("b")
         made = forge.json(*decide, cwd=app)
         later = session(f"later{number}")
-        assert (starred(forge, later), named(later), named("b")) == (False, False, False), decide
+        assert (draftable(forge, later), named(later), named("b")) == (False, False, False), decide
         assert named(session(f"elsewhere{number}", folder=other)) == is_news_elsewhere, decide
         forge.json(*(undo or ("skills", "retire", made["name"])), cwd=app)
-        assert starred(forge, later) and named(later), decide
+        assert draftable(forge, later) and named(later), decide
 
     forge.json("dismiss", lesson)
     both = session("both", *ran("p", "pytest -q", "sh: pytest: command not found", 127), *ran("u", "uv run pytest -q"))
     text = forge.json("draft", "--turns", 1, "--session", both)["text"]
     assert named(both) and "uv run" in text and "python3" not in text
+
+
+def test_a_turn_is_a_candidate_for_any_reason_even_where_its_draft_needs_work(forge):
+    checks = [each for number in range(15) for each in ran(f"c{number}", f"./probe --case {number}")]
+    forge.append("s", prompt("Find the leak"), *checks, prompt("No, use the other port"))
+    assert forge.turns("s", "candidate", "draftable", "reasons") == [
+        (True, False, ["procedure"]),
+        (True, False, ["correction"]),
+    ]
