@@ -65,13 +65,13 @@ async def forget(store: Store, params: ForgetParams) -> Forgotten:
             again = ", and are recorded again while they are there" * newest.is_there
             reply["warnings"] = [f"the files in {folder} stay{again}"]
     if is_kept:
-        events = len(await store.read(partial(_decisions_on, params), scans=True))
+        events = await store.read(partial(_decisions_on, params), scans=True)
         if params.yes and events:
             await store.writer.write(partial(_erase_decisions, params))
+            for subject in receipts.subjects_of(params.run, events) if params.run else ():
+                Path(receipts.path_for(store.home.root, subject)).unlink(missing_ok=True)
             await store.remove_traces()
-            if params.run:
-                Path(receipts.path_for(store.home.root, params.run)).unlink(missing_ok=True)
-        return reply | {"events": events}
+        return reply | {"events": len(events)}
     await store.writer.write(Recorder.fold)  # An import may have put off joining folders to their projects.
     keys, names, stays = await store.read_views(partial(covered, params), scans=True)
     if params.yes and keys:

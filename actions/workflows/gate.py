@@ -25,7 +25,7 @@ class Review:
     def __init__(self, run: LoggedRun, stage: LoggedStage) -> None:
         self.stage, progress = stage, run.progress[stage.id]
         self.visit = receipts.of_visit(run.run, progress)
-        self._offers = f"offered:{self.visit}:{len(progress.decisions)}"  # A decision ends the review.
+        self._offers = receipts.of_offers(self.visit, len(progress.decisions))
         self.files: dict[str, str] = {}
         whole = hashlib.sha256(stage.digest.encode())
         # The person who approves need not have the agent's environment.

@@ -73,7 +73,7 @@ class Excluding:
         for index, event in enumerate(batch.events[:until]):
             data = event.data
             if event.type == "session/start":
-                cwd = resolved(data.get("movedTo") or data.get("cwd"), cwd) or cwd
+                cwd = folder_after([event], cwd)
                 continue
             folders = {each for path in _named(self._mentions, event, cwd) for each in self._excluded_around(path)}
             if event.type in ("tool/call", "user/message"):
@@ -155,9 +155,7 @@ def touched(entries: tuple[str, ...], events: list[Event], cwd: str | None) -> s
         return set()
     paths, mentions = {path for _, path in _visits(events, cwd)}, Mentions(entries)
     for event in events:
-        if event.type == "session/start":
-            cwd = resolved(event.data.get("movedTo") or event.data.get("cwd"), cwd) or cwd
-        paths.update(_named(mentions, event, cwd))
+        paths.update(_named(mentions, event, cwd := folder_after([event], cwd)))
     return {folder for folders in map(enclosing, paths) if covers(entries, folders) for folder in folders}
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from forge.events.model import Data, digest
+from forge.events.model import Data, Event, digest
 from forge.projections.workflows.records import LoggedStage, Progress
 
 # A run's own receipts: that it has a human gate, each stage that `complete` passed here, and that it finished.
@@ -35,6 +35,20 @@ def read_json(home: str, subject: str) -> Iterator[Data]:
 def of_visit(run: str, progress: Progress) -> str:
     """The subject of the decisions on one visit to a stage."""
     return f"{run}:{progress.stage}:{progress.visit}"
+
+
+def of_offers(visit: str, decisions: int) -> str:
+    """The subject of what a person was shown. A decision ends the review."""
+    return f"offered:{visit}:{decisions}"
+
+
+def subjects_of(run: str, events: list[Event]) -> Iterator[str]:
+    """All that a run with these events may have receipts under."""
+    yield run
+    decided = sum(event.type == "stage/decided" for event in events)
+    for event in (event for event in events if event.type == "stage/entered"):
+        yield (visit := of_visit(run, Progress(event.data["stage"], visit=event.id)))
+        yield from (of_offers(visit, count) for count in range(decided + 1))
 
 
 def of_decision(nonce: str, approved: bool, work: str) -> str:

@@ -193,7 +193,10 @@ def test_a_line_of_forks_goes_at_once_and_leaves_what_the_others_did_themselves(
 
 def test_a_plan_and_a_run_that_cite_a_session_go_by_the_commands_that_forget_gives(new_forge):
     forge, restored = new_forge(), new_forge()
-    flow = forge.write("app/flow.yaml", b"stage: [{name: one}, {name: two, need_human_check: true}]")
+    flow = forge.write(
+        "app/flow.yaml", b"stage: [{name: one}, {name: two, need_human_check: true, output_files: [hush.md]}]"
+    )
+    forge.write("app/hush.md", b"done")
 
     def do(*words):
         return forge.json(*words, "--session", "s", cwd=flow.parent)
@@ -204,6 +207,14 @@ def test_a_plan_and_a_run_that_cite_a_session_go_by_the_commands_that_forget_giv
     do("workflow", "start", flow)
     do("workflow", "journal", "hush")
     do("workflow", "complete")
+    for words in (
+        ("complete", "--session", "s"),
+        ("reject", "--message", "no"),
+        ("complete", "--session", "s"),
+        ("approve",),
+    ):
+        forge.run("workflow", *words, cwd=flow.parent)
+    assert any(b"hush.md" in each.read_bytes() for each in forge.folder.rglob("*.receipts"))
     commands = re.findall("`forge-cli (.*)`", forge.run("forget", "--session", "s", "--yes").stdout)
     assert "stay, and are recorded again" in forge.error("forget", "--plan", "move", cwd=flow.parent)["message"]
     shutil.rmtree(package)
