@@ -7,7 +7,7 @@ from bench.programs import Programs, row
 from forge.config.paths import Home
 from forge.config.settings import SettingsFile
 from forge.events.log.database import open_for_reading
-from forge.projections.findings import advice, lessons, telling
+from forge.projections.findings import lessons, telling
 from forge.projections.findings.identity import Mined
 from forge.projections.mining.evidence import FAMILY
 from forge.projections.query import Context, ProjectParams
@@ -37,14 +37,14 @@ def _replay(context: Context) -> Counter[str]:
     called_for = {
         occurrence.position: each
         for project in {project for project, _ in repeats}
-        for each in advice.confirmed(context, project)
-        for occurrence in each.group.occurrences
+        for each in telling.confirmed(context, project)
+        for occurrence in each.occurrences
     }
     counts: Counter[str] = Counter()
     for (project, start), positions in repeats.items():
         chosen = telling.choose(telling.weigh(context, project, start), [], start)
         told = {name for each, standing in chosen if standing == "told" for name in (each.lesson, each.text)}
         advised = [called_for[each] for each in positions if each in called_for]
-        were_told = sum(each.lesson in told or each.text in told for each in advised)
+        were_told = sum(each.id in told or each.advice in told for each in advised)
         counts.update(repeats=len(positions), advised=len(advised), told=were_told)
     return counts

@@ -6,13 +6,14 @@ from typing import Annotated, Literal, NamedTuple
 
 from forge.config.errors import ForgeError
 from forge.events.model import Millis, digest, iso
-from forge.events.operation import Cli, Command, Group, operation
+from forge.events.operation import Cli, Command, operation
+from forge.events.operation import Group as Commands
 from forge.projections import instructions, scope
-from forge.projections.findings import advice, lessons
+from forge.projections.findings import by_cause, lessons
 from forge.projections.findings.effect import MIN_EXPECTED, MIN_SESSIONS_AFTER, Effect, Period, period
-from forge.projections.findings.finding import Occurrence, Result
+from forge.projections.findings.finding import Group, Occurrence, Result
 from forge.projections.findings.identity import Mined
-from forge.projections.mining.evidence import FAMILY
+from forge.projections.mining.evidence import FAMILY, OURS
 from forge.projections.query import Caller, Context, ProjectParams
 from forge.projections.text import without_tags
 from forge.projections.views import kept_lines
@@ -42,11 +43,18 @@ class Weighed(NamedTuple):
         return f"[forge] From {self.sessions} sessions: {without_tags(' '.join(self.text.split()))}"
 
 
+def confirmed(context: Context, folder: str, before: int | None = None) -> list[Group]:
+    """A project's lessons with advice, the costliest first, also if dismissed. `before` leaves out what came since."""
+    listed = by_cause.group(context, OURS.format(scope.IN_PROJECT), scope.project_values(folder), before).listed
+    advised = (group for group in listed.values() if group.advice)
+    return sorted(advised, key=lambda group: (-group.sessions, -lessons.tokens_of(context, group), group.id))
+
+
 def weigh(context: Context, folder: str, before: int | None = None) -> list[Weighed]:
     """The costliest first. Lessons that have the same advice count as one."""
     by_text = defaultdict(list)
-    for each in advice.confirmed(context, folder, before):
-        by_text[each.text].append(each)
+    for each in confirmed(context, folder, before):
+        by_text[each.advice or ""].append(each)
     if not by_text:
         return []
     mined = Mined(context, lessons.KIND, ProjectParams(cwd=folder))
@@ -54,18 +62,18 @@ def weigh(context: Context, folder: str, before: int | None = None) -> list[Weig
     lines = [(line, mined.heirs(line.finding)) for line in kept_lines.standing(context, lessons.KIND.name, folder)]
     weighed = []
     for text, same in by_text.items():
-        ids = {each.lesson for each in same}
-        occurrences = [occurrence for each in same for occurrence in each.group.occurrences]
+        ids = {each.id for each in same}
+        occurrences = [occurrence for each in same for occurrence in each.occurrences]
         kept = [line for line, heirs in lines if not ids.isdisjoint(heirs)]
         told = {family: at for family, at in _told(context, text) if family in starts and at < (before or at + 1)}
         given = {family: start for family, start in starts.items() if kept and start >= kept[0].at} | told
         since = min([*told.values(), *(line.at for line in kept)], default=None)
         weighed.append(
             Weighed(
-                lesson=same[0].lesson,
+                lesson=same[0].id,
                 text=text,
                 sessions=len({each.family for each in occurrences}),
-                last_at=max(each.last_at for each in same),
+                last_at=max(each.at for each in occurrences),
                 dismissed=not ids.isdisjoint(dismissed),
                 kept_under=[line.finding for line in kept],
                 since=since,
@@ -162,7 +170,7 @@ class Told(Result):
 
 @operation(
     "told",
-    command=Command("told", "show what a new session here is told, and what each line has prevented", Group.KEEPING),
+    command=Command("told", "show what a new session here is told, and what each line has prevented", Commands.KEEPING),
     scans=True,
     indexed=True,
 )
