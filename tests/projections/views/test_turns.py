@@ -25,6 +25,7 @@ def test_a_turn_has_its_counts(forge):
         "wasted": False,
         "rewound": False,
         "candidate": False,
+        "draftable": False,
         "reasons": [],
     }
 
