@@ -82,6 +82,8 @@ def _read(data: Data) -> Call:
     kind, keys, patch_keys, agent_keys = _TOOLS.get(name) or _guessed(name, given)
     folder = "" if given.keys().isdisjoint(_FOLDER_KEYS) else _text(given, *_FOLDER_KEYS)
     if kind is Shell and (command := _text(given, "command", *keys)):
+        if given.keys() <= _INCIDENTAL_KEYS:  # as most are
+            return Shell(command, name=name)
         settings = [
             Setting(key, value if len(str(value)) < 300 else str(value)[:300], _role(key))
             for key in sorted(given.keys() - _INCIDENTAL_KEYS)

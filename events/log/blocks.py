@@ -21,7 +21,6 @@ def _compressor() -> zstd.ZstdCompressor:
     """Making one costs more than a small block does. It has a lock of its own, so threads can share it."""
     options: dict[int, int] = {
         zstd.CompressionParameter.compression_level: 1,
-        zstd.CompressionParameter.hash_log: 16,  # finds more repeats at no cost in time
         zstd.CompressionParameter.checksum_flag: 1,
     }
     return zstd.ZstdCompressor(options=options)

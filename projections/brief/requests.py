@@ -160,26 +160,31 @@ def is_passing(rule: str) -> bool:
 
 def unlifted(rules: list[str], later: Reading) -> list[str]:
     """Without those whose subject the person has since permitted, asked for, or ruled on anew."""
-    sentences = [*later.rest[:40], *later.rules] if rules else []
-    said = _words("\n".join(sentences))
-    return [
-        rule
-        for rule in rules
-        if said.isdisjoint(_subject(rule)[0]) or not any(_lifts(each, each in later.rules, rule) for each in sentences)
-    ]
+    subjects = {rule: _subject(rule)[0] for rule in rules}
+    for sentence in (*later.rest[:40], *later.rules) if rules else ():
+        words, is_rule = _words(sentence), sentence in later.rules
+        for rule in [rule for rule, about in subjects.items() if not about.isdisjoint(words)]:
+            if _lifts(sentence, words, is_rule, rule):
+                del subjects[rule]
+    return list(subjects)
 
 
-def _lifts(sentence: str, is_rule: bool, rule: str) -> bool:
-    (about, banned), words = _subject(rule), _words(sentence)
-    if not (shared := about & words):
-        return False
-    # "You can push to my branch" leaves "Never push to main".
-    is_other = shared == {banned} != about and is_standing(rule) and words - _EMPTY - about
-    permits = len(shared) / len(about) >= _SHARED and _PERMITS.search(sentence)
-    retracts = _RETRACTS.search(sentence) or (not banned and _WAIVES.match(sentence) and not is_passing(sentence))
-    if (permits or retracts) and not (is_other or sentence.endswith("?")):
-        return True
+def _lifts(sentence: str, words: set[str], is_rule: bool, rule: str) -> bool:
+    about, banned = _subject(rule)
+    shared, (permits, retracts, waives) = about & words, _stance(sentence)
+    if (permits and len(shared) / len(about) >= _SHARED) or retracts or (waives and not banned):
+        # "You can push to my branch" leaves "Never push to main".
+        is_other = shared == {banned} != about and is_standing(rule) and words - _EMPTY - about
+        if not (is_other or sentence.endswith("?")):
+            return True
     return shared == about and (is_rule or bool(banned and not is_standing(rule)))
+
+
+@lru_cache(maxsize=1)
+def _stance(sentence: str) -> tuple[bool, bool, bool]:
+    """Whether it permits something, takes a rule back, or waives a duty."""
+    waives = bool(_WAIVES.match(sentence)) and not is_passing(sentence)
+    return bool(_PERMITS.search(sentence)), bool(_RETRACTS.search(sentence)), waives
 
 
 @lru_cache(maxsize=128)
