@@ -35,7 +35,7 @@ class Reminders:
     def __init__(self, context: Context, session: Session, all_live: bool = False) -> None:
         self._context, self._session, self._now = context, session, time.time_ns() // 1_000_000
         self.judged = False  # whether what is due depends on the indexes
-        self.sought_a_fix = False  # or only on the fixes in them
+        self.sought_a_fix = False  # or on them, but not on the latest failures
         self.totals = sessions.totals(context, session)
         self.so_far = next(iter(context.rows(reminded.VIEW, session)), Reminded())
         self.baseline = None if self.so_far.watched else self._baseline(all_live)
@@ -131,6 +131,7 @@ class Reminders:
         if tokens < settings.compact_hint_tokens and not (window and tokens >= window * settings.compact_hint_share):
             return None
         text = f"[forge] The context is at about {round(tokens / 1000)}k tokens; a compaction may come soon."
+        self.judged = True
         if notable := self._judge.news():
             text += f" Turns that may be worth a skill: {self._listed(notable)}. While you have the details, {_HOW}."
         return Notice(text, self._event(f"pressure:{so_far.segment + 1}", "pressure"))
@@ -140,7 +141,7 @@ class Reminders:
 
     @cached_property
     def _judge(self) -> Judge:
-        self.judged = True
+        self.sought_a_fix = True
         return Judge(self._context, self._session)
 
     def _listed(self, notable: list[Turn]) -> str:
