@@ -1,16 +1,14 @@
 """Reads a command line by the table in `commands.json`, which `make table` writes from the declared operations.
 
-The table has each command's forms, one for each of its operations. argparse reads the options of all the forms
+The table has each command's forms, one for each of its operations. The options of all the forms are read
 together; what was given then decides which form is meant, and that form gives the values their types.
 """
 
 from __future__ import annotations
 
-import argparse
 import json
 import os
 import sys
-from functools import partial
 
 from forge.config.errors import UsageError
 from forge.config.hosts import HOSTS
@@ -18,7 +16,7 @@ from forge.config.hosts import HOSTS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any, NoReturn
+    from typing import Any
 
     from forge.events.client.shapes import Json
 
@@ -125,32 +123,34 @@ def _invocation(command: str, rest: list[str]) -> Invocation:
     return Invocation(command, form, values, as_json)
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise UsageError(message)
-
-
 def split(command: str, rest: list[str]) -> tuple[list[str], dict[str, list[str]]]:
-    """The words, and the values of each option."""
-    # Given a width and a usage, argparse does not measure the terminal or lay out a help that nobody has asked for.
-    formatter = partial(argparse.HelpFormatter, width=80)
-    parser = _Parser(command, usage="", formatter_class=formatter, add_help=False, allow_abbrev=False)
+    """The words, and the values of each option. It reads them as argparse does, which takes a seventh of a query."""
     arguments = arguments_of(COMMANDS[command]["forms"])
     kinds = {name: each["kind"] for each in arguments for name in each.get("options", ())} | {"--json": "on"}
-    for name, kind in kinds.items():
-        how: Json = {"action": "append_const", "const": kind} if kind in ("on", "off") else {"action": "append"}
-        parser.add_argument(name, dest=name, default=argparse.SUPPRESS, **how)
-    parser.add_argument("words", nargs="*")
-    end = rest.index("--") if "--" in rest else len(rest)  # Intermixed parsing would read on past it.
-    given, unknown = parser.parse_known_intermixed_args(rest[:end])
-    if "-h" in unknown or "--help" in unknown:
+
+    def is_option(word: str) -> bool:
+        is_text = word == "-" or " " in word or word[1:].replace(".", "", 1).isdecimal()
+        return word.partition("=")[0] in kinds or (word.startswith("-") and not is_text)
+
+    end = rest.index("--") if "--" in rest else len(rest)
+    if not {"-h", "--help"}.isdisjoint(rest[:end]):
         _let_the_command_answer(command, rest, None)
         function_at("forge.cli.help:parser_for")(command).print_help()
         raise SystemExit(0)
-    if unknown:
-        raise _mistake(command, f"unrecognized arguments: {unknown[0]}", unknown[0].partition("=")[0], kinds)
-    options = vars(given)
-    return [*options.pop("words"), *rest[end + 1 :]], options
+    words, options, left = [], dict[str, list[str]](), iter(rest[:end])
+    for word in left:
+        name, equals, value = word.partition("=")
+        if not is_option(word):
+            words.append(word)
+            continue
+        if name not in kinds:
+            raise _mistake(command, f"unrecognized arguments: {word}", name, kinds)
+        if equals and kinds[name] in ("on", "off"):
+            raise UsageError(f"argument {name}: ignored explicit argument {value!r}")
+        if not (equals or kinds[name] in ("on", "off")) and is_option(value := next(left, "--")):
+            raise UsageError(f"argument {name}: expected one argument")
+        options.setdefault(name, []).append(value)
+    return words + rest[end + 1 :], options
 
 
 def _value(command: str, argument: Json, label: str, text: str) -> Any:

@@ -1,5 +1,7 @@
 """What follows from declaring each operation once."""
 
+import argparse
+import random
 from pathlib import Path
 from typing import get_type_hints, is_typeddict
 
@@ -8,7 +10,7 @@ import pytest
 
 from forge.cli.mcp.tools import TOOLS
 from forge.cli.operations import table_text
-from forge.cli.parser import COMMANDS, TABLE, parse
+from forge.cli.parser import COMMANDS, TABLE, parse, split
 from forge.config.errors import ForgeError, UsageError
 from forge.daemon.methods import METHODS
 from forge.projections.catalog import QUERIES
@@ -150,3 +152,23 @@ async def test_search_keeps_to_a_session_and_lessons_take_an_id(forge):
         (lesson,) = (await call("lessons"))["lessons"]
         assert await call("lessons", id=lesson["id"], limit=5) == forge.json("lessons", lesson["id"])
         assert (await call("lessons", id="none"))["error"]["code"] == "not_found"
+
+
+def test_a_command_line_is_split_as_argparse_splits_it():
+    oracle = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in ("--limit", "--kind"):
+        oracle.add_argument(name, dest=name, action="append", default=argparse.SUPPRESS)
+    oracle.add_argument("--all", dest="--all", action="append_const", const="", default=argparse.SUPPRESS)
+    oracle.add_argument("words", nargs="*")
+    pool = ["--limit", "--kind", "--kind=a b", "--limit=", "--all", "--all=1", "--al", "-x", "-", "", "-5", "-.5"]
+    pool += ["-rf build", "a=b", "word", "two words", "--no such"]
+    chance = random.Random(1)
+    for _ in range(2000):
+        line = chance.choices(pool, k=chance.randint(0, 4))
+        try:
+            expected = vars(oracle.parse_intermixed_args(line))
+        except SystemExit:
+            with pytest.raises(UsageError):
+                split("search", line)
+        else:
+            assert split("search", line) == (expected.pop("words"), expected), line
