@@ -28,6 +28,7 @@ class Index(Generic[State, Row]):
     store: Callable[[sqlite3.Connection, list[Row]], None]
     clear: Callable[[sqlite3.Connection, int], None]
     with_rewound: bool = False  # whether it also gets the events that a rewind has undone
+    tidy: Callable[[sqlite3.Connection], bool] | None = None  # a short step of upkeep; True if more is left
 
 
 def insert_many(db: sqlite3.Connection, into: str, rows: Sequence[tuple[Any, ...]], at_once: int = 64) -> None:

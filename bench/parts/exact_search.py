@@ -68,6 +68,7 @@ def _compare(size: str, ours: Programs, queries: dict[str, list[str]]) -> None:
         for side in sides:
             side.forge("import")
             side.forge("search", "ready", "--all")
+        time.sleep(10)  # as a daemon that has been idle since its import, and has merged its segments
         for shape, its in queries.items():
             for name, measure in (("command", _command_millis), ("daemon's CPU", _cpu_millis)):
                 # The sides take turns, and a query's time is the median of its rounds.

@@ -136,6 +136,14 @@ class Indexing:
             with anyio.CancelScope(shield=True):
                 await worker.aclose()
 
+    async def tidy(self) -> None:
+        """In short steps, which give way to any indexing."""
+        for step in filter(None, (index.tidy for index in INDEXES)):
+            has_more = True
+            while has_more and not self.is_behind:
+                async with self._working:
+                    has_more = await self.writing.run(_try_to_tidy, step)
+
     async def reset(self) -> None:
         async with self._working:
             self._unchecked = True
@@ -173,6 +181,12 @@ class Indexing:
             )
             log.warning("the log was set back", reached=reached, found=end)
         return reached <= end
+
+
+def _try_to_tidy(db: sqlite3.Connection, step: Callable[[sqlite3.Connection], bool]) -> bool:
+    with suppress(ForgeError), storage_errors():  # Whatever needs the indexes reports a full disk or damage.
+        return step(db)
+    return False
 
 
 def _backlog(db: sqlite3.Connection, sessions: list[int]) -> int:

@@ -93,12 +93,13 @@ class Store:
         return self._is_rebuilding or self.indexing.has_large_backlog
 
     async def rest(self) -> None:
-        """Gives memory back whenever the daemon has nothing to do."""
+        """Tidies the indexes and gives memory back whenever the daemon has nothing to do."""
         rested_at = None
         while True:
             seen = self._uses()
             await anyio.sleep(_QUIET_SECONDS)
             if self._uses() == seen != rested_at:
+                await self.indexing.tidy()
                 for connection in self._connections:
                     await connection.run(lambda db: db.execute("PRAGMA shrink_memory").close())
                 identity.RECENT.clear()

@@ -171,4 +171,11 @@ def clear(db: sqlite3.Connection, session: int) -> None:
     db.execute("DELETE FROM unflagged_failures WHERE session = ?", (session,))
 
 
-INDEX = Index("search", _SCHEMA, State, derive, store, clear, with_rewound=True)
+def merge(db: sqlite3.Connection) -> bool:
+    """Each term is looked up in every segment. Merging them as they are written would slow an import."""
+    before = db.total_changes
+    db.execute("INSERT INTO terms (terms, rank) VALUES ('merge', 200)")
+    return db.total_changes - before > 1
+
+
+INDEX = Index("search", _SCHEMA, State, derive, store, clear, with_rewound=True, tidy=merge)

@@ -1,11 +1,13 @@
 import random
+import sqlite3
+from contextlib import closing
 
 import psutil
 import pytest
 
 from forge.projections.search import marking, widening
 from forge.projections.search.text import phrases
-from tests.support.forge import event, prompt, ran
+from tests.support.forge import event, eventually, prompt, ran
 from tests.support.transcripts import Claude
 
 
@@ -237,3 +239,16 @@ def test_an_error_is_a_call_that_failed(forge):
     forge.append("s", prompt("two"), ran("b")[0], declined)
     assert found(forge, "quota", kind="error") == [("s", 1)]
     assert len(found(forge, "quota", kind="result")) == 2
+
+
+def test_an_idle_daemon_merges_the_segments_and_finds_the_same(forge):
+    def segments():
+        with closing(sqlite3.connect(f"file:{forge.folder}/index.db?mode=ro", uri=True)) as db:
+            return db.execute("SELECT count(DISTINCT segid) FROM terms_idx").fetchone()[0]
+
+    for number in range(8):
+        forge.append(f"s{number}", prompt("the walrus again"))
+        before = found(forge, "walrus")
+    assert len(before) == 8
+    eventually(lambda: segments() < 4)
+    assert found(forge, "walrus") == before
