@@ -184,7 +184,7 @@ class Indexing:
 
 
 def _try_to_tidy(db: sqlite3.Connection, step: Callable[[sqlite3.Connection], bool]) -> bool:
-    with suppress(ForgeError), storage_errors():  # Whatever needs the indexes reports a full disk or damage.
+    with suppress(sqlite3.Error):  # Whatever needs the indexes reports a full disk or damage.
         return step(db)
     return False
 

@@ -84,6 +84,8 @@ def answers(forge, folder):
     found = [(method, params, forge.call(method, **params)) for method, params in asked]
     for _, _, answer in found:
         answer.pop("receipts", None)  # They are kept beside the log, so that no copy of it grants anything.
+        for skill in answer.get("skills", ()):
+            del skill["problem"]  # It is about the installed files.
     return found
 
 
