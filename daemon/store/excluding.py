@@ -33,6 +33,9 @@ _PARENTS = "SELECT parent FROM sessions JOIN subagents ON session = key WHERE id
 _ANYWHERE = ("/",)
 _NOT_TEXT = ("call", "name", "turnId", "error", "exitCode", "stopped", "running")
 
+_LATEST_BLOCKS = """SELECT last FROM sessions JOIN streams ON session = sessions.key JOIN blocks ON stream = streams.key
+                    WHERE id = ? AND current ORDER BY last DESC LIMIT 32"""
+
 
 class Excluding:
     """Serves one transaction, so that what it remembers of the disk is fresh."""
@@ -87,6 +90,7 @@ class Excluding:
             elif event.type in ("tool/result", "context/message"):
                 if (call := data["call"] if event.type == "tool/result" else _TYPED) not in calls:
                     calls[call] = excluded.reasons_of_call(self._db, batch.session, call, self._entries)
+                    calls[call] = calls[call] or self._of_stored_call(batch.session, call, cwd)
                 is_report = self._is_tainted_report(batch.session, event)
                 if event.type == "context/message":
                     event.data = {"text": "", "excluded": True} if folders or calls[call] or is_report else data
@@ -99,6 +103,15 @@ class Excluding:
             if event.data is not data:
                 batch.packed = None
         return None
+
+    def _of_stored_call(self, session: str, call: str, cwd: str | None) -> set[str]:
+        """The excluded folders that it reaches. They may have been listed while it was running."""
+        for last in column(self._db, _LATEST_BLOCKS, session) if call != _TYPED else ():
+            for event in reversed(block(self._db, last)):
+                if event.type == "tool/call" and event.data["call"] == call:
+                    paths = [*_named(self._mentions, event, cwd), *_places(call_of(event.data), cwd)]
+                    return {each for path in paths for each in self._excluded_around(path)}
+        return set()
 
     def _is_tainted_report(self, session: str, event: Event) -> bool:
         """A fork has no subagents and need not name its original, so its copy is known by the event itself."""

@@ -318,3 +318,15 @@ def test_a_session_stops_growing_when_the_folder_that_it_has_moved_to_is_listed(
     log.turn("hush").write(forge)
     forge.call("import")
     assert len(forge.turns("s")) == 2
+
+
+def test_a_folder_that_is_listed_while_a_call_runs_keeps_its_result_out(forge):
+    (private := forge.home / "clients").mkdir()
+    given = {"1": {"command": f"cat {private}/notes"}, "2": {"command": "ls"}}
+    calls = [event("tool/call", call=call, name="bash", input=each) for call, each in given.items()]
+    calls.append(event("tool/call", call="3", name="Read", input={"path": f"{private}/notes"}))
+    forge.append("s", event("session/start", cwd=str(forge.home)), prompt(), *calls)
+    forge.json("exclude", private)
+    for call in "123":
+        forge.append("s", event("tool/result", call=call, output=f"text {call}"))
+    assert [each["data"]["output"] for each in forge.events() if each["type"] == "tool/result"] == ["", "text 2", ""]
